@@ -79,6 +79,7 @@ INSTALLED_APPS = [
     "console.replication",
     "console.designs",
     "console.transfers",
+    "console.drills",
 ]
 
 DATABASES = {"default": _database(RINGSIDE_CONTROL_URL)}

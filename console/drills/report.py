@@ -1,0 +1,140 @@
+"""A run's report: the one JSON document behind the run page, the downloads and `ringside drill`.
+
+Every member is there from the moment that the run is queued, empty or None until it is known. While the run
+is live the report is replaced about once a second, and `series`, `marks`, `faults` and `totals` grow. Its last
+seconds may still change. `objectives`, `checks` and `verdict` come at the end.
+
+Times named `at` or ending in `_at` are seconds since `origin`.
+"""
+
+from typing import Any, Literal, TypeAlias, TypedDict
+
+Verdict: TypeAlias = Literal["passed", "failed", "unknown"]
+Phase: TypeAlias = Literal["queued", "preparing", "running", "healing", "checking", "cleaning", "over"]
+
+
+class Series(TypedDict):
+    """Columns of equal length. A call counts in the step in which it ended, and counts are per second."""
+
+    step_s: int
+    at: list[float]
+    ok: list[float]
+    errors: list[float]
+    """Calls that failed, or whose outcome is unknown."""
+    p50_ms: list[float | None]
+    p99_ms: list[float | None]
+
+
+class Mark(TypedDict):
+    at: float
+    kind: Literal["fault", "healed", "detection", "promotion", "abort"]
+    text: str
+
+
+class Recovery(TypedDict):
+    """`seconds` is the longest that the clients went without an answer while a fault was in force.
+
+    Of that, `detection_s` passed before the engine began to replace a leader, and `promotion_s` while it did.
+    Both are None if no leader was replaced.
+    """
+
+    seconds: float | None
+    detection_s: float | None
+    promotion_s: float | None
+
+
+class FaultOutcome(TypedDict):
+    at: float
+    ended_at: float
+    """Its planned end, while it is in force."""
+    text: str
+    body: dict[str, Any]
+    """As it was set, with names in place of roles."""
+    refusal: str | None
+    """Why it could not be set."""
+    recovery: Recovery
+
+
+class Totals(TypedDict):
+    calls: int
+    errors: int
+    error_rate: float | None
+    p50_ms: float | None
+    p99_ms: float | None
+    acknowledged: int | None
+    """Writes. This and the next two are None when a drill only watches, and the next two until it is checked."""
+    lost: int | None
+    stale_reads: int | None
+
+
+class Objective(TypedDict):
+    name: str
+    title: str
+    unit: Literal["s", "ms", "share", "count", ""]
+    limit: float | None
+    measured: float | None
+    verdict: Verdict
+    detail: str
+    """One sentence that says what was measured against what."""
+
+
+class Report(TypedDict):
+    drill: str
+    description: str
+    seed: int
+    watches: bool
+    """Whether it has no workload, and watches the cluster's own traffic."""
+    seconds: float
+    """How long the traffic is planned to last."""
+    origin: float | None
+    """When the traffic began, in Unix time."""
+    nodes: dict[str, str]
+    """Each node's zone."""
+    phase: Phase
+    verdict: Verdict | None
+    summary: str
+    """Why the verdict is what it is."""
+    series: Series
+    marks: list[Mark]
+    faults: list[FaultOutcome]
+    totals: Totals
+    recovery: Recovery
+    """The worst of the run."""
+    objectives: list[Objective]
+    checks: list[dict[str, Any]]
+    """For each workload its name as `workload`, and the members of its checker's result."""
+
+
+def no_recovery() -> Recovery:
+    return {"seconds": None, "detection_s": None, "promotion_s": None}
+
+
+def blank(drill: str, description: str, *, seed: int, watches: bool, seconds: float) -> Report:
+    return {
+        "drill": drill,
+        "description": description,
+        "seed": seed,
+        "watches": watches,
+        "seconds": seconds,
+        "origin": None,
+        "nodes": {},
+        "phase": "queued",
+        "verdict": None,
+        "summary": "",
+        "series": {"step_s": 1, "at": [], "ok": [], "errors": [], "p50_ms": [], "p99_ms": []},
+        "marks": [],
+        "faults": [],
+        "totals": {
+            "calls": 0,
+            "errors": 0,
+            "error_rate": None,
+            "p50_ms": None,
+            "p99_ms": None,
+            "acknowledged": None,
+            "lost": None,
+            "stale_reads": None,
+        },
+        "recovery": no_recovery(),
+        "objectives": [],
+        "checks": [],
+    }
