@@ -1,7 +1,10 @@
+from typing import Any
+
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
 
+from console.cluster import fault_kinds
 from storeengine.ring.members import member_name
 
 MEMBER_NAME_LENGTH = 84
@@ -108,14 +111,24 @@ class RingChange(models.Model):
 
 
 class Fault(models.Model):
+    """`console.cluster.fault_kinds` has the kinds, and what each takes."""
+
     class Kind(models.TextChoices):
         CRASH = "crash"
         SPLIT = "split"
         WIPE = "wipe"
 
-    kind = models.CharField(max_length=32, choices=Kind)
+    kind = models.CharField(max_length=32)
     node = models.CharField(max_length=63, blank=True)
     zone = models.CharField(max_length=63, blank=True)
+    settings = models.JSONField(default=dict, help_text="The body's other members, with their defaults.")
+    nodes_hit = ArrayField(
+        models.CharField(max_length=63), default=list, help_text="The nodes that it named when it was set."
+    )
+    remaining = models.PositiveIntegerField(
+        null=True, help_text="What is left of its `count`, which all `api` processes draw from."
+    )
+    owner = models.CharField(max_length=63, blank=True, help_text="Such as `run:12`. They can end together.")
     started_at = models.DateTimeField(default=timezone.now)
     ends_at = models.DateTimeField(db_index=True, help_text="Moved forward when the fault is ended early.")
     started_by = models.CharField(max_length=150, blank=True)
@@ -125,7 +138,17 @@ class Fault(models.Model):
         ordering = ["-id"]
 
     def __str__(self) -> str:
-        return f"{self.kind} of {self.node or f'zone {self.zone}'}"
+        return fault_kinds.describe(self.body)
+
+    @property
+    def body(self) -> dict[str, Any]:
+        """What was asked for, without `seconds` and `force`."""
+        place = {name: value for name, value in (("node", self.node), ("zone", self.zone)) if value}
+        return {"kind": self.kind, **place, **self.settings}
+
+    @property
+    def family(self) -> fault_kinds.Family:
+        return fault_kinds.KINDS[self.kind].family
 
 
 class Event(models.Model):

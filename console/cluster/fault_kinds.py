@@ -1,0 +1,157 @@
+"""The catalogue of faults, as data. Validation, the REST API and the console's form are all built from it.
+
+Nothing here needs Django.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any, Literal
+
+MAX_SECONDS = 3600
+MAX_DELAY_MS = 60_000
+PROCESSES = ("api", "engine", "worker", "control")
+OPERATION_GROUPS = ("reads", "writes")
+
+
+class Family(StrEnum):
+    PROCESS = "process"
+    """Carried out by the launcher, with signals. Each process carries out the other families itself."""
+    NETWORK = "network"
+    LAG = "lag"
+    API = "api"
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    type: Literal["name", "names", "integer", "number", "boolean", "key"]
+    label: str
+    help: str
+    minimum: float | None = None
+    maximum: float | None = None
+    choices: tuple[str, ...] = ()
+    required: bool = False
+    default: float | None = None
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    family: Family
+    label: str
+    help: str
+    targets: tuple[Field, ...] = ()
+    """A fault names at most one of these."""
+    settings: tuple[Field, ...] = ()
+    needs_target: bool = True
+
+    @property
+    def fields(self) -> dict[str, Field]:
+        return {field.name: field for field in (*self.targets, *self.settings, SECONDS, FORCE)}
+
+
+SECONDS = Field("seconds", "number", "Seconds", "How long it lasts.", 0, MAX_SECONDS, required=True)
+FORCE = Field("force", "boolean", "Force", "Set it even if it could destroy the last copy of data.")
+
+_NODE = Field("node", "name", "Node", "One node.")
+_ZONE = Field("zone", "name", "Zone", "Every node of a zone.")
+_NODES = Field("nodes", "names", "Nodes", "Any set of nodes.")
+_PROCESS = Field("process", "name", "Process", "One of Ringside's own.", choices=PROCESSES)
+_FROM_ZONE = Field("from_zone", "name", "From zone", "The zone whose calls are dropped.", required=True)
+_TABLE = Field("table", "name", "Table", "Only this table.")
+_INDEX = Field("index", "name", "Index", "A global index of the table.", required=True)
+_OPERATIONS = Field("operations", "names", "Operations", "Only these: their names, `reads` or `writes`.")
+_KEY = Field("key", "key", "Key", "Only this item or partition key of the table, in DynamoDB's JSON.")
+_DELAY = Field("delay_ms", "integer", "Delay", "In milliseconds.", 1, MAX_DELAY_MS, required=True)
+_JITTER = Field("jitter_ms", "integer", "Jitter", "Up to this much more.", 0, MAX_DELAY_MS, default=0)
+_PERIOD = Field("period_s", "number", "Period", "Seconds for one fall and return.", 1, 600, default=4)
+_PROBABILITY = Field("probability", "number", "Probability", "The share of calls hit.", 0, 1, default=1)
+_SEED = Field("seed", "integer", "Seed", "The same seed makes the same draws.", 0, 2**32 - 1, default=0)
+_COUNT = Field("count", "integer", "Count", "Hit exactly this many requests, and no more.", 1, 1_000_000)
+_ENTRIES = Field("entries", "integer", "Entries", "How many of each batch.", 1, 100, required=True)
+
+_PLACE = (_NODE, _ZONE)
+
+
+def _on_links(name: str, label: str, help_text: str, *settings: Field) -> Kind:
+    return Kind(name, Family.NETWORK, label, help_text, _PLACE, settings, needs_target=False)
+
+
+def _on_requests(name: str, label: str, help_text: str, *settings: Field) -> Kind:
+    settings = (*settings, _TABLE, _OPERATIONS, _KEY, _PROBABILITY, _SEED, _COUNT)
+    return Kind(name, Family.API, label, help_text, (), settings, needs_target=False)
+
+
+_ALL = (
+    Kind("crash", Family.PROCESS, "Crash", "Kill its processes, and keep them dead.", (*_PLACE, _PROCESS)),
+    Kind("freeze", Family.PROCESS, "Freeze", "Stop its processes where they are.", (*_PLACE, _PROCESS)),
+    Kind("wipe", Family.PROCESS, "Wipe", "Crash it and delete its data. It returns empty.", _PLACE),
+    Kind("flap", Family.PROCESS, "Flap", "Crash it for the first half of every period.", _PLACE, (_PERIOD,)),
+    Kind("slow", Family.NETWORK, "Slow", "Make it late with every answer.", _PLACE, (_DELAY,)),
+    Kind("split", Family.NETWORK, "Split", "Cut it off from the rest, both ways.", (_ZONE, _NODES)),
+    Kind("cut", Family.NETWORK, "One-way cut", "Drop what one zone sends to it.", _PLACE, (_FROM_ZONE,)),
+    _on_links("delay", "Delay", "Delay calls to it, or to every node.", _DELAY, _JITTER),
+    _on_links("lose-requests", "Lose requests", "Drop calls before they arrive.", _PROBABILITY, _SEED),
+    _on_links("lose-replies", "Lose replies", "Let calls act, and drop the answers.", _PROBABILITY, _SEED),
+    Kind("replica-lag", Family.LAG, "Replica lag", "Delay replication to a node.", (_NODE,), (_DELAY,)),
+    Kind(
+        "index-lag",
+        Family.LAG,
+        "Index lag",
+        "Delay the feed of a global index.",
+        settings=(replace(_TABLE, help="The index's table.", required=True), _INDEX, _DELAY),
+        needs_target=False,
+    ),
+    _on_requests("throttle", "Throttle", "Refuse requests as over their throughput."),
+    _on_requests("error", "Server error", "Answer 500, and do nothing."),
+    _on_requests("latency", "Latency", "Answer late.", _DELAY),
+    _on_requests("error-after-write", "Error after write", "Let a write land, then answer 500."),
+    _on_requests("conflict", "Transaction conflict", "Refuse as if a transaction held the item."),
+    _on_requests("unprocessed", "Unprocessed entries", "Leave part of a batch undone.", _ENTRIES),
+)
+KINDS = {kind.name: kind for kind in _ALL}
+
+
+def kinds_of(*families: Family) -> list[str]:
+    return [kind.name for kind in _ALL if kind.family in families]
+
+
+def describe(body: Mapping[str, Any]) -> str:
+    """A fault in a few words that can follow "the", such as "crash of n1"."""
+    kind = body["kind"]
+    target = _target(body)
+    if "from_zone" in body:
+        return f"{kind} from zone {body['from_zone']} to {target}"
+    details = [wording.format(body[name]) for name, wording in _DETAILS.items() if body.get(name)]
+    if body.get("probability", 1) < 1:
+        details.append(f"{100 * body['probability']:g}% of calls")
+    family = KINDS[kind].family if kind in KINDS else None
+    is_noun = family is not Family.API and not kind.startswith("lose-")
+    subject = f"{kind} of {target}" if is_noun else f"{kind} fault on {target}"
+    return f"{subject} ({', '.join(details)})" if details else subject
+
+
+_DETAILS = {
+    "delay_ms": "{} ms",
+    "jitter_ms": "up to {} ms more",
+    "period_s": "every {:g} s",
+    "entries": "{} of each batch",
+    "count": "count {}",
+}
+
+
+def _target(body: Mapping[str, Any]) -> str:
+    if "process" in body:
+        return "the control database" if body["process"] == "control" else f"the {body['process']} process"
+    if "zone" in body:
+        return f"zone {body['zone']}"
+    if "node" in body or "nodes" in body:
+        return ", ".join(body.get("nodes") or [body["node"]])
+    if "index" in body:
+        return f"index {body['index']} of table {body['table']}"
+    if body["kind"] not in kinds_of(Family.API):
+        return "every node"
+    place = f"table {body['table']}" if "table" in body else "every table"
+    place = f"one key of {place}" if "key" in body else place
+    return f"{', '.join(body['operations'])} of {place}" if "operations" in body else place
