@@ -1,0 +1,1 @@
+"""Workloads drive a scratch table through the wire endpoint. `registry` has them by name."""

@@ -1,0 +1,217 @@
+"""What every workload does: `create`, `run`, `finish` after healing, `check`, and `delete` in any case."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import count
+from random import Random
+from threading import Event
+from typing import Any, ClassVar, TypeAlias
+
+from console.drills.checkers.result import MIN_ACKNOWLEDGED, Findings, Result, judge
+from console.drills.history import History, Operation
+from console.drills.workloads.client import CallError, Client, Endpoint
+from console.drills.workloads.settings import ANY_ZONE, EACH_ZONE, Setting, SettingError, resolve
+from storeengine.errors import ResourceInUseError, ResourceNotFoundError
+from storeengine.items.schema import THROTTLING_TAG
+from storeengine.items.types import Document
+
+Step: TypeAlias = Callable[[], Operation]
+
+_POLL_S = 0.2
+
+
+class WorkloadError(Exception):
+    """A workload's table could not be made or removed."""
+
+
+class Patience:
+    """How long to keep trying."""
+
+    def __init__(self, seconds: float, stop: Event | None = None) -> None:
+        self._deadline_s = time.monotonic() + seconds
+        self._stop = stop or Event()
+
+    @property
+    def is_over(self) -> bool:
+        return self._stop.is_set() or time.monotonic() >= self._deadline_s
+
+    def attempts(self) -> Iterator[int]:
+        """At least one, with a short wait between them."""
+        for attempt in count(1):
+            yield attempt
+            if self.is_over:
+                return
+            self._stop.wait(_POLL_S)
+
+    def insist(self, step: Step) -> Operation:
+        """The first attempt that succeeds, or else the last."""
+        for _ in self.attempts():
+            if (operation := step()).is_ok:
+                break
+        return operation
+
+
+class Workload(ABC):
+    name: ClassVar[str]
+    summary: ClassVar[str]
+    settings: ClassVar[Sequence[Setting]]
+    index: ClassVar[str | None] = None
+    """Its table's global index, for a fault to aim at."""
+
+    def __init__(self, endpoint: Endpoint, history: History, table: str, given: Mapping[str, Any]) -> None:
+        self.endpoint = endpoint
+        self.history = history
+        self.table = table
+        self.options = self.validate(given)
+        self._numbers = count(1)
+
+    @classmethod
+    def validate(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Every setting's value. Raises SettingError."""
+        return resolve(cls.settings, given)
+
+    @abstractmethod
+    def definition(self) -> Document:
+        """The members of CreateTable that give the table its shape."""
+
+    @abstractmethod
+    def choose(self, client: Client, random: Random) -> Step:
+        """A client's next key and action. The step is taken until it is served, each time as a new call."""
+
+    @abstractmethod
+    def read_back(self, client: Client, patience: Patience) -> None:
+        """Make the final reads."""
+
+    @abstractmethod
+    def examine(self, operations: Sequence[Operation], findings: Findings) -> None:
+        """Apply the workload's checker."""
+
+    def create(self, timeout_s: float = 60) -> None:
+        """Make the table, and wait until it is active. Raises SettingError or WorkloadError."""
+        if (zone := self.options["zone"]) not in (ANY_ZONE, EACH_ZONE, *self.endpoint.zones):
+            raise SettingError("zone", f"There is no zone {zone}.")
+        request = {"TableName": self.table, "BillingMode": "PAY_PER_REQUEST", **self.definition()}
+        request["Tags"] = [*request.get("Tags", ()), {"Key": THROTTLING_TAG, "Value": "off"}]
+        patience = Patience(timeout_s)
+        with closing(self.client()) as client:
+            self.administer(client, patience, "CreateTable", request, done_if=ResourceInUseError.code)
+            self.wait_active(client, patience)
+
+    def run(self, stop: Event) -> None:
+        """Run the clients until `stop` is set, and return once their last calls are in the history."""
+        with ThreadPoolExecutor(self.options["clients"], thread_name_prefix=self.name) as threads:
+            clients = [threads.submit(self._work, number, stop) for number in range(self.options["clients"])]
+        for client in clients:
+            client.result()
+
+    def finish(self, timeout_s: float = 30, stop: Event | None = None) -> None:
+        """Make the final reads, once the cluster is healthy and holds no hints. If they fail, none passes."""
+        with closing(self.client(is_final=True)) as client:
+            self.read_back(client, Patience(timeout_s, stop))
+
+    def check(self, time_limit_s: float = 30, min_acknowledged: int = MIN_ACKNOWLEDGED) -> Result:
+        operations = self.history.operations()
+        return judge(self.examine, operations, time_limit_s=time_limit_s, min_acknowledged=min_acknowledged)
+
+    def delete(self, timeout_s: float = 30) -> None:
+        """Remove the table, if there is one. Raises WorkloadError."""
+        request, gone = {"TableName": self.table}, ResourceNotFoundError.code
+        with closing(self.client()) as client:
+            self.administer(client, Patience(timeout_s), "DeleteTable", request, done_if=gone)
+
+    def client(self, number: int | None = None, zone: str | None = None, *, is_final: bool = False) -> Client:
+        number = self.options["clients"] if number is None else number
+        timeout_s = self.options["timeout_s"]
+        return Client(self.endpoint, self.history, number, zone=zone, timeout_s=timeout_s, is_final=is_final)
+
+    def unique(self) -> int:
+        """No value is written twice, not even by a retry, so whatever is read names the call behind it."""
+        return next(self._numbers)
+
+    def key(self, random: Random) -> str:
+        return f"k{random.randrange(self.options['keys'])}"
+
+    def keys_used(self) -> list[str]:
+        return sorted({one.key for one in self.history.operations() if not one.is_final})
+
+    def read_each(self, keys: Iterable[str], read: Callable[[str], Operation], patience: Patience) -> None:
+        for key in keys:
+            for _ in patience.attempts():
+                if read(key).is_ok:
+                    break
+            if patience.is_over:
+                return
+
+    def get(self, client: Client, key: str, *, consistent: bool) -> Document:
+        request = {"TableName": self.table, "Key": {"id": {"S": key}}, "ConsistentRead": consistent}
+        item: Document = client.call("GetItem", request).get("Item", {})
+        return item
+
+    def update(self, key: str, expression: str, values: Document, **more: Any) -> Document:
+        """The request for an UpdateItem."""
+        request = {"TableName": self.table, "Key": {"id": {"S": key}}, "UpdateExpression": expression}
+        return {**request, "ExpressionAttributeValues": values, **more}
+
+    def administer(
+        self, client: Client, patience: Patience, operation: str, request: Document, done_if: str = ""
+    ) -> Document:
+        """Make a call that is safe to repeat. The error `done_if` means that there is nothing left to do."""
+        for _ in patience.attempts():
+            try:
+                return client.call(operation, request)
+            except CallError as error:
+                if error.code == done_if:
+                    return {}
+                failure = error
+                if not error.is_transient:
+                    break
+        raise WorkloadError(f"{operation} of {self.table} failed with {failure}") from failure
+
+    def wait_active(self, client: Client, patience: Patience) -> Document:
+        for _ in patience.attempts():
+            reply = self.administer(client, patience, "DescribeTable", {"TableName": self.table})
+            table: Document = reply["Table"]
+            statuses = [index["IndexStatus"] for index in table.get("GlobalSecondaryIndexes", ())]
+            if {table["TableStatus"], *statuses} == {"ACTIVE"}:
+                return table
+        raise WorkloadError(f"The table {self.table} did not become active in time.")
+
+    def _work(self, number: int, stop: Event) -> None:
+        zones = {ANY_ZONE: (None,), EACH_ZONE: self.endpoint.zones}.get(
+            self.options["zone"], (self.options["zone"],)
+        )
+        random = Random(f"{self.options['seed']}/{number}")
+        # Timing has its own source, so that a seed gives the same choices however often they are retried.
+        jitter = Random(number)
+        period_s = self.options["clients"] / self.options["rate"]
+        step, due_s = None, time.monotonic() + jitter.uniform(0, period_s)
+        try:
+            with closing(self.client(number, zones[number % len(zones)])) as client:
+                while not stop.wait(max(0, due_s - time.monotonic())):
+                    due_s = time.monotonic() + period_s * jitter.uniform(0.5, 1.5)
+                    # Moving on after an error would hide a dead range behind the live ones.
+                    step = step or self.choose(client, random)
+                    if step().is_served:
+                        step = None
+        finally:
+            stop.set()
+
+
+def key_schema(*names: str) -> list[Document]:
+    return [
+        {"AttributeName": name, "KeyType": role} for name, role in zip(names, ("HASH", "RANGE"), strict=False)
+    ]
+
+
+def keyed_by(*names: str, **others: str) -> Document:
+    """A table's string keys, and the types of any other attributes that indexes use."""
+    types = dict.fromkeys(names, "S") | others
+    definitions = [{"AttributeName": name, "AttributeType": kind} for name, kind in types.items()]
+    return {"KeySchema": key_schema(*names), "AttributeDefinitions": definitions}
+
+
+def number_in(item: Document, name: str) -> int | None:
+    return int(item[name]["N"]) if name in item else None
