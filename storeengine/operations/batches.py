@@ -190,6 +190,7 @@ async def _run_all(
     context: Context, intents: Sequence[Intent[Plan[_Result]]], plans: Sequence[Plan[_Result]]
 ) -> list[_Result | RequestError]:
     """Each part's result, or the error that left it undone."""
+    await context.announce(plans)
     outcomes: list[_Result | RequestError] = []
     for outcome in await asyncio.gather(*map(context.run, intents, plans), return_exceptions=True):
         if isinstance(outcome, BaseException) and not isinstance(outcome, RequestError):

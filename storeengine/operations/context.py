@@ -9,10 +9,17 @@ Tables come from a cache, so steps 2 and 3 are repeated here when the cached tab
 """
 
 import asyncio
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import Protocol, TypeVar
 
-from storeengine.errors import IndexBehindError, ResourceNotFoundError, StaleSchemaError, ValidationError
+from storeengine.errors import (
+    IndexBehindError,
+    RequestError,
+    ResourceNotFoundError,
+    StaleSchemaError,
+    ValidationError,
+)
 from storeengine.items.schema import Table
 from storeengine.operations.catalog import Catalog
 from storeengine.operations.metering import Meter
@@ -41,10 +48,23 @@ class Intent(Protocol[_Plan_co]):
         """Raises ValidationError if the intent does not fit the table."""
 
 
+class Gate(Protocol):
+    """Stands between one request's steps 2 and 3, which is where API faults act."""
+
+    async def refusals(self, plans: Sequence[object]) -> Sequence[RequestError | None]:
+        """Why each plan may not run, if it may not. Raises an error that fails the whole request.
+
+        A request with several plans shows them all here before it runs any.
+        """
+
+    async def run(self, plan: object, work: Callable[[], Awaitable[_Result]]) -> _Result:
+        """Do the plan's work, or raise its refusal."""
+
+
 class Context:
     """What one request works with."""
 
-    __slots__ = ("_reloaded", "_reloading", "catalog", "endpoint_url", "meter", "region", "store")
+    __slots__ = ("_reloaded", "_reloading", "catalog", "endpoint_url", "gate", "meter", "region", "store")
 
     def __init__(
         self, catalog: Catalog, store: ItemStore, meter: Meter, region: str, endpoint_url: str
@@ -54,6 +74,7 @@ class Context:
         self.region = region
         self.endpoint_url = endpoint_url
         self.meter = meter
+        self.gate: Gate | None = None
         self._reloaded: dict[str, Table | None] = {}
         self._reloading = asyncio.Lock()
 
@@ -68,7 +89,17 @@ class Context:
                 return intent.plan(table)
         return intent.plan(await self._reload(intent.table_name, table))
 
-    async def run(self, intent: Intent[Plan[_Result]], plan: Plan[_Result]) -> _Result:
+    async def announce(self, plans: Sequence[object]) -> None:
+        """Call with all of a batch's plans, before running any."""
+        if self.gate is not None:
+            await self.gate.refusals(plans)
+
+    def run(self, intent: Intent[Plan[_Result]], plan: Plan[_Result]) -> Awaitable[_Result]:
+        if self.gate is None:
+            return self._run(intent, plan)
+        return self.gate.run(plan, lambda: self._run(intent, plan))
+
+    async def _run(self, intent: Intent[Plan[_Result]], plan: Plan[_Result]) -> _Result:
         for _ in range(_MAX_RELOADS):
             try:
                 return await plan.run(self.store, self.meter)

@@ -20,7 +20,7 @@ from storeengine.operations import (
     unbuilt,
 )
 from storeengine.operations.catalog import Catalog
-from storeengine.operations.context import Context
+from storeengine.operations.context import Context, Gate
 from storeengine.operations.editing import EditIntent
 from storeengine.operations.metering import Meter
 from storeengine.operations.shapes import quote
@@ -52,11 +52,13 @@ class Operations:
     ) -> None:
         self._catalog = catalog
         self._stores = stores
-        self._region = region
+        self.region = region
         self._endpoint_url = endpoint_url
         self.throttler = Throttler(time.monotonic)
 
-    async def call(self, operation: str, request: Document, *, zone: str | None = None) -> Document:
+    async def call(
+        self, operation: str, request: Document, *, zone: str | None = None, gate: Gate | None = None
+    ) -> Document:
         """Serve one request, acting from `zone` or else from any zone that works."""
         serve = OPERATIONS.get(operation)
         if serve is None:
@@ -67,6 +69,7 @@ class Operations:
             raise SerializationError("The request must be a JSON object")
         unbuilt.refuse_parameters(operation, request)
         context = self._context(zone)
+        context.gate = gate
         try:
             return await serve(context, request)
         except IndexBehindError as error:
@@ -100,5 +103,5 @@ class Operations:
         if zone is not None and zone not in self._stores.zones:
             zones = ", ".join(self._stores.zones)
             raise ValidationError(f"There is no zone {quote(zone)}. The zones are: {zones}")
-        meter = Meter(self.throttler, self._region)
-        return Context(self._catalog, self._stores.acting_from(zone), meter, self._region, self._endpoint_url)
+        meter = Meter(self.throttler, self.region)
+        return Context(self._catalog, self._stores.acting_from(zone), meter, self.region, self._endpoint_url)

@@ -88,9 +88,9 @@ async def write_together(
     async def write(plans: list[WritePlan]) -> list[WritePlan]:
         puts = (plan.outcome for plan in plans if isinstance(plan.outcome, StoredItem))
         check_size(values_bytes + sum(item.size for item in puts))
-        throttles = _refusals(plans, lambda plan: _admit_write(context, plan))
-        if any(throttles):
-            await _cancel_unless_done(context, plans[0], token, throttles)
+        refusals = await _refusals(context, plans, _admit_write)
+        if any(refusals):
+            await _cancel_unless_done(context, plans[0], token, refusals)
         elif await _transact(context, plans, token):
             return plans
         await _charge_replay(context, plans)
@@ -103,9 +103,9 @@ async def read_together(context: Context, intents: Sequence[Intent[GetPlan]]) ->
     """The items as they all were at one moment."""
 
     async def read(plans: list[GetPlan]) -> list[StoredItem | None]:
-        throttles = _refusals(plans, lambda plan: _admit_read(context, plan))
-        if any(throttles):
-            raise cancellation(throttles)
+        refusals = await _refusals(context, plans, _admit_read)
+        if any(refusals):
+            raise cancellation(refusals)
         try:
             found = await context.store.get_together([(plan.table, plan.key) for plan in plans])
         except TransactionCancelledError as error:
@@ -163,11 +163,15 @@ def _admit_read(context: Context, plan: GetPlan) -> None:
     context.meter.admit_read(plan.table, None, plan.key.partition, transactional=True)
 
 
-def _refusals(plans: Sequence[_Plan], admit: Callable[[_Plan], None]) -> list[RequestError | None]:
+async def _refusals(
+    context: Context, plans: Sequence[_Plan], admit: Callable[[Context, _Plan], None]
+) -> Sequence[RequestError | None]:
+    if context.gate is not None and any(injected := await context.gate.refusals(plans)):
+        return injected
     refusals: list[RequestError | None] = [None] * len(plans)
     for number, plan in enumerate(plans):
         try:
-            admit(plan)
+            admit(context, plan)
         except ThrottledError as error:
             refusals[number] = error
     return refusals

@@ -19,9 +19,11 @@ from storeengine.errors import (
     UnavailableError,
     UnknownOperationError,
 )
+from storeengine.faults.injector import Injector
 from storeengine.items.types import Document
 from storeengine.operations.dispatch import OPERATIONS, Operations
 from storeengine.wire import errors, sigv4
+from storeengine.wire.injection import serve_with_faults
 from storeengine.wire.screening import screen
 
 MAX_BODY_BYTES = 16 * 1024 * 1024
@@ -50,7 +52,8 @@ class WireApp:
 
     `secret_for` gives an access key's secret, or None if the key is unknown. Without it, no key or
     signature is checked. `observe(operation, status, seconds)` is called once for each answered
-    DynamoDB request; an operation that is not served is reported as "Unknown".
+    DynamoDB request; an operation that is not served is reported as "Unknown". `injector` has the
+    API faults.
     """
 
     def __init__(
@@ -60,11 +63,13 @@ class WireApp:
         secret_for: Callable[[str], Awaitable[str | None]] | None,
         ready: Callable[[], Awaitable[bool]],
         observe: Callable[[str, int, float], None],
+        injector: Injector | None = None,
     ) -> None:
         self._operations = operations
         self._secret_for = secret_for
         self._ready = ready
         self._observe = observe
+        self._injector = injector
         self._requests_in_flight = 0
         self._bytes_in_flight = 0
         self._id_prefix = os.urandom(10).hex().upper().encode()
@@ -121,7 +126,10 @@ class WireApp:
             zone = _zone(scope["path"])
             if not operation:
                 raise UnknownOperationError("X-Amz-Target must be DynamoDB_20120810.<operation>")
-            return await self._operations.call(operation, await _decode(body), zone=zone)
+            request = await _decode(body)
+            if self._injector is not None and self._injector.rules:
+                return await serve_with_faults(self._injector, self._operations, operation, request, zone)
+            return await self._operations.call(operation, request, zone=zone)
         finally:
             self._requests_in_flight -= 1
             self._bytes_in_flight -= sum(map(len, chunks))

@@ -33,6 +33,7 @@ async def run_batch(context: Context, members: Sequence[Member]) -> list[Documen
     keys = [(each[1].table.id, each[1].key) for each in planned if isinstance(each, tuple)]
     if len(set(keys)) < len(keys):
         raise ValidationError("Provided list of item keys contains duplicates")
+    await context.announce([each[1] for each in planned if isinstance(each, tuple)])
     outcomes = await asyncio.gather(*(_run(context, each) for each in planned), return_exceptions=True)
     responses = []
     for each, outcome in zip(planned, outcomes, strict=True):

@@ -1,0 +1,85 @@
+"""One process's API faults, and the decision whether each hits a request.
+
+A count is shared by every process, so each of its hits is claimed from the source before it is dealt. It is
+never exceeded: a hit that cannot be claimed is not dealt. Chance needs no agreement, and is drawn here.
+"""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Protocol
+
+from storeengine.errors import UnavailableError
+from storeengine.faults.rules import Part, Rule
+
+_END_CHECK_S = 0.1
+
+
+class FaultSource(Protocol):
+    def is_in_force(self, rule: Rule) -> bool:
+        """Asked at each use, so that a fault ends even if nobody is left to say so."""
+
+    async def claim(self, rule: Rule) -> bool:
+        """Take one of the rule's `count` hits, unless all are taken. Raises UnavailableError."""
+
+
+class Injector:
+    def __init__(self, source: FaultSource) -> None:
+        self.rules: tuple[Rule, ...] = ()
+        """Oldest first. While it is empty, a service has nothing to ask."""
+        self._source = source
+        self._matched: Counter[int] = Counter()
+        self._spent: set[int] = set()
+
+    def set_rules(self, rules: Iterable[Rule]) -> None:
+        """A rule that was already here keeps its place in its sequence of chances."""
+        by_id = {rule.id: rule for rule in rules}
+        self._matched = Counter({rule_id: self._matched[rule_id] for rule_id in by_id})
+        self._spent &= by_id.keys()
+        self.rules = tuple(by_id[rule_id] for rule_id in sorted(by_id.keys() - self._spent))
+
+    def matching(self, kind: str, parts: Mapping[int, Part]) -> list[tuple[Rule, list[int]]]:
+        """The rules of this kind that match any of the numbered parts, each with the numbers that it does."""
+        rules = (rule for rule in self.rules if rule.kind == kind)
+        matches = ((rule, [number for number, part in parts.items() if rule.matches(part)]) for rule in rules)
+        return [(rule, numbers) for rule, numbers in matches if numbers]
+
+    async def hits(self, rule: Rule) -> bool:
+        """Ask once for each matching request. The service must deal the hit if the answer is yes."""
+        if rule.id in self._spent or not self._source.is_in_force(rule):
+            return False
+        self._matched[rule.id] += 1
+        if not rule.picks(self._matched[rule.id]):
+            return False
+        if rule.count is None:
+            return True
+        try:
+            if await self._source.claim(rule):
+                return True
+        except UnavailableError:
+            return False
+        self._spent.add(rule.id)
+        self.rules = tuple(each for each in self.rules if each.id != rule.id)
+        return False
+
+    async def strikes(self, kind: str, parts: Mapping[int, Part]) -> bool:
+        """Whether a fault of this kind hits the request as a whole. Only the first that does is used."""
+        for rule, _ in self.matching(kind, parts):
+            if await self.hits(rule):
+                return True
+        return False
+
+    async def delay(self, parts: Mapping[int, Part]) -> None:
+        """Wait for each latency fault that hits."""
+        for rule, _ in self.matching("latency", parts):
+            if await self.hits(rule):
+                await self._wait(rule)
+
+    async def _wait(self, rule: Rule) -> None:
+        clock = asyncio.get_running_loop().time
+        until = clock() + rule.delay_s
+        while (left_s := until - clock()) > 0:
+            # The last hit of a count ends its fault, and must still be served in full.
+            if rule.count is None and not self._source.is_in_force(rule):
+                return
+            await asyncio.sleep(min(left_s, _END_CHECK_S))

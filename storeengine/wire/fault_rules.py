@@ -1,0 +1,103 @@
+"""DynamoDB's terms for API faults: its operations, the kinds that can act on each, and its keys."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from storeengine.errors import RequestError
+from storeengine.faults.rules import Rule, RuleError, Traits
+from storeengine.items.keys import key_bytes
+from storeengine.items.schema import KeySchema
+from storeengine.items.values import parse_item, type_of
+from storeengine.operations.dispatch import OPERATIONS
+from storeengine.operations.shapes import quote
+
+READS, WRITES = "reads", "writes"
+
+_STATEMENTS = ("ExecuteStatement", "BatchExecuteStatement", "ExecuteTransaction")
+_READS = ("GetItem", "Query", "Scan", "BatchGetItem", "TransactGetItems")
+_WRITES = ("PutItem", "UpdateItem", "DeleteItem", "BatchWriteItem", "TransactWriteItems", *_STATEMENTS)
+_TABLE_CHANGES = ("CreateTable", "UpdateTable", "DeleteTable", "UpdateTimeToLive")
+_OF_NO_TABLE = frozenset(("ListTables", "DescribeLimits", "DescribeEndpoints"))
+
+ITEM_OPERATIONS = frozenset((*_READS, *_WRITES))
+
+_ANY = (READS, WRITES, *_READS, *_WRITES, *sorted(OPERATIONS.keys() - ITEM_OPERATIONS))
+_OPERATIONS_BY_KIND = {
+    "throttle": _ANY,
+    "error": _ANY,
+    "latency": _ANY,
+    "error-after-write": (WRITES, *_WRITES, *_TABLE_CHANGES),
+    "conflict": (READS, WRITES, "TransactGetItems", *_WRITES),
+    "unprocessed": (READS, WRITES, "BatchGetItem", "BatchWriteItem"),
+}
+KINDS = tuple(_OPERATIONS_BY_KIND)
+
+
+def operations_for(kind: str) -> tuple[str, ...]:
+    """The groups and operations that a fault of this kind may name."""
+    return _OPERATIONS_BY_KIND[kind]
+
+
+def rule_of(fault_id: int, kind: str, body: Mapping[str, Any]) -> Rule:
+    """The rule for a fault's body, whose numbers are known to be in range. Raises RuleError."""
+    operations = _operations(kind, body.get("operations"))
+    traits = table_traits(body.get("table"))
+    if traits and (tableless := operations & _OF_NO_TABLE):
+        raise RuleError(f"{min(tableless)} names no table, so leave `table` out.", "operations")
+    if body.get("key") is not None:
+        traits |= frozenset(key_trait(name, *value) for name, value in _key(body["key"]).items())
+        if keyless := operations - (ITEM_OPERATIONS - {"Scan"}) - {READS, WRITES}:
+            raise RuleError(f"{min(keyless)} names no key, so leave `key` out.", "operations")
+    probability = body.get("probability")
+    return Rule(
+        fault_id,
+        kind,
+        operations,
+        traits,
+        probability=1.0 if probability is None else probability,
+        seed=body.get("seed") or 0,
+        count=body.get("count"),
+        delay_s=(body.get("delay_ms") or 0) / 1000,
+        entries=body.get("entries") or 0,
+    )
+
+
+def check_key(schema: KeySchema, key: object) -> None:
+    """Raises RuleError unless this is the table's partition key, or its whole key."""
+    given = {name: kind for name, (kind, _) in _key(key).items()}
+    wanted = [(attribute.name, attribute.type) for attribute in schema.attributes]
+    if given not in (dict(wanted[:1]), dict(wanted)):
+        names = ", then ".join(f"{name} ({kind})" for name, kind in wanted)
+        raise RuleError(f"The table's key is {names}. Give its partition key, or all of it.", "key")
+
+
+def table_traits(name: str | None) -> Traits:
+    return frozenset([("table", name)] if name else [])
+
+
+def key_trait(attribute: str, kind: str, value: bytes) -> tuple[str, tuple[str, str, bytes]]:
+    return "key", (attribute, kind, value)
+
+
+def _operations(kind: str, given: object) -> frozenset[str]:
+    names = [] if given is None else given if isinstance(given, list | tuple) else [given]
+    choices = operations_for(kind)
+    for name in names:
+        if name not in choices:
+            problem = f"`{kind}` cannot act on" if name in _ANY else "There is no operation"
+            raise RuleError(f"{problem} {quote(name)}. Choose from {', '.join(choices)}.", "operations")
+    return frozenset(names)
+
+
+def _key(given: object) -> dict[str, tuple[str, bytes]]:
+    """Each attribute's type and bytes, so that the numbers 5 and 5.0 are one key."""
+    form = 'A key is one or two attributes of type S, N or B, such as {"pk": {"S": "a"}}.'
+    if not isinstance(given, dict) or not 1 <= len(given) <= 2:
+        raise RuleError(form, "key")
+    try:
+        key = {name: (type_of(value), key_bytes(value)) for name, value in parse_item(given).items()}
+    except (RequestError, TypeError, ValueError) as error:
+        raise RuleError(form, "key") from error
+    if not all(value for _, value in key.values()):
+        raise RuleError("A key attribute cannot be empty.", "key")
+    return key
