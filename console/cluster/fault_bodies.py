@@ -1,25 +1,18 @@
 """Checks a fault's body against the catalogue. It needs no cluster, so a drill's file can be checked too."""
 
-import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
-from console.cluster.fault_kinds import KINDS, MAX_SECONDS, OPERATION_GROUPS, Field, Kind
-from storeengine.operations.dispatch import OPERATIONS
+from console.cluster.fault_kinds import KINDS, MAX_SECONDS, Family, Field, Kind
+from storeengine.faults.rules import RuleError
+from storeengine.wire import fault_rules
 
 MAX_NAME_LENGTH = 255
 MAX_NAMES = 64
-MAX_KEY_LENGTH = 32_768
+MAX_KEY_LENGTH = 4096
 
 _ALL_FIELDS = {name for kind in KINDS.values() for name in kind.fields}
-_ITEM_WRITES = ("PutItem", "UpdateItem", "DeleteItem", "TransactWriteItems")
-_STATEMENTS = ("ExecuteStatement", "BatchExecuteStatement", "ExecuteTransaction")
-_ONLY_OPERATIONS = {
-    "error-after-write": ("writes", *_ITEM_WRITES, "BatchWriteItem", *_STATEMENTS),
-    "conflict": (*OPERATION_GROUPS, *_ITEM_WRITES, "TransactGetItems", *_STATEMENTS),
-    "unprocessed": (*OPERATION_GROUPS, "BatchGetItem", "BatchWriteItem"),
-}
-"""For the kinds that make no sense on every operation."""
 
 
 class FaultError(Exception):
@@ -27,6 +20,14 @@ class FaultError(Exception):
         super().__init__(message)
         self.message = message
         self.field = field
+
+
+@contextmanager
+def rule_errors() -> Iterator[None]:
+    try:
+        yield
+    except RuleError as error:
+        raise FaultError(error.message, error.field) from error
 
 
 def validate(body: Mapping[str, Any]) -> dict[str, Any]:
@@ -77,13 +78,9 @@ def _check_requests(kind: Kind, body: Mapping[str, Any]) -> None:
         raise FaultError("Give either `count`, or `probability` and `seed`.", "count")
     if "key" in body and "table" not in body:
         raise FaultError("A `key` needs its `table`.", "key")
-    only = _ONLY_OPERATIONS.get(kind.name)
-    for name in body.get("operations", ()):
-        if name not in OPERATIONS and name not in OPERATION_GROUPS:
-            hint = "Give names such as PutItem, or `reads` or `writes`."
-            raise FaultError(f"There is no operation {_shown(name)!r}. {hint}", "operations")
-        if only and name not in only:
-            raise FaultError(f"`{kind.name}` cannot act on {name}, only on {', '.join(only)}.", "operations")
+    if kind.family is Family.API:
+        with rule_errors():
+            fault_rules.rule_of(0, kind.name, body)
 
 
 def _value(field: Field, value: Any) -> Any:
@@ -128,24 +125,22 @@ def _number(field: Field, value: object) -> float:
     return int(value) if is_whole else value
 
 
-def _key(field: Field, value: object) -> dict[str, dict[str, str]]:
-    wrong = _must_be(field, 'one or two key attributes in DynamoDB\'s JSON, such as {"id": {"S": "a"}}')
-    if not isinstance(value, dict) or not 0 < len(value) <= 2:
-        raise wrong
+def _key(field: Field, value: object) -> object:
+    """The wire's rules check the rest of its form."""
+    if not isinstance(value, dict) or not all(isinstance(typed, dict) for typed in value.values()):
+        raise _must_be(field, 'attributes in DynamoDB\'s JSON, such as {"id": {"S": "a"}}')
     for name, typed in value.items():
-        if not isinstance(typed, dict) or len(typed) != 1:
-            raise wrong
-        [(tag, text)] = typed.items()
-        if tag not in ("S", "N", "B") or not isinstance(text, str):
-            raise wrong
-        _check_storable(field, _name(field, name) + text)
-    if len(json.dumps(value)) > MAX_KEY_LENGTH:
-        raise FaultError("This is longer than any key.", field.name)
+        for text in (name, *typed.values()):
+            if not isinstance(text, str) or len(text) > MAX_KEY_LENGTH:
+                raise _must_be(
+                    field, f"made of S, N or B values, as text of at most {MAX_KEY_LENGTH} characters"
+                )
+            _check_storable(field, text)
     return value
 
 
 def _check_storable(field: Field, text: str) -> None:
-    if any(character == "\0" or "\ud800" <= character <= "\udfff" for character in text[:MAX_KEY_LENGTH]):
+    if any(character == "\0" or "\ud800" <= character <= "\udfff" for character in text):
         raise FaultError("Null characters and lone surrogates are not allowed.", field.name)
 
 

@@ -11,7 +11,6 @@ from typing import Any, Literal
 MAX_SECONDS = 3600
 MAX_DELAY_MS = 60_000
 PROCESSES = ("api", "engine", "worker", "control")
-OPERATION_GROUPS = ("reads", "writes")
 
 
 class Family(StrEnum):

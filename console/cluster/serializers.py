@@ -1,15 +1,9 @@
-from typing import Any
-
 from rest_framework import serializers
 
-from console.cluster import faults
-from console.cluster.models import Event, Fault
+from console.cluster.models import Event
 from console.cluster.move_shapes import MoveSerializer
 from console.metrics.series import MAX_WINDOW_S, MIN_WINDOW_S
 from console.rest.serializers import Shape, StrictShape
-from storeengine.items.types import Document
-
-_KINDS = ", ".join(Fault.Kind.values)
 
 
 class ZoneSerializer(Shape):
@@ -86,37 +80,6 @@ class EventFilterSerializer(Shape):
     kind = serializers.CharField(required=False, max_length=32)
     node = serializers.CharField(required=False, max_length=63)
     range = serializers.IntegerField(required=False, min_value=0, max_value=2**15 - 1)
-
-
-class FaultSerializer(serializers.ModelSerializer[Fault]):
-    in_force = serializers.SerializerMethodField()
-
-    class Meta:
-        model = Fault
-        fields = ["id", "kind", "node", "zone", "started_at", "ends_at", "started_by", "in_force"]
-        read_only_fields = fields
-
-    def get_in_force(self, fault: Fault) -> bool:
-        return faults.in_force().filter(pk=fault.pk).exists()
-
-
-class NewFaultSerializer(StrictShape):
-    kind = serializers.ChoiceField(
-        Fault.Kind.values,
-        error_messages={"invalid_choice": f'"{{input:.64}}" is not supported. The kinds are {_KINDS}.'},
-    )
-    node = serializers.CharField(
-        required=False, max_length=63, help_text="The target of a `crash` or `wipe`."
-    )
-    zone = serializers.CharField(required=False, max_length=63, help_text="The zone that a `split` cuts off.")
-    seconds = serializers.FloatField(help_text=f"More than 0, and at most {faults.MAX_SECONDS}.")
-    force = serializers.BooleanField(required=False, help_text="Wipe even what may be the last copy of data.")
-
-    def to_internal_value(self, data: Document) -> Any:
-        # A kind that is not supported is named before the members that belong to it.
-        if "kind" in data and data["kind"] not in Fault.Kind.values:
-            data = {"kind": str(data["kind"]), "seconds": 1}
-        return super().to_internal_value(data)
 
 
 class MetricsWindowSerializer(Shape):

@@ -1,12 +1,13 @@
 """Whether a node's disk can be spared.
 
-A crashed or split-off node still has its copies. One that is wiped has not, and one that is silent for no
-known reason may not. This guard reads the list of faults; nothing that serves requests does.
+A crashed, frozen or split-off node still has its copies. One that is wiped has not, and one that is
+silent for no known reason may not. This guard reads the list of faults; nothing that serves requests does.
 """
 
 from collections.abc import Collection, Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from console import runtime
@@ -23,24 +24,52 @@ from storeengine.ring.plans import RingError
 
 _Held = Mapping[str, Mapping[Shelf, ShelfSummary]]
 
+# PostgreSQL flushes a buffered write within 0.6 s. The rest is for a busy disk.
+FLUSH_TIME = timedelta(seconds=5)
 
-def check(node: Node) -> None:
-    """Raise RingError if deleting the node's files could destroy the last copy of anything."""
+
+def check(*nodes: Node, expendable: Collection[str] = ()) -> None:
+    """Raise RingError if deleting these nodes' files at once could destroy the last copy of anything.
+
+    `expendable` names tables that need no protection.
+    """
 
     async def look(cluster: ClusterClient) -> tuple[Mapping[int, Table], _Held]:
         return leaderless(cluster.catalog.tables), await holdings.shelves(cluster)
 
-    if _is_wiped(node):
+    doomed = [node.name for node in nodes if not _is_wiped(node)]
+    if not doomed:
         return
     tables, held = runtime.run(look)
+    tables = {table_id: table for table_id, table in tables.items() if table.name not in expendable}
     layout = Layout.read()
-    others = [other for other in layout.nodes.values() if other != node]
+    others = [other for other in layout.nodes.values() if other.name not in doomed]
     doubtful = [other.name for other in others if not _has_its_disk(other, answers=other.name in held)]
     risk = _range_at_risk(layout, {other.member for other in others if other.name not in doubtful})
-    risk = risk or table_at_risk(node.name, tables, held, doubtful)
+    for name in doomed:
+        companions = set(doomed) - {name}
+        lasting = {other: shelves for other, shelves in held.items() if other not in companions}
+        risk = risk or table_at_risk(name, tables, lasting, [*doubtful, *companions])
     if risk:
         because = f", as {' and '.join(doubtful)} may have lost theirs" if doubtful else ""
-        raise RingError(f"{node.name} may hold the last copy of data in {risk}{because}.")
+        raise RingError(f"{' and '.join(doomed)} may hold the last copy of data in {risk}{because}.")
+
+
+def check_crash(*nodes: Node, expendable: Collection[str] = ()) -> None:
+    """Raise RingError if these nodes may have the last copy of a write in memory only.
+
+    A buffered write is on one disk when it is acknowledged, so that takes a wipe a moment before.
+    """
+    wipe = Fault.objects.filter(kind="wipe", started_at__gt=timezone.now() - FLUSH_TIME).first()
+    names = [node.name for node in nodes if not _is_wiped(node)]
+    if wipe is None or not names:
+        return
+    for table in leaderless(entries.load()).values():
+        if settings_of(table).buffered and table.name not in expendable:
+            raise RingError(
+                f"So soon after the {wipe}, {' and '.join(names)} may hold the last copy of data in "
+                f"table {table.name} in memory only."
+            )
 
 
 def risk_of_forgetting(node: Node, silent: Collection[str], down_since: datetime) -> str | None:
@@ -58,8 +87,9 @@ def table_at_risk(
 ) -> str | None:
     """`held` has the shelves of each node that answers."""
     for table in tables.values():
-        # Every acknowledged write reached W nodes, though not always the same ones.
-        is_doubled = settings_of(table).w - len(doubtful) >= 2
+        # Every acknowledged write reached W nodes, though not always the same ones. If it was buffered,
+        # all of them but one may have lost it in a crash since.
+        is_doubled = settings_of(table).w - len(doubtful) >= 2 and not settings_of(table).buffered
         if name not in held and not is_doubled:
             return f"table {table.name}"
         for shelf, mine in held.get(name, {}).items():
@@ -82,13 +112,17 @@ def _range_at_risk(layout: Layout, intact: Collection[str]) -> str | None:
 
 
 def _has_its_disk(node: Node, *, answers: bool) -> bool:
-    crashes = Fault.objects.filter(kind=Fault.Kind.CRASH, node=node.name, ends_at__gt=timezone.now())
-    return answers or (crashes.exists() and not _is_wiped(node))
+    silencing = _faults_on(node, "crash", "flap", "freeze").filter(ends_at__gt=timezone.now())
+    return answers or (silencing.exists() and not _is_wiped(node))
+
+
+def _faults_on(node: Node, *kinds: str) -> QuerySet[Fault]:
+    return Fault.objects.filter(Q(node=node.name) | Q(nodes_hit__contains=[node.name]), kind__in=kinds)
 
 
 def _is_wiped(node: Node) -> bool:
     """Whether the disk that the ring knows it by has been wiped."""
-    wipes = Fault.objects.filter(kind=Fault.Kind.WIPE, node=node.name)
+    wipes = _faults_on(node, "wipe")
     if arrival := RingChange.objects.filter(id=node.generation).first():
         wipes = wipes.filter(started_at__gt=arrival.started_at)
     return wipes.exists()

@@ -1,9 +1,11 @@
 """What the cluster's processes may ask of the launcher that started them."""
 
+from dataclasses import asdict
 from typing import Any
 
 from django.conf import settings
 
+from console.launcher.faults import ProcessFault
 from console.launcher.nodes import START_TIMEOUT_S
 from console.launcher.protocol import LauncherUnavailableError, ask
 
@@ -12,6 +14,8 @@ __all__ = [
     "add_node",
     "begin_fault",
     "end_fault",
+    "end_owned_faults",
+    "heal",
     "pids",
     "remove_node",
     "renew_node",
@@ -22,14 +26,27 @@ __all__ = [
 _START_TIMEOUT_S = START_TIMEOUT_S + 10
 
 
-def begin_fault(fault_id: int, kind: str, target: str, ends_at: float) -> None:
-    """Keep a fault in force until a Unix time. Returns once it has taken effect."""
-    _ask("begin_fault", fault_id=fault_id, kind=kind, target=target, ends_at=ends_at)
+def begin_fault(fault_id: int, kind: str, target: str | list[str], ends_at: float, **details: Any) -> None:
+    """Keep a fault in force on one or more targets until a Unix time. Returns once it has taken effect.
+
+    `details` are the other fields of a ProcessFault.
+    """
+    targets = [target] if isinstance(target, str) else target
+    parts = [ProcessFault(fault_id, kind, name, ends_at, **details) for name in targets]
+    _ask("begin_fault", parts=[asdict(part) for part in parts])
 
 
 def end_fault(fault_id: int) -> None:
     """End a fault early. One that the launcher does not hold is already over."""
     _ask("end_fault", fault_id=fault_id)
+
+
+def end_owned_faults(owner: str) -> None:
+    _ask("end_owned_faults", owner=owner)
+
+
+def heal() -> None:
+    _ask("heal")
 
 
 def add_node(name: str, zone: str) -> str:

@@ -4,6 +4,7 @@ import asyncio
 import http.client
 import signal
 import time
+from collections import ChainMap
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass
@@ -68,7 +69,8 @@ class Cluster:
             name: self._service(name, Command(line, plan.folder.path, f"{run.tag}/{name}", self._environment))
             for name, line in read_procfile().items()
         }
-        self._faults = ProcessFaults(plan.folder.faults, self._nodes.services)
+        targets = ChainMap(self._nodes.services, self._processes, {"control": self._control})
+        self._faults = ProcessFaults(plan.folder.faults, targets)
         self._is_ready = False
 
     async def serve(self, when_ready: Callable[[], None]) -> None:
@@ -142,7 +144,7 @@ class Cluster:
             return False
         # The cluster is built to do without a node, so one that cannot start does not hold up the rest.
         nodes = self._nodes.services.values()
-        return all(self._nodes.is_ready(node.name) or node.held_down or node.deaths for node in nodes)
+        return all(self._nodes.is_ready(node.name) or node.is_held or node.deaths for node in nodes)
 
     async def _answers(self, port: int, path: str) -> bool:
         def get() -> bool:
@@ -160,12 +162,11 @@ class Cluster:
     async def _answer(self, command: str, arguments: dict[str, Any]) -> Any:
         match command:
             case "begin_fault":
-                fault_id, ends_at = int(arguments["fault_id"]), float(arguments["ends_at"])
-                await self._faults.begin(
-                    ProcessFault(fault_id, arguments["kind"], arguments["target"], ends_at)
-                )
+                await self._faults.begin(*(ProcessFault(**part) for part in arguments["parts"]))
             case "end_fault":
                 self._faults.end(int(arguments["fault_id"]))
+            case "end_owned_faults":
+                self._faults.end_owned(arguments["owner"])
             case "heal":
                 self._faults.end_all()
             case "add_node":

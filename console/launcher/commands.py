@@ -24,9 +24,7 @@ def env(folder: DataFolder) -> None:
 
 def status(folder: DataFolder) -> None:
     folder.require_cluster()
-    faults = {
-        fault.id: (f"{fault.kind} of {fault.target}", fault.ends_at) for fault in read_faults(folder.faults)
-    }
+    faults = {fault.id: (str(fault), fault.ends_at) for fault in read_faults(folder.faults)}
     try:
         report = _ask_launcher(folder, "status")
     except LauncherUnavailableError:
@@ -38,10 +36,11 @@ def status(folder: DataFolder) -> None:
     for process in report["processes"]:
         print(f"{process['name']:<9}{process['state']:<12}{process['pid'] or '-':<9}{process['deaths']}")
     print()
-    recorded = _in_control_database(folder, _recorded_faults)
+    is_up = any(one["name"] == "control" and one["state"] == "running" for one in report["processes"])
+    recorded = _in_control_database(folder, _recorded_faults) if is_up else None
     _print_faults({**(recorded or {}), **faults})
     if recorded is None:
-        print("The control database does not answer, so splits are not listed.")
+        print("The control database does not answer, so this list is the launcher's own.")
 
 
 def heal(folder: DataFolder) -> None:
@@ -94,4 +93,5 @@ def _recorded_faults() -> dict[int, tuple[str, float]]:
 def _end_recorded_faults() -> None:
     from console.cluster.faults import end_all
 
-    end_all()
+    # The file `healed` has ended them already, so a control database that is still down can be left alone.
+    end_all(patience_s=0)

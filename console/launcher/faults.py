@@ -1,8 +1,12 @@
-"""The faults that act on processes. They are kept on disk, so they outlast a restart of the launcher."""
+"""The faults that act on processes. They are kept on disk, so they outlast a restart of the launcher.
+
+Faults of other kinds are noted too, with no target, so that they can be listed without the control database.
+"""
 
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -21,23 +25,39 @@ class Effect:
 
 EFFECTS = {
     "crash": Effect(Service.hold_down, Service.release),
+    "flap": Effect(Service.hold_down, Service.release),
+    "freeze": Effect(Service.freeze, Service.thaw),
     "wipe": Effect(Service.wipe, Service.release),
 }
 
 
 @dataclass(frozen=True)
 class ProcessFault:
+    """A fault's part for one target. The parts share its id. Times are Unix times."""
+
     id: int
     kind: str
     target: str
     ends_at: float
+    description: str = ""
+    owner: str = ""
+    started_at: float = 0.0
+    period_s: float = 0.0
+    """If set, it acts only in the first half of each period."""
+
+    def __str__(self) -> str:
+        return self.description or f"{self.kind} of {self.target}"
+
+    def acts_at(self, now: float) -> bool:
+        is_resting = self.period_s and (now - self.started_at) % self.period_s >= self.period_s / 2
+        return bool(self.target) and self.kind in EFFECTS and not is_resting
 
 
 def read_faults(path: Path) -> list[ProcessFault]:
     """The recorded faults that have not reached their end."""
     try:
         faults = [ProcessFault(**entry) for entry in (read_json(path) or {}).get("faults", [])]
-        return [fault for fault in faults if fault.kind in EFFECTS and fault.ends_at > time.time()]
+        return [fault for fault in faults if fault.ends_at > time.time()]
     except TypeError as error:
         raise LaunchError(f"{path} is damaged. `ringside heal` resets it.") from error
 
@@ -48,44 +68,63 @@ class ProcessFaults:
         self.in_force = read_faults(path)
         self._path = path
         self._services = services
+        self._acting: set[ProcessFault] = set()
 
-    async def begin(self, fault: ProcessFault) -> None:
-        if fault.kind not in EFFECTS:
-            raise LaunchError(f"The launcher has no fault {fault.kind!r}.")
-        if fault.target not in self._services:
-            raise LaunchError(f"The launcher runs no node named {fault.target!r}.")
-        self._record([*(other for other in self.in_force if other.id != fault.id), fault])
-        await EFFECTS[fault.kind].begin(self._services[fault.target])
+    async def begin(self, *parts: ProcessFault) -> None:
+        for part in parts:
+            if part.target and part.kind not in EFFECTS:
+                raise LaunchError(f"The launcher has no fault {part.kind!r}.")
+            if part.target and part.target not in self._services:
+                raise LaunchError(f"The launcher runs no node named {part.target!r}.")
+        ids = {part.id for part in parts}
+        self._record([*(other for other in self.in_force if other.id not in ids), *parts])
+        await self.resume()
 
     def end(self, fault_id: int) -> None:
         self._record([fault for fault in self.in_force if fault.id != fault_id])
+
+    def end_owned(self, owner: str) -> None:
+        self._record([fault for fault in self.in_force if fault.owner != owner])
 
     def end_all(self) -> None:
         self._record([])
 
     async def resume(self) -> None:
-        """Put the faults that an earlier launcher left into effect again."""
-        for fault in self.in_force:
-            if fault.target in self._services:
-                await EFFECTS[fault.kind].begin(self._services[fault.target])
+        """Put into effect what should act and does not: new faults, flaps, and an earlier launcher's."""
+        now = time.time()
+        due = [fault for fault in self.in_force if fault.acts_at(now) and fault not in self._acting]
+        self._acting.update(due)
+        await asyncio.gather(*map(self._act, due))
 
     async def expire(self) -> None:
         """End each fault on time, for ever. Nothing is written, so a full disk cannot prolong one."""
         while True:
             await asyncio.sleep(POLL_S)
             self._keep([fault for fault in self.in_force if fault.ends_at > time.time()])
+            # A flap whose processes were slow to die is no reason to stop ending faults.
+            with suppress(TimeoutError):
+                await self.resume()
+
+    async def _act(self, fault: ProcessFault) -> None:
+        # It may have been ended before this task got its turn, and then nothing would undo it.
+        if fault in self._acting and fault.target in self._services:
+            await EFFECTS[fault.kind].begin(self._services[fault.target])
 
     def _record(self, faults: list[ProcessFault]) -> None:
         write_json(self._path, {"faults": [asdict(fault) for fault in faults]})
         self._keep(faults)
 
     def _keep(self, faults: list[ProcessFault]) -> None:
-        before, self.in_force = self.in_force, faults
+        self.in_force, now = faults, time.time()
+        before, self._acting = (
+            self._acting,
+            {one for one in faults if one in self._acting and one.acts_at(now)},
+        )
         # A node that is both crashed and wiped returns with the end of the later fault.
-        for end, target in _endings(before) - _endings(faults):
+        for end, target in _endings(before) - _endings(self._acting):
             if target in self._services:
                 end(self._services[target])
 
 
-def _endings(faults: list[ProcessFault]) -> set[tuple[Callable[[Service], None], str]]:
+def _endings(faults: set[ProcessFault]) -> set[tuple[Callable[[Service], None], str]]:
     return {(EFFECTS[fault.kind].end, fault.target) for fault in faults}

@@ -58,7 +58,7 @@ class Nodes:
     async def renew(self, name: str) -> None:
         """Delete a node's files, and return once it accepts connections again."""
         service = self.services[name]
-        if service.held_down:
+        if service.is_held:
             raise LaunchError(f"A fault is holding {name} down. End that first.")
         await service.kill(then=self._disk(name).erase)
         await self._wait_until_ready(service)

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
+import psutil
+
 from console.launcher import processes
 from console.launcher.errors import LaunchError
 from console.launcher.files import sync_folder
@@ -82,9 +84,12 @@ class Server:
             return False
         return len(lines) >= 8 and lines[0] == b"%d" % pid and lines[7].strip() == b"ready"
 
+    def find(self) -> list[psutil.Process]:
+        return processes.postgres_processes(self.tag)
+
     def kill(self) -> None:
         """SIGKILL all of its processes. Backends outlive a postmaster, and keep a new one from starting."""
-        processes.kill(lambda: processes.postgres_processes(self.tag))
+        processes.kill(self.find)
 
 
 def written_by(folder: Path) -> int | None:

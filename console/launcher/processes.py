@@ -16,6 +16,7 @@ import psutil
 TAG_VARIABLE = "RINGSIDE_PROCESS_TAG"
 
 _KILL_TIMEOUT_S = 10.0
+_STOP_TIMEOUT_S = 2.0
 
 
 def postgres_processes(tag: str) -> list[psutil.Process]:
@@ -53,6 +54,19 @@ def kill(find: Callable[[], list[psutil.Process]]) -> None:
             raise TimeoutError(f"Processes outlived SIGKILL: {[process.pid for process in found]}")
 
 
+def freeze(find: Callable[[], list[psutil.Process]]) -> list[psutil.Process]:
+    """SIGSTOP what `find` returns until it returns nothing new, and return all that was stopped."""
+    frozen: list[psutil.Process] = []
+    deadline = time.monotonic() + _STOP_TIMEOUT_S
+    while found := [process for process in find() if process not in frozen]:
+        send(found, signal.SIGSTOP)
+        frozen += found
+        # One that is in the middle of a fork stops only once its child exists.
+        while not all(map(_is_still, found)) and time.monotonic() < deadline:
+            time.sleep(0.005)
+    return frozen
+
+
 def send(processes: Iterable[psutil.Process], number: signal.Signals) -> None:
     for process in processes:
         with suppress(psutil.NoSuchProcess):
@@ -74,6 +88,13 @@ def is_alive(process: psutil.Process) -> bool:
         return process.is_running() and process.status() not in (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD)
     except psutil.NoSuchProcess:
         return False
+
+
+def _is_still(process: psutil.Process) -> bool:
+    try:
+        return process.status() in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD)
+    except psutil.NoSuchProcess:
+        return True
 
 
 def _is_under(name: str, tag: str) -> bool:

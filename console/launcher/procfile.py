@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 from console.launcher import processes
 
 
@@ -41,5 +43,8 @@ class Command:
             start_new_session=True,
         )
 
+    def find(self) -> list[psutil.Process]:
+        return processes.procfile_processes(self.tag, self.folder)
+
     def kill(self) -> None:
-        processes.kill(lambda: processes.procfile_processes(self.tag, self.folder))
+        processes.kill(self.find)

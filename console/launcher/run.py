@@ -75,6 +75,7 @@ class Run:
         # SIGQUIT is as abrupt as SIGKILL, but lets a postmaster give its shared memory back.
         servers = processes.postgres_processes(self.tag)
         processes.send(servers, signal.SIGQUIT)
+        processes.send(servers, signal.SIGCONT)
         processes.wait_until_dead(servers, timeout_s=2)
         processes.kill(lambda: processes.postgres_processes(self.tag))
         shutil.rmtree(self.socket_folder, ignore_errors=True)

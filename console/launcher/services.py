@@ -1,4 +1,4 @@
-"""Keeps a program running, except while a fault holds it down."""
+"""Keeps a program running, except while a fault holds it down or freezes it."""
 
 import asyncio
 import signal
@@ -8,6 +8,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Protocol
 
+import psutil
+
+from console.launcher import processes
 from console.launcher.disks import Disk
 from console.launcher.errors import LaunchError
 from console.launcher.logs import Log
@@ -24,6 +27,9 @@ _STEADY_S = 5.0
 class Program(Protocol):
     def start(self, output: int) -> subprocess.Popen[bytes]: ...
 
+    def find(self) -> list[psutil.Process]:
+        """All of its processes."""
+
     def kill(self) -> None:
         """SIGKILL all of its processes, and return once they are dead."""
 
@@ -35,6 +41,8 @@ class Service:
         self.log = log
         self.deaths = 0
         self.held_down = False
+        self.frozen = False
+        self._stopped: list[psutil.Process] = []
         self._program = program
         self._disk = disk
         self._process: subprocess.Popen[bytes] | None = None
@@ -46,12 +54,19 @@ class Service:
     def pid(self) -> int | None:
         return self._process.pid if self._process and self._process.poll() is None else None
 
+    @property
+    def is_held(self) -> bool:
+        """Whether a fault keeps it from starting."""
+        return self.held_down or self.frozen
+
     def describe(self) -> dict[str, Any]:
         pid = self.pid
-        if pid is not None:
-            state = "running"
-        elif self.held_down:
+        if pid is None and self.held_down:
             state = "crashed"
+        elif self.frozen:
+            state = "frozen"
+        elif pid is not None:
+            state = "running"
         else:
             state = "restarting" if self.deaths else "waiting"
         return {"name": self.name, "state": state, "pid": pid, "deaths": self.deaths}
@@ -72,6 +87,24 @@ class Service:
     def release(self) -> None:
         self.held_down = False
 
+    async def freeze(self) -> None:
+        """SIGSTOP its processes until `thaw`. If it has none, or loses them, it is not started meanwhile."""
+        self.frozen = True
+        async with self._lock:
+            if self.pid is not None:
+                # By its id too, as it may be too new to show its tag.
+                main = psutil.Process(self.pid)
+                stopped = await asyncio.to_thread(processes.freeze, lambda: [main, *self._program.find()])
+                self._stopped += stopped
+        if not self.frozen:
+            # The fault ended while they were being stopped.
+            self.thaw()
+
+    def thaw(self) -> None:
+        self.frozen = False
+        stopped, self._stopped = self._stopped, []
+        processes.send(stopped, signal.SIGCONT)
+
     async def kill(self, then: Callable[[], None] | None = None) -> None:
         """SIGKILL its processes, and call `then` before they can be started again."""
         async with self._lock:
@@ -91,6 +124,7 @@ class Service:
             self._supervisor.cancel()
         if self._process is not None:
             self._process.send_signal(number)
+        self.thaw()
         with suppress(TimeoutError):
             async with asyncio.timeout(grace_s):
                 await self._ended()
@@ -125,9 +159,9 @@ class Service:
     async def _run_once(self) -> str | None:
         """Run it until it ends. Return how it did, or None if a fault is the reason."""
         async with self._lock:
-            if self._disk is not None and not self.held_down:
+            if self._disk is not None and not self.is_held:
                 await asyncio.to_thread(self._disk.prepare)
-            if self.held_down:
+            if self.is_held:
                 return None
             process = self._process = self._program.start(self.log.descriptor)
         await self._ended()

@@ -5,6 +5,7 @@ from rest_framework.routers import SimpleRouter
 from console.capacity.api import TableMetricsEndpoint
 from console.cluster import api as cluster
 from console.cluster import ring_api
+from console.cluster.faults.api import FaultsEndpoint
 from console.designs.api import DesignsEndpoint
 from console.designs.files import api as design_files
 from console.leaderless import api as leaderless
@@ -19,7 +20,7 @@ _router.register("nodes", ring_api.NodesEndpoint, "node")
 _router.register("moves", ring_api.MovesEndpoint, "move")
 _router.register("ranges", ring_api.RangesEndpoint, "range")
 _router.register("events", cluster.EventsEndpoint, "event")
-_router.register("faults", cluster.FaultsEndpoint, "fault")
+_router.register("faults", FaultsEndpoint, "fault")
 _router.register("tables", tables.TablesEndpoint, "table")
 _router.register("designs", DesignsEndpoint, "design")
 _router.register("conflicts", leaderless.ConflictsEndpoint, "conflict")

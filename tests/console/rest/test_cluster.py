@@ -116,8 +116,11 @@ def breakable(own_cluster):
 @pytest.mark.parametrize(
     ("body", "field", "cause"),
     [
-        ({"kind": "freeze", "node": "n1", "seconds": 5}, "kind", "freeze"),
-        ({"kind": "delay", "delay_ms": 5, "seconds": 5}, "kind", "delay"),
+        ({"kind": "melt", "node": "n1", "seconds": 5}, "kind", "melt"),
+        ({"kind": "split", "nodes": ["n1", "n9"], "seconds": 5}, "nodes", "n9"),
+        ({"kind": "cut", "from_zone": "z", "node": "n1", "seconds": 5}, "from_zone", "'z'"),
+        ({"kind": "throttle", "table": "absent", "seconds": 5}, "table", "no table 'absent'"),
+        ({"kind": "wipe", "node": "n1", "seconds": 5, "expendable": ["t"]}, "expendable", "no such member"),
         ({"kind": ["crash"], "seconds": 5}, "kind", "not supported"),
         ({"node": "n1", "seconds": 5}, "kind", "required"),
         ({"kind": "crash", "node": "n9", "seconds": 5}, "node", "n9"),

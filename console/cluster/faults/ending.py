@@ -1,0 +1,81 @@
+"""Ending faults early. The launcher is always told first, as it may be holding the control database down."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from console.cluster import events
+from console.cluster.faults.standing import wait_until_dropped
+from console.cluster.link_faults import healed_at
+from console.cluster.models import Fault
+from console.database import drop_dead_connection
+from console.launcher import client as launcher
+from console.launcher.errors import LaunchError
+from console.notifications import Topic, notify
+
+PATIENCE_S = 30.0
+"""How long the control database may take to return."""
+
+_POLL_S = 0.1
+
+
+def end(fault: Fault) -> None:
+    """End a fault, and return once it no longer acts. One that is over is left alone."""
+    _end(lambda: launcher.end_fault(fault.id), Fault.objects.filter(id=fault.id), PATIENCE_S)
+
+
+def end_owned(owner: str) -> None:
+    _end(lambda: launcher.end_owned_faults(owner), Fault.objects.filter(owner=owner), PATIENCE_S)
+
+
+def end_all(patience_s: float = PATIENCE_S) -> None:
+    _end(launcher.heal, Fault.objects.all(), patience_s)
+
+
+def wait_for_control_database(patience_s: float = PATIENCE_S) -> None:
+    """Raises Django's error for an outage if it does not return in time."""
+    deadline = time.monotonic() + patience_s
+    while True:
+        try:
+            drop_dead_connection()
+            connection.ensure_connection()
+            return
+        except (InterfaceError, OperationalError):
+            if time.monotonic() >= deadline:
+                raise
+        time.sleep(_POLL_S)
+
+
+@transaction.atomic
+def record_ends() -> None:
+    """Announce each fault that has ended, once."""
+    now = timezone.now()
+    is_over = Q(ends_at__lte=now) | Q(started_at__lte=healed_at()) | Q(remaining=0)
+    # Nobody waits for a lock here: its holder may be an engine that a fault has frozen.
+    for fault in Fault.objects.select_for_update(skip_locked=True).filter(is_over, end_recorded=False):
+        if fault.remaining == 0:
+            with suppress(LaunchError):
+                launcher.end_fault(fault.id)
+        fault.ends_at = min(fault.ends_at, now)
+        fault.end_recorded = True
+        fault.save(update_fields=["ends_at", "end_recorded"])
+        events.record("fault", f"The {fault} ended.", nodes=fault.nodes_hit)
+        notify(Topic.FAULTS)
+
+
+def _end(tell_launcher: Callable[[], None], faults: QuerySet[Fault], patience_s: float) -> None:
+    # Without a launcher, nothing is holding a process down.
+    with suppress(launcher.LauncherUnavailableError):
+        tell_launcher()
+    wait_for_control_database(patience_s)
+    now = timezone.now()
+    ids = list(faults.filter(ends_at__gt=now).values_list("id", flat=True))
+    if ids:
+        Fault.objects.filter(id__in=ids, ends_at__gt=now).update(ends_at=now)
+        notify(Topic.FAULTS)
+    record_ends()
+    wait_until_dropped(ids)

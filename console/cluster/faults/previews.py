@@ -1,0 +1,40 @@
+"""What a fault would do to the ring, worked out before it is set."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from console.cluster import health
+from console.cluster.control import load_ring
+from console.cluster.fault_bodies import validate
+from console.cluster.faults import guard, reach
+from console.cluster.faults.drafts import draft
+from console.cluster.faults.standing import in_force
+from console.cluster.models import Fault, Node
+from storeengine.items.types import Document
+
+
+def preview(body: Mapping[str, Any], expendable: Collection[str] = ()) -> Document:
+    """Counts the faults in force, and the nodes that are down for any other reason. Sets nothing."""
+    fault = draft(validate(body))
+    _, routes = load_ring()
+    zone_of = {node.member: node.zone for node in Node.objects.all()}
+    standing = [*_bodies(in_force()), *_outages()]
+    before = reach.outlook(routes, zone_of, standing)
+    after = reach.outlook(routes, zone_of, [*standing, *_bodies([fault])])
+    return {
+        "description": str(fault),
+        "nodes_hit": fault.nodes_hit,
+        "ranges_without_quorum": sorted(after.without_quorum),
+        "ranges_already_without_quorum": sorted(before.without_quorum),
+        "ranges_losing_leader": sorted(after.without_leader - before.without_leader),
+        "data_at_risk": guard.risk_of(fault, expendable),
+    }
+
+
+def _bodies(faults: Iterable[Fault]) -> list[Document]:
+    return [fault.body for fault in faults]
+
+
+def _outages() -> list[Document]:
+    nodes = (health.latest() or {}).get("nodes", [])
+    return [{"kind": "crash", "node": node["name"]} for node in nodes if node["state"] == "down"]

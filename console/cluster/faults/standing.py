@@ -1,0 +1,47 @@
+"""Which faults are in force, and whether every process knows."""
+
+import time
+from collections.abc import Callable, Collection
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from console.cluster.link_faults import HEARTBEAT_S, healed_at
+from console.cluster.models import Fault, Process
+
+# A process that has missed this much of its heartbeat is taken for dead, and not waited for.
+_SILENCE = timedelta(seconds=2 * HEARTBEAT_S)
+_POLL_S = 0.01
+# One that beats but never catches up must not hold a request for as long as a fault may last.
+_PATIENCE_S = 30.0
+
+
+def in_force() -> QuerySet[Fault]:
+    return Fault.objects.filter(ends_at__gt=timezone.now(), started_at__gt=healed_at()).exclude(remaining=0)
+
+
+def is_in_force(fault: Fault) -> bool:
+    """Like `in_force`, but needs no database: this may be the fault that took it down."""
+    return fault.ends_at > timezone.now() and fault.started_at > healed_at() and fault.remaining != 0
+
+
+def wait_until_loaded(fault: Fault) -> None:
+    behind = _live_processes().exclude(link_faults__contains=[fault.id])
+    _wait_while(lambda: behind.exists() and in_force().filter(id=fault.id).exists())
+
+
+def wait_until_dropped(fault_ids: Collection[int]) -> None:
+    _wait_while(_live_processes().filter(link_faults__overlap=list(fault_ids)).exists)
+
+
+def _live_processes() -> QuerySet[Process]:
+    return Process.objects.filter(seen_at__gt=Now() - _SILENCE)
+
+
+def _wait_while(is_behind: Callable[[], bool]) -> None:
+    """Each process either reloads its faults or falls silent."""
+    deadline = time.monotonic() + _PATIENCE_S
+    while is_behind() and time.monotonic() < deadline:
+        time.sleep(_POLL_S)

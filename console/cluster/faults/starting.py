@@ -1,0 +1,102 @@
+"""Setting a fault."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+
+from django.db import DatabaseError, InterfaceError, transaction
+from django.utils import timezone
+
+from console.cluster import events
+from console.cluster.fault_bodies import FaultError, validate
+from console.cluster.fault_kinds import Family
+from console.cluster.faults import guard
+from console.cluster.faults.drafts import draft, target_field
+from console.cluster.faults.ending import end
+from console.cluster.faults.standing import wait_until_loaded
+from console.cluster.models import Event, Fault
+from console.launcher import client as launcher
+from console.launcher.errors import LaunchError
+from console.notifications import Topic, notify
+
+_DEEDS = {"crash": "crashed", "freeze": "froze", "wipe": "wiped", "split": "split off"}
+
+
+def start(
+    kind: str, *, started_by: str, owner: str = "", expendable: Collection[str] = (), **members: Any
+) -> Fault:
+    """Set a fault, and return once it is in force. Raises FaultError.
+
+    The guard on last copies passes over the tables named in `expendable`, and protects all others.
+    """
+    body = validate({"kind": kind, **members})
+    fault = draft(body)
+    fault.started_by, fault.owner = started_by, owner
+    process = body.get("process")
+    with transaction.atomic():
+        guard.take_turn(fault)
+        if not body.get("force") and (risk := guard.risk_of(fault, expendable)):
+            raise FaultError(f"{risk} Set `force` to {kind} it all the same.", target_field(body))
+        if process:
+            _require_launcher()
+        _record(fault, body["seconds"])
+        if fault.family is Family.PROCESS and not process:
+            _hand_to_launcher(fault, fault.nodes_hit)
+    if process:
+        # Only after the commit: the target may be the control database, or this very process.
+        try:
+            _hand_to_launcher(fault, [process])
+        except FaultError:
+            end(fault)
+            raise
+    elif fault.family is not Family.PROCESS:
+        # With no target the launcher only notes it, for `ringside status`.
+        with suppress(FaultError):
+            _hand_to_launcher(fault, [""])
+        # It is set, and the caller needs its id even if the control database has just gone down.
+        with suppress(DatabaseError, InterfaceError):
+            wait_until_loaded(fault)
+    return fault
+
+
+def _record(fault: Fault, seconds: float) -> None:
+    # The guard may have taken seconds, which are not the fault's.
+    fault.started_at = timezone.now()
+    fault.ends_at = fault.started_at + timedelta(seconds=seconds)
+    fault.save()
+    subject = str(fault)
+    deed = (
+        f"{_DEEDS[fault.kind]} {subject.partition(' of ')[2]}"
+        if fault.kind in _DEEDS
+        else f"set the {subject}"
+    )
+    message = f"{fault.started_by or 'Somebody'} {deed} for {seconds:g} s."
+    events.record("fault", message, level=Event.Level.WARNING, nodes=fault.nodes_hit)
+    notify(Topic.FAULTS)
+
+
+def _require_launcher() -> None:
+    try:
+        launcher.pids()
+    except LaunchError as error:
+        raise FaultError(f"Only the launcher can act on a process. {error}", "process") from error
+
+
+def _hand_to_launcher(fault: Fault, targets: list[str]) -> None:
+    try:
+        launcher.begin_fault(
+            fault.id,
+            fault.kind,
+            targets,
+            fault.ends_at.timestamp(),
+            description=str(fault),
+            owner=fault.owner,
+            started_at=fault.started_at.timestamp(),
+            period_s=fault.settings.get("period_s", 0),
+        )
+    except LaunchError as error:
+        # A launcher that answered too late may still carry it out, with no record of it here.
+        with suppress(LaunchError):
+            launcher.end_fault(fault.id)
+        raise FaultError(f"The {fault} cannot be set. {error}", target_field(fault.body)) from error
