@@ -40,7 +40,7 @@ class RestClient:
         """A data folder that is named wins over the variables."""
         variables: Mapping[str, str] = os.environ
         if data is not None or not variables.get("RINGSIDE_URL"):
-            variables = _exported(DataFolder(data).env)
+            variables = exported(DataFolder(data).env)
         if not (variables.get("RINGSIDE_URL") and variables.get("RINGSIDE_TOKEN")):
             raise RestError('Set RINGSIDE_URL and RINGSIDE_TOKEN, as `eval "$(ringside env)"` does.')
         return cls(variables["RINGSIDE_URL"], variables["RINGSIDE_TOKEN"])
@@ -99,7 +99,7 @@ def _whole(file: Path) -> bytes:
     return data
 
 
-def _exported(env: Path) -> dict[str, str]:
+def exported(env: Path) -> dict[str, str]:
     try:
         lines = env.read_text(encoding="utf-8").splitlines()
     except OSError:

@@ -14,7 +14,7 @@ LIST = {"Host": "127.0.0.1", "X-Amz-Target": "DynamoDB_20120810.ListTables"}
 class Endpoint:
     """Drives the ASGI application as a server would."""
 
-    def __init__(self, secrets=None, backend=None):
+    def __init__(self, secrets=None, backend=None, injector=None):
         self.backend = backend or MemoryBackend()
         self.is_ready = True
         self.observed = []
@@ -31,6 +31,7 @@ class Endpoint:
             secret_for=secrets and secret_for,
             ready=ready,
             observe=lambda operation, status, seconds: self.observed.append((operation, status)),
+            injector=injector,
         )
 
     async def request(self, *chunks, headers=LIST, path="/", method="POST"):

@@ -1,0 +1,1 @@
+"""Ringside's pytest plugin: a cluster, boto3 clients for it, and faults as context managers."""
