@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import count
@@ -20,7 +20,7 @@ from storeengine.items.types import Document
 
 Step: TypeAlias = Callable[[], Operation]
 
-_POLL_S = 0.2
+_MEMBERS_PER_KEY = 50
 
 
 class WorkloadError(Exception):
@@ -38,13 +38,13 @@ class Patience:
     def is_over(self) -> bool:
         return self._stop.is_set() or time.monotonic() >= self._deadline_s
 
-    def attempts(self) -> Iterator[int]:
+    def attempts(self, interval_s: float = 0.2) -> Iterator[int]:
         """At least one, with a short wait between them."""
         for attempt in count(1):
             yield attempt
             if self.is_over:
                 return
-            self._stop.wait(_POLL_S)
+            self._stop.wait(interval_s)
 
     def insist(self, step: Step) -> Operation:
         """The first attempt that succeeds, or else the last."""
@@ -66,7 +66,9 @@ class Workload(ABC):
         self.history = history
         self.table = table
         self.options = self.validate(given)
+        self.keys = [f"k{number}" for number in range(self.options["keys"])]
         self._numbers = count(1)
+        self._choices = count()
 
     @classmethod
     def validate(cls, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -132,23 +134,23 @@ class Workload(ABC):
         return next(self._numbers)
 
     def key(self, random: Random) -> str:
-        return f"k{random.randrange(self.options['keys'])}"
+        return random.choice(self.keys)
+
+    def rotating_key(self, random: Random) -> str:
+        """For keys that only grow: they are left for new ones, or a long run's reads would fill the memory."""
+        return f"{self.key(random)}-{next(self._choices) // (len(self.keys) * _MEMBERS_PER_KEY)}"
 
     def keys_used(self) -> list[str]:
         return sorted({one.key for one in self.history.operations() if not one.is_final})
-
-    def read_each(self, keys: Iterable[str], read: Callable[[str], Operation], patience: Patience) -> None:
-        for key in keys:
-            for _ in patience.attempts():
-                if read(key).is_ok:
-                    break
-            if patience.is_over:
-                return
 
     def get(self, client: Client, key: str, *, consistent: bool) -> Document:
         request = {"TableName": self.table, "Key": {"id": {"S": key}}, "ConsistentRead": consistent}
         item: Document = client.call("GetItem", request).get("Item", {})
         return item
+
+    def query(self, client: Client, name: str, key: str, **more: Any) -> list[Document]:
+        request = {"TableName": self.table, "KeyConditionExpression": f"{name} = :key", **more}
+        return list(client.items("Query", request | {"ExpressionAttributeValues": {":key": {"S": key}}}))
 
     def update(self, key: str, expression: str, values: Document, **more: Any) -> Document:
         """The request for an UpdateItem."""
@@ -215,3 +217,7 @@ def keyed_by(*names: str, **others: str) -> Document:
 
 def number_in(item: Document, name: str) -> int | None:
     return int(item[name]["N"]) if name in item else None
+
+
+def members_in(item: Document) -> list[int]:
+    return sorted(map(int, item.get("members", {}).get("NS", ())))

@@ -112,6 +112,10 @@ class Client:
             raise _refusal(response.status, reply)
         return reply
 
+    def send(self, operation: str, request: Document) -> None:
+        """Like `call`, for a write whose reply says nothing."""
+        self.call(operation, request)
+
     def items(self, operation: str, request: Document) -> Iterator[Document]:
         """The items of every page of a Query or Scan."""
         while True:

@@ -1,0 +1,79 @@
+"""Transactions that move money between accounts, and audits that read them all at once."""
+
+from collections.abc import Sequence
+from functools import partial
+from random import Random
+
+from console.drills.checkers.result import Findings
+from console.drills.checkers.transfers import OPENING_BALANCE, check_transfers
+from console.drills.history import Operation
+from console.drills.workloads.base import Patience, Step, Workload, keyed_by, number_in
+from console.drills.workloads.client import CallError, Client
+from console.drills.workloads.settings import common
+from storeengine.items.types import Document
+
+_ALL = "accounts"
+_MAX_AMOUNT = 30
+
+
+class Transfers(Workload):
+    """An account stores how far it is from its opening balance, so no write has to open it.
+
+    Such a write could time out, land in the middle of the run, and look like lost money.
+    """
+
+    name = "transfers"
+    summary = "Moves money between accounts in transactions. The total must stay the same."
+    settings = common(keys=16, least_keys=2, most_keys=100)
+
+    def definition(self) -> Document:
+        return keyed_by("id")
+
+    def choose(self, client: Client, random: Random) -> Step:
+        if random.random() < 0.15:
+            return partial(client.read, "audit", _ALL, lambda: _balances(self._accounts(client)))
+        payer, payee = random.sample(self.keys, 2)
+        return partial(self._transfer, client, payer, payee, random.randint(1, _MAX_AMOUNT))
+
+    def read_back(self, client: Client, patience: Patience) -> None:
+        patience.insist(partial(client.read, "statement", _ALL, partial(self._statement, client)))
+
+    def examine(self, operations: Sequence[Operation], findings: Findings) -> None:
+        check_transfers(operations, findings)
+
+    def _transfer(self, client: Client, payer: str, payee: str, amount: int) -> Operation:
+        number = self.unique()
+        debit = self._booking(payer, -amount)
+        debit["ConditionExpression"] = "attribute_not_exists(gain) OR gain >= :least"
+        debit["ExpressionAttributeValues"][":least"] = {"N": str(amount - OPENING_BALANCE)}
+        receipt = {"id": {"S": f"receipt-{number}"}, "receipt": {"N": str(number)}}
+        actions = [
+            {"Update": debit},
+            {"Update": self._booking(payee, amount)},
+            {"Put": {"TableName": self.table, "Item": receipt}},
+        ]
+        send = partial(client.send, "TransactWriteItems", {"TransactItems": actions})
+        value = {"id": number, "from": payer, "to": payee, "amount": amount}
+        return client.write("transfer", payer, value, send)
+
+    def _booking(self, account: str, amount: int) -> Document:
+        values = {":amount": {"N": str(amount)}, ":one": {"N": "1"}}
+        return self.update(account, "ADD gain :amount, bookings :one", values)
+
+    def _accounts(self, client: Client) -> dict[str, Document]:
+        gets = [{"Get": {"TableName": self.table, "Key": {"id": {"S": key}}}} for key in self.keys]
+        replies = client.call("TransactGetItems", {"TransactItems": gets})["Responses"]
+        return {key: reply.get("Item", {}) for key, reply in zip(self.keys, replies, strict=True)}
+
+    def _statement(self, client: Client) -> Document:
+        accounts = self._accounts(client)
+        items = client.items("Scan", {"TableName": self.table, "ConsistentRead": True})
+        receipts = sorted(filter(None, (number_in(item, "receipt") for item in items)))
+        # A Scan is no snapshot, and an indeterminate transfer may land during it. `bookings` would show that.
+        if self._accounts(client) != accounts:
+            raise CallError("StillChanging", "A transfer landed while the receipts were read.")
+        return {"balances": _balances(accounts), "receipts": receipts}
+
+
+def _balances(accounts: dict[str, Document]) -> dict[str, int]:
+    return {key: OPENING_BALANCE + (number_in(item, "gain") or 0) for key, item in accounts.items()}
