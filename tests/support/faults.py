@@ -11,9 +11,23 @@ def busiest_leader(cluster):
     return max(nodes(cluster).values(), key=lambda node: node["leads"])
 
 
-@contextmanager
-def fault(cluster, **body):
+def states(cluster):
+    """What the launcher says of each process and server."""
+    return {process["name"]: process["state"] for process in cluster.ask_launcher("status")["processes"]}
+
+
+def in_force(cluster):
+    return cluster.rest("GET", "faults/")[1]["results"]
+
+
+def set_fault(cluster, **body):
     status, created = cluster.rest("POST", "faults/", {"seconds": 300, **body})
     assert status == 201, created
+    return created
+
+
+@contextmanager
+def fault(cluster, **body):
+    created = set_fault(cluster, **body)
     yield
     assert cluster.rest("DELETE", f"faults/{created['id']}/")[0] == 204

@@ -3,6 +3,7 @@ import os
 import signal
 import time
 
+import psutil
 import pytest
 
 from console.launcher import processes, services
@@ -116,3 +117,64 @@ async def test_a_crash_of_an_unknown_node_is_not_recorded(tmp_path):
             ProcessFault(1, "crash", "n9", time.time() + 600)
         )
     assert not (tmp_path / "faults.json").exists()
+
+
+def are_stopped(family):
+    return [process.status() == psutil.STATUS_STOPPED for process in family]
+
+
+@pytest.mark.parametrize("ending", ["delete", "owner", "heal", "expire"])
+async def test_a_freeze_takes_every_process_of_its_targets_until_it_ends(start, family, tmp_path, ending):
+    nodes = {name: start(name, FORKS) for name in ("n1", "n2", "n10")}
+    targets, bystander = await family("n1") + await family("n2"), await family("n10")
+    faults = ProcessFaults(tmp_path / "faults.json", nodes)
+    ends_at = time.time() + (0 if ending == "expire" else 600)
+    await faults.begin(*(ProcessFault(1, "freeze", name, ends_at, owner="run:1") for name in ("n1", "n2")))
+    faults.end_owned("run:2")
+    assert all(are_stopped(targets))
+    assert not any(are_stopped(bystander))
+    assert nodes["n1"].describe()["state"] == "frozen"
+    expiry = asyncio.create_task(faults.expire())
+    if ending == "delete":
+        faults.end(1)
+    elif ending == "owner":
+        faults.end_owned("run:1")
+    elif ending == "heal":
+        faults.end_all()
+    await until(lambda: not any(are_stopped(targets)))
+    assert all(map(processes.is_alive, targets))
+    expiry.cancel()
+
+
+@pytest.mark.parametrize("turns", [1, 3])
+async def test_a_freeze_that_ends_while_it_begins_leaves_nothing_stopped(start, family, tmp_path, turns):
+    faults = ProcessFaults(tmp_path / "faults.json", {"n1": start("n1", FORKS)})
+    target = await family("n1")
+    beginning = asyncio.create_task(faults.begin(ProcessFault(1, "freeze", "n1", time.time() + 600)))
+    for _ in range(turns):
+        await asyncio.sleep(0)
+    faults.end(1)
+    await beginning
+    await until(lambda: not any(are_stopped(target)))
+
+
+async def test_a_frozen_program_hears_that_it_is_to_stop(start, family):
+    service = start("n1", FORKS)
+    await family("n1")
+    await service.freeze()
+    await service.stop(signal.SIGTERM, grace_s=30)
+    assert service.pid is None
+
+
+async def test_a_flap_falls_and_returns_until_it_ends(start, tmp_path):
+    node = start("n1", "sleep 600")
+    faults = ProcessFaults(tmp_path / "faults.json", {"n1": node})
+    expiry = asyncio.create_task(faults.expire())
+    await faults.begin(ProcessFault(1, "flap", "n1", time.time() + 600, started_at=time.time(), period_s=0.6))
+    first = await until(lambda: node.pid)
+    await until(lambda: node.pid not in (None, first))
+    await until(lambda: node.held_down)
+    faults.end(1)
+    assert not node.held_down
+    assert node.deaths == 0
+    expiry.cancel()

@@ -1,6 +1,8 @@
 import psutil
 import pytest
 
+from tests.support.cluster import ringside
+from tests.support.faults import in_force, set_fault, states
 from tests.support.tables import rest_table
 from tests.support.waiting import wait_for
 
@@ -152,6 +154,44 @@ def test_a_crash_is_in_force_until_it_is_deleted(breakable):
     assert breakable.rest("GET", path)[1]["in_force"] is False
     assert breakable.rest("GET", "faults/")[1]["results"] == []
     wait_for(lambda: breakable.rest("GET", "nodes/n1/")[1]["state"] == "live", timeout_s=60)
+
+
+def test_a_preview_counts_the_faults_in_force_and_heal_ends_them(breakable):
+    def preview():
+        return breakable.rest("POST", "faults/preview/", {"kind": "crash", "zone": "b", "seconds": 5})[1]
+
+    ranges = breakable.rest("GET", "ranges/")[1]["results"]
+    assert (preview()["nodes_hit"], preview()["ranges_without_quorum"]) == (["n2", "n5"], [])
+    frozen = set_fault(breakable, kind="freeze", node="n1")
+    assert preview()["ranges_without_quorum"] == [
+        one["id"] for one in ranges if any(replica["node"] == "n1" for replica in one["replicas"])
+    ]
+    assert (in_force(breakable), states(breakable)["n1"]) == ([frozen], "frozen")
+    assert breakable.rest("POST", "faults/heal/")[0] == 204
+    assert (in_force(breakable), states(breakable)["n1"]) == ([], "running")
+    assert breakable.rest("GET", "faults/?state=ended")[1]["results"][0]["id"] == frozen["id"]
+
+
+def test_only_its_setter_ends_a_fault_on_the_control_database(breakable):
+    key = {"id": {"S": "k"}}
+    client = breakable.client()
+    with rest_table(breakable, id="S") as table:
+        client.put_item(TableName=table.name, Item=key)
+        path = f"faults/{set_fault(breakable, kind='crash', process='control')['id']}/"
+        assert breakable.rest("DELETE", path, token="another")[0] == 503
+        assert states(breakable)["control"] == "crashed"
+        client.put_item(TableName=table.name, Item=key | {"n": {"N": "1"}})
+        assert "n" in client.get_item(TableName=table.name, Key=key, ConsistentRead=True)["Item"]
+        assert "crash of the control database" in ringside("status", "--data", breakable.data).stdout
+        assert breakable.rest("DELETE", path)[0] == 204
+        assert in_force(breakable) == []
+
+
+def test_the_kinds_of_fault_are_listed_with_their_fields(cluster):
+    kinds = {kind["name"]: kind for kind in cluster.rest("GET", "faults/kinds/")[1]["results"]}
+    assert [field["name"] for field in kinds["freeze"]["targets"]] == ["node", "zone", "process"]
+    [delay] = kinds["slow"]["settings"]
+    assert (delay["label"], delay["required"], delay["maximum"]) == ("Delay", True, 60_000)
 
 
 def test_zone_chooses_a_side_of_a_split(breakable):

@@ -1,0 +1,91 @@
+"""The guard on last copies, with the nodes' answers given."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from console.cluster import faults, wipes
+from console.cluster.models import Fault, Node, Range
+from storeengine.nodes.versioned_rows import Shelf, ShelfSummary
+from tests.simulation.quorum_world import make_table
+
+ZONES = {"n1": "a", "n2": "b", "n3": "c", "n4": "a"}
+ROWS = {Shelf(1, 0): ShelfSummary(1, 1, 0, 10, 7)}
+OTHER_ROWS = {Shelf(1, 0): ShelfSummary(1, 1, 0, 10, 8)}
+
+
+@pytest.fixture
+def holding(db, monkeypatch):
+    """Say what the nodes hold of the table `carts`. None stands for a node that does not answer."""
+    for name, zone in ZONES.items():
+        Node.objects.create(name=name, zone=zone, incarnation="0" * 32, managed=True)
+    Range.objects.create(id=0, members=["n1", "n2", "n3"])
+    monkeypatch.setattr(faults.guard, "_BETWEEN_LOOKS_S", 0)
+
+    def holding(table, **shelves):
+        held = {name: shelves.get(name, {}) for name in ZONES if shelves.get(name, {}) is not None}
+        monkeypatch.setattr(wipes.runtime, "run", lambda _: ({1: table}, held))
+        monkeypatch.setattr(wipes.entries, "load", lambda: [table])
+
+    return holding
+
+
+def risk(expendable=(), **body):
+    return faults.preview({**body, "seconds": 5}, expendable)["data_at_risk"]
+
+
+def was_set(kind, *nodes, ago_s=0):
+    now = timezone.now()
+    started_at, ends_at = now - timedelta(seconds=ago_s), now + timedelta(hours=1)
+    Fault.objects.create(
+        kind=kind, zone=ZONES[nodes[0]], nodes_hit=list(nodes), started_at=started_at, ends_at=ends_at
+    )
+
+
+def test_nodes_of_one_zone_are_no_cover_for_each_other(holding):
+    holding(make_table(w=2), n1=ROWS, n4=ROWS)
+    assert risk(kind="wipe", node="n1") is None
+    with pytest.raises(faults.FaultError, match=r"n1 and n4 may hold .* table carts.*`force`") as refusal:
+        faults.start("wipe", zone="a", seconds=5, started_by="")
+    assert refusal.value.field == "zone"
+    assert not Fault.objects.exists()
+    holding(make_table(w=2), n1=ROWS, n4=ROWS, n2=ROWS)
+    assert risk(kind="wipe", zone="a") is None
+
+
+def test_only_the_tables_named_are_expendable(holding):
+    holding(make_table(w=1), n1=ROWS)
+    assert risk(["carts"], kind="wipe", node="n1") is None
+    assert "table carts" in risk(["scratch"], kind="wipe", node="n1")
+
+
+@pytest.mark.parametrize(("earlier", "is_at_risk"), [("freeze", False), ("flap", False), ("wipe", True)])
+def test_a_silent_zone_counts_only_if_it_has_its_disks(holding, earlier, is_at_risk):
+    holding(make_table(), n2=None)
+    was_set(earlier, "n2")
+    assert ("range 0" in (risk(["carts"], kind="wipe", node="n1") or "")) == is_at_risk
+
+
+@pytest.mark.parametrize("buffered", [False, True])
+def test_a_buffered_write_is_not_taken_to_be_on_two_disks(holding, buffered):
+    holding(make_table(w=2, buffered=buffered), n1=ROWS, n2=OTHER_ROWS)
+    assert bool(risk(kind="wipe", node="n1")) == buffered
+
+
+@pytest.mark.parametrize(
+    ("buffered", "ago_s", "is_at_risk"), [(True, -60, True), (True, 60, False), (False, -60, False)]
+)
+def test_a_crash_just_after_a_wipe_could_drop_the_last_buffered_copy(holding, buffered, ago_s, is_at_risk):
+    holding(make_table(buffered=buffered), n2=ROWS)
+    assert risk(kind="crash", node="n2") is None
+    was_set("wipe", "n1", "n4", ago_s=ago_s)
+    assert bool(risk(kind="crash", node="n2")) == is_at_risk
+    assert risk(kind="freeze", node="n2") is None
+
+
+def test_a_zone_with_a_server_of_ones_own_takes_only_link_faults(holding):
+    Node.objects.filter(name="n4").update(managed=False)
+    with pytest.raises(faults.FaultError, match="did not start n4"):
+        risk(kind="freeze", zone="a")
+    assert risk(kind="split", zone="a") is None

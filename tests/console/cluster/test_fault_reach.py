@@ -1,0 +1,34 @@
+import pytest
+
+from console.cluster.faults.reach import outlook
+from storeengine.leader.topology import Route
+
+ZONE_OF = {"n1": "a", "n2": "b", "n3#7": "c", "n4": "a"}
+ROUTES = [Route(0, 1, "n1", ("n1", "n2", "n3#7")), Route(1, 1, "n2", ("n2", "n3#7", "n4"))]
+CRASH = {"kind": "crash", "node": "n1"}
+
+
+@pytest.mark.parametrize(
+    ("faults", "without_quorum", "without_leader"),
+    [
+        ([], set(), set()),
+        ([CRASH], set(), {0}),
+        ([CRASH, {"kind": "freeze", "node": "n3"}], {0}, {0}),
+        ([CRASH, {"kind": "crash", "process": "api"}, {"kind": "error"}], set(), {0}),
+        ([CRASH, {"kind": "split", "zone": "a"}], set(), {0}),
+        ([CRASH, {"kind": "split", "zone": "b"}], {0}, {0, 1}),
+        ([{"kind": "split", "zone": "a"}, {"kind": "split", "zone": "b"}], {0, 1}, {0, 1}),
+        ([{"kind": "split", "nodes": ["n2", "n4"]}], {1}, {1}),
+        ([CRASH, {"kind": "cut", "from_zone": "b", "zone": "c"}], set(), {0}),
+        ([{"kind": "lose-replies", "probability": 0.5}], set(), set()),
+        ([{"kind": "lose-replies", "probability": 1}], {0, 1}, {0, 1}),
+        ([{"kind": "delay", "delay_ms": 600}, {"kind": "slow", "zone": "b", "delay_ms": 600}], set(), {1}),
+    ],
+)
+def test_the_ranges_that_faults_would_stop(faults, without_quorum, without_leader):
+    assert outlook(ROUTES, ZONE_OF, faults) == (without_quorum, without_leader)
+
+
+def test_a_member_whose_disk_is_lost_has_no_vote():
+    route = Route(0, 1, "n2", ("n1", "n2", "n3"))
+    assert outlook([route], ZONE_OF, [CRASH]).without_quorum == {0}
