@@ -7,7 +7,10 @@ SET_UP = $(or $(PYTHON),$(error Ringside needs Python 3.11 or newer. Install it,
 # How many test files run side by side. Each process starts clusters of its own.
 JOBS ?= 2
 
-.PHONY: run test test-long lint set-up-run set-up-test
+# How many seeds of the `random` drill `make soak` runs.
+SEEDS ?= 30
+
+.PHONY: run test test-long soak lint set-up-run set-up-test
 
 run: set-up-run
 	@exec .venv/bin/ringside up $(ARGS)
@@ -17,6 +20,9 @@ test: lint
 
 test-long: set-up-test
 	.venv/bin/pytest -m long $(ARGS)
+
+soak: set-up-run
+	.venv/bin/python -m benchmarks.soak --seeds $(SEEDS) $(ARGS)
 
 lint: set-up-test
 	.venv/bin/ruff check .

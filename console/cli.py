@@ -21,6 +21,7 @@ _SUMMARIES = {
 }
 # Each is a module of console.commands, whose `main` takes the arguments and gives the exit status.
 _REST_COMMANDS = {
+    "drill": ("drill", "list drills, or run one and exit with its verdict"),
     "import": ("imports", "load items into a table, or a design into the designer"),
     "export": ("exports", "save a table's items, or a design, as a file"),
     "estimate": ("estimate", "work out a monthly bill, and check it against a budget"),

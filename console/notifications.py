@@ -20,6 +20,7 @@ RECONNECT_S = 0.25
 
 class Topic(StrEnum):
     TOPOLOGY = "ringside_topology"
+    EPOCHS = "ringside_epochs"
     TABLES = "ringside_tables"
     KEYS = "ringside_keys"
     FAULTS = "ringside_faults"

@@ -55,4 +55,7 @@ def _update(range_id: int, change: Callable[[RangeRecord], RangeRecord]) -> Rang
         Range.objects.filter(id=fields.pop("range_id")).update(issued_epoch=after.issued_epoch, **fields)
     if after.route != before.route:
         notify(Topic.TOPOLOGY)
+    elif after != before:
+        # Drills time a failover from here.
+        notify(Topic.EPOCHS)
     return after

@@ -1,8 +1,8 @@
 """A run's report: the one JSON document behind the run page, the downloads and `ringside drill`.
 
 Every member is there from the moment that the run is queued, empty or None until it is known. While the run
-is live the report is replaced about once a second, and `series`, `marks`, `faults` and `totals` grow. Its last
-seconds may still change. `objectives`, `checks` and `verdict` come at the end.
+is live the report is replaced about once a second, and `series`, `marks`, `faults` and `totals` grow. Its
+last seconds may still change. `objectives`, `checks` and `verdict` come at the end.
 
 Times named `at` or ending in `_at` are seconds since `origin`.
 """
@@ -62,7 +62,7 @@ class Totals(TypedDict):
     p50_ms: float | None
     p99_ms: float | None
     acknowledged: int | None
-    """Writes. This and the next two are None when a drill only watches, and the next two until it is checked."""
+    """Writes. None if the drill only watches. The next two are also None until the data is checked."""
     lost: int | None
     stale_reads: int | None
 

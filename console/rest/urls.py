@@ -8,9 +8,12 @@ from console.cluster import ring_api
 from console.cluster.faults.api import FaultsEndpoint
 from console.designs.api import DesignsEndpoint
 from console.designs.files import api as design_files
+from console.drills import api as drills
+from console.drills.reports import api as reports
 from console.leaderless import api as leaderless
 from console.replication import api as replication
 from console.rest.views import SchemaEndpoint, UnknownEndpoint
+from console.schedules.api import SchedulesEndpoint
 from console.tables.api import indexes, options, statements, streams, tables
 from console.tables.directory import NAME_PATTERN
 from console.transfers import api as transfers
@@ -26,6 +29,9 @@ _router.register("designs", DesignsEndpoint, "design")
 _router.register("conflicts", leaderless.ConflictsEndpoint, "conflict")
 _router.register("statements", statements.StatementsEndpoint, "statement")
 _router.register("transactions", statements.TransactionsEndpoint, "transaction")
+_router.register("drills", drills.DrillsEndpoint, "drill")
+_router.register("runs", drills.RunsEndpoint, "run")
+_router.register("schedules", SchedulesEndpoint, "schedule")
 _router.register("transfers", transfers.TransfersEndpoint, "transfer")
 
 _of_one_table = [
@@ -53,6 +59,7 @@ _version_1 = [
     path("demo/", cluster.DemoEndpoint.as_view({"get": "retrieve", "put": "update"}), name="demo"),
     path("leaderless/risks/", leaderless.RisksEndpoint.as_view({"post": "assess"})),
     *design_files.ROUTES,
+    *reports.ROUTES,
     path("", include("console.costs.routes")),
     *_router.urls,
     re_path(f"^tables/(?P<name>{NAME_PATTERN})/", include(_of_one_table)),

@@ -1,0 +1,144 @@
+"""`ringside drill`."""
+
+import argparse
+import json
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from console.commands.client import RestClient, RestError
+from console.commands.parsing import Parser
+from console.commands.transfers import tell
+
+NO_VERDICT = 2
+
+_EXIT_STATUSES = {"passed": 0, "failed": 1}
+_MAX_FILE_BYTES = 1 << 20
+_POLL_S = 0.5
+_SILENT_WORKER_S = 60
+_LOST_SHOWN = 20
+
+
+def main(arguments: list[str]) -> int:
+    options = _parser().parse_args(arguments)
+    # Exit status 1 is a verdict, so nothing else may end in it.
+    try:
+        client = RestClient.from_environment(options.data)
+        return _list(client, options) if options.action == "list" else _run(client, options)
+    except RestError as error:
+        tell(str(error))
+    except OSError as error:
+        tell(f"{error.filename}: {error.strerror}.")
+    return NO_VERDICT
+
+
+def follow(client: RestClient, run: dict[str, Any], say: Callable[[str], None]) -> dict[str, Any]:
+    """Wait for a run's end. Ctrl+C aborts it, and so does a worker that has gone silent."""
+    path = f"runs/{run['id']}/"
+    # The drill itself may take the control database down, and with it the REST API.
+    patience_s = run["report"]["seconds"] + _SILENT_WORKER_S
+    answered_at, unchanged = time.monotonic(), 0
+    told: set[str] = set()
+    try:
+        while run["state"] != "finished":
+            time.sleep(_POLL_S)
+            try:
+                earlier, run, answered_at = run, client.call("GET", path), time.monotonic()
+            except RestError as error:
+                if 0 < error.status < 500 or time.monotonic() - answered_at > patience_s:
+                    raise
+                continue
+            unchanged = unchanged + 1 if run["seen_at"] == earlier["seen_at"] else 0
+            if unchanged * _POLL_S > _SILENT_WORKER_S:
+                say(f"No worker has been heard from for {_SILENT_WORKER_S} s.")
+                run, unchanged = client.call("POST", f"{path}abort/"), 0
+            for mark in run["report"]["marks"]:
+                if (line := f"{mark['at']:6.1f} s  {mark['text']}") not in told:
+                    told.add(line)
+                    say(line)
+    except KeyboardInterrupt:
+        with suppress(RestError):
+            client.call("POST", f"{path}abort/")
+        raise
+    return run
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = Parser(prog="ringside drill", description="List drills, or run one.", allow_abbrev=False)
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+    listing = actions.add_parser("list", help="list the built-in and the saved drills", allow_abbrev=False)
+    running = actions.add_parser(
+        "run",
+        help="run a drill, and wait for its verdict",
+        epilog="The exit status is 0 if it passed, 1 if it failed, and 2 without a verdict.",
+        allow_abbrev=False,
+    )
+    running.add_argument("drill", metavar="NAME_OR_FILE", help="a drill's name, or a YAML file")
+    running.add_argument("--seed", type=int, help="repeat the choices of an earlier run")
+    running.add_argument("--junit", type=Path, metavar="FILE", help="also save the report as JUnit XML")
+    for action in (listing, running):
+        action.add_argument("--json", action="store_true", help="print what the REST API answers")
+        action.add_argument(
+            "--data", metavar="DIR", help="the cluster's data folder, in place of RINGSIDE_URL"
+        )
+    return parser
+
+
+def _list(client: RestClient, options: argparse.Namespace) -> int:
+    pages = [client.call("GET", "drills/")]
+    while pages[-1]["next"]:
+        pages.append(client.call("GET", f"drills/?page={len(pages) + 1}"))
+    drills = [drill for page in pages for drill in page["results"]]
+    if options.json:
+        print(json.dumps(drills, indent=2))
+        return 0
+    width = max(len(drill["name"]) for drill in drills)
+    for drill in drills:
+        print(f"{drill['name']:{width}}  {drill['seconds']:4g} s  {' '.join(drill['description'].split())}")
+    return 0
+
+
+def _run(client: RestClient, options: argparse.Namespace) -> int:
+    if options.junit and (options.junit.is_dir() or not options.junit.parent.is_dir()):
+        raise RestError(f"{options.junit} cannot be written: it must be a file in a folder that exists.")
+    run = _start(client, options.drill, {} if options.seed is None else {"seed": options.seed})
+    tell(f"Run {run['id']} of {run['drill']}, with seed {run['seed']}: {client.url}/drills/runs/{run['id']}/")
+    run = follow(client, run, tell)
+    print(json.dumps(run, indent=2) if options.json else _in_words(run))
+    if options.junit:
+        with options.junit.open("wb") as target:
+            client.download(f"runs/{run['id']}/junit/", target)
+    return _EXIT_STATUSES.get(run["verdict"], NO_VERDICT)
+
+
+def _start(client: RestClient, drill: str, body: dict[str, Any]) -> Any:
+    file = Path(drill)
+    # A drill's name has neither a dot nor a slash.
+    if not (file.is_file() or "." in drill or "/" in drill):
+        return client.call("POST", f"drills/{quote(drill, safe='', errors='replace')}/runs/", body)
+    with file.open("rb") as source:
+        content = source.read(_MAX_FILE_BYTES)
+    try:
+        return client.call("POST", "runs/", {"source": content.decode("utf-8-sig"), **body})
+    except UnicodeDecodeError:
+        raise RestError(f"{file}: The file is not UTF-8 text.") from None
+    except RestError as error:
+        raise RestError(f"{file}: {error}" if error.status == 400 else str(error)) from None
+
+
+def _in_words(run: dict[str, Any]) -> str:
+    report = run["report"]
+    lines = [f"{one['verdict']:8} {one['title']}: {one['detail']}" for one in report["objectives"]]
+    for check in report["checks"]:
+        if lost := check["lost_writes"]:
+            lines.append(f"Lost by {check['workload']}:")
+            lines += [f"  {write['ended_s']:6.2f} s  {write['text']}" for write in lost[:_LOST_SHOWN]]
+            if len(lost) > _LOST_SHOWN:
+                lines.append(f"  and {len(lost) - _LOST_SHOWN:,} more, which --json lists")
+    lines += [
+        f"The {one['text']} was not set: {one['refusal']}" for one in report["faults"] if one["refusal"]
+    ]
+    return "\n".join([*lines, f"{run['drill']}: {run['verdict']}. {run['summary']}"])

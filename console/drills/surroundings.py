@@ -1,0 +1,90 @@
+"""What a run needs of the cluster. The run may itself have taken the control database down."""
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from random import Random
+from typing import TypeVar
+
+from django.db import InterfaceError, OperationalError, connection
+
+from console.cluster import faults, health
+from console.cluster.models import Node, Range
+from console.drills.models import Run
+from console.drills.roles import Cast
+from console.tables import directory
+from console.tables.models import CatalogEntry
+from storeengine.errors import ResourceInUseError, ResourceNotFoundError, UnavailableError
+from storeengine.ring.members import node_name
+
+T = TypeVar("T")
+
+OUTAGE_ERRORS = (InterfaceError, OperationalError, UnavailableError)
+
+_PATIENCE_S = 60
+_DELETION_S = 15
+_POLL_S = 0.25
+_SILENT_ENGINE_S = 5
+
+
+def persistently(work: Callable[[], T]) -> T:
+    """Repeat `work` through an outage of the control database."""
+    deadline = time.monotonic() + _PATIENCE_S
+    while True:
+        try:
+            return work()
+        except OUTAGE_ERRORS:
+            connection.close()
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(_POLL_S)
+
+
+def cast(seed: int) -> Cast:
+    return Cast(dict(Node.objects.values_list("name", "zone")), Random(seed), leads())
+
+
+def leads() -> Counter[str]:
+    return Counter(map(node_name, Range.objects.values_list("leader", flat=True)))
+
+
+def wait_until_healthy(timeout_s: float, give_up: Callable[[], bool], *, settled: bool = False) -> str:
+    """What is still wrong when the time is up, or nothing. `settled` also wants every hint delivered."""
+    deadline = time.monotonic() + timeout_s
+    while (ailment := persistently(lambda: _ailment(settled))) and time.monotonic() < deadline:
+        if give_up():
+            break
+        time.sleep(_POLL_S)
+    return ailment
+
+
+def foreign_fault(run: Run) -> str:
+    fault = faults.in_force().exclude(owner=run.owner).first()
+    return f"The {fault} is in force, and is not this drill's." if fault else ""
+
+
+def clean_up(run: Run) -> None:
+    """End its faults and delete its tables. It is safe to repeat, from any process."""
+    faults.end_owned(run.owner)
+    tables = CatalogEntry.objects.filter(name__startswith=run.prefix)
+    deadline = time.monotonic() + _DELETION_S
+    # The engine finishes a deletion by itself. Waiting for it only spares the user the sight.
+    while tables.exists() and time.monotonic() < deadline:
+        for name in tables.filter(deleting=False).values_list("name", flat=True):
+            with suppress(ResourceNotFoundError, ResourceInUseError):
+                directory.delete(name)
+        time.sleep(_POLL_S)
+
+
+def _ailment(settled: bool) -> str:
+    now, engine = health.survey(), health.latest()
+    if engine is None or now["observed_at"] - engine["observed_at"] > _SILENT_ENGINE_S:
+        return "The engine is not reporting."
+    if unwell := [f"{node['name']} is {node['state']}" for node in now["nodes"] if node["state"] != "live"]:
+        return f"{', '.join(unwell)}."
+    if now["unavailable"] or now["under_replicated"]:
+        return f"Ranges unavailable: {now['unavailable']}; under-replicated: {now['under_replicated']}."
+    if now["changes"]:
+        return "Ranges are moving."
+    return f"Hints not delivered: {now['hints']}." if settled and now["hints"] else ""

@@ -1,0 +1,13 @@
+from console.celery import job
+from console.drills.models import Run
+from console.jobs.shutdown import worker_is_stopping
+
+
+@job(every_s=2)
+def run_drills() -> None:
+    """A new run sends this job; the schedule closes a run whose worker has died."""
+    if run := Run.objects.exclude(state=Run.State.FINISHED).first():
+        # Imported here so that a worker is ready before it has loaded the engine.
+        from console.drills import runner
+
+        runner.tend(run, worker_is_stopping)

@@ -1,0 +1,100 @@
+"""Sets a run's faults at their times, and keeps what became of each."""
+
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from console.cluster import faults
+from console.cluster.fault_bodies import FaultError
+from console.cluster.fault_kinds import describe
+from console.cluster.models import Fault
+from console.drills import surroundings
+from console.drills.models import Run
+from console.drills.plan import Step
+from console.drills.report import FaultOutcome, no_recovery
+from console.drills.roles import Cast
+from console.drills.script import Script
+from storeengine.items.types import Document
+
+_TURN_PATIENCE_S = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Blow:
+    outcome: FaultOutcome
+    hit: set[str]
+    fault_id: int | None
+
+
+class Timeline:
+    def __init__(
+        self, run: Run, script: Script, cast: Cast, tables: Mapping[str, str], origin: float
+    ) -> None:
+        """`tables` has each workload's scratch table."""
+        self.blows: list[Blow] = []
+        self.seconds = script.seconds
+        self._run = run
+        self._script = script
+        self._cast = cast
+        self._tables = tables
+        self._origin = origin
+
+    def now(self) -> float:
+        return time.time() - self._origin
+
+    @property
+    def calm_at(self) -> float:
+        return max((blow.outcome["ended_at"] for blow in self.blows), default=0)
+
+    def play(self, stop: threading.Event) -> None:
+        """A fault that has to wait puts off the rest, so that each keeps its distance from the one before."""
+        late_s = 0.0
+        for step in self._script.steps:
+            if stop.wait(step.at + late_s - self.now()):
+                return
+            if step.every and (ailment := surroundings.wait_until_healthy(_TURN_PATIENCE_S, stop.is_set)):
+                self.blows.append(self._refused(step.body, f"The cluster had not recovered. {ailment}"))
+                return
+            self._cast.leads = surroundings.persistently(surroundings.leads)
+            if stop.is_set():
+                return
+            late_s = max(late_s, self.now() - step.at)
+            self.seconds = round(self._script.seconds + late_s, 1)
+            self.blows.append(self._strike(step))
+
+    def fetch_ends(self) -> None:
+        """Somebody may have ended a fault early."""
+        ends = dict(Fault.objects.filter(owner=self._run.owner).values_list("id", "ends_at"))
+        for blow in self.blows:
+            if blow.fault_id in ends:
+                blow.outcome["ended_at"] = round(ends[blow.fault_id].timestamp() - self._origin, 3)
+
+    def _strike(self, step: Step) -> Blow:
+        body = self._cast.fill(step.body)
+        if step.workload:
+            body["table"] = self._tables[step.workload]
+        try:
+            fault = faults.start(
+                **body,
+                started_by=f"Run {self._run.pk} of {self._run.drill}",
+                owner=self._run.owner,
+                expendable=list(self._tables.values()),
+            )
+        except FaultError as error:
+            return self._refused(body, error.message)
+        at = fault.started_at.timestamp() - self._origin
+        return Blow(self._outcome(body, at, at + body["seconds"], None), self._cast.hit_by(body), fault.pk)
+
+    def _refused(self, body: Document, reason: str) -> Blow:
+        return Blow(self._outcome(body, self.now(), self.now(), reason), set(), None)
+
+    def _outcome(self, body: Document, at: float, ended_at: float, refusal: str | None) -> FaultOutcome:
+        return {
+            "at": round(at, 3),
+            "ended_at": round(ended_at, 3),
+            "text": describe(body).replace(self._run.prefix, ""),
+            "body": body,
+            "refusal": refusal,
+            "recovery": no_recovery(),
+        }
