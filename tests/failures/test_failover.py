@@ -2,8 +2,6 @@
 
 import os
 import signal
-import subprocess
-import sys
 from contextlib import contextmanager
 from copy import copy
 
@@ -12,7 +10,7 @@ import psycopg
 import pytest
 from botocore.exceptions import ClientError
 
-from tests.support.cluster import clean_environment, free_ports
+from tests.support.cluster import free_ports, one_more
 from tests.support.counters import Counters
 from tests.support.faults import busiest_leader, fault, nodes
 from tests.support.waiting import wait_for
@@ -20,16 +18,6 @@ from tests.support.waiting import wait_for
 
 def event_kinds(cluster):
     return {event["kind"] for event in cluster.rest("GET", "events/")[1]["results"]}
-
-
-@contextmanager
-def one_more(cluster, *arguments, **variables):
-    environment = clean_environment() | cluster.settings | variables
-    with subprocess.Popen([sys.executable, "-m", *map(str, arguments)], env=environment) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
 
 
 @contextmanager

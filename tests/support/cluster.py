@@ -1,22 +1,21 @@
 """A real `ringside up`, for tests that use the product from outside."""
 
 import json
-import os
 import shlex
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import urllib.error
 import urllib.request
-from contextlib import ExitStack
+from contextlib import contextmanager
 
 import boto3
 from botocore.config import Config
 
 from console.launcher.folder import DataFolder
 from console.launcher.protocol import ask
+from pytest_ringside.throwaway import clean_environment, free_ports
 from tests.support.waiting import wait_for
 
 RINGSIDE = (sys.executable, "-m", "console")
@@ -25,19 +24,14 @@ _OWN_TOKEN = object()
 _WITHOUT_PROXY = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
-def free_ports(count):
-    with ExitStack() as stack:
-        servers = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [server.getsockname()[1] for server in servers]
-
-
-def clean_environment():
-    """This process's environment, without what would point a command at some other cluster."""
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if name.startswith("RINGSIDE_POSTGRES_") or not name.startswith(("RINGSIDE_", "AWS_"))
-    } | {"AWS_EC2_METADATA_DISABLED": "true"}
+@contextmanager
+def one_more(cluster, *arguments, **variables):
+    environment = clean_environment() | cluster.settings | variables
+    with subprocess.Popen([sys.executable, "-m", *map(str, arguments)], env=environment) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def ringside(*arguments, **variables):
