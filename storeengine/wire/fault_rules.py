@@ -1,6 +1,6 @@
 """DynamoDB's terms for API faults: its operations, the kinds that can act on each, and its keys."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from storeengine.errors import RequestError
@@ -79,8 +79,8 @@ def key_trait(attribute: str, kind: str, value: bytes) -> tuple[str, tuple[str, 
     return "key", (attribute, kind, value)
 
 
-def _operations(kind: str, given: object) -> frozenset[str]:
-    names = [] if given is None else given if isinstance(given, list | tuple) else [given]
+def _operations(kind: str, given: str | Sequence[str] | None) -> frozenset[str]:
+    names = [given] if isinstance(given, str) else given or ()
     choices = operations_for(kind)
     for name in names:
         if name not in choices:

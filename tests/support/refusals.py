@@ -13,3 +13,12 @@ def refused(code, words=""):
     reply.update(caught.value.response)
     assert reply["Error"]["Code"] == code
     assert words in reply["Error"]["Message"]
+
+
+def refusal(call, **request):
+    """The error's body, or None if the call succeeded."""
+    try:
+        call(**request)
+    except ClientError as error:
+        return error.response
+    return None

@@ -1,23 +1,14 @@
 """Throttles as an SDK meets them. One large item leaves a bucket of 1 unit in debt for minutes."""
 
 import pytest
-from botocore.exceptions import ClientError
 
 from tests.support.capacity import sized
 from tests.support.dynamodb import index, key, puts, throughput
+from tests.support.refusals import refusal
 from tests.support.waiting import wait_for
 
 STRICT = [{"Key": "ringside:throttling", "Value": "strict"}]
 LARGE_BYTES = 400 * 1024
-
-
-def refusal(call, **request):
-    """The error's body, or None if the call succeeded."""
-    try:
-        call(**request)
-    except ClientError as error:
-        return error.response
-    return None
 
 
 def arn_of(client, name):
