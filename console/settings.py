@@ -80,6 +80,7 @@ INSTALLED_APPS = [
     "console.designs",
     "console.transfers",
     "console.drills",
+    "console.schedules",
 ]
 
 DATABASES = {"default": _database(RINGSIDE_CONTROL_URL)}

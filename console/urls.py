@@ -10,6 +10,8 @@ urlpatterns = [
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("connect/", connect, name="connect"),
     path("designs/", include("console.designs.urls")),
+    path("drills/", include("console.drills.urls")),
+    path("", include("console.schedules.urls")),
     path("", include("console.costs.urls")),
     path("tables/", include("console.capacity.urls")),
     path("tables/", include("console.tables.urls")),

@@ -1,0 +1,1 @@
+"""Runs drills at set times, and posts their results to webhooks."""

@@ -1,0 +1,111 @@
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from console.rest.base import Endpoint
+from console.schedules import deliveries
+from console.schedules import serializers as shapes
+from console.schedules.models import Schedule
+from console.tables.api.base import example
+from storeengine.errors import ResourceNotFoundError, ValidationError
+from storeengine.items.types import Document
+
+_ID = OpenApiParameter("id", int, "path")
+_SETTINGS = shapes.ScheduleSettingsSerializer
+_SCHEDULE = shapes.ScheduleSerializer
+_PREVIEWED_TIMES = 3
+
+
+class SchedulesEndpoint(Endpoint):
+    serializer_class = _SCHEDULE
+    lookup_field = "id"
+    lookup_value_regex = "[0-9]{1,18}"
+
+    @extend_schema(summary="List schedules")
+    def list(self, request: Request) -> Response:
+        return self.paged(Schedule.objects.all())
+
+    @extend_schema(
+        summary="Schedule a drill",
+        request=_SETTINGS,
+        responses={201: _SCHEDULE},
+        examples=example({"drill": "leader-crash", "cron": "0 3 * * mon-fri", "enabled": False}),
+    )
+    def create(self, request: Request) -> Response:
+        schedule = Schedule(console_url=request.build_absolute_uri("/").rstrip("/"))
+        _change(schedule, self.validated(_SETTINGS, self.body))
+        return Response(_SCHEDULE(schedule).data, status=201)
+
+    @extend_schema(summary="Get a schedule", parameters=[_ID])
+    def retrieve(self, request: Request, **path: str) -> Response:
+        return Response(_SCHEDULE(self._find(Schedule.objects.all())).data)
+
+    @extend_schema(summary="Change, pause or resume a schedule", parameters=[_ID], request=_SETTINGS)
+    def partial_update(self, request: Request, **path: str) -> Response:
+        wanted = _SETTINGS(data=self.body, partial=True)
+        wanted.is_valid(raise_exception=True)
+        with transaction.atomic():
+            schedule = self._find(Schedule.objects.select_for_update())
+            _change(schedule, wanted.validated_data)
+        return Response(_SCHEDULE(schedule).data)
+
+    @extend_schema(summary="Delete a schedule. Its runs stay", parameters=[_ID])
+    def destroy(self, request: Request, **path: str) -> Response:
+        with transaction.atomic():
+            self._find(Schedule.objects.select_for_update()).delete()
+        return Response(status=204)
+
+    @extend_schema(
+        summary="List the times that a schedule was due, newest first",
+        parameters=[_ID],
+        responses=shapes.FiringSerializer(many=True),
+    )
+    @action(["get"], detail=True, serializer_class=shapes.FiringSerializer)
+    def firings(self, request: Request, **path: str) -> Response:
+        return self.paged(self._find(Schedule.objects.all()).firings.select_related("run"))
+
+    @extend_schema(
+        summary="Post a test message to a schedule's webhook",
+        parameters=[_ID],
+        request=None,
+        responses=shapes.WebhookOutcomeSerializer,
+    )
+    @action(["post"], detail=True)
+    def test(self, request: Request, **path: str) -> Response:
+        schedule = self._find(Schedule.objects.all())
+        if not schedule.webhook_url:
+            raise ValidationError("This schedule has no webhook.")
+        return Response(shapes.WebhookOutcomeSerializer(deliveries.send_test(schedule)).data)
+
+    @extend_schema(
+        summary="Show when a schedule would run",
+        request=shapes.TimingSerializer,
+        responses=shapes.UpcomingSerializer,
+        examples=example({"cron": "0 3 * * mon-fri", "time_zone": "Europe/Oslo"}),
+    )
+    @action(["post"], detail=False)
+    def preview(self, request: Request) -> Response:
+        schedule = Schedule(**self.validated(shapes.TimingSerializer, self.body))
+        times = [timezone.now()]
+        for _ in range(_PREVIEWED_TIMES):
+            times.append(schedule.time_after(times[-1]))
+        return Response(shapes.UpcomingSerializer({"times": times[1:]}).data)
+
+    def _find(self, schedules: QuerySet[Schedule]) -> Schedule:
+        if schedule := schedules.filter(pk=self.kwargs["id"]).first():
+            return schedule
+        raise ResourceNotFoundError(f"There is no schedule {self.kwargs['id']}.")
+
+
+def _change(schedule: Schedule, settings: Document) -> None:
+    for name, value in settings.items():
+        if name in ("cron", "time_zone", "every_s", "enabled") and value != getattr(schedule, name):
+            schedule.next_at = None
+        setattr(schedule, name, value)
+    if schedule.enabled and schedule.next_at is None:
+        schedule.next_at = schedule.time_after(timezone.now())
+    schedule.save()

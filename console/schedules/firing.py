@@ -1,0 +1,40 @@
+"""Starts the runs that are due. A schedule's row is locked while it fires, so each time fires once."""
+
+from datetime import datetime, timedelta
+
+from django.db import transaction
+
+from console.drills import library, runs
+from console.schedules.models import Firing, Schedule
+from storeengine.errors import RequestError, ResourceInUseError
+
+PATIENCE = timedelta(minutes=10)
+"""How long a schedule waits for another run to end."""
+KEPT_FIRINGS = 100
+
+
+def fire_due(now: datetime) -> None:
+    due = Schedule.objects.filter(next_at__lte=now).order_by("next_at", "id")
+    for pk in due.values_list("pk", flat=True):
+        with transaction.atomic():
+            if schedule := due.select_for_update(skip_locked=True).filter(pk=pk).first():
+                _fire(schedule, now)
+
+
+def _fire(schedule: Schedule, now: datetime) -> None:
+    due_at = schedule.next_at or now
+    firing = Firing(schedule=schedule, due_at=due_at, attempt_at=now)
+    try:
+        with transaction.atomic():
+            firing.run = runs.start(library.find(schedule.drill).source, started_by=str(schedule))
+    except RequestError as error:
+        if isinstance(error, ResourceInUseError) and now - due_at < PATIENCE:
+            return
+        firing.skipped = error.message
+    if schedule.webhook_url:
+        firing.delivery = Firing.Delivery.PENDING
+    firing.save()
+    # Times that passed while no worker ran are not made up for.
+    schedule.next_at = schedule.time_after(now)
+    schedule.save(update_fields=["next_at"])
+    Firing.objects.filter(pk__in=schedule.firings.values("pk")[KEPT_FIRINGS:]).delete()

@@ -1,0 +1,14 @@
+from django.utils import timezone
+
+from console.celery import job
+from console.jobs.shutdown import worker_is_stopping
+
+
+@job(every_s=5)
+def run_schedules() -> None:
+    # Imported here so that a worker is ready before it has loaded the engine.
+    from console.schedules import deliveries, firing
+
+    firing.fire_due(timezone.now())
+    while not worker_is_stopping() and deliveries.deliver_next(timezone.now()):
+        pass

@@ -1,0 +1,14 @@
+from typing import Any
+
+from django.views.generic import TemplateView
+
+from console.drills import library
+
+
+class SchedulesPage(TemplateView):
+    """js/schedules/ fills it from the REST API."""
+
+    template_name = "schedules/list.html"
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return {"drills": [entry.name for entry in library.entries()]}

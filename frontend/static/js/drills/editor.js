@@ -1,0 +1,95 @@
+// A drill's YAML, checked by the server as it is typed.
+
+import { confirmDialog } from "../dialogs.js";
+import { delegate, h, icon, patch } from "../dom.js";
+import { duration } from "../live/words.js";
+import { rest } from "../rest.js";
+import { startRun } from "./starting.js";
+
+const PAUSE_MS = 300;
+const form = document.getElementById("editor");
+const { source } = form.elements;
+const { saved: savedName } = form.dataset;
+const gutter = document.getElementById("gutter");
+let badLine = null;
+let draftName = "this drill";
+let isLeaving = false;
+let timer;
+
+function drawGutter() {
+  const lines = source.value.split("\n");
+  source.rows = Math.max(24, lines.length + 1);
+  patch(gutter, lines.map((_line, index) => h("li", { class: index + 1 === badLine && "bad" }, String(index + 1))));
+}
+
+function report(tone, words, line = null) {
+  badLine = line;
+  source.ariaInvalid = String(tone === "error");
+  patch(document.getElementById("finding"), h("p", { class: ["notice", tone] }, icon(tone), words, " ",
+    line && h("button", { type: "button", class: "button small", "data-line": line }, `Go to line ${line}`)));
+  drawGutter();
+}
+
+const reportError = (error) => report(error.isPassing ? "warning" : "error", error.message, error.body?.line);
+
+/** Resolves to whether the text is a drill. */
+async function check() {
+  clearTimeout(timer);
+  const text = source.value;
+  try {
+    const { name, seconds } = await rest("POST", "drills/check/", { source: text });
+    draftName = name;
+    if (text === source.value) report("ok", `${name} is valid. Its traffic lasts ${duration(seconds)}.`);
+    return true;
+  } catch (error) {
+    if (text === source.value) reportError(error);
+    return false;
+  }
+}
+
+function leave(url) {
+  isLeaving = true;
+  location.assign(url);
+}
+
+source.addEventListener("input", () => {
+  drawGutter();
+  clearTimeout(timer);
+  timer = setTimeout(check, PAUSE_MS);
+});
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  clearTimeout(timer);
+  const body = { source: source.value };
+  (savedName ? rest("PUT", `drills/${savedName}/`, body) : rest("POST", "drills/", body)).then(() => leave("/drills/"), reportError);
+});
+
+delegate("click", "[data-line]", ({ dataset: { line } }) => {
+  const lines = source.value.split("\n").slice(0, line);
+  const end = lines.join("\n").length;
+  source.focus();
+  source.setSelectionRange(end - lines.at(-1).length, end);
+});
+
+delegate("click", "#try", async () => {
+  if (!await check()) return;
+  // The run keeps the text, so nothing is lost by leaving.
+  isLeaving = true;
+  isLeaving = await startRun(draftName, "runs/", { source: source.value });
+});
+
+delegate("click", "#delete", () => confirmDialog({
+  title: `Delete ${savedName}?`,
+  body: "Its runs stay. Its schedules are skipped until a drill has this name again.",
+  confirmLabel: "Delete",
+  danger: true,
+  action: () => rest("DELETE", `drills/${savedName}/`).then(() => leave("/drills/")),
+}));
+
+addEventListener("beforeunload", (event) => {
+  if (!isLeaving && source.value !== source.defaultValue) event.preventDefault();
+});
+
+drawGutter();
+check();

@@ -1,0 +1,22 @@
+// Starting a run.
+
+import { confirmDialog } from "../dialogs.js";
+import { h } from "../dom.js";
+import { rest } from "../rest.js";
+
+/** Ask, start it by POST to `path`, and open its page. */
+export const startRun = (name, path, { seed, ...body } = {}) => confirmDialog({
+  title: `Run ${name}?`,
+  confirmLabel: "Run",
+  body: [
+    h("p", {}, "Its workload uses scratch tables, but its faults are real: whoever uses this cluster will feel them."),
+    h("div", { class: "field" },
+      h("label", { for: "seed" }, "Seed (optional)"),
+      h("input", { id: "seed", name: "seed", inputmode: "numeric", pattern: "[0-9]{1,15}", title: "A whole number", autocomplete: "off", value: seed }),
+      h("p", { class: "hint" }, "The same seed makes the same random choices.")),
+  ],
+  async action(form) {
+    const run = await rest("POST", path, { ...body, ...(form.get("seed") && { seed: Number(form.get("seed")) }) });
+    location.assign(`/drills/runs/${run.id}/`);
+  },
+});
