@@ -158,7 +158,10 @@ class _Runner:
             while not stop.wait(_PUBLISH_EVERY_S):
                 try:
                     self._publish()
-                except OUTAGE_ERRORS:
+                except Exception as error:
+                    # Without this thread nobody would hear of an abort.
+                    if not isinstance(error, OUTAGE_ERRORS):
+                        logger.exception("The report of %s was not stored", self._run)
                     connection.close()
             connection.close()
 

@@ -68,7 +68,8 @@ class Timeline:
         ends = dict(Fault.objects.filter(owner=self._run.owner).values_list("id", "ends_at"))
         for blow in self.blows:
             if blow.fault_id in ends:
-                blow.outcome["ended_at"] = round(ends[blow.fault_id].timestamp() - self._origin, 3)
+                ended_at = round(ends[blow.fault_id].timestamp() - self._origin, 3)
+                blow.outcome["ended_at"] = min(ended_at, blow.outcome["ended_at"])
 
     def _strike(self, step: Step) -> Blow:
         body = self._cast.fill(step.body)

@@ -12,6 +12,7 @@ from botocore.exceptions import ClientError
 
 from tests.support.cluster import free_ports, one_more
 from tests.support.counters import Counters
+from tests.support.drill_runs import assert_nothing_is_left, drill
 from tests.support.faults import busiest_leader, fault, nodes
 from tests.support.waiting import wait_for
 
@@ -69,6 +70,19 @@ def test_a_crashed_node_is_replaced_and_gets_its_ranges_back(cluster):
         counters.wait_until_all_advance()
     counters.check()
     wait_for(lambda: {"node", "failover", "handover", "fault"} <= event_kinds(cluster))
+
+
+def test_a_drill_from_a_file_crashes_a_leader_and_passes(cluster, tmp_path):
+    (file := tmp_path / "short.yaml").write_text(
+        "name: short\nseconds: 5\nworkloads: [{kind: counters, rate: 200, clients: 16}]\n"
+        "faults: [{at: 1, kind: crash, node: busiest-leader, seconds: 3}]\n"
+    )
+    status, run = drill(cluster, file, "--junit", tmp_path / "junit.xml")
+    assert (status, run["verdict"], run["lost"]) == (0, "passed", 0), run["summary"]
+    assert {"fault", "detection", "promotion"} <= {mark["kind"] for mark in run["report"]["marks"]}
+    assert 0 < run["report"]["recovery"]["detection_s"] <= run["recovery_seconds"]
+    assert "<testsuite" in (tmp_path / "junit.xml").read_text()
+    assert_nothing_is_left(cluster)
 
 
 def test_the_cut_off_side_of_a_split_refuses(cluster):
