@@ -1,0 +1,42 @@
+"""An `api` process's copy of the faults on requests. Only the endpoint's injector consults it."""
+
+from collections.abc import Callable, Iterable
+
+from django.db.models import F
+
+from console.cluster.fault_kinds import Family
+from console.cluster.models import Fault
+from console.database import in_control_database
+from storeengine.errors import UnavailableError
+from storeengine.faults.injector import Injector
+from storeengine.faults.rules import Rule
+from storeengine.wire.fault_rules import rule_of
+
+
+class ApiFaults:
+    """The injector's FaultSource. `acts` says whether a fault that was loaded has yet to end."""
+
+    def __init__(self, acts: Callable[[Fault], bool]) -> None:
+        self.injector = Injector(self)
+        self._acts = acts
+        self._faults: dict[int, Fault] = {}
+        self._can_claim = True
+
+    def load(self, faults: Iterable[Fault]) -> None:
+        self._faults = {fault.id: fault for fault in faults if fault.family is Family.API}
+        self.injector.set_rules(rule_of(fault.id, fault.kind, fault.body) for fault in self._faults.values())
+        self._can_claim = True
+
+    def is_in_force(self, rule: Rule) -> bool:
+        return rule.id in self._faults and self._acts(self._faults[rule.id])
+
+    async def claim(self, rule: Rule) -> bool:
+        if not self._can_claim:
+            raise UnavailableError("The control database is unavailable.")
+        unspent = Fault.objects.filter(id=rule.id, remaining__gt=0)
+        try:
+            return bool(await in_control_database(unspent.update, remaining=F("remaining") - 1))
+        except UnavailableError:
+            # Until a load succeeds. A frozen database would otherwise hold up every matching request.
+            self._can_claim = False
+            raise
