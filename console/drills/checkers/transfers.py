@@ -1,7 +1,7 @@
 """Money moves between accounts, and each transfer leaves a receipt in the same transaction.
 
-Actions: transfer ({"id", "from", "to", "amount"}); audit, whose result is every balance; and the final
-statement ({"balances", "receipts"}), which is of one moment.
+Actions: transfer ({"id", "from", "to", "amount"}); audit, whose result is one bank's balances; and the
+final statement ({"balances", "receipts"}), which is of one moment.
 """
 
 from collections import Counter

@@ -81,7 +81,7 @@ class Workload(ABC):
 
     @abstractmethod
     def choose(self, client: Client, random: Random) -> Step:
-        """A client's next key and action. The step is taken until it is served, each time as a new call."""
+        """A client's next key and action. The step is taken again after an error, as a new call."""
 
     @abstractmethod
     def read_back(self, client: Client, patience: Patience) -> None:
@@ -137,7 +137,7 @@ class Workload(ABC):
         return random.choice(self.keys)
 
     def rotating_key(self, random: Random) -> str:
-        """For keys that only grow: they are left for new ones, or a long run's reads would fill the memory."""
+        """Keys that only grow are left for new ones, or a long run's reads would fill the memory."""
         return f"{self.key(random)}-{next(self._choices) // (len(self.keys) * _MEMBERS_PER_KEY)}"
 
     def keys_used(self) -> list[str]:
@@ -196,7 +196,7 @@ class Workload(ABC):
                     due_s = time.monotonic() + period_s * jitter.uniform(0.5, 1.5)
                     # Moving on after an error would hide a dead range behind the live ones.
                     step = step or self.choose(client, random)
-                    if step().is_served:
+                    if not step().is_error:
                         step = None
         finally:
             stop.set()

@@ -12,7 +12,7 @@ from console.drills.workloads.client import CallError, Client
 from console.drills.workloads.settings import common
 from storeengine.items.types import Document
 
-_ALL = "accounts"
+_ACCOUNTS_PER_BANK = 4
 _MAX_AMOUNT = 30
 
 
@@ -24,19 +24,25 @@ class Transfers(Workload):
 
     name = "transfers"
     summary = "Moves money between accounts in transactions. The total must stay the same."
-    settings = common(keys=16, least_keys=2, most_keys=100)
+    settings = common(keys=64, least_keys=2, most_keys=100)
 
     def definition(self) -> Document:
         return keyed_by("id")
 
     def choose(self, client: Client, random: Random) -> Step:
-        if random.random() < 0.15:
-            return partial(client.read, "audit", _ALL, lambda: _balances(self._accounts(client)))
-        payer, payee = random.sample(self.keys, 2)
+        # Money stays within a bank. An audit of every account would conflict with nearly every transfer.
+        banks = max(1, len(self.keys) // _ACCOUNTS_PER_BANK)
+        number = random.randrange(banks)
+        bank = self.keys[number::banks]
+        if random.random() < 0.25:
+            return partial(
+                client.read, "audit", f"bank-{number}", lambda: _balances(self._accounts(client, bank))
+            )
+        payer, payee = random.sample(bank, 2)
         return partial(self._transfer, client, payer, payee, random.randint(1, _MAX_AMOUNT))
 
     def read_back(self, client: Client, patience: Patience) -> None:
-        patience.insist(partial(client.read, "statement", _ALL, partial(self._statement, client)))
+        patience.insist(partial(client.read, "statement", "accounts", partial(self._statement, client)))
 
     def examine(self, operations: Sequence[Operation], findings: Findings) -> None:
         check_transfers(operations, findings)
@@ -60,17 +66,17 @@ class Transfers(Workload):
         values = {":amount": {"N": str(amount)}, ":one": {"N": "1"}}
         return self.update(account, "ADD gain :amount, bookings :one", values)
 
-    def _accounts(self, client: Client) -> dict[str, Document]:
-        gets = [{"Get": {"TableName": self.table, "Key": {"id": {"S": key}}}} for key in self.keys]
+    def _accounts(self, client: Client, keys: Sequence[str]) -> dict[str, Document]:
+        gets = [{"Get": {"TableName": self.table, "Key": {"id": {"S": key}}}} for key in keys]
         replies = client.call("TransactGetItems", {"TransactItems": gets})["Responses"]
-        return {key: reply.get("Item", {}) for key, reply in zip(self.keys, replies, strict=True)}
+        return {key: reply.get("Item", {}) for key, reply in zip(keys, replies, strict=True)}
 
     def _statement(self, client: Client) -> Document:
-        accounts = self._accounts(client)
+        accounts = self._accounts(client, self.keys)
         items = client.items("Scan", {"TableName": self.table, "ConsistentRead": True})
         receipts = sorted(filter(None, (number_in(item, "receipt") for item in items)))
         # A Scan is no snapshot, and an indeterminate transfer may land during it. `bookings` would show that.
-        if self._accounts(client) != accounts:
+        if self._accounts(client, self.keys) != accounts:
             raise CallError("StillChanging", "A transfer landed while the receipts were read.")
         return {"balances": _balances(accounts), "receipts": receipts}
 

@@ -1,0 +1,36 @@
+"""Each workload through real faults."""
+
+import pytest
+
+from console.drills.workloads.registry import WORKLOADS
+from tests.support.faults import busiest_leader, fault
+from tests.support.waiting import wait_for
+from tests.support.workloads import created, running, wait_for_writes
+
+pytestmark = pytest.mark.long
+
+
+def verdict_after(cluster, workload, **body):
+    with running(workload):
+        wait_for_writes(workload, 20)
+        with fault(cluster, **body):
+            wait_for_writes(workload, 200)
+        wait_for_writes(workload, 20)
+    cluster.wait_healthy()
+    wait_for(lambda: cluster.rest("GET", "cluster/")[1]["hints"] == 0)
+    workload.finish(120)
+    return workload.check()
+
+
+@pytest.mark.parametrize("name", WORKLOADS)
+def test_a_workload_passes_through_a_crash(cluster, name):
+    with created(cluster, name) as workload:
+        result = verdict_after(cluster, workload, kind="crash", node=busiest_leader(cluster)["name"])
+    assert result.verdict == "passed", result
+
+
+@pytest.mark.parametrize(("merge", "verdict"), [("observed-remove", "passed"), ("last-write-wins", "failed")])
+def test_the_merge_rule_decides_whether_carts_survive_a_split(cluster, merge, verdict):
+    with created(cluster, "carts", merge=merge) as workload:
+        result = verdict_after(cluster, workload, kind="split", zone="a")
+    assert result.verdict == verdict, result
