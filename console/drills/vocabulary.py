@@ -36,7 +36,7 @@ def topics() -> list[Topic]:
         Word("every", f"Seconds between the turns of {roles.EACH_NODE} or {roles.EACH_ZONE}."),
     ]
     return [
-        Topic("Workloads", "or watch: true, for your own traffic", workloads),
+        Topic("Workloads", "or watch: true", workloads),
         Topic("Faults", "each with at, kind and seconds", faults),
         Topic("Targets", "names or roles", targets),
         Topic("Objectives", "the most that still passes", _measures(OBJECTIVES)),

@@ -52,6 +52,6 @@ def _fault_row(fault: FaultOutcome, axis: Linear) -> FaultRow:
 def _other_s(recovery: Recovery) -> float | None:
     if recovery["seconds"] is None:
         return None
-    return max(
-        round(recovery["seconds"] - (recovery["detection_s"] or 0) - (recovery["promotion_s"] or 0), 3), 0
-    )
+    explained_s = (recovery["detection_s"] or 0) + (recovery["promotion_s"] or 0)
+    # The parts are rounded each on its own, which can leave a millisecond over.
+    return rest_s if (rest_s := recovery["seconds"] - explained_s) > 0.002 else 0
