@@ -118,13 +118,17 @@ def _with_decimals(value: Any) -> Any:
     return float(value) if isinstance(value, str) and _DECIMAL.fullmatch(value) else value
 
 
+def _line_of(event: Any) -> int:
+    return int(event.start_mark.line) + 1
+
+
 def _lines(source: str) -> dict[_Path, int]:
     """Also refuses what a template may have and a drill may not. The limits on size have been applied."""
     events: Iterator[Any] = yaml.parse(source, yaml.SafeLoader)
     lines: dict[_Path, int] = {}
 
     def walk(event: Any, path: _Path) -> None:
-        line = event.start_mark.line + 1
+        line = _line_of(event)
         lines.setdefault(path, line)
         if getattr(event, "tag", None):
             raise DrillError.at(line, "A drill has no YAML tags.")
@@ -138,9 +142,9 @@ def _lines(source: str) -> dict[_Path, int]:
                 walk(child, (*path, place))
                 place += 1
             elif not isinstance(child, yaml.ScalarEvent):
-                raise DrillError.at(child.start_mark.line + 1, "A name must be plain text.")
+                raise DrillError.at(_line_of(child), "A name must be plain text.")
             elif (member := (*path, child.value)) in lines:
-                raise DrillError.at(child.start_mark.line + 1, f"`{child.value[:60]}` is given twice.")
+                raise DrillError.at(_line_of(child), f"`{child.value[:60]}` is given twice.")
             else:
                 walk(child, member)
                 walk(next(events), member)
@@ -148,8 +152,6 @@ def _lines(source: str) -> dict[_Path, int]:
     for event in events:
         if isinstance(event, yaml.NodeEvent):
             if lines:
-                raise DrillError.at(
-                    event.start_mark.line + 1, "A file holds one drill, and this is a second."
-                )
+                raise DrillError.at(_line_of(event), "A file holds one drill, and this is a second.")
             walk(event, ())
     return lines

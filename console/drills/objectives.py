@@ -74,6 +74,9 @@ def conclude(report: Report, limits: Mapping[str, float], circumstances: Circums
 def _overall(report: Report, doubt: str) -> tuple[Verdict, str]:
     def told(verdict: Verdict) -> str:
         found = [one for one in report["objectives"] if one["verdict"] == verdict]
+        if any(one["name"].startswith("check:") for one in found):
+            # The checker's sentence has the count already.
+            found = [one for one in found if one["name"] != "lost_writes"]
         return " ".join(f"{one['title']}: {one['detail']}" for one in found[:2])
 
     if failures := told("failed"):

@@ -15,6 +15,8 @@ from console.drills.workloads.settings import ANY_ZONE, EACH_ZONE
 class Script:
     steps: list[Step]
     seconds: float
+    keeps_gaps: bool
+    """Whether a fault that starts late puts off the rest. Random ones are meant to overlap, and do not."""
 
 
 def lay_out(plan: Plan, cast: roles.Cast, tables: Collection[str], seed: int) -> Script:
@@ -39,7 +41,7 @@ def lay_out(plan: Plan, cast: roles.Cast, tables: Collection[str], seed: int) ->
             steps.append(replace(step, at=step.at + delay_s, body=one))
         if plan.seconds + delay_s > MAX_SECONDS:
             raise DrillError.at(step.line, f"With all of these turns, the drill would pass {MAX_SECONDS} s.")
-    return Script(steps, plan.seconds + delay_s)
+    return Script(steps, plan.seconds + delay_s, keeps_gaps=not plan.random_faults)
 
 
 def _check_names(plan: Plan, cast: roles.Cast, tables: Collection[str]) -> None:

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from random import Random
 from typing import TypeVar
@@ -71,10 +72,14 @@ def clean_up(run: Run) -> None:
     deadline = time.monotonic() + _DELETION_S
     # The engine finishes a deletion by itself. Waiting for it only spares the user the sight.
     while tables.exists() and time.monotonic() < deadline:
-        for name in tables.filter(deleting=False).values_list("name", flat=True):
-            with suppress(ResourceNotFoundError, ResourceInUseError):
-                directory.delete(name)
+        with ThreadPoolExecutor() as threads:
+            list(threads.map(_delete, tables.filter(deleting=False).values_list("name", flat=True)))
         time.sleep(_POLL_S)
+
+
+def _delete(table: str) -> None:
+    with suppress(ResourceNotFoundError, ResourceInUseError):
+        directory.delete(table)
 
 
 def _ailment(settled: bool) -> str:

@@ -48,10 +48,9 @@ class Timeline:
         return max((blow.outcome["ended_at"] for blow in self.blows), default=0)
 
     def play(self, stop: threading.Event) -> None:
-        """A fault that has to wait puts off the rest, so that each keeps its distance from the one before."""
         late_s = 0.0
         for step in self._script.steps:
-            if stop.wait(step.at + late_s - self.now()):
+            if stop.wait(step.at + late_s * self._script.keeps_gaps - self.now()):
                 return
             if step.every and (ailment := surroundings.wait_until_healthy(_TURN_PATIENCE_S, stop.is_set)):
                 self.blows.append(self._refused(step.body, f"The cluster had not recovered. {ailment}"))
@@ -59,7 +58,7 @@ class Timeline:
             self._cast.leads = surroundings.persistently(surroundings.leads)
             if stop.is_set():
                 return
-            late_s = max(late_s, self.now() - step.at)
+            late_s = max(0, self.now() - step.at)
             self.seconds = round(self._script.seconds + late_s, 1)
             self.blows.append(self._strike(step))
 

@@ -2,7 +2,7 @@ name: zone-outage
 description: Kill every node of a zone at once, while money moves between accounts.
 seconds: 20
 workloads:
-  - {kind: transfers, rate: 15}
+  - {kind: transfers, rate: 12}
   - {kind: counters, rate: 25}
 faults:
   - {at: 4, kind: crash, zone: busiest-zone, seconds: 10}
