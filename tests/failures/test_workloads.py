@@ -34,3 +34,18 @@ def test_the_merge_rule_decides_whether_carts_survive_a_split(cluster, merge, ve
     with created(cluster, "carts", merge=merge) as workload:
         result = verdict_after(cluster, workload, kind="split", zone="a")
     assert result.verdict == verdict, result
+
+
+def test_puts_that_one_wiped_node_acknowledged_are_listed_as_lost(cluster):
+    # Strict, or the zone's other node would keep a hint.
+    with created(cluster, "puts", r=1, w=1, zone="a", sloppy=False) as workload:
+        with fault(cluster, kind="split", zone="a"):
+            with running(workload):
+                wait_for_writes(workload, 40)
+            wipe = {"kind": "wipe", "node": "n1", "seconds": 1, "force": True}
+            assert cluster.rest("POST", "faults/", wipe)[0] == 201
+        cluster.wait_healthy()
+        workload.finish(120)
+        result = workload.check()
+    assert result.verdict == "failed"
+    assert 0 < len(result.lost) < result.acknowledged

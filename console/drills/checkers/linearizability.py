@@ -140,13 +140,17 @@ def _out_of_order(stages: Sequence[Sequence[Operation]]) -> Contradiction | None
 def _interleaved(runs: list[_Run]) -> Contradiction | None:
     """A run must precede another if any of its operations ended before one of the other's started."""
     runs.sort(key=lambda run: run.first_end_s)
-    latest = list(accumulate(runs, lambda one, other: max(one, other, key=lambda run: run.last_start_s)))
+    latest = list(accumulate(runs, _later))
     for place, run in enumerate(runs):
         preceding = bisect_left(runs, run.last_start_s, hi=place, key=lambda other: other.first_end_s)
         if preceding and (other := latest[preceding - 1]).last_start_s > run.first_end_s:
             proof = [other.first_to_end, other.last_to_start, run.first_to_end, run.last_to_start]
             return Contradiction("A value was seen after another had replaced it.", proof)
     return None
+
+
+def _later(one: _Run, other: _Run) -> _Run:
+    return other if other.last_start_s > one.last_start_s else one
 
 
 def _is_swap(one: Operation) -> bool:
