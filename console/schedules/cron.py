@@ -1,4 +1,4 @@
-"""Five-field cron expressions, read as Vixie cron reads them. No I/O.
+"""Five-field cron expressions, read as Vixie cron reads them.
 
 A time that the clocks skip in spring comes an hour later, and one that they repeat in autumn comes once.
 """
@@ -6,6 +6,8 @@ A time that the clocks skip in spring comes an hour later, and one that they rep
 import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import cache
+from zoneinfo import available_timezones
 
 _SHORTHANDS = {
     "@hourly": "0 * * * *",
@@ -17,6 +19,11 @@ _SHORTHANDS = {
 _TERM = re.compile(r"(?:\*|(?P<first>\w{1,9})(?:-(?P<last>\w{1,9}))?)(?:/(?P<step>[0-9]{1,2}))?", re.ASCII)
 # Dates and weekdays repeat within 40 years, so what has not come by then never does.
 _HORIZON_DAYS = 40 * 366
+
+
+@cache
+def time_zones() -> list[str]:
+    return sorted(available_timezones())
 
 
 class CronError(ValueError):

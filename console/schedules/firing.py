@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 
 from console.drills import library, runs
+from console.drills.models import Run
 from console.schedules.models import Firing, Schedule
 from storeengine.errors import RequestError, ResourceInUseError
 
@@ -23,12 +24,16 @@ def fire_due(now: datetime) -> None:
 
 def _fire(schedule: Schedule, now: datetime) -> None:
     due_at = schedule.next_at or now
+    can_wait = now - due_at < PATIENCE
+    # Being refused every few seconds would use up the numbers of runs.
+    if can_wait and Run.objects.exclude(state=Run.State.FINISHED).exists():
+        return
     firing = Firing(schedule=schedule, due_at=due_at, attempt_at=now)
     try:
         with transaction.atomic():
             firing.run = runs.start(library.find(schedule.drill).source, started_by=str(schedule))
     except RequestError as error:
-        if isinstance(error, ResourceInUseError) and now - due_at < PATIENCE:
+        if isinstance(error, ResourceInUseError) and can_wait:
             return
         firing.skipped = error.message
     if schedule.webhook_url:

@@ -1,6 +1,4 @@
 from datetime import UTC
-from functools import cache
-from zoneinfo import available_timezones
 
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema_field
@@ -10,12 +8,10 @@ from console.drills import library
 from console.drills.models import NAME_LENGTH
 from console.rest.serializers import Shape, StrictShape
 from console.schedules import webhook
-from console.schedules.cron import Cron
+from console.schedules.cron import Cron, time_zones
 from console.schedules.models import URL_LENGTH, Firing, Schedule
 from storeengine.errors import ResourceNotFoundError
 from storeengine.items.types import Document
-
-_time_zones = cache(available_timezones)
 
 
 class TimingSerializer(StrictShape):
@@ -36,7 +32,7 @@ class TimingSerializer(StrictShape):
         return expression
 
     def validate_time_zone(self, name: str) -> str:
-        if name != "UTC" and name not in _time_zones():
+        if name not in time_zones():
             raise serializers.ValidationError("There is no such time zone. Names look like Europe/Oslo.")
         return name
 

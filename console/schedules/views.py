@@ -3,6 +3,7 @@ from typing import Any
 from django.views.generic import TemplateView
 
 from console.drills import library
+from console.schedules.cron import time_zones
 
 
 class SchedulesPage(TemplateView):
@@ -11,4 +12,4 @@ class SchedulesPage(TemplateView):
     template_name = "schedules/list.html"
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
-        return {"drills": [entry.name for entry in library.entries()]}
+        return {"drills": [entry.name for entry in library.entries()], "time_zones": time_zones()}

@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Any
+from typing import TypeVar
 
 from django.http import HttpResponse
 from django.urls import re_path
@@ -14,8 +14,12 @@ from console.drills.reports import files, junit
 from console.rest.base import Endpoint
 from storeengine.errors import ResourceInUseError
 
+_View = TypeVar("_View", bound=Callable[..., HttpResponse])
 
-def _documented(summary: str, media_type: str, shape: OpenApiTypes = OpenApiTypes.STR) -> Any:
+
+def _documented(
+    summary: str, media_type: str, shape: OpenApiTypes = OpenApiTypes.STR
+) -> Callable[[_View], _View]:
     parameters = [OpenApiParameter("id", int, "path")]
     return extend_schema(summary=summary, parameters=parameters, responses={(200, media_type): shape})
 

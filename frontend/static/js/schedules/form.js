@@ -5,7 +5,10 @@ import { h, pageData, patch } from "../dom.js";
 import { rest } from "../rest.js";
 import { UNITS, inUnits, moment } from "./words.js";
 
-const BLANK = { cron: "0 3 * * mon-fri", every_s: null, time_zone: Intl.DateTimeFormat().resolvedOptions().timeZone, notify: "always", webhook: "" };
+// A browser may have a name for its zone that the server lacks.
+const ZONES = pageData("time-zones");
+const OWN_ZONE = ZONES.find((name) => name === Intl.DateTimeFormat().resolvedOptions().timeZone) ?? "UTC";
+const BLANK = { cron: "0 3 * * mon-fri", every_s: null, time_zone: OWN_ZONE, notify: "always", webhook: "" };
 
 function field(label, control, hint) {
   control.id = `schedule-${control.name}`;
@@ -33,7 +36,7 @@ function timingFields(schedule) {
   const byCron = h("div", { class: "stack" },
     field("Cron expression", h("input", { name: "cron", class: "mono", value: schedule.cron || BLANK.cron, autocomplete: "off" }), "Minute, hour, day, month and weekday."),
     field("Time zone", h("input", { name: "zone", value: schedule.time_zone, list: "zones" })),
-    h("datalist", { id: "zones" }, Intl.supportedValuesOf("timeZone").map((value) => h("option", { value }))));
+    h("datalist", { id: "zones" }, ZONES.map((value) => h("option", { value }))));
   const byInterval = h("div", { class: "row" },
     field("Every", h("input", { name: "amount", type: "number", step: "any", value: amount })),
     field("Unit", select("unit", Object.keys(UNITS).map((name) => [name, `${name}s`]), unit)));

@@ -32,5 +32,5 @@ export function delivery({ delivery: state, delivery_outcome: outcome, attempts 
   if (state === "pending" && !outcome) return h("p", { class: "hint" }, "Called when the run ends");
   const [tone, words] = DELIVERIES[state] ?? [];
   return h("p", { class: "hint" },
-    tone && h("span", { class: ["status", tone] }, icon(tone), words), ` ${outcome}`, attempts > 1 && ` ${attempts} attempts.`);
+    tone && h("span", { class: ["status", tone] }, icon(tone), `${words}.`), ` ${outcome}`, attempts > 1 && ` ${attempts} attempts.`);
 }
