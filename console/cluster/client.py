@@ -26,6 +26,7 @@ from storeengine.leaderless.coordinator import QuorumCoordinator
 from storeengine.leaderless.observer import Observers
 from storeengine.leaderless.replicas import Replicas
 from storeengine.nodes.detector import Detector
+from storeengine.nodes.faulty_links import FaultyLinks
 from storeengine.nodes.links import PostgresLinks
 from storeengine.operations.dispatch import Operations
 from storeengine.operations.either_store import EitherStores
@@ -38,9 +39,12 @@ LOAD_RETRY_S = 0.2
 
 class ClusterClient:
     def __init__(self, role: str, probe_interval_s: float = PROBE_INTERVAL_S) -> None:
-        self._faults = LinkFaults(role)
+        self.faults = LinkFaults(role)
         self.topology = Topology()
-        self.links = PostgresLinks(self._faults.is_cut)
+        self._postgres = PostgresLinks()
+        self.links = FaultyLinks(
+            self._postgres, self.faults.on_links, lambda: self.topology.zone_of, self._serves
+        )
         self.network = Detector(self.links, probe_interval_s)
         self.coordinator = Coordinator(self.topology, self.network)
         self.catalog = CachedCatalog()
@@ -67,7 +71,7 @@ class ClusterClient:
     async def connected(self, more: Mapping[Topic, Loader] | None = None) -> AsyncIterator[None]:
         """Wait for the ring, then follow changes. `more` are loaders of the process's own caches."""
         loaders = {
-            Topic.FAULTS: self._load_faults,
+            Topic.FAULTS: self.faults.reload,
             Topic.TOPOLOGY: self.load_ring,
             Topic.TABLES: self.catalog.reload,
             Topic.WATCHERS: self._flows.hear_watcher,
@@ -83,9 +87,9 @@ class ClusterClient:
                 yield
         finally:
             self.network.watch({})
-            await self.links.close()
+            await self._postgres.close()
             with suppress(UnavailableError):
-                await in_control_database(self._faults.leave)
+                await in_control_database(self.faults.leave)
 
     async def _load_all(self, loaders: dict[Topic, Loader]) -> bool:
         with suppress(UnavailableError):
@@ -94,12 +98,12 @@ class ClusterClient:
             return bool(self.topology.routes)
         return False
 
-    async def _load_faults(self, _: str) -> None:
-        await in_control_database(self._faults.refresh)
+    def _serves(self, zone: str, range_id: int, member: str) -> bool:
+        return member in self.topology.routes[range_id].members and self.network.reaches(zone, member)
 
     async def load_ring(self, _: str = "") -> None:
         nodes, routes = await in_control_database(load_ring)
-        await self.links.set_nodes(nodes)
+        await self._postgres.set_nodes(nodes)
         self.topology.set_nodes({node.name: node.zone for node in nodes})
         self.network.watch(self.topology.zone_of)
         self.topology.learn(routes)

@@ -37,7 +37,7 @@ class Engine:
         self._upkeep = Upkeep(cluster.topology, cluster.network, ControlEpochs(), self._reporter.note, policy)
         self._health: ClusterHealth | None = None
         self._ring = RingDuty(cluster, lambda: self._health if self._lock.should_work else None)
-        self._feeder = Feeder(cluster.coordinator, self._current_feeds)
+        self._feeder = Feeder(cluster.coordinator, self._current_feeds, delays_s=self._index_lags_s)
         self._feeds: tuple[int, list[Feed]] = (-1, [])
         self._sweeper = Sweeper(cluster.stores.intents)
         cluster.exchange.take_lags = lambda: self._feeder.take_lags() if self._lock.should_work else {}
@@ -83,6 +83,9 @@ class Engine:
             feeds = [feed_of(table, index) for table in tables for index in table.definition.global_indexes]
             self._feeds = catalog.generation, feeds
         return self._feeds[1]
+
+    def _index_lags_s(self) -> dict[int, float]:
+        return self._cluster.faults.index_lags_s(lambda: self._cluster.catalog.tables)
 
     def _wake_feeds(self, health: ClusterHealth) -> None:
         for one in health.ranges:

@@ -15,6 +15,7 @@ from typing import TypeAlias
 from storeengine.errors import RequestError, UnavailableError
 from storeengine.leader.coordinator import Caller, Coordinator, all_of
 from storeengine.leader.cursors import marker_row, move_cursors, position_in, read_cursors
+from storeengine.leader.feed_delays import Arrivals
 from storeengine.nodes.calls import FetchChanges
 from storeengine.nodes.records import Change, Outcome, Row, RowId, SchemaVersion, Writes
 
@@ -50,14 +51,21 @@ class _Source:
 
     progress: dict[int, _Progress] = field(default_factory=dict)
     committed: int = 0
+    arrivals: Arrivals = field(default_factory=Arrivals)
     noticed_at: float | None = None
     worker: asyncio.Task[None] | None = None
 
 
 class Feeder:
     def __init__(
-        self, coordinator: Coordinator, feeds: Callable[[], Sequence[Feed]], cursor_step: int = CURSOR_STEP
+        self,
+        coordinator: Coordinator,
+        feeds: Callable[[], Sequence[Feed]],
+        cursor_step: int = CURSOR_STEP,
+        delays_s: Callable[[], Mapping[int, float]] = dict,
     ) -> None:
+        """`delays_s` says, by index id, how long a fault holds changes back."""
+        self._delays_s = delays_s
         self._coordinator = coordinator
         self._feeds = feeds
         self._cursor_step = cursor_step
@@ -68,8 +76,10 @@ class Feeder:
         """Feed in the background up to a committed position. What fails is tried again at the next call."""
         source = self._sources[range_id]
         source.committed = max(source.committed, committed)
+        now = asyncio.get_running_loop().time()
+        source.arrivals.note(now, source.committed, max(self._delays_s().values(), default=0))
         if source.noticed_at is None and self._behind(source):
-            source.noticed_at = asyncio.get_running_loop().time()
+            source.noticed_at = now
         if source.noticed_at is not None and source.worker is None:
             source.worker = asyncio.create_task(self._work(range_id, source))
 
@@ -98,12 +108,19 @@ class Feeder:
         await asyncio.gather(*workers, return_exceptions=True)
 
     def _behind(self, source: _Source) -> list[Feed]:
-        known = source.progress
+        known, limits = source.progress, self._limits(source)
         return [
             feed
             for feed in self._feeds()
-            if feed.index_id not in known or known[feed.index_id].fed < source.committed
+            if feed.index_id not in known
+            or known[feed.index_id].fed < limits.get(feed.index_id, source.committed)
         ]
+
+    def _limits(self, source: _Source) -> dict[int, int]:
+        """For each delayed index, the last position that is old enough."""
+        now = asyncio.get_running_loop().time()
+        delays_s = self._delays_s().items()
+        return {index_id: source.arrivals.position_at(now - delay_s) for index_id, delay_s in delays_s}
 
     async def _work(self, range_id: int, source: _Source) -> None:
         try:
@@ -150,25 +167,28 @@ class Feeder:
             caller, range_id, lambda committed: FetchChanges(range_id, committed, after, table_ids)
         )
         # No log is trimmed past what has been fed, so another feeder has been there.
-        through = reply.state.base if reply.outcome is Outcome.TRIMMED else reply.through
+        fetched = reply.state.base if reply.outcome is Outcome.TRIMMED else reply.through
+        limits, delays_s = self._limits(source), self._delays_s()
         changes: defaultdict[int, list[Change]] = defaultdict(list)
         for change in reply.changes:
             changes[change.table_id].append(change)
 
-        async def feed_one(feed: Feed) -> None:
+        async def feed_one(feed: Feed) -> bool:
             progress = source.progress[feed.index_id]
-            if its_changes := changes[feed.table_id]:
-                progress.behind_since = progress.behind_since or noticed_at
+            limit = max(after, limits.get(feed.index_id, max(fetched, reply.state.mark)))
+            through = min(fetched, limit)
+            if its_changes := [change for change in changes[feed.table_id] if change.position <= through]:
+                progress.behind_since = progress.behind_since or noticed_at - delays_s.get(feed.index_id, 0)
                 await self._deliver(caller, range_id, feed, its_changes, through)
             progress.fed = through
             progress.unstored_changes += sum(map(_weight, its_changes))
-            if progress.behind_since is not None and through >= reply.state.mark:
+            if progress.behind_since is not None and through >= min(limit, reply.state.mark):
                 lag_s = asyncio.get_running_loop().time() - progress.behind_since
                 self._lags_s[feed.index_id] = max(self._lags_s.get(feed.index_id, 0), lag_s)
                 progress.behind_since = None
+            return through > after
 
-        await all_of(map(feed_one, feeds))
-        return through > after
+        return any(await all_of(map(feed_one, feeds)))
 
     async def _deliver(
         self, caller: Caller, source: int, feed: Feed, changes: Sequence[Change], through: int

@@ -1,7 +1,7 @@
-"""The one layer through which anything reaches a node. Network faults act here, and only here."""
+"""The one layer through which anything reaches a node. `faulty_links` adds the network faults."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, Protocol, TypeVar
 
 from storeengine.nodes.batching import Batcher, NodeAddress
@@ -37,9 +37,7 @@ def reply_by(node: str, deadline: float) -> asyncio.Future[Any]:
 
 
 class PostgresLinks:
-    def __init__(self, is_cut: Callable[[str, str], bool]) -> None:
-        """`is_cut(zone, other_zone)` says whether a fault drops what the one sends to the other."""
-        self._is_cut = is_cut
+    def __init__(self) -> None:
         self._nodes: dict[str, NodeAddress] = {}
         self._batchers: dict[tuple[str, Lane], Batcher] = {}
 
@@ -55,8 +53,7 @@ class PostgresLinks:
     def send(self, zone: str, node: str, call: Call[R], deadline: float) -> asyncio.Future[R]:
         reply = reply_by(node, deadline)
         address = self._nodes.get(node)
-        # A cut link is silent, as a real one is: the caller learns of it only by waiting.
-        if address is not None and not self._is_cut(zone, address.zone):
+        if address is not None:
             batcher = self._batchers.get((node, call.lane))
             if batcher is None:
                 batcher = self._batchers[node, call.lane] = Batcher(address)

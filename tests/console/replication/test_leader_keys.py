@@ -33,7 +33,7 @@ async def replicas(postgres):
     leader.call(Append(0, 1, ANY_SCHEMA, [Step(*ROW, None, Action.WRITE, encoded(OLD))]))
     shipment = leader.call(FetchLog(0, 1, 0)).shipment
     follower.call(Accept(0, 1, shipment, shipment.last))
-    links = PostgresLinks(lambda *_: False)
+    links = PostgresLinks()
     nodes = {"n1": leader, "n2": follower}
     await links.set_nodes(NodeAddress(name, "a", node.url, node.incarnation) for name, node in nodes.items())
 

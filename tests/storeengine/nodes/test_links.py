@@ -23,12 +23,12 @@ def node(postgres):
 
 @pytest.fixture
 async def send(node, tmp_path):
-    links = PostgresLinks(lambda zone, other_zone: zone == "cut off")
+    links = PostgresLinks()
     nowhere = NodeAddress("gone", "a", f"host={tmp_path}", node.incarnation)
     await links.set_nodes([NodeAddress("n1", "a", node.url, node.incarnation), nowhere])
 
-    def send(call, *, zone="a", to="n1", timeout_s=30):
-        return links.send(zone, to, call, asyncio.get_running_loop().time() + timeout_s)
+    def send(call, *, to="n1", timeout_s=30):
+        return links.send("a", to, call, asyncio.get_running_loop().time() + timeout_s)
 
     yield send
     await links.close()
@@ -47,12 +47,6 @@ async def test_concurrent_calls_share_one_transaction(node, send):
 async def test_a_node_that_is_down_was_not_sent_anything(send):
     with pytest.raises(NotSentError):
         await send(put(1), to="gone")
-
-
-async def test_a_cut_link_is_silent(node, send):
-    with pytest.raises(NoReplyError):
-        await send(put(1), zone="cut off", timeout_s=0.05)
-    assert node.query("SELECT count(*) FROM stored_row") == [(0,)]
 
 
 async def test_a_stuck_write_holds_up_neither_probes_nor_later_writes(node, send):
