@@ -13,6 +13,7 @@ django.setup()
 from django.conf import settings  # noqa: E402
 
 from console.accounts.models import AccessKey  # noqa: E402
+from console.cluster.api_faults import ApiFaults  # noqa: E402
 from console.cluster.client import ClusterClient  # noqa: E402
 from console.database import in_control_database  # noqa: E402
 from console.following import running  # noqa: E402
@@ -36,6 +37,7 @@ class _Api:
             secret_for=None if settings.RINGSIDE_ANY_KEY else self._secret_for,
             ready=self._is_ready,
             observe=self._recorder.observe,
+            injector=ApiFaults(self._cluster.faults).injector,
         )
 
     async def __call__(

@@ -1,10 +1,11 @@
 """An `api` process's copy of the faults on requests. Only the endpoint's injector consults it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from django.db.models import F
 
 from console.cluster.fault_kinds import Family
+from console.cluster.link_faults import LinkFaults
 from console.cluster.models import Fault
 from console.database import in_control_database
 from storeengine.errors import UnavailableError
@@ -14,21 +15,24 @@ from storeengine.wire.fault_rules import rule_of
 
 
 class ApiFaults:
-    """The injector's FaultSource. `acts` says whether a fault that was loaded has yet to end."""
+    """The injector's FaultSource."""
 
-    def __init__(self, acts: Callable[[Fault], bool]) -> None:
+    def __init__(self, loader: LinkFaults) -> None:
         self.injector = Injector(self)
-        self._acts = acts
+        self._loader = loader
         self._faults: dict[int, Fault] = {}
         self._can_claim = True
+        loader.listeners.append(self._load)
 
-    def load(self, faults: Iterable[Fault]) -> None:
-        self._faults = {fault.id: fault for fault in faults if fault.family is Family.API}
+    def _load(self, faults: Iterable[Fault]) -> None:
+        self._faults = {
+            fault.id: fault for fault in faults if fault.family is Family.API and fault.remaining != 0
+        }
         self.injector.set_rules(rule_of(fault.id, fault.kind, fault.body) for fault in self._faults.values())
         self._can_claim = True
 
     def is_in_force(self, rule: Rule) -> bool:
-        return rule.id in self._faults and self._acts(self._faults[rule.id])
+        return rule.id in self._faults and self._loader.is_in_force(self._faults[rule.id])
 
     async def claim(self, rule: Rule) -> bool:
         if not self._can_claim:
