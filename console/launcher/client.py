@@ -33,7 +33,8 @@ def begin_fault(fault_id: int, kind: str, target: str | list[str], ends_at: floa
     """
     targets = [target] if isinstance(target, str) else target
     parts = [ProcessFault(fault_id, kind, name, ends_at, **details) for name in targets]
-    _ask("begin_fault", parts=[asdict(part) for part in parts])
+    # A wipe may have to wait for a start, and then for a busy disk.
+    _ask("begin_fault", timeout_s=_START_TIMEOUT_S, parts=[asdict(part) for part in parts])
 
 
 def end_fault(fault_id: int) -> None:

@@ -17,6 +17,10 @@ class LauncherUnavailableError(LaunchError):
     """No launcher runs this cluster, or it does not answer."""
 
 
+class LauncherLateError(LauncherUnavailableError):
+    """It took the request, and may have carried it out."""
+
+
 def ask(path: Path, command: str, *, timeout_s: float = _TIMEOUT_S, **arguments: Any) -> Any:
     """Return the launcher's answer. Raises LaunchError if it refuses."""
     try:
@@ -26,6 +30,8 @@ def ask(path: Path, command: str, *, timeout_s: float = _TIMEOUT_S, **arguments:
             connection.sendall(json.dumps({"command": command, "arguments": arguments}).encode() + b"\n")
             with connection.makefile("rb") as replies:
                 reply = json.loads(replies.readline())
+    except TimeoutError as error:
+        raise LauncherLateError("The launcher did not answer in time.") from error
     except (OSError, ValueError) as error:
         raise LauncherUnavailableError("The launcher does not answer.") from error
     if "error" in reply:

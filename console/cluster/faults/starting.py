@@ -18,7 +18,9 @@ from console.cluster.faults.standing import wait_until_loaded
 from console.cluster.models import Event, Fault
 from console.launcher import client as launcher
 from console.launcher.errors import LaunchError
+from console.launcher.protocol import LauncherLateError
 from console.notifications import Topic, notify
+from storeengine.errors import UnavailableError
 
 _DEEDS = {"crash": "crashed", "freeze": "froze", "wipe": "wiped", "split": "split off"}
 
@@ -34,6 +36,7 @@ def start(
     fault = draft(body)
     fault.started_by, fault.owner = started_by, owner
     process = body.get("process")
+    is_late = False
     with transaction.atomic():
         guard.take_turn(fault)
         if not body.get("force") and (risk := guard.risk_of(fault, expendable)):
@@ -42,11 +45,11 @@ def start(
             _require_launcher()
         _record(fault, body["seconds"])
         if fault.family is Family.PROCESS and not process:
-            _hand_to_launcher(fault, fault.nodes_hit)
+            is_late = not _hand_to_launcher(fault, fault.nodes_hit)
     if process:
         # Only after the commit: the target may be the control database, or this very process.
         try:
-            _hand_to_launcher(fault, [process])
+            is_late = not _hand_to_launcher(fault, [process])
         except FaultError:
             end(fault)
             raise
@@ -57,6 +60,10 @@ def start(
         # It is set, and the caller needs its id even if the control database has just gone down.
         with suppress(DatabaseError, InterfaceError):
             wait_until_loaded(fault)
+    if is_late:
+        # The record stays, so that it can be ended, and so that the guard knows of a disk that may be gone.
+        message = f"The launcher has not confirmed the {fault} in time. It is kept as fault {fault.id}."
+        raise UnavailableError(message)
     return fault
 
 
@@ -83,7 +90,8 @@ def _require_launcher() -> None:
         raise FaultError(f"Only the launcher can act on a process. {error}", "process") from error
 
 
-def _hand_to_launcher(fault: Fault, targets: list[str]) -> None:
+def _hand_to_launcher(fault: Fault, targets: list[str]) -> bool:
+    """Whether it was confirmed in time. Raises FaultError if it was refused."""
     try:
         launcher.begin_fault(
             fault.id,
@@ -95,8 +103,11 @@ def _hand_to_launcher(fault: Fault, targets: list[str]) -> None:
             started_at=fault.started_at.timestamp(),
             period_s=fault.settings.get("period_s", 0),
         )
+    except LauncherLateError:
+        return False
     except LaunchError as error:
-        # A launcher that answered too late may still carry it out, with no record of it here.
+        # It may have taken some of its targets, and will have no record here.
         with suppress(LaunchError):
             launcher.end_fault(fault.id)
         raise FaultError(f"The {fault} cannot be set. {error}", target_field(fault.body)) from error
+    return True

@@ -1,5 +1,6 @@
 """The guard on last copies, with the nodes' answers given."""
 
+import socket
 from datetime import timedelta
 
 import pytest
@@ -7,6 +8,8 @@ from django.utils import timezone
 
 from console.cluster import faults, wipes
 from console.cluster.models import Fault, Node, Range
+from console.launcher import client as launcher
+from storeengine.errors import UnavailableError
 from storeengine.nodes.versioned_rows import Shelf, ShelfSummary
 from tests.simulation.quorum_world import make_table
 
@@ -89,3 +92,21 @@ def test_a_zone_with_a_server_of_ones_own_takes_only_link_faults(holding):
     with pytest.raises(faults.FaultError, match="did not start n4"):
         risk(kind="freeze", zone="a")
     assert risk(kind="split", zone="a") is None
+
+
+def test_a_wipe_that_the_launcher_is_slow_to_confirm_is_not_forgotten(
+    holding, settings, monkeypatch, tmp_path
+):
+    holding(make_table())
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(launcher, "_START_TIMEOUT_S", 0.01)
+    settings.RINGSIDE_LAUNCHER_SOCKET = "silent"
+    with pytest.raises(faults.FaultError, match="does not answer"):
+        faults.start("wipe", node="n1", seconds=60, started_by="")
+    assert not Fault.objects.exists()
+    with socket.socket(socket.AF_UNIX) as silent:
+        silent.bind("silent")
+        silent.listen()
+        with pytest.raises(UnavailableError, match="not confirmed the wipe of n1"):
+            faults.start("wipe", node="n1", seconds=60, started_by="")
+    assert [str(fault) for fault in faults.in_force()] == ["wipe of n1"]
