@@ -63,6 +63,10 @@ class Operation:
     def latest_effect_s(self) -> float:
         return math.inf if self.outcome is Outcome.INDETERMINATE else self.ended_s
 
+    @property
+    def request(self) -> str:
+        return self.action if self.value is None else f"{self.action} {_brief(self.value)}"
+
     def to_json(self) -> dict[str, Any]:
         document = {field.name: getattr(self, field.name) for field in fields(self)}
         return document | {"outcome": self.outcome.value}
@@ -73,12 +77,11 @@ class Operation:
         return cls(**members)
 
     def __str__(self) -> str:
-        asked = self.action if self.value is None else f"{self.action} {_brief(self.value)}"
         if not self.is_ok:
             answer = f"{self.outcome} ({self.error})"
         else:
             answer = "ok" if self.is_write and self.result is None else _brief(self.result)
-        return f"{self.key}: {asked} → {answer}"
+        return f"{self.key}: {self.request} → {answer}"
 
 
 class History:

@@ -80,7 +80,8 @@ class Findings:
 
     def lose(self, write: Operation, *proof: Operation) -> None:
         self.lost[write.id] = write
-        self.violation("lost-write", f"An acknowledged write was lost ({write}).", write, *proof)
+        message = f"{write.key} acknowledged “{write.request}”, but a later call found no trace of it."
+        self.violation("lost-write", message, write, *proof)
 
     def doubt(self, reason: str) -> None:
         """Something could not be checked, so the history cannot pass."""
