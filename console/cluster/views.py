@@ -10,6 +10,7 @@ from console.cluster.models import Node, Range
 from console.cluster.ring.changes import MAX_WEIGHT
 from console.launcher.folder import ZONES
 from console.live import sections
+from console.tables import entries
 
 
 @require_safe
@@ -57,6 +58,13 @@ def range_detail(request: HttpRequest, range_id: int) -> HttpResponse:
     found = get_object_or_404(Range, id=range_id)
     events = sections.recent_events(ranges__contains=[range_id])
     return _render(request, "range", range=found, live={"events": events})
+
+
+@require_safe
+def fault_list(request: HttpRequest) -> HttpResponse:
+    indexes = {one.name: [index.name for index in one.definition.global_indexes] for one in entries.load("")}
+    nodes = list(Node.objects.values("name", "zone"))
+    return _render(request, "faults", places={"nodes": nodes, "indexes": dict(sorted(indexes.items()))})
 
 
 def fault_context() -> dict[str, object]:

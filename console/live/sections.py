@@ -33,8 +33,12 @@ def recent_events(**filters: Any) -> list[dict[str, Any]]:
 
 
 def _faults_in_force() -> list[dict[str, Any]]:
-    rows = faults.in_force().order_by("id").values("id", "kind", "node", "zone", "started_by", "ends_at")
-    return [{**row, "ends_at": row["ends_at"].timestamp()} for row in rows]
+    plain = "id", "kind", "node", "zone", "started_by", "owner"
+    return [
+        {name: getattr(fault, name) for name in plain}
+        | {"description": str(fault), "ends_at": fault.ends_at.timestamp()}
+        for fault in faults.in_force().order_by("id")
+    ]
 
 
 HEALTH = Section("health", Topic.HEALTH, health.latest)

@@ -1,11 +1,12 @@
-// The Crash, Wipe and Split buttons, and their confirmations.
+// The Crash, Freeze, Wipe and Split buttons, and their confirmations.
 
 import { confirmDialog } from "../dialogs.js";
 import { delegate, h, icon, pageData } from "../dom.js";
+import { faultPreview } from "../faults/preview.js";
 import { state } from "../live/feed.js";
-import { count, figure, NODE_FAULTS } from "../live/words.js";
+import { figure, NODE_FAULTS } from "../live/words.js";
 import { rest } from "../rest.js";
-import { canVote, field } from "./parts.js";
+import { field } from "./parts.js";
 import { planView } from "./plans.js";
 
 const DEFAULT_S = 30;
@@ -33,6 +34,7 @@ const nodeFaultButton = (kind) => (node, { small = false } = {}) => {
 };
 
 export const crashButton = nodeFaultButton("crash");
+export const freezeButton = nodeFaultButton("freeze");
 export const wipeButton = nodeFaultButton("wipe");
 
 export function splitButton(zone, { small = false } = {}) {
@@ -40,30 +42,20 @@ export function splitButton(zone, { small = false } = {}) {
   return faultButton({ kind: "split", target: zone, name: `Split zone ${zone}`, label: "Split", small, obstacle });
 }
 
-/** What losing these nodes would do, going by the latest report. */
-function forecast(lost) {
-  const { ranges } = state.health;
-  const hit = ranges.filter((range) => range.replicas.some((replica) => replica.role !== "newcomer" && lost.includes(replica.node)));
-  const survives = (replica) => canVote(replica) && !lost.includes(replica.node);
-  const voters = (range) => range.replicas.filter(({ role }) => role !== "newcomer");
-  const stranded = hit.filter((range) => range.replicas.filter(survives).length * 2 <= voters(range).length);
-  if (stranded.length > 0) {
-    return h("p", { class: "notice error" }, icon("error"),
-      `${count(stranded.length, "range")} will have no majority, and will refuse writes until a replica returns.`);
-  }
-  const led = hit.filter((range) => lost.includes(range.leader));
-  return h("p", { class: "notice info" }, icon("info"),
-    `${count(hit.length, "range")} will lose a replica, and ${figure(led.length)} will need a new leader. `,
-    "Every range keeps a majority.");
-}
+/** A link to the Faults page, aimed at a node. */
+export const otherFaultsLink = (node) =>
+  h("a", { class: "button", href: `/faults/?${new URLSearchParams({ kind: "slow", node })}` }, "More faults");
 
-function confirmFault(button, fault, lost, explanation, more) {
+function confirmFault(button, fault, explanation, more) {
   if (button.ariaDisabled === "true") return;
+  // A wipe's plan already says what data is at risk.
+  const preview = faultPreview({ withRisk: fault.kind !== "wipe" });
+  preview.update({ ...fault, seconds: DEFAULT_S });
   confirmDialog({
     title: `${button.ariaLabel}?`,
     body: [
       h("p", {}, explanation),
-      forecast(lost),
+      preview.element,
       field("Duration in seconds", `At most ${figure(limits.max_seconds)}. You can end it early from the banner.`,
         { name: "seconds", type: "number", min: 1, max: limits.max_seconds, value: DEFAULT_S, required: true }),
       more,
@@ -76,13 +68,19 @@ function confirmFault(button, fault, lost, explanation, more) {
 
 delegate("click", "[data-crash]", (button) => {
   const node = button.dataset.crash;
-  confirmFault(button, { kind: "crash", node }, [node],
+  confirmFault(button, { kind: "crash", node },
     `Every PostgreSQL process of ${node} gets SIGKILL. When the time is up, it starts again from its disk and catches up.`);
+});
+
+delegate("click", "[data-freeze]", (button) => {
+  const node = button.dataset.freeze;
+  confirmFault(button, { kind: "freeze", node },
+    `Every PostgreSQL process of ${node} gets SIGSTOP, so calls to it hang. When the time is up, it goes on from where it was.`);
 });
 
 delegate("click", "[data-wipe]", (button) => {
   const node = button.dataset.wipe;
-  confirmFault(button, { kind: "wipe", node }, [node],
+  confirmFault(button, { kind: "wipe", node },
     `${node} gets SIGKILL and its files are deleted. When the time is up, it starts with an empty disk and is refilled from the other replicas.`,
     [
       planView(() => ({ kind: "wipe", node })),
@@ -92,7 +90,6 @@ delegate("click", "[data-wipe]", (button) => {
 
 delegate("click", "[data-split]", (button) => {
   const zone = button.dataset.split;
-  const inside = state.health.nodes.filter((node) => node.zone === zone).map((node) => node.name);
-  confirmFault(button, { kind: "split", zone }, inside,
+  confirmFault(button, { kind: "split", zone },
     `Nothing passes between zone ${zone} and the other zones. Its nodes keep running, and clients inside it can still make eventually consistent reads.`);
 });

@@ -3,7 +3,7 @@ import { follow } from "../live/feed.js";
 import { figure } from "../live/words.js";
 import { changeButtons } from "./changes.js";
 import { followEvents } from "./events.js";
-import { crashButton, splitButton, wipeButton } from "./faults.js";
+import { crashButton, freezeButton, otherFaultsLink, splitButton, wipeButton } from "./faults.js";
 import { followMoves } from "./moves.js";
 import { nodeLink, rangeLink, REPLICA_COLUMNS, show, stat, stateOf, tableHead, tableRow } from "./parts.js";
 import { nodeNotes, reachableFrom } from "./zones.js";
@@ -24,7 +24,7 @@ follow("health", ({ nodes, ranges, zones }) => {
   }
   const replicas = ranges.flatMap((range) => range.replicas.filter((each) => each.node === name).map((each) => ({ ...each, range })));
   show("state", stateOf(node, "badge"), nodeNotes(node));
-  show("actions", changeButtons(node), splitButton(node.zone), wipeButton(name), crashButton(name));
+  show("actions", changeButtons(node), splitButton(node.zone), wipeButton(name), freezeButton(name), crashButton(name), otherFaultsLink(name));
   show("counts",
     stat("Leads", figure(node.leads), `of ${ranges.length} ranges`),
     stat("Current replicas", figure(replicas.filter(({ state }) => state === "current").length), `of ${node.replicas}`),

@@ -4,7 +4,7 @@ import { toast } from "../dialogs.js";
 import { delegate, h, icon, patch } from "../dom.js";
 import { rest } from "../rest.js";
 import { follow, now, staleness, state } from "./feed.js";
-import { clock, duration, NODE_FAULTS, verdict } from "./words.js";
+import { clock, duration, NODE_FAULTS, sentence, verdict } from "./words.js";
 
 const STALE_REASONS = {
   "signed-out": "You are signed out.",
@@ -17,21 +17,31 @@ const title = document.title;
 const favicon = document.querySelector("link[rel=icon]");
 const logos = { calm: favicon.href, trouble: new URL("logo-trouble.svg", favicon.href).href };
 
-function faultBanner(fault) {
-  const what = fault.node
-    ? ["Node ", h("a", { href: `/nodes/${encodeURIComponent(fault.node)}/` }, fault.node), ` is ${NODE_FAULTS[fault.kind].done}`]
-    : `Zone ${fault.zone} is split off`;
-  return h("p", { class: "banner warning", "data-key": fault.id },
-    icon(NODE_FAULTS[fault.kind]?.symbol ?? fault.kind),
-    h("strong", {}, what),
-    h("span", { class: "muted" }, fault.started_by ? `A fault started by ${fault.started_by}` : "A fault"),
-    h("span", { class: "push", role: "timer" }, `Ends in ${duration(fault.ends_at - now())}`),
-    h("button", {
-      type: "button",
-      class: "button small",
-      "data-end-fault": fault.id,
-      "aria-label": `End now: ${fault.kind} of ${fault.node || `zone ${fault.zone}`}`,
-    }, "End now"));
+const MAX_BANNERS = 3;
+
+export const endButton = (fault) =>
+  h("button", { type: "button", class: "button small", "data-end-fault": fault.id, "aria-label": `End now: ${fault.description}` }, "End now");
+
+function headline({ kind, node, zone, description }) {
+  if (node && NODE_FAULTS[kind]) return ["Node ", h("a", { href: `/nodes/${encodeURIComponent(node)}/` }, node), ` is ${NODE_FAULTS[kind].done}`];
+  return kind === "split" && zone ? `Zone ${zone} is split off` : sentence(description);
+}
+
+const faultBanner = (fault) => h("p", { class: "banner warning", "data-key": fault.id },
+  icon(NODE_FAULTS[fault.kind]?.symbol ?? (fault.kind === "split" ? "split" : "warning")),
+  h("strong", {}, headline(fault)),
+  h("span", { class: "muted" }, fault.started_by ? `A fault started by ${fault.started_by}` : "A fault"),
+  h("span", { class: "push", role: "timer" }, `Ends in ${duration(fault.ends_at - now())}`),
+  endButton(fault));
+
+/** The banners stick to the top, so many faults share one. */
+function faultBanners(faults) {
+  if (faults.length <= MAX_BANNERS) return faults.map(faultBanner);
+  return h("p", { class: "banner warning", "data-key": "many" },
+    icon("warning"),
+    h("strong", {}, h("a", { href: "/faults/" }, `${faults.length} faults`)),
+    h("span", { class: "muted" }, sentence(faults.map((fault) => fault.description).join("; "))),
+    h("button", { type: "button", class: "button small push", "data-heal": true }, "Heal everything"));
 }
 
 function staleBanner(cause) {
@@ -47,7 +57,7 @@ follow("tick", () => {
   const cause = staleness();
   const { tone, label } = cause ? { tone: "neutral", label: "Stale" } : verdict(state.health);
   patch(document.getElementById("stale"), cause && staleBanner(cause));
-  patch(document.getElementById("faults"), state.faults.filter((fault) => fault.ends_at > now()).map(faultBanner));
+  patch(document.getElementById("faults"), faultBanners(state.faults.filter((fault) => fault.ends_at > now())));
   patch(document.getElementById("pulse"), h("span", { class: ["status", tone] }, icon(cause ? "stale" : tone), label));
   document.body.classList.toggle("stale", cause !== null);
 
@@ -59,6 +69,15 @@ follow("tick", () => {
 delegate("click", "[data-end-fault]", async (button) => {
   try {
     await rest("DELETE", `faults/${button.dataset.endFault}/`);
+  } catch (error) {
+    toast(error.message, "error");
+  }
+});
+
+delegate("click", "[data-heal]", async () => {
+  try {
+    await rest("POST", "faults/heal/");
+    toast("Every fault has ended.");
   } catch (error) {
     toast(error.message, "error");
   }

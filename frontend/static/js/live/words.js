@@ -20,6 +20,7 @@ export const STATES = {
 };
 
 export const NODE_FAULTS = {
+  freeze: { label: "Freeze", done: "frozen", symbol: "stale" },
   crash: { label: "Crash", done: "crashed", symbol: "crash" },
   wipe: { label: "Wipe", done: "wiped", symbol: "trash" },
 };
@@ -28,6 +29,8 @@ export const NODE_FAULTS = {
 export const figure = (value) => (value === null || value === undefined ? "–" : (value < 100 ? small : number).format(value));
 
 export const count = (amount, noun, plural = `${noun}s`) => `${figure(amount)} ${amount === 1 ? noun : plural}`;
+
+export const sentence = (words) => words.charAt(0).toUpperCase() + words.slice(1);
 
 export const clock = (unixS) => new Date(unixS * 1000).toLocaleTimeString("en-GB");
 

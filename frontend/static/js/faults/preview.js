@@ -1,0 +1,37 @@
+// What a fault would do to ranges and data, from the server, counting the faults in force.
+
+import { h, icon, patch } from "../dom.js";
+import { count, figure } from "../live/words.js";
+import { rest } from "../rest.js";
+
+const notice = (tone, ...words) => h("p", { class: ["notice", tone] }, icon(tone), h("span", {}, words));
+
+function quorums({ ranges_without_quorum: stranded, ranges_already_without_quorum: already, ranges_losing_leader: led }) {
+  if (stranded.length === 0) {
+    return notice("info", led.length > 0 && `${count(led.length, "range")} will need a new leader. `, "Every range keeps a majority.");
+  }
+  return notice("error",
+    `${count(stranded.length, "range")} will have no majority, and will refuse writes until a replica returns: ${stranded.join(", ")}.`,
+    already.length > 0 && ` Of these, ${figure(already.length)} already have none.`);
+}
+
+/** An element, and `update(body)` to fill it, or with null to ask for the rest of the form. Only the latest answer shows. */
+export function faultPreview({ withRisk = true } = {}) {
+  const element = h("div", { class: "stack", "aria-live": "polite" });
+  let latest;
+
+  async function update(body) {
+    latest = body;
+    let view = h("p", { class: "hint" }, "Fill in the form to see what this would do.");
+    try {
+      if (body) {
+        const preview = await rest("POST", "faults/preview/", body);
+        view = [quorums(preview), withRisk && preview.data_at_risk && notice("error", preview.data_at_risk)];
+      }
+    } catch (error) {
+      view = notice("warning", error.message);
+    }
+    if (latest === body) patch(element, view);
+  }
+  return { element, update };
+}
