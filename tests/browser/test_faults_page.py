@@ -1,0 +1,16 @@
+from playwright.sync_api import expect
+
+from tests.support.faults import in_force
+
+
+def test_set_a_fault_see_it_in_the_banner_and_heal(cluster, sign_in):
+    page = sign_in(cluster, "/faults/?kind=delay&node=n2")
+    # The cluster is shared, and a delay this small harms nobody.
+    page.get_by_label("Delay", exact=True).fill("1")
+    expect(page.locator("#fault-preview")).to_contain_text("Every range keeps a majority.")
+    page.get_by_role("button", name="Set fault").click()
+    expect(page.get_by_role("region", name="Faults in force")).to_contain_text("Delay of n2 (1 ms)")
+
+    page.get_by_role("button", name="Heal everything").click()
+    expect(page.get_by_role("region", name="Earlier faults")).to_contain_text("Delay of n2 (1 ms)")
+    assert in_force(cluster) == []
