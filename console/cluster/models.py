@@ -113,11 +113,6 @@ class RingChange(models.Model):
 class Fault(models.Model):
     """`console.cluster.fault_kinds` has the kinds, and what each takes."""
 
-    class Kind(models.TextChoices):
-        CRASH = "crash"
-        SPLIT = "split"
-        WIPE = "wipe"
-
     kind = models.CharField(max_length=32)
     node = models.CharField(max_length=63, blank=True)
     zone = models.CharField(max_length=63, blank=True)

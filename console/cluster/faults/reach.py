@@ -20,7 +20,7 @@ class Outlook(NamedTuple):
 def outlook(routes: Iterable[Route], zone_of: Mapping[str, str], faults: Sequence[_Body]) -> Outlook:
     """`zone_of` is by member. A flapping node counts as down."""
     views = [
-        {member for member, home in zone_of.items() if _reaches(zone, node_name(member), home, faults)}
+        {member for member in zone_of if _reaches(zone, member, zone_of, faults)}
         for zone in set(zone_of.values())
     ]
     found = Outlook(set(), set())
@@ -33,16 +33,17 @@ def outlook(routes: Iterable[Route], zone_of: Mapping[str, str], faults: Sequenc
     return found
 
 
-def _reaches(zone: str, node: str, home: str, faults: Sequence[_Body]) -> bool:
-    """Whether calls from `zone` are answered in time by `node`, which is in zone `home`."""
+def _reaches(zone: str, member: str, zone_of: Mapping[str, str], faults: Sequence[_Body]) -> bool:
+    """Whether calls from a zone are answered in time."""
     delay_ms = 0
     for fault in faults:
         kind = fault["kind"]
         if KINDS[kind].family not in (Family.PROCESS, Family.NETWORK) or "process" in fault:
             continue
-        is_named = fault.get("zone", home) == home and node in fault.get("nodes", [fault.get("node", node)])
+        is_named = _names(fault, member, zone_of[member])
         if kind == "split":
-            if is_named != (zone == fault.get("zone")):
+            is_inside = all(_names(fault, other, zone) for other, home in zone_of.items() if home == zone)
+            if is_named != is_inside:
                 return False
         elif is_named and fault.get("from_zone", zone) == zone:
             if "delay_ms" in fault:
@@ -50,3 +51,9 @@ def _reaches(zone: str, node: str, home: str, faults: Sequence[_Body]) -> bool:
             elif fault.get("probability", 1) == 1:
                 return False
     return delay_ms < 1000 * PROBE_TIMEOUT_S
+
+
+def _names(fault: _Body, member: str, home: str) -> bool:
+    """A fault with no target names every node."""
+    node = node_name(member)
+    return bool(fault.get("zone", home) == home) and node in fault.get("nodes", [fault.get("node", node)])
