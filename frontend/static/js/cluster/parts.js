@@ -24,7 +24,6 @@ export const field = (label, hint, input) => h("div", { class: "field" },
   h("input", { id: `dialog-${input.name}`, "aria-describedby": `dialog-${input.name}-hint`, ...input }),
   h("p", { id: `dialog-${input.name}-hint`, class: "hint" }, hint));
 
-/** Whether a replica holds its range and can be asked. A newcomer has no vote yet. */
 /** What a move or a handover is doing to a replica, as a badge. */
 function replicaNote(range, replica) {
   if (range.moving_to && !range.moving_to.includes(replica.node)) return h("span", { class: "badge" }, "Moving away");
