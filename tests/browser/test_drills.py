@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from tests.support.webhooks import SECRET, mock_webhook
 
+RUN_PATIENCE_MS = 180_000
 # Its fault touches only its own scratch table, so the shared cluster stays whole.
 DRILL = """\
 name: gentle
@@ -30,6 +31,7 @@ def test_a_drill_is_written_and_run_and_its_report_opens_anywhere(cluster, sign_
     page.get_by_role("button", name="Save").click()
     page.get_by_role("button", name="Run gentle").click()
     page.get_by_role("dialog").get_by_role("button", name="Run").click()
+    page.get_by_role("link", name="HTML").wait_for(timeout=RUN_PATIENCE_MS)
     expect(page.get_by_role("status", name="Verdict")).to_contain_text("Passed")
     expect(page.get_by_role("img", name="Throughput over time")).to_be_visible()
     with page.expect_download() as download:
