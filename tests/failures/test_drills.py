@@ -29,7 +29,7 @@ def own_items(started):
     client, items = started.client(), [{"pk": {"S": str(number)}} for number in range(60)]
     tables = {"own": [], "own-leaderless": [{"Key": "ringside:mode", "Value": "leaderless"}]}
     for name, tags in tables.items():
-        client.create_table(**table_request(name), **({"Tags": tags} if tags else {}))
+        client.create_table(**table_request(name, pk="S"), **({"Tags": tags} if tags else {}))
         client.get_waiter("table_exists").wait(TableName=name, WaiterConfig={"Delay": 1})
         for item in items:
             client.put_item(TableName=name, Item=item)
@@ -95,14 +95,14 @@ def test_watching_judges_the_users_traffic_and_needs_some(cluster):
         calm = finished(cluster, start(cluster, source))
         errors = "faults: [{at: 1, kind: error, table: watched, probability: 0.5, seconds: 3}]"
         troubled = finished(cluster, start(cluster, source + errors))
-    assert (calm["verdict"], calm["acknowledged"], calm["lost"]) == ("passed", None, None)
+    assert (calm["verdict"], calm["acknowledged"], calm["lost"]) == ("passed", None, None), calm["summary"]
     assert troubled["verdict"] == "failed"
     assert troubled["recovery_seconds"] >= 2
 
 
 def test_a_drill_never_wipes_the_last_copy_of_a_users_data(cluster):
     single = {"Mode": "leaderless", "N": 1, "R": 1, "W": 1}
-    assert cluster.rest("POST", "tables/", table_request("single") | {"Replication": single})[0] == 201
+    assert cluster.rest("POST", "tables/", table_request("single", pk="S", Replication=single))[0] == 201
     client = cluster.client()
     for number in range(60):
         client.put_item(TableName="single", Item={"pk": {"S": str(number)}})
