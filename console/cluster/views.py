@@ -6,11 +6,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from console.cluster import faults, outside
+from console.cluster.fault_kinds import Family, kinds_of
 from console.cluster.models import Node, Range
 from console.cluster.ring.changes import MAX_WEIGHT
 from console.launcher.folder import ZONES
 from console.live import sections
 from console.tables import entries
+from storeengine.wire.fault_rules import operations_for
 
 
 @require_safe
@@ -64,7 +66,9 @@ def range_detail(request: HttpRequest, range_id: int) -> HttpResponse:
 def fault_list(request: HttpRequest) -> HttpResponse:
     indexes = {one.name: [index.name for index in one.definition.global_indexes] for one in entries.load("")}
     nodes = list(Node.objects.values("name", "zone"))
-    return _render(request, "faults", places={"nodes": nodes, "indexes": dict(sorted(indexes.items()))})
+    operations = {kind: sorted(operations_for(kind)) for kind in kinds_of(Family.API)}
+    places = {"nodes": nodes, "indexes": dict(sorted(indexes.items())), "operations": operations}
+    return _render(request, "faults", places=places)
 
 
 def fault_context() -> dict[str, object]:

@@ -10,6 +10,8 @@ from tests.support.dynamodb import index, key, table_request
 from tests.support.faults import fault, nodes
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.long
+
 KEYS = [key(f"k{number}") for number in range(12)]
 
 

@@ -8,7 +8,7 @@ import { faultPreview } from "./preview.js";
 
 const FAMILIES = { process: "Processes", network: "Network", lag: "Lag", api: "API" };
 const PREVIEW_AFTER_MS = 250;
-const { nodes, indexes } = pageData("fault-places");
+const { nodes, indexes, operations } = pageData("fault-places");
 const asked = new URLSearchParams(location.search);
 
 const form = document.getElementById("fault-form");
@@ -21,6 +21,7 @@ function choicesFor({ name, choices }) {
   if (name === "zone" || name === "from_zone") return [...new Set(known.map((node) => node.zone))].sort();
   if (name === "table") return Object.keys(indexes);
   if (name === "index") return indexes[form.elements.table?.value] ?? [];
+  if (name === "operations") return [...new Set(["reads", "writes", ...operations[form.elements.kind.value]])];
   return choices;
 }
 
@@ -29,7 +30,7 @@ const options = (field) => [option("", field.required ? "Choose…" : "Any"), ch
 
 function control(field) {
   const { name, type, label, help, required } = field;
-  const hint = h("span", { class: "hint", id: `hint-${name}` }, help);
+  const hint = h("span", { class: "hint", id: `hint-${name}` }, help.replaceAll("`", ""));
   if (type === "names") {
     return h("fieldset", { class: "wide", "aria-describedby": hint.id }, h("legend", {}, label),
       h("div", { class: "choices" },
