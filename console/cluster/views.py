@@ -66,7 +66,7 @@ def range_detail(request: HttpRequest, range_id: int) -> HttpResponse:
 def fault_list(request: HttpRequest) -> HttpResponse:
     indexes = {one.name: [index.name for index in one.definition.global_indexes] for one in entries.load("")}
     nodes = list(Node.objects.values("name", "zone"))
-    operations = {kind: sorted(operations_for(kind)) for kind in kinds_of(Family.API)}
+    operations = {kind: operations_for(kind) for kind in kinds_of(Family.API)}
     places = {"nodes": nodes, "indexes": dict(sorted(indexes.items())), "operations": operations}
     return _render(request, "faults", places=places)
 

@@ -21,7 +21,7 @@ function choicesFor({ name, choices }) {
   if (name === "zone" || name === "from_zone") return [...new Set(known.map((node) => node.zone))].sort();
   if (name === "table") return Object.keys(indexes);
   if (name === "index") return indexes[form.elements.table?.value] ?? [];
-  if (name === "operations") return [...new Set(["reads", "writes", ...operations[form.elements.kind.value]])];
+  if (name === "operations") return operations[form.elements.kind.value];
   return choices;
 }
 
