@@ -45,6 +45,17 @@ def check(*nodes: Node, expendable: Collection[str] = ()) -> None:
     layout = Layout.read()
     others = [other for other in layout.nodes.values() if other.name not in doomed]
     doubtful = [other.name for other in others if not _has_its_disk(other, answers=other.name in held)]
+    # What a flapping node shows of a buffered table may be in memory only, and go with its next crash.
+    flapping = {other.name for other in others if _in_force(other, "flap")}
+    buffered = {table_id for table_id, table in tables.items() if settings_of(table).buffered}
+    held = {
+        name: {
+            shelf: one
+            for shelf, one in shelves.items()
+            if name not in flapping or shelf.table_id not in buffered
+        }
+        for name, shelves in held.items()
+    }
     risk = _range_at_risk(layout, {other.member for other in others if other.name not in doubtful})
     for name in doomed:
         companions = set(doomed) - {name}
@@ -112,8 +123,11 @@ def _range_at_risk(layout: Layout, intact: Collection[str]) -> str | None:
 
 
 def _has_its_disk(node: Node, *, answers: bool) -> bool:
-    silencing = _faults_on(node, "crash", "flap", "freeze").filter(ends_at__gt=timezone.now())
-    return answers or (silencing.exists() and not _is_wiped(node))
+    return answers or (_in_force(node, "crash", "flap", "freeze") and not _is_wiped(node))
+
+
+def _in_force(node: Node, *kinds: str) -> bool:
+    return _faults_on(node, *kinds).filter(ends_at__gt=timezone.now()).exists()
 
 
 def _faults_on(node: Node, *kinds: str) -> QuerySet[Fault]:

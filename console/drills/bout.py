@@ -40,6 +40,7 @@ class Bout:
         self._news: list[recovery.News] = []
         self._aborts: list[Mark] = []
         self._ended_at: float | None = None
+        self._healed_at = 0.0
 
     def fight(
         self, conditions: Mapping[str, float], stopped: Callable[[], str], heal: Callable[[], None]
@@ -65,6 +66,7 @@ class Bout:
                     ]
             finally:
                 stop.set()
+                self._healed_at = self._timeline.now()
                 try:
                     # The timeline may be waiting for a control database that only healing brings back.
                     heal()
@@ -84,6 +86,9 @@ class Bout:
             )
             for one in events.exclude(level=Event.Level.INFO)
         ]
+
+    def interference(self) -> str:
+        return self._timeline.interference(self._healed_at)
 
     def account(self) -> Reading:
         """Bring the report up to date."""

@@ -9,7 +9,7 @@ from console.cluster.fault_kinds import KINDS
 from console.drills import roles
 from console.drills.located import DrillError, Located, load, no_such
 from console.drills.objectives import ABORT_CONDITIONS, OBJECTIVES, Measure
-from console.drills.plan import MAX_SECONDS, MAX_SEED, Load, Plan, Step
+from console.drills.plan import MAX_CALLS, MAX_SECONDS, MAX_SEED, Load, Plan, Step
 from console.drills.random_faults import LEAST_FAULTS, LEAST_SECONDS
 from console.drills.workloads.registry import WORKLOADS
 from console.drills.workloads.settings import SettingError
@@ -20,7 +20,6 @@ __all__ = ["NAME_PATTERN", "DrillError", "parse"]
 NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9_-]{0,62}"
 MAX_WORKLOADS = 8
 MAX_FAULTS = 100
-MAX_CALLS = 100_000
 MAX_CLIENTS = 128
 
 _MEMBERS = (

@@ -45,6 +45,8 @@ class Circumstances:
     """What was still wrong with the cluster, long after the last fault."""
     is_recovered: bool = True
     """Whether every client had been served again when the traffic ended."""
+    interference: str = ""
+    """What somebody else did to the faults meanwhile."""
 
 
 def reason_to_abort(conditions: Mapping[str, float], recent: Mapping[str, float | None]) -> str | None:
@@ -59,7 +61,7 @@ def reason_to_abort(conditions: Mapping[str, float], recent: Mapping[str, float 
 
 def conclude(report: Report, limits: Mapping[str, float], circumstances: Circumstances) -> None:
     """Fill in the objectives and the verdict. A failure outweighs a doubt, and a doubt any success."""
-    doubt = circumstances.interruption or _too_little_traffic(report)
+    doubt = circumstances.interruption or circumstances.interference or _too_little_traffic(report)
     limits = dict(limits) if report["watches"] else {"lost_writes": 0, **limits}
     objectives = [_against(name, limit, report, doubt, circumstances) for name, limit in limits.items()]
     objectives += [_consistency(check, limits["lost_writes"]) for check in report["checks"]]
@@ -109,10 +111,10 @@ def _against(name: str, limit: float, report: Report, doubt: str, circumstances:
         "p99_ms": totals["p99_ms"],
     }[name]
     # These can only grow, so a part of a run is enough to fail them. A rate could still have come down.
-    is_cumulative = name in ("recovery_s", "lost_writes")
+    is_cumulative = name == "lost_writes" or (name == "recovery_s" and not circumstances.interference)
     if name == "recovery_s" and not circumstances.is_recovered:
         doubt = doubt or "Some clients were still waiting when the traffic ended."
-    if name == "lost_writes" and any(check["verdict"] == "unknown" for check in report["checks"]):
+    if name == "lost_writes" and any(map(_is_unfinished, report["checks"])):
         doubt = doubt or "Not every workload could be checked."
     verdict: Verdict = "unknown"
     if measured is None:
@@ -137,8 +139,17 @@ def _consistency(check: Mapping[str, Any], may_lose: float) -> Objective:
     others = [one["message"] for one in check["violations"] if one["kind"] != "lost-write"]
     if may_lose and check["lost"]:
         # Losses have an objective of their own, which the drill has loosened.
-        verdict, detail = ("failed", others[0]) if others else ("passed", f"{detail} Nothing else is wrong.")
+        if others:
+            verdict, detail = "failed", others[0]
+        elif _is_unfinished(check):
+            verdict, detail = "unknown", f"{detail} {check['doubt']}"
+        else:
+            verdict, detail = "passed", f"{detail} Nothing else is wrong."
     return _unmeasured(f"check:{check['workload']}", f"Data of {check['workload']}", verdict, detail)
+
+
+def _is_unfinished(check: Mapping[str, Any]) -> bool:
+    return bool(check["verdict"] == "unknown" or check.get("doubt"))
 
 
 def _unmeasured(name: str, title: str, verdict: Verdict, detail: str) -> Objective:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from storeengine.items.types import Document
 
+MAX_CALLS = 100_000
 MAX_SECONDS = 600
 MAX_SEED = 2**32 - 1
 

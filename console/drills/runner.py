@@ -115,7 +115,10 @@ class _Runner:
             self._report["totals"]["lost"] = sum(check["lost"] for check in checks)
             self._report["totals"]["stale_reads"] = sum(check["stale_reads"] for check in checks)
         interruption = bout.interruption or self._abort or _refusal(plan, timeline)
-        conclude(self._report, plan.objectives, Circumstances(interruption, unhealthy, bout.is_recovered))
+        circumstances = Circumstances(
+            interruption, unhealthy, bout.is_recovered, persistently(bout.interference)
+        )
+        conclude(self._report, plan.objectives, circumstances)
 
     def _prepare(self, plan: Plan) -> tuple[Bout, Timeline]:
         run = self._run

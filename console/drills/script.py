@@ -7,7 +7,8 @@ from random import Random
 from console.cluster.fault_kinds import KINDS
 from console.drills import random_faults, roles
 from console.drills.located import DrillError, no_such
-from console.drills.plan import MAX_SECONDS, MAX_SEED, Plan, Step
+from console.drills.plan import MAX_CALLS, MAX_SECONDS, MAX_SEED, Plan, Step
+from console.drills.workloads.registry import WORKLOADS
 from console.drills.workloads.settings import ANY_ZONE, EACH_ZONE
 
 
@@ -31,6 +32,7 @@ def lay_out(plan: Plan, cast: roles.Cast, tables: Collection[str], seed: int) ->
         planned = random_faults.draw(plan.random_faults, plan.seconds, plan.workloads, cast, chance)
     steps: list[Step] = []
     delay_s = 0.0
+    calls_per_s = sum(WORKLOADS[load.kind].validate(load.settings)["rate"] for load in plan.workloads)
     for step in planned:
         body = step.body
         if "seed" in KINDS[body["kind"]].fields and "count" not in body:
@@ -41,6 +43,9 @@ def lay_out(plan: Plan, cast: roles.Cast, tables: Collection[str], seed: int) ->
             steps.append(replace(step, at=step.at + delay_s, body=one))
         if plan.seconds + delay_s > MAX_SECONDS:
             raise DrillError.at(step.line, f"With all of these turns, the drill would pass {MAX_SECONDS} s.")
+        if calls_per_s * (plan.seconds + delay_s) > MAX_CALLS:
+            cause = f"With all of these turns, the drill would make more than {MAX_CALLS:,} calls."
+            raise DrillError.at(step.line, cause)
     return Script(steps, plan.seconds + delay_s, keeps_gaps=not plan.random_faults)
 
 

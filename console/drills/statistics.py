@@ -25,7 +25,7 @@ class Summary:
 
 @dataclass(frozen=True, slots=True)
 class Pause:
-    """How long a client waited for an answer that is no error. Until then it keeps its key and action."""
+    """How long a client waited to be served. Until then it keeps its key and action."""
 
     client: int
     key: str
@@ -76,7 +76,7 @@ def pauses(operations: Iterable[Operation]) -> list[Pause]:
         if one.is_final:
             continue
         earlier = waiting.pop(one.client, None)
-        pause = Pause(one.client, one.key, (earlier or one).started_s, one.ended_s, not one.is_error)
+        pause = Pause(one.client, one.key, (earlier or one).started_s, one.ended_s, one.is_served)
         if pause.recovered:
             found.append(pause)
         else:

@@ -16,7 +16,7 @@ from console.drills.models import Run
 from console.drills.roles import Cast
 from console.tables import directory
 from console.tables.models import CatalogEntry
-from storeengine.errors import ResourceInUseError, ResourceNotFoundError, UnavailableError
+from storeengine.errors import ResourceInUseError, ResourceNotFoundError, UnavailableError, ValidationError
 from storeengine.ring.members import node_name
 
 T = TypeVar("T")
@@ -78,7 +78,8 @@ def clean_up(run: Run) -> None:
 
 
 def _delete(table: str) -> None:
-    with suppress(ResourceNotFoundError, ResourceInUseError):
+    # Somebody may have protected it from deletion. It is then theirs, and must not keep the run open.
+    with suppress(ResourceNotFoundError, ResourceInUseError, ValidationError):
         directory.delete(table)
 
 

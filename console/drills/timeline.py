@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from console.cluster import faults
 from console.cluster.fault_bodies import FaultError
@@ -18,6 +19,7 @@ from console.drills.script import Script
 from storeengine.items.types import Document
 
 _TURN_PATIENCE_S = 20
+_ROUNDING_S = 0.01
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +71,19 @@ class Timeline:
             if blow.fault_id in ends:
                 ended_at = round(ends[blow.fault_id].timestamp() - self._origin, 3)
                 blow.outcome["ended_at"] = min(ended_at, blow.outcome["ended_at"])
+
+    def interference(self, until: float) -> str:
+        """A fault of this run that was cut short, or another's that acted before the run's second `until`."""
+        began, ended = (datetime.fromtimestamp(self._origin + at, UTC) for at in (0, until))
+        planned_s = {blow.fault_id: blow.outcome["body"]["seconds"] for blow in self.blows}
+        for fault in Fault.objects.filter(ends_at__gt=began, started_at__lt=ended):
+            if fault.owner != self._run.owner:
+                return f"The {fault} acted during the run, and was not this drill's."
+            lasted_s = (fault.ends_at - fault.started_at).total_seconds()
+            is_short = lasted_s < planned_s.get(fault.pk, 0) - _ROUNDING_S
+            if is_short and fault.ends_at < ended and fault.remaining != 0:
+                return f"The {fault} was ended early."
+        return ""
 
     def _strike(self, step: Step) -> Blow:
         body = self._cast.fill(step.body)

@@ -17,7 +17,10 @@ _END_CHECK_S = 0.1
 
 class FaultSource(Protocol):
     def is_in_force(self, rule: Rule) -> bool:
-        """Asked at each use, so that a fault ends even if nobody is left to say so."""
+        """Asked at each use, so that a fault ends even if nobody is left to say so.
+
+        A latency rule whose count is spent stays in force until its last hit has been served.
+        """
 
     async def claim(self, rule: Rule) -> bool:
         """Take one of the rule's `count` hits, unless all are taken. Raises UnavailableError."""
@@ -79,7 +82,6 @@ class Injector:
         clock = asyncio.get_running_loop().time
         until = clock() + rule.delay_s
         while (left_s := until - clock()) > 0:
-            # The last hit of a count ends its fault, and must still be served in full.
-            if rule.count is None and not self._source.is_in_force(rule):
+            if not self._source.is_in_force(rule):
                 return
             await asyncio.sleep(min(left_s, _END_CHECK_S))

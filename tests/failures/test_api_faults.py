@@ -1,6 +1,6 @@
 """API faults where the cluster around them is not the usual one."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from copy import copy
 
 import pytest
@@ -10,6 +10,7 @@ from pytest_ringside.cluster import Cluster
 from tests.support.cluster import free_ports, one_more
 from tests.support.cluster import ringside as run_command
 from tests.support.dynamodb import key
+from tests.support.faults import in_force
 from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.long
@@ -41,6 +42,16 @@ def test_a_count_is_exact_across_two_api_processes(ringside, cluster):
     assert (statuses.count(500), statuses.count(200)) == (25, 55)
     assert 500 in statuses[0::2]
     assert 500 in statuses[1::2]
+
+
+def test_the_last_hit_of_a_latency_is_held_until_its_fault_is_ended(ringside, cluster):
+    table, client = ringside.create_table(pk="S"), cluster.client()
+    with ThreadPoolExecutor(1) as pool:
+        with ringside.fault("latency", table=table, count=1, delay_ms=60_000, seconds=600):
+            held = pool.submit(status_of_put, client, table)
+            wait_for(lambda: not in_force(cluster))
+            assert not wait([held], timeout=3).done
+        assert held.result(timeout=30) == 200
 
 
 def test_a_count_waits_for_the_control_database(ringside, cluster):

@@ -70,6 +70,21 @@ def test_an_aborted_run_heals_and_checks_what_it_has(cluster):
     assert_nothing_is_left(cluster)
 
 
+def test_a_run_that_somebody_heals_has_no_verdict_and_ends_though_its_table_is_protected(cluster):
+    source = LONG_CRASH.replace("300", "12").replace("280", "11")
+    run, client = start(cluster, source), cluster.client()
+    wait_for(lambda: in_force(cluster), 60)
+    assert cluster.rest("POST", "faults/heal/")[0] == 204
+    (table,) = (name for name in client.list_tables()["TableNames"] if name.startswith("ringside-drill"))
+    client.update_table(TableName=table, DeletionProtectionEnabled=True)
+    run = finished(cluster, run)
+    assert (run["verdict"], run["summary"]) == ("unknown", "The crash of n2 was ended early.")
+    client.update_table(TableName=table, DeletionProtectionEnabled=False)
+    client.delete_table(TableName=table)
+    client.get_waiter("table_not_exists").wait(TableName=table, WaiterConfig={"Delay": 1})
+    cluster.wait_healthy()
+
+
 @pytest.mark.parametrize("kind", ["crash", "freeze"])
 def test_an_abort_condition_trips_without_the_control_database(cluster, kind):
     source = LONG_CRASH + f"  - {{at: 1, kind: crash, zone: a, seconds: 280}}\n  - {{at: 1, kind: {kind}, "

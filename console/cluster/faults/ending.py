@@ -54,7 +54,9 @@ def wait_for_control_database(patience_s: float = PATIENCE_S) -> None:
 def record_ends() -> None:
     """Announce each fault that has ended, once."""
     now = timezone.now()
-    is_over = Q(ends_at__lte=now) | Q(started_at__lte=healed_at()) | Q(remaining=0)
+    # A spent latency fault still holds requests. Its last hit has brought its end forward.
+    is_spent = Q(remaining=0) & ~Q(kind="latency")
+    is_over = Q(ends_at__lte=now) | Q(started_at__lte=healed_at()) | is_spent
     # Nobody waits for a lock here: its holder may be an engine that a fault has frozen.
     for fault in Fault.objects.select_for_update(skip_locked=True).filter(is_over, end_recorded=False):
         if fault.remaining == 0:

@@ -45,11 +45,14 @@ class Result:
     """Eventual reads that missed a write acknowledged before they began. That is allowed."""
     violations: tuple[Violation, ...]
     """The first few of each kind."""
+    doubt: str = ""
+    """What could not be checked, whatever the verdict."""
 
     def to_json(self) -> dict[str, Any]:
         return {
             "verdict": self.verdict.value,
             "reason": self.reason,
+            "doubt": self.doubt,
             "acknowledged": self.acknowledged,
             "lost": len(self.lost),
             "lost_writes": [one.to_json() | {"text": str(one)} for one in self.lost],
@@ -128,6 +131,7 @@ def judge(
     else:
         verdict, reason = Verdict.PASSED, f"No violation in {len(operations)} operations."
     lost = tuple(sorted(findings.lost.values(), key=lambda one: one.started_s))
+    doubt = next(iter(findings.doubts), "")
     return Result(
-        verdict, reason, acknowledged, lost, findings.eventual_reads, findings.stale_reads, violations
+        verdict, reason, acknowledged, lost, findings.eventual_reads, findings.stale_reads, violations, doubt
     )

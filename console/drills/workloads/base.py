@@ -194,9 +194,9 @@ class Workload(ABC):
             with closing(self.client(number, zones[number % len(zones)])) as client:
                 while not stop.wait(max(0, due_s - time.monotonic())):
                     due_s = time.monotonic() + period_s * jitter.uniform(0.5, 1.5)
-                    # Moving on after an error would hide a dead range behind the live ones.
+                    # Moving on unserved would hide a dead range, or a locked item, behind the others.
                     step = step or self.choose(client, random)
-                    if not step().is_error:
+                    if step().is_served:
                         step = None
         finally:
             stop.set()

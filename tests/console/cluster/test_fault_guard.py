@@ -76,6 +76,13 @@ def test_a_buffered_write_is_not_taken_to_be_on_two_disks(holding, buffered):
     assert bool(risk(kind="wipe", node="n1")) == buffered
 
 
+@pytest.mark.parametrize("buffered", [False, True])
+def test_a_flapping_node_is_no_cover_for_a_buffered_write(holding, buffered):
+    holding(make_table(w=1, buffered=buffered), n1=ROWS, n2=ROWS)
+    was_set("flap", "n2")
+    assert bool(risk(kind="wipe", node="n1")) == buffered
+
+
 @pytest.mark.parametrize(
     ("buffered", "ago_s", "is_at_risk"), [(True, -60, True), (True, 60, False), (False, -60, False)]
 )

@@ -121,6 +121,13 @@ def test_roles_get_names_when_their_fault_begins():
     assert players.hit_by(split) == {"n2", "n5"}
 
 
+def test_turns_count_towards_the_limit_on_calls():
+    source = "name: x\nseconds: 25\nworkloads: [{kind: sets, rate: 500}]\n"
+    plan = parse(source + "faults: [{at: 1, kind: crash, node: each-node, seconds: 1, every: 100}]")
+    with pytest.raises(DrillError, match="more than 100,000 calls"):
+        lay_out(plan, cast(), [], 0)
+
+
 def test_turns_put_off_what_follows():
     plan = parse(
         faults(

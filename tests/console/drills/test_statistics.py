@@ -30,5 +30,11 @@ def test_a_pause_lasts_until_that_client_is_served():
     pause = longest_pause(OUTAGE)
     assert (pause.started_s, pause.seconds, pause.recovered) == (1, 3.5, True)
     assert not longest_pause(OUTAGE[:4]).recovered
-    assert longest_pause(OUTAGE, since_s=5).recovered
+    assert longest_pause(OUTAGE[:6], since_s=5).recovered
     assert longest_pause(OUTAGE, since_s=7) is None
+
+
+def test_conflicts_do_not_end_a_pause():
+    locked = history(*(call("add", at=(at, at + 0.25), error=CONFLICT) for at in range(9)))
+    pause = longest_pause(locked)
+    assert (pause.seconds, pause.recovered) == (8.25, False)

@@ -225,23 +225,15 @@ async def test_a_probability_of_zero_hits_nothing(stage):
     assert await stage.put() == ""
 
 
-async def test_latency_holds_a_request_until_its_fault_ends(stage):
-    stage.set("latency", delay_ms=3_600_000, table="orders")
+@pytest.mark.parametrize("how_often", [{}, {"count": 1}])
+async def test_latency_holds_a_request_until_its_fault_ends(stage, how_often):
+    stage.set("latency", delay_ms=3_600_000, table="orders", **how_often)
     held = asyncio.ensure_future(stage.put())
     assert await stage.put(table="users") == ""
     await asyncio.wait([held], timeout=0.15)
     assert stage.stored() == 0
     stage.ended = True
     assert await held == ""
-
-
-async def test_the_last_hit_of_a_latency_is_served_in_full(stage):
-    stage.set("latency", delay_ms=3_600_000, count=1)
-    held = asyncio.ensure_future(stage.put())
-    await asyncio.wait([held], timeout=0.01)
-    stage.ended = True
-    await asyncio.wait([held], timeout=0.15)
-    assert held.cancel()
 
 
 async def test_a_fault_ends_though_nobody_removes_it(stage):
