@@ -50,6 +50,7 @@ class Batcher:
         self._queue: deque[_Queued] = deque()
         self._connection: psycopg.AsyncConnection | None = None
         self._sender: asyncio.Task[None] | None = None
+        self._complaint = ""
 
     def submit(self, call: Call[Any], reply: asyncio.Future[Any], deadline: float) -> None:
         """Settle `reply` with the node's answer. If it is settled first, the call may be dropped."""
@@ -122,14 +123,21 @@ class Batcher:
             for queued, reply in zip(batch, replies, strict=True):
                 if not queued.reply.done():
                     queued.reply.set_result(reply)
+            self._complaint = ""
         except psycopg.Error as error:
             if not isinstance(error, psycopg.OperationalError) or not connection.closed:
-                logger.error("%s failed a call to %s: %s", self._node.name, calls[0].function, error)
+                self._complain(f"{self._node.name} failed a call to {calls[0].function}: {error}")
             # Even an error from the server is not proof: it may have come after the commit.
             _fail(batch, NoReplyError(f"{self._node.name} did not complete the call"), error)
             await self._disconnect()
         finally:
             watchdog.cancel()
+
+    def _complain(self, complaint: str) -> None:
+        # A node that has lost its disk fails ten probes a second in the same way.
+        if complaint != self._complaint:
+            logger.error("%s", complaint)
+        self._complaint = complaint
 
     def _sever(self) -> None:
         """Fail the statement under way at once. Cancelling it politely would wait for a frozen server."""

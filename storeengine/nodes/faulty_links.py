@@ -16,6 +16,8 @@ R = TypeVar("R")
 
 LOSS_NOTICED_S = 1.0
 """A lost call fails after this long, as when a connection is reset, and so cannot outlast its fault much."""
+CUT_NOTICED_S = 3.0
+"""Later than the failure detector, which misses a short cut. Its calls must not wait out a long deadline."""
 END_CHECK_S = 0.05
 MAX_HELD_BYTES = 256 << 20
 _CALL_BYTES = 4 << 10
@@ -51,6 +53,7 @@ class FaultyLinks:
         reply = reply_by(node, deadline)
         if fate.is_cut:
             # A cut link is silent, as a real one is: the caller learns of it only by waiting.
+            _lose(node, reply, CUT_NOTICED_S)
             return reply
         sent: Call[Any] = call
         if is_eventual_read(sent):
@@ -62,7 +65,7 @@ class FaultyLinks:
                 reply.set_exception(NotSentError(f"replica lag keeps this read in zone {zone}"))
                 return reply
         if fate.loses_request:
-            _lose(node, reply)
+            _lose(node, reply, LOSS_NOTICED_S)
         elif fate.request_delay_s and self._held_bytes > MAX_HELD_BYTES:
             reply.set_exception(NotSentError(f"too many calls are on their way to {node}"))
         else:
@@ -76,7 +79,7 @@ class FaultyLinks:
     ) -> None:
         def answered(answer: asyncio.Future[R]) -> None:
             if fate.loses_reply:
-                _lose(node, reply)
+                _lose(node, reply, LOSS_NOTICED_S)
             else:
                 self._hold(fate.reply_delay_s, partial(_pass_on, answer, reply))
 
@@ -113,12 +116,12 @@ class FaultyLinks:
                 release()
 
 
-def _lose(node: str, reply: asyncio.Future[Any]) -> None:
+def _lose(node: str, reply: asyncio.Future[Any], noticed_s: float) -> None:
     def fail() -> None:
         if not reply.done():
             reply.set_exception(NoReplyError(f"{node} did not answer"))
 
-    asyncio.get_running_loop().call_later(LOSS_NOTICED_S, fail)
+    asyncio.get_running_loop().call_later(noticed_s, fail)
 
 
 def _pass_on(answer: asyncio.Future[R], reply: asyncio.Future[R]) -> None:

@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+from storeengine.nodes import faulty_links
 from storeengine.nodes.calls import Accept, Probe, Read
 from storeengine.nodes.errors import NoReplyError, NotSentError
 from storeengine.nodes.faulty_links import FaultyLinks
@@ -67,6 +68,17 @@ async def test_whether_an_unanswered_call_arrived(kind, arrives):
     with pytest.raises(NoReplyError):
         await network.send(SHIPMENT, timeout_s=0.01)
     assert bool(network.inner.calls) == arrives
+
+
+@pytest.mark.parametrize("kind", ["split", "cut", "lose-requests", "lose-replies"])
+async def test_a_call_that_vanished_does_not_wait_out_a_long_deadline(kind, monkeypatch):
+    for name in ("CUT_NOTICED_S", "LOSS_NOTICED_S"):
+        monkeypatch.setattr(faulty_links, name, 0.01)
+    network = Network(LinkFault(kind, N1, from_zone="a"))
+    vanished = network.send(SHIPMENT, timeout_s=3600)
+    network.faults = ()
+    with pytest.raises(NoReplyError):
+        await asyncio.wait_for(vanished, 30)
 
 
 async def test_lag_holds_only_replication_and_lets_go_when_it_ends():

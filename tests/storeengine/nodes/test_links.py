@@ -67,6 +67,14 @@ async def test_a_connection_that_died_while_idle_costs_no_write(node, send):
     assert (await send(put(2))).outcome == "ok"
 
 
+async def test_a_failure_that_repeats_is_logged_once(node, send, caplog):
+    node.query("UPDATE node SET incarnation = gen_random_uuid()")
+    for _ in range(3):
+        with pytest.raises(NoReplyError):
+            await send(Probe())
+    assert ["its disk was replaced" in message for message in caplog.messages] == [True]
+
+
 async def test_the_queue_is_bounded(send, monkeypatch):
     monkeypatch.setattr(batching, "MAX_QUEUED_CALLS", 3)
     replies = await asyncio.gather(*(send(put(number)) for number in range(5)), return_exceptions=True)
