@@ -68,7 +68,7 @@ async def test_a_connection_that_died_while_idle_costs_no_write(node, send):
 
 
 async def test_a_failure_that_repeats_is_logged_once(node, send, caplog):
-    node.query("UPDATE node SET incarnation = gen_random_uuid()")
+    node.query("UPDATE node SET incarnation = gen_random_uuid() RETURNING 1")
     for _ in range(3):
         with pytest.raises(NoReplyError):
             await send(Probe())
