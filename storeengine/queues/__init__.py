@@ -1,0 +1,1 @@
+"""Standard queues, whose messages are rows of the replicated ranges. `service.Queues` is the way in."""
