@@ -81,6 +81,7 @@ INSTALLED_APPS = [
     "console.transfers",
     "console.drills",
     "console.schedules",
+    "console.sequences",
 ]
 
 DATABASES = {"default": _database(RINGSIDE_CONTROL_URL)}

@@ -14,6 +14,7 @@ from console.leaderless import api as leaderless
 from console.replication import api as replication
 from console.rest.views import SchemaEndpoint, UnknownEndpoint
 from console.schedules.api import SchedulesEndpoint
+from console.sequences.api import SequencesEndpoint
 from console.tables.api import indexes, options, statements, streams, tables
 from console.tables.directory import NAME_PATTERN
 from console.transfers import api as transfers
@@ -32,6 +33,7 @@ _router.register("transactions", statements.TransactionsEndpoint, "transaction")
 _router.register("drills", drills.DrillsEndpoint, "drill")
 _router.register("runs", drills.RunsEndpoint, "run")
 _router.register("schedules", SchedulesEndpoint, "schedule")
+_router.register("sequences", SequencesEndpoint, "sequence")
 _router.register("transfers", transfers.TransfersEndpoint, "transfer")
 
 _of_one_table = [

@@ -1,11 +1,13 @@
 """Reads and writes of rows that a transaction may be holding."""
 
+from collections.abc import Callable, Sequence
+
 from storeengine.errors import TransactionConflictError
 from storeengine.items.keys import prefix_end
 from storeengine.leader.coordinator import Caller
 from storeengine.leader.intents import Intents, intent_row
 from storeengine.leader.row_queue import RowQueues
-from storeengine.nodes.records import END_OF_KEYS, INTENT_TABLE, Row, RowId, SchemaVersion, Span
+from storeengine.nodes.records import END_OF_KEYS, INTENT_TABLE, Row, RowId, SchemaVersion, Span, Writes
 from storeengine.ring.tokens import PREFIX_BYTES
 
 
@@ -26,6 +28,28 @@ class ItemRows:
             if intent is None:
                 return old.value if old else None
             if await self._intents.settle(caller, range_id, [intent]):
+                raise TransactionConflictError
+
+    async def change_several(
+        self,
+        caller: Caller,
+        range_id: int,
+        schema: SchemaVersion,
+        rows: Sequence[RowId],
+        revise: Callable[[list[bytes | None]], Writes],
+    ) -> None:
+        """Write what `revise` makes of the rows' values, as one entry. Only its last run counts."""
+        intents: list[Row] = []
+
+        def decide(found: list[Row | None]) -> Writes:
+            intents[:] = filter(None, found[len(rows) :])
+            return {} if intents else revise([row.value if row else None for row in found[: len(rows)]])
+
+        while True:
+            await self._coordinator.update(caller, range_id, schema, [*rows, *map(intent_row, rows)], decide)
+            if not intents:
+                return
+            if await self._intents.settle(caller, range_id, intents):
                 raise TransactionConflictError
 
     async def read(

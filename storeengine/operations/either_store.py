@@ -15,6 +15,7 @@ from storeengine.operations.store import (
     WHOLE_RING,
     ClientToken,
     Decide,
+    DecideAll,
     ItemStore,
     Segment,
     ShardPage,
@@ -69,6 +70,12 @@ class _EitherStore:
     ) -> Pending[Written]:
         store = self._leaderless if table.definition.replication else self._leader
         return store.change(table, key, decide, by_expiry=by_expiry)
+
+    def change_partition(
+        self, table: Table, keys: Sequence[ItemKey], decide: DecideAll
+    ) -> Pending[list[Written]]:
+        _check_have_leaders([table])
+        return self._leader.change_partition(table, keys, decide)
 
     def query(
         self,

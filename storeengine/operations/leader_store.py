@@ -29,6 +29,7 @@ from storeengine.operations.store import (
     WHOLE_RING,
     ClientToken,
     Decide,
+    DecideAll,
     ItemStore,
     Segment,
     ShardPage,
@@ -127,6 +128,25 @@ class _LeaderStore:
         await self._shared.rows.change(self._caller, place.range_id, place.schema, place.row, revision)
         self._announce(table, place)
         return revision.written
+
+    async def change_partition(
+        self, table: Table, keys: Sequence[ItemKey], decide: DecideAll
+    ) -> list[Written]:
+        place, item_rows = self._place(table, keys[0]), [row_id(table, None, key) for key in keys]
+        written: list[Written] = []
+
+        def revise(values: list[bytes | None]) -> Writes:
+            found = list(map(item_of, values))
+            written[:] = map(Written, found, decide(found))
+            writes: Writes = {}
+            for number, (row, one) in enumerate(zip(item_rows, written, strict=True)):
+                writes |= rows.item_writes(table, row, one.old, one.new, number, by_expiry=False)
+            return writes
+
+        await self._check_backlog(table, place)
+        await self._shared.rows.change_several(self._caller, place.range_id, place.schema, item_rows, revise)
+        self._announce(table, place)
+        return written
 
     async def transact(
         self, parts: Sequence[TransactionPart], token: ClientToken | None

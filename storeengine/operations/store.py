@@ -43,6 +43,9 @@ class Written:
 Decide: TypeAlias = Callable[[StoredItem | None], StoredItem | None]
 """Gives an item's next state from its current one, or raises a RequestError. It may be called again."""
 
+DecideAll: TypeAlias = Callable[[list[StoredItem | None]], list[StoredItem | None]]
+"""The same for several items, except that it may not raise: what it sees is confirmed only afterwards."""
+
 
 @dataclass(frozen=True, slots=True)
 class TransactionPart:
@@ -82,6 +85,14 @@ class ItemStore(Protocol):
 
     async def change(self, table: Table, key: ItemKey, decide: Decide, *, by_expiry: bool = False) -> Written:
         """Read, decide and write as one atomic step. An error from `decide` is as current as a write."""
+
+    async def change_partition(
+        self, table: Table, keys: Sequence[ItemKey], decide: DecideAll
+    ) -> list[Written]:
+        """`change` for distinct items of one partition, in a leader table without local indexes.
+
+        They share a range, so this is one log entry. Unlike a transaction it holds nothing meanwhile.
+        """
 
     def query(
         self,

@@ -2,7 +2,7 @@
 
 import os
 import signal
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from copy import copy
 
 import psutil
@@ -14,6 +14,7 @@ from tests.support.cluster import free_ports, one_more
 from tests.support.counters import Counters
 from tests.support.drill_runs import assert_nothing_is_left, drill
 from tests.support.faults import busiest_leader, fault, nodes
+from tests.support.sequences import CLIENTS, Takers, leader_of, sequence
 from tests.support.waiting import wait_for
 
 
@@ -198,3 +199,39 @@ def test_a_deleted_table_leaves_no_rows_even_on_a_node_that_was_away(cluster):
     wait_for(
         lambda: all(query(cluster, name, rows) == [(0,)] for name in nodes(cluster)), 150, interval_s=0.5
     )
+
+
+@pytest.mark.parametrize(
+    "total", [96, pytest.param(10_000, marks=[pytest.mark.long, pytest.mark.timeout(1200)])]
+)
+def test_a_sequence_neither_doubles_nor_skips_across_a_failover(cluster, total):
+    keys = [f"k{turn}" for turn in range(total)]
+    half = total // 2
+    with sequence(cluster) as name, ExitStack() as faults:
+        takers = Takers(cluster, name)
+        with takers.taking(keys[:half]):
+            wait_for(lambda: len(takers.numbers) >= half // 4, 300)
+            victim = leader_of(cluster, name)
+            faults.enter_context(fault(cluster, kind="crash", node=victim, seconds=1200))
+        # The new leader must also know the keys that the old one answered.
+        with takers.taking(keys[:CLIENTS] + keys[half:]):
+            wait_for(lambda: leader_of(cluster, name) != victim)
+        takers.assert_none_twice_or_skipped(total)
+
+
+@pytest.mark.long
+def test_one_sequence_through_two_web_processes_that_lose_replies(cluster):
+    (port,) = free_ports(1)
+    twin = copy(cluster)
+    twin.url = f"http://127.0.0.1:{port}"
+    daphne = "daphne", "--verbosity", 0, "--port", port, "console.asgi:application"
+    with one_more(cluster, *daphne), sequence(cluster) as name:
+        twin.wait_healthy()
+        here, there = Takers(cluster, name), Takers(twin, name)
+        with fault(cluster, kind="lose-replies", node=leader_of(cluster, name), probability=0.3):
+            while not (here.statuses[500] and there.statuses[500]):
+                keys = [f"k{len(here.numbers) + turn}" for turn in range(2 * CLIENTS)]
+                with here.taking(keys), there.taking(reversed(keys)):
+                    pass
+        assert here.numbers == there.numbers
+        here.assert_none_twice_or_skipped(len(here.numbers))
