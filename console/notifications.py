@@ -22,6 +22,7 @@ class Topic(StrEnum):
     TOPOLOGY = "ringside_topology"
     EPOCHS = "ringside_epochs"
     TABLES = "ringside_tables"
+    QUEUES = "ringside_queues"
     KEYS = "ringside_keys"
     FAULTS = "ringside_faults"
     HEALTH = "ringside_health"

@@ -69,6 +69,7 @@ INSTALLED_APPS = [
     "console.accounts",
     "console.cluster",
     "console.tables",
+    "console.queues",
     "console.live",
     "console.jobs",
     "console.metrics",

@@ -17,6 +17,7 @@ from console.database import in_control_database
 from console.following import Loader, follow, running
 from console.leaderless.recorder import ConflictRecorder
 from console.notifications import Topic
+from console.queues.catalog import CachedQueues
 from console.replication.publisher import FlowPublisher
 from console.tables.catalog import CachedCatalog
 from storeengine.errors import UnavailableError
@@ -32,6 +33,7 @@ from storeengine.operations.dispatch import Operations
 from storeengine.operations.either_store import EitherStores
 from storeengine.operations.leader_store import LeaderStores, StoreOptions
 from storeengine.operations.versioned_items import VersionedItems
+from storeengine.queues.service import Queues
 
 PROBE_INTERVAL_S = 0.5
 LOAD_RETRY_S = 0.2
@@ -64,6 +66,7 @@ class ClusterClient:
         self.operations = Operations(
             self.catalog, self.stores, region=settings.RINGSIDE_REGION, endpoint_url=settings.RINGSIDE_API_URL
         )
+        self.queues = Queues(CachedQueues(), self.coordinator)
         self.exchange = Exchange(self.operations.throttler, lambda: self.catalog.tables)
         self._flows = FlowPublisher(self.network.ledger, lambda: self.catalog.tables)
 
@@ -74,6 +77,7 @@ class ClusterClient:
             Topic.FAULTS: self.faults.reload,
             Topic.TOPOLOGY: self.load_ring,
             Topic.TABLES: self.catalog.reload,
+            Topic.QUEUES: self.queues.catalog.reload,
             Topic.WATCHERS: self._flows.hear_watcher,
             **(more or {}),
         }

@@ -224,7 +224,12 @@ class Table:
 
     def part_id(self, serial: int) -> int:
         """The id under which nodes keep the rows of one of its indexes or streams."""
-        return serial << _TABLE_ID_BITS | self.id
+        return part_id(self.id, serial)
 
     def storage_id(self, index: Index | None) -> int:
         return self.id if index is None else self.part_id(index.serial)
+
+
+def part_id(owner_id: int, serial: int) -> int:
+    """The id of one more table of rows that belongs to a table or a queue. Serial 0 gives the owner's own."""
+    return serial << _TABLE_ID_BITS | owner_id

@@ -47,6 +47,11 @@ class Caller:
     pinned: bool
     deadline: float
 
+    @property
+    def is_out_of_time(self) -> bool:
+        """Whether it is too late to wait and try again."""
+        return asyncio.get_running_loop().time() + 2 * RETRY_S >= self.deadline
+
 
 class _ReplicaReply(Protocol):
     @property
@@ -77,6 +82,12 @@ class Coordinator:
 
     def range_of(self, row_key: bytes) -> int:
         return range_of(row_key, len(self.topology.routes))
+
+    def seems_available(self, caller: Caller, range_id: int) -> bool:
+        """Whether a write could start now, as far as the failure detector knows."""
+        route, reaches = self.topology.routes[range_id], self._network.reaches
+        has_leader = bool(route.leader) and reaches(caller.zone, route.leader)
+        return has_leader and route.has_quorum_from(caller.zone, reaches)
 
     async def read(
         self, caller: Caller, range_id: int, schema: SchemaVersion, spans: Sequence[Span], *, consistent: bool
@@ -213,7 +224,7 @@ class Coordinator:
             try:
                 return await attempt(self.topology.routes[range_id])
             except (NodeError, ReplicationError) as error:
-                if asyncio.get_running_loop().time() + 2 * RETRY_S >= caller.deadline:
+                if caller.is_out_of_time:
                     raise UnavailableError(
                         f"Range {range_id} is unavailable from zone {caller.zone}: {error}."
                     ) from error

@@ -37,12 +37,16 @@ def is_deleted(row: Row | None) -> bool:
 
 
 async def commit_schema(
-    coordinator: Coordinator, schema: SchemaVersion, fed: Sequence[int] = (), dropped: Sequence[int] = ()
+    coordinator: Coordinator,
+    schema: SchemaVersion,
+    fed: Sequence[int] = (),
+    dropped: Sequence[int] = (),
+    range_ids: Sequence[int] = (),
 ) -> None:
     """Return once every range has committed this version or a later one. It may be repeated.
 
     The same entry starts a cursor for each global index in `fed` that has none, and deletes the indexes
-    and streams in `dropped`.
+    and streams in `dropped`. `range_ids` are for rows that only some ranges can hold.
     """
     version = schema.version.to_bytes(8)
     rows = [schema_row(schema.table_id), *map(cursor_row, [*fed, *dropped])]
@@ -67,7 +71,7 @@ async def commit_schema(
             if markers := [RowId(MARKER_TABLE, row.key) for span in found for row in span]:
                 await coordinator.write(caller, range_id, ANY_SCHEMA, dict.fromkeys(markers))
 
-    await all_of(map(commit, coordinator.topology.routes))
+    await all_of(map(commit, range_ids or coordinator.topology.routes))
 
 
 async def purge_node(network: Detector, zone: str, node: str) -> int:

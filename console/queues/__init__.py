@@ -1,0 +1,1 @@
+"""Queues in the console: their catalog, upkeep, REST routes and pages."""
