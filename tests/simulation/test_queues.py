@@ -1,0 +1,248 @@
+"""What queues do, on real nodes and in virtual time, with no faults but those that a test sets."""
+
+import asyncio
+from dataclasses import replace
+from functools import wraps
+from inspect import signature
+from itertools import combinations
+
+import pytest
+
+from storeengine.errors import UnavailableError
+from storeengine.leader.schemas import purge_node
+from storeengine.queues import errors
+from storeengine.queues.definitions import Counts, DeadLetterPolicy, QueueSettings
+from storeengine.queues.messages import Attribute, Content, Draft
+from storeengine.queues.rows import Tables
+from storeengine.queues.service import Queues
+from tests.simulation.queues import WithQueues
+from tests.simulation.virtual_time import run_in_virtual_time
+from tests.support.queues import bodies, drafts
+
+
+def simulated(test):
+    """Runs `test(scene, queues)` beside an engine, with a queue named q that hides a message for 3 s."""
+
+    async def play(nodes):
+        scene = WithQueues(0, nodes, 3)
+        scene.records.add("q", QueueSettings(visibility_s=3))
+        engine = asyncio.create_task(scene.engine("engine1"))
+        queues = scene.queues("api1")
+        await asyncio.sleep(1)
+        await test(scene, queues)
+        engine.cancel()
+
+    @wraps(test)
+    def run(five_nodes):
+        for node in five_nodes.values():
+            node.lose_rows()
+        run_in_virtual_time(play(five_nodes))
+
+    run.__signature__ = signature(lambda five_nodes: None)
+    return run
+
+
+def receipts(messages):
+    return [message.receipt for message in messages]
+
+
+def kinds(outcomes):
+    return [outcome and type(outcome) for outcome in outcomes]
+
+
+async def with_dead_letters(queues: Queues):
+    await queues.create("dead")
+    await queues.configure("q", lambda old: replace(old, dead_letters=DeadLetterPolicy("dead", 2)))
+
+
+@simulated
+async def test_a_message_hides_comes_back_and_stays_away_once_deleted(scene, queues):
+    content = Content("žluť\n🐎", {"a": Attribute("Binary", b"\0\xff"), "b": Attribute("String", "é\n")}, "t")
+    (message_id,) = await queues.send("q", [Draft(content)])
+    (first,) = await queues.receive("q", 10)
+    assert (first.id, first.content, first.receive_count) == (message_id, content, 1)
+    await asyncio.sleep(2.5)
+    assert await queues.receive("q") == []
+    await asyncio.sleep(0.5)
+    (second,) = await scene.queues("api2").receive("q")
+    assert (second.receive_count, second.first_received_at_ms) == (2, first.first_received_at_ms)
+    assert second.receipt != first.receipt
+    assert await queues.delete("q", receipts([first, second, second])) == [None] * 3
+    assert await queues.receive("q", wait_s=4) == []
+
+
+@simulated
+async def test_counts_and_peeks_tell_the_states_apart_and_change_nothing(scene, queues):
+    await queues.send("q", drafts("late", delay_s=2))
+    await queues.send("q", drafts("twin", copies=3))
+    await queues.receive("q")
+    states = ["delayed", "in_flight", "waiting", "waiting"]
+    assert sorted(message.state for message in await queues.peek("q")) == states
+    assert bodies(await queues.peek("q", 1)) == ["late"]
+    assert await queues.counts("q") == Counts(waiting=2, in_flight=1, delayed=1)
+    assert bodies(await queues.receive("q", 10, visibility_s=0)) == ["twin", "twin"]
+    await asyncio.sleep(3)
+    assert await queues.counts("q") == Counts(4, 0, 0)
+
+
+@simulated
+async def test_only_the_latest_receipt_changes_visibility_and_for_twelve_hours_in_all(scene, queues):
+    await queues.send("q", drafts("m"))
+    (first,) = receipts(await queues.receive("q"))
+    assert await queues.change_visibility("q", [(first, 100)]) == [None]
+    scene.skipped_s += 90
+    assert await queues.receive("q") == []
+    outcomes = await queues.change_visibility("q", [(first, 43_200), (first, -1), ("é", 1), (first, 0)])
+    assert kinds(outcomes) == [*[errors.InvalidParameterError] * 2, errors.InvalidReceiptError, None]
+    (second,) = receipts(await queues.receive("q"))
+    outcomes = await queues.change_visibility("q", [(first, 5), (second, 43_200)])
+    assert kinds(outcomes) == [errors.NotInFlightError, None]
+    await queues.create("other")
+    assert kinds(await queues.delete("other", [second])) == [errors.InvalidReceiptError]
+    await queues.delete("q", [second])
+    assert kinds(await queues.change_visibility("q", [(second, 5)])) == [errors.InvalidParameterError]
+
+
+@simulated
+async def test_receivers_of_one_process_never_fight(scene, queues):
+    for _ in range(2):
+        await queues.send("q", drafts(*range(50)))
+    found = await asyncio.gather(*(queues.receive("q", 5) for _ in range(20)))
+    assert len({message.id for messages in found for message in messages}) == 100
+    assert scene.world.seen["Append", "conflict"] == 0
+
+
+@simulated
+async def test_waiting_receivers_share_one_watch_and_wake_for_a_send(scene, queues):
+    async def reads_in_two_seconds():
+        await asyncio.sleep(1)
+        before = scene.world.seen["Read", "ok"]
+        await asyncio.sleep(2)
+        return scene.world.seen["Read", "ok"] - before
+
+    idle = await reads_in_two_seconds()
+    waiting = [asyncio.create_task(queues.receive("q", wait_s=20)) for _ in range(30)]
+    assert await reads_in_two_seconds() - idle <= 10
+    waiting.pop(0).cancel()
+    await queues.send("q", drafts("a", "b", "c"))
+    await asyncio.sleep(0.3)
+    assert bodies(one.result()[0] for one in waiting if one.done()) == ["a", "b", "c"]
+    await scene.queues("api2").send("q", drafts("from elsewhere"))
+    await asyncio.sleep(0.8)
+    assert sum(one.done() for one in waiting) == 4
+    began = scene.now()
+    queues.stop_waiting()
+    await asyncio.gather(*waiting)
+    assert scene.now() - began < 0.2
+
+
+@simulated
+async def test_a_message_goes_to_the_dead_letter_queue_and_back(scene, queues):
+    await with_dead_letters(queues)
+    await queues.send("dead", drafts("stray"))
+    (message_id,) = await queues.send("q", drafts("poison"))
+    assert [len(await queues.receive("q", visibility_s=0)) for _ in range(3)] == [1, 1, 0]
+    assert await queues.counts("q") == Counts(0, 0, 0)
+    _, dead = await queues.peek("dead")
+    assert (dead.id, dead.dead_letter_source, dead.receive_count) == (message_id, "q", 2)
+    assert await queues.redrive("dead", only_from="another") == 0
+    assert await queues.redrive("dead") == 1
+    assert [(one.id, one.receive_count) for one in await queues.receive("q")] == [(message_id, 1)]
+    assert await queues.redrive("dead", to="q") == 1
+    assert await queues.peek("dead") == []
+
+
+@simulated
+async def test_without_its_dead_letter_queue_a_queue_goes_on_delivering(scene, queues):
+    await with_dead_letters(queues)
+    await queues.delete_queue("dead")
+    await queues.send("q", drafts("poison"))
+    assert [len(await queues.receive("q", visibility_s=0)) for _ in range(3)] == [1, 1, 1]
+
+
+@simulated
+async def test_old_messages_are_never_delivered_and_are_removed(scene, queues):
+    await queues.configure("q", lambda old: replace(old, retention_s=60))
+    for remove in (queues.expire, queues.receive):
+        await queues.send("q", drafts(*range(3)))
+        scene.skipped_s += 59
+        assert await queues.expire("q") == 0
+        scene.skipped_s += 2
+        assert await queues.peek("q") == []
+        assert await remove("q") in (3, [])
+        assert await queues.counts("q") == Counts(0, 0, 0)
+
+
+@simulated
+async def test_a_stale_process_meets_a_purge_and_a_deletion(scene, queues):
+    other = scene.queues("api2")
+    await other.send("q", drafts("old"))
+    old_tables = Tables.of((await queues.find("q")).storage_id)
+    await queues.purge("q")
+    await other.send("q", drafts("new"))
+    assert bodies(await queues.receive("q", 10, visibility_s=60)) == ["new"]
+    await asyncio.sleep(1)
+    for node, zone in scene.zone_of.items():
+        await purge_node(scene.networks["api1"], zone, node)
+    assert not any(map(scene.leaders_rows, old_tables))
+    assert not scene.records.abandoned
+    waiting = asyncio.gather(*(other.receive("q", wait_s=20) for _ in range(3)), return_exceptions=True)
+    await queues.delete_queue("q")
+    assert kinds(await waiting) == [errors.QueueNotFoundError] * 3
+
+
+@simulated
+async def test_a_queue_works_without_one_range_and_the_control_database(scene, queues):
+    lost, kept = (set(route.members) for route in scene.control.routes)
+    scene.world.crashed = next(set(pair) for pair in combinations(sorted(lost), 2) if not set(pair) <= kept)
+    await asyncio.sleep(3)
+    scene.world.control_is_down = True
+    began = scene.now()
+    for number in range(8):
+        await queues.send("q", drafts(number))
+    messages = await queues.receive("q", 10)
+    assert await queues.delete("q", receipts(messages)) == [None] * 8
+    assert scene.now() - began < 1
+    scene.world.crashed = set(scene.world.nodes)
+    await asyncio.sleep(1)
+    with pytest.raises(UnavailableError):
+        await queues.receive("q")
+
+
+@simulated
+async def test_too_many_in_flight_refuses_a_short_poll(scene, queues):
+    await queues.send("q", drafts(*range(5)))
+    queues = scene.queues("api2", max_in_flight=2)
+    held = await queues.receive("q", 2, visibility_s=60)
+    with pytest.raises(errors.OverLimitError):
+        await queues.receive("q")
+    assert await queues.receive("q", wait_s=1) == []
+    await queues.delete("q", receipts(held))
+    assert await queues.receive("q", wait_s=2)
+
+
+@simulated
+async def test_bad_input_is_refused_and_writes_nothing(scene, queues):
+    for call, error, words in [
+        (queues.create("a.fifo"), errors.InvalidParameterError, "FIFO"),
+        (queues.create("a" * 81), errors.InvalidParameterError, "1 to 80"),
+        (queues.create("q"), errors.QueueExistsError, "different attributes"),
+        (queues.create("a", QueueSettings(delay_s=901)), errors.InvalidSettingError, "DelaySeconds"),
+        (
+            queues.create("a", QueueSettings(dead_letters=DeadLetterPolicy("b"))),
+            errors.InvalidSettingError,
+            "exist",
+        ),
+        (queues.retag("q", lambda _: {"": "x"}), errors.InvalidParameterError, "key"),
+        (queues.find("a\0"), errors.QueueNotFoundError, "does not exist"),
+        (queues.send("q", drafts("fine", "")), errors.InvalidParameterError, "one character"),
+        (queues.send("q", drafts("fine", "\ud800")), errors.InvalidContentsError, "#xD800"),
+        (queues.send("q", drafts("é" * (1 << 19) + "x")), errors.InvalidParameterError, "1048576"),
+        (queues.receive("q", 11), errors.InvalidParameterError, "MaxNumberOfMessages"),
+        (queues.receive("q", wait_s=21), errors.InvalidParameterError, "WaitTimeSeconds"),
+        (queues.redrive("q", to="q"), errors.InvalidParameterError, "itself"),
+    ]:
+        with pytest.raises(error, match=words):
+            await call
+    assert [queue.name for queue in await queues.all()] == ["q"]
+    assert await queues.peek("q") == []
