@@ -1,0 +1,1 @@
+"""Short guided experiments that show why the store behaves as it does."""
