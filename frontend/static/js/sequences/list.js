@@ -93,6 +93,7 @@ async function take(event) {
   try {
     const reply = await rest("POST", path, body);
     answers = [{ ...reply, name, key, at: Date.now() / 1000, id: (answers[0]?.id ?? 0) + 1 }, ...answers].slice(0, SHOWN_ANSWERS);
+    byId("answers").hidden = false;
     patch(byId("taken"), table(ANSWER_COLUMNS, answers));
     patch(byId("refusal"));
   } catch (error) {
