@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from storeengine.errors import OutcomeUnknownError, UnavailableError
 from storeengine.leader.coordinator import Coordinator
+from storeengine.leader.snapshots import CALL_TIMEOUT_S
 from storeengine.queues.bins import QueueOptions
 from storeengine.queues.definitions import DeadLetterPolicy, QueueSettings
 from storeengine.queues.moving import HIDDEN_MS
@@ -121,3 +122,11 @@ class Deliveries(WithQueues):
 
 class DeliveriesDuringMoves(Deliveries, Moves):
     """The same, while ranges move and disks are wiped."""
+
+    async def converge(self):
+        # A copy that lost a reply in the storm starts again only when that call times out.
+        for _ in range(round(CALL_TIMEOUT_S)):
+            if not any(route.learners for route in self.control.routes):
+                break
+            await asyncio.sleep(1)
+        return await super().converge()
