@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -21,6 +22,7 @@ from console.metrics.recorder import Recorder  # noqa: E402
 from console.notifications import Topic  # noqa: E402
 from storeengine.nodes.records import ANY_SCHEMA  # noqa: E402
 from storeengine.wire.app import WireApp  # noqa: E402
+from storeengine.wire.sqs.dispatch import Sqs  # noqa: E402
 
 READY_TIMEOUT_S = 1.0
 
@@ -38,6 +40,7 @@ class _Api:
             ready=self._is_ready,
             observe=self._recorder.observe,
             injector=ApiFaults(self._cluster.faults).injector,
+            sqs=Sqs(self._cluster.queues, self._cluster.operations.region, settings.RINGSIDE_API_URL),
         )
 
     async def __call__(
@@ -48,9 +51,23 @@ class _Api:
             return
         await receive()
         async with self._cluster.connected({Topic.KEYS: self._load_keys}), running(self._recorder.run()):
+            self._end_long_polls_on(signal.SIGTERM)
+            self._end_long_polls_on(signal.SIGINT)
             await send({"type": "lifespan.startup.complete"})
             await receive()
         await send({"type": "lifespan.shutdown.complete"})
+
+    def _end_long_polls_on(self, number: signal.Signals) -> None:
+        """Uvicorn announces a shutdown only after the last request, which is too late to end a wait."""
+        loop, stop_server = asyncio.get_running_loop(), signal.getsignal(number)
+        if not callable(stop_server):
+            return
+
+        def stop(*arguments: Any) -> None:
+            loop.call_soon_threadsafe(self._cluster.queues.stop_waiting)
+            stop_server(*arguments)
+
+        signal.signal(number, stop)
 
     async def _load_keys(self, _: str) -> None:
         self._secrets = await in_control_database(

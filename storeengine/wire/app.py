@@ -1,4 +1,4 @@
-"""DynamoDB's JSON protocol as a bare ASGI application. This is the hot path of every request."""
+"""The JSON protocols of DynamoDB and SQS as a bare ASGI application. This is the hot path."""
 
 import asyncio
 import logging
@@ -7,6 +7,7 @@ import re
 import time
 import zlib
 from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from itertools import count
 from typing import Any, TypeAlias
 
@@ -25,9 +26,12 @@ from storeengine.operations.dispatch import OPERATIONS, Operations
 from storeengine.wire import errors, sigv4
 from storeengine.wire.injection import serve_with_faults
 from storeengine.wire.screening import screen
+from storeengine.wire.sqs import dispatch as sqs_dispatch
+from storeengine.wire.sqs import errors as sqs_errors
 
 MAX_BODY_BYTES = 16 * 1024 * 1024
 MAX_REQUESTS_IN_FLIGHT = 2048
+MAX_RECEIVES_IN_FLIGHT = 10_000
 MAX_BYTES_IN_FLIGHT = 16 * MAX_BODY_BYTES
 BODY_TIMEOUT_S = 60.0
 
@@ -36,6 +40,8 @@ Receive: TypeAlias = Callable[[], Awaitable[Mapping[str, Any]]]
 Send: TypeAlias = Callable[[dict[str, Any]], Awaitable[None]]
 
 _SERVICES = (b"DynamoDB_20120810", b"DynamoDBStreams_20120810")
+_SQS_TARGET = b"AmazonSQS."
+_QUEUE_PATH = re.compile(r"/[0-9]{12}/[^/]+/?$")
 _ZONE_PATH = re.compile(r"/zones/([^/]+)/*")
 _JSON = (b"content-type", b"application/x-amz-json-1.0")
 _TEXT = (b"content-type", b"text/plain; charset=utf-8")
@@ -52,8 +58,8 @@ class WireApp:
 
     `secret_for` gives an access key's secret, or None if the key is unknown. Without it, no key or
     signature is checked. `observe(operation, status, seconds)` is called once for each answered
-    DynamoDB request; an operation that is not served is reported as "Unknown". `injector` has the
-    API faults.
+    request; an operation that is not served is reported as "Unknown". `injector` has the
+    API faults. Without `sqs`, only DynamoDB is served.
     """
 
     def __init__(
@@ -64,7 +70,10 @@ class WireApp:
         ready: Callable[[], Awaitable[bool]],
         observe: Callable[[str, int, float], None],
         injector: Injector | None = None,
+        sqs: sqs_dispatch.Sqs | None = None,
     ) -> None:
+        self._sqs = sqs
+        self._receives_in_flight = 0
         self._operations = operations
         self._secret_for = secret_for
         self._ready = ready
@@ -83,23 +92,30 @@ class WireApp:
         started = time.perf_counter()
         request_id = b"%s%012X" % (self._id_prefix, next(self._id_numbers))
         headers = sigv4.fold_headers(scope["headers"])
-        operation = _operation(headers)
+        target = headers.get(b"x-amz-target", b"")
+        sqs = self._sqs if target.startswith(_SQS_TARGET) else None
+        operation = target.removeprefix(_SQS_TARGET).decode("latin-1") if sqs else _operation(headers)
+        failure: RequestError | None = None
         try:
-            try:
-                status, body = 200, orjson.dumps(await self._serve(operation, scope, headers, receive))
-            except RequestError as error:
-                status, body = error.status, orjson.dumps(errors.error_body(error))
+            status, body = 200, orjson.dumps(await self._serve(operation, sqs, scope, headers, receive))
+        except RequestError as error:
+            failure = error
         except _ClientGoneError:
             return
         except Exception:
             _logger.exception("Request %s (%r) failed", request_id.decode(), operation)
             failure = errors.InternalError("Internal server error")
-            status, body = failure.status, orjson.dumps(errors.error_body(failure))
+        if failure is not None:
+            write_error = sqs_errors.error_body if sqs else errors.error_body
+            status, body = failure.status, orjson.dumps(write_error(failure))
         reply_headers = [_JSON, (b"x-amzn-requestid", request_id), (b"x-amz-crc32", b"%d" % zlib.crc32(body))]
+        if sqs and failure is not None:
+            reply_headers.append(sqs_errors.query_header(failure))
         await _respond(send, status, reply_headers, body)
-        self._observe(
-            operation if operation in OPERATIONS else "Unknown", status, time.perf_counter() - started
-        )
+        # A long poll's wait is no latency, and would drown that of every other request.
+        if operation != "ReceiveMessage" or failure is not None:
+            is_served = operation in (sqs_dispatch.OPERATIONS if sqs else OPERATIONS)
+            self._observe(operation if is_served else "Unknown", status, time.perf_counter() - started)
 
     async def _probe(self, method: str, path: str) -> tuple[int, str]:
         if method not in ("GET", "HEAD"):
@@ -111,18 +127,28 @@ class WireApp:
         return 404, "This is Ringside's DynamoDB endpoint. Point an AWS SDK at it."
 
     async def _serve(
-        self, operation: str, scope: Scope, headers: sigv4.Headers, receive: Receive
+        self,
+        operation: str,
+        sqs: sqs_dispatch.Sqs | None,
+        scope: Scope,
+        headers: sigv4.Headers,
+        receive: Receive,
     ) -> Document:
         if self._requests_in_flight >= MAX_REQUESTS_IN_FLIGHT:
             raise _busy()
         self._requests_in_flight += 1
         chunks: list[bytes] = []
         try:
-            signer = await self._identify(headers)
+            signer = await self._identify(headers, b"sqs" if sqs else b"dynamodb")
             body = await self._read_body(headers, receive, chunks)
             if signer is not None:
                 path, query = scope["raw_path"], scope["query_string"]
                 sigv4.verify(*signer, path=path, query=query, headers=headers, body=body)
+            if sqs:
+                zone = _zone(_QUEUE_PATH.sub("", scope["path"]) or "/")
+                sender = signer[0].access_key_id if signer else ""
+                work = partial(sqs.call, operation, await _decode(body), zone=zone, sender=sender)
+                return await (self._poll(work, receive) if operation == "ReceiveMessage" else work())
             zone = _zone(scope["path"])
             if not operation:
                 raise UnknownOperationError("X-Amz-Target must be DynamoDB_20120810.<operation>")
@@ -134,7 +160,25 @@ class WireApp:
             self._requests_in_flight -= 1
             self._bytes_in_flight -= sum(map(len, chunks))
 
-    async def _identify(self, headers: sigv4.Headers) -> tuple[sigv4.Claim, str] | None:
+    async def _poll(self, work: Callable[[], Awaitable[Document]], receive: Receive) -> Document:
+        """Serve a receive until its client hangs up. It may wait, so it counts against a limit of its own."""
+        if self._receives_in_flight >= MAX_RECEIVES_IN_FLIGHT:
+            raise _busy()
+        self._receives_in_flight += 1
+        self._requests_in_flight -= 1
+        serving, hang_up = asyncio.ensure_future(work()), asyncio.ensure_future(receive())
+        try:
+            await asyncio.wait((serving, hang_up), return_when=asyncio.FIRST_COMPLETED)
+            if not serving.done():
+                raise _ClientGoneError
+            return serving.result()
+        finally:
+            serving.cancel()
+            hang_up.cancel()
+            self._receives_in_flight -= 1
+            self._requests_in_flight += 1
+
+    async def _identify(self, headers: sigv4.Headers, service: bytes) -> tuple[sigv4.Claim, str] | None:
         """What the request claims and the secret to check that by, unless any key will do."""
         if self._secret_for is None:
             # Browsers name the page behind every POST. No page is served from here, so each is foreign,
@@ -142,7 +186,7 @@ class WireApp:
             if b"origin" in headers:
                 raise AccessDeniedError("Requests from web pages are refused while keys are not checked")
             return None
-        claim = sigv4.read_claim(headers, service=b"dynamodb", now=time.time())
+        claim = sigv4.read_claim(headers, service=service, now=time.time())
         secret = await self._secret_for(claim.access_key_id)
         if secret is None:
             raise errors.UnrecognizedClientError("The security token included in the request is invalid.")

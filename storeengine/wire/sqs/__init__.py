@@ -1,0 +1,1 @@
+"""SQS's JSON protocol, over storeengine.queues."""

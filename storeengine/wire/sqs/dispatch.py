@@ -1,0 +1,58 @@
+"""The way in to every operation of SQS."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+from storeengine.errors import UnknownOperationError
+from storeengine.items.types import Document
+from storeengine.operations.shapes import quote
+from storeengine.queues.service import Queues
+from storeengine.wire.sqs import messages, queues
+from storeengine.wire.sqs.calls import Call, typed
+from storeengine.wire.sqs.errors import RefusalError
+
+OPERATIONS: dict[str, Callable[[Call], Awaitable[Document]]] = {
+    "CreateQueue": queues.create,
+    "GetQueueUrl": queues.get_url,
+    "ListQueues": queues.list_all,
+    "ListDeadLetterSourceQueues": queues.list_sources,
+    "DeleteQueue": queues.delete,
+    "PurgeQueue": queues.purge,
+    "GetQueueAttributes": queues.get_attributes,
+    "SetQueueAttributes": queues.set_attributes,
+    "ListQueueTags": queues.list_tags,
+    "TagQueue": queues.tag,
+    "UntagQueue": queues.untag,
+    "SendMessage": messages.send,
+    "SendMessageBatch": messages.send_batch,
+    "ReceiveMessage": messages.receive,
+    "DeleteMessage": messages.delete,
+    "DeleteMessageBatch": messages.delete_batch,
+    "ChangeMessageVisibility": messages.change_visibility,
+    "ChangeMessageVisibilityBatch": messages.change_visibility_batch,
+}
+UNBUILT = (
+    "AddPermission",
+    "RemovePermission",
+    "StartMessageMoveTask",
+    "CancelMessageMoveTask",
+    "ListMessageMoveTasks",
+)
+
+
+@dataclass(frozen=True)
+class Sqs:
+    queues: Queues
+    region: str
+    endpoint_url: str
+
+    async def call(self, operation: str, request: Any, *, zone: str | None, sender: str) -> Document:
+        if operation in UNBUILT:
+            raise RefusalError("UnsupportedOperation", f"Ringside does not support the {operation} operation")
+        if operation not in OPERATIONS:
+            raise UnknownOperationError(f"SQS has no operation {quote(operation)}")
+        members = typed(request, dict, "The request")
+        return await OPERATIONS[operation](
+            Call(self.queues, self.region, self.endpoint_url, zone, sender, members)
+        )

@@ -1,0 +1,168 @@
+"""The operations on queues themselves: their lives, attributes and tags."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import orjson
+
+from storeengine.items.types import Document
+from storeengine.operations.parameters import ACCOUNT
+from storeengine.operations.shapes import quote
+from storeengine.queues.definitions import LIMITS, DeadLetterPolicy, Limit, Queue, QueueSettings
+from storeengine.queues.errors import InvalidParameterError, InvalidSettingError, QueueNotFoundError
+from storeengine.wire.sqs.calls import Call, optional, required, string_map, strings
+from storeengine.wire.sqs.errors import RefusalError
+
+_PAGE = Limit("MaxResults", 1, 1000)
+_FIELDS = {limit.name: field for field, limit in LIMITS.items()}
+_COUNTS = {
+    "ApproximateNumberOfMessages": "waiting",
+    "ApproximateNumberOfMessagesNotVisible": "in_flight",
+    "ApproximateNumberOfMessagesDelayed": "delayed",
+}
+_UNBUILT = {
+    "ContentBasedDeduplication",
+    "DeduplicationScope",
+    "FifoQueue",
+    "FifoThroughputLimit",
+    "KmsDataKeyReusePeriodSeconds",
+    "KmsMasterKeyId",
+    "Policy",
+    "RedriveAllowPolicy",
+    "SqsManagedSseEnabled",
+}
+
+
+async def create(call: Call) -> Document:
+    name = required(call.request, "QueueName", str)
+    settings = QueueSettings(**_read_settings(call))
+    await call.queues.create(name, settings, string_map(call.request, "tags"))
+    return {"QueueUrl": call.url(name)}
+
+
+async def get_url(call: Call) -> Document:
+    name = required(call.request, "QueueName", str)
+    if optional(call.request, "QueueOwnerAWSAccountId", str) not in (None, ACCOUNT):
+        raise QueueNotFoundError(quote(name))
+    return {"QueueUrl": call.url((await call.queues.find(name, fresh=True)).name)}
+
+
+async def list_all(call: Call) -> Document:
+    prefix = optional(call.request, "QueueNamePrefix", str) or ""
+    return _page(call, "QueueUrls", [one for one in await call.queues.all() if one.name.startswith(prefix)])
+
+
+async def list_sources(call: Call) -> Document:
+    return {"queueUrls": [], **_page(call, "queueUrls", await call.queues.sources_of(call.queue_name))}
+
+
+async def delete(call: Call) -> Document:
+    await call.queues.delete_queue(call.queue_name)
+    return {}
+
+
+async def purge(call: Call) -> Document:
+    await call.queues.purge(call.queue_name)
+    return {}
+
+
+async def get_attributes(call: Call) -> Document:
+    names = set(strings(call.request, "AttributeNames"))
+    queue = await call.queues.find(call.queue_name, fresh=True)
+    values: Document = {name: getattr(queue.settings, field) for name, field in _FIELDS.items()}
+    values["QueueArn"] = call.arn(queue.name)
+    values["CreatedTimestamp"] = int(queue.created_at)
+    values["LastModifiedTimestamp"] = int(queue.modified_at)
+    if unknown := names - {"All", "RedrivePolicy", *values, *_COUNTS, *_UNBUILT}:
+        raise _unknown_attribute(min(unknown))
+    if policy := queue.settings.dead_letters:
+        redrive = {"deadLetterTargetArn": call.arn(policy.queue), "maxReceiveCount": policy.max_receives}
+        values["RedrivePolicy"] = orjson.dumps(redrive).decode()
+    if not names.isdisjoint(("All", *_COUNTS)):
+        counts = await call.queues.counts(queue.name, zone=call.zone)
+        values |= {name: getattr(counts, field) for name, field in _COUNTS.items()}
+    shown = {name: str(value) for name, value in values.items() if "All" in names or name in names}
+    return {"Attributes": shown} if shown else {}
+
+
+async def set_attributes(call: Call) -> Document:
+    required(call.request, "Attributes", dict)
+    changes = _read_settings(call)
+    await call.queues.configure(call.queue_name, lambda settings: replace(settings, **changes))
+    return {}
+
+
+async def list_tags(call: Call) -> Document:
+    tags = (await call.queues.find(call.queue_name, fresh=True)).tags
+    return {"Tags": dict(tags)} if tags else {}
+
+
+async def tag(call: Call) -> Document:
+    required(call.request, "Tags", dict)
+    added = string_map(call.request, "Tags")
+    await call.queues.retag(call.queue_name, lambda tags: {**tags, **added})
+    return {}
+
+
+async def untag(call: Call) -> Document:
+    required(call.request, "TagKeys", list)
+    keys = set(strings(call.request, "TagKeys"))
+
+    def without(tags: Mapping[str, str]) -> Mapping[str, str]:
+        return {key: value for key, value in tags.items() if key not in keys}
+
+    await call.queues.retag(call.queue_name, without)
+    return {}
+
+
+def _page(call: Call, member: str, queues: Sequence[Queue]) -> Document:
+    """The token is the last name of the page before. As on SQS, only MaxResults brings one."""
+    size, after = optional(call.request, "MaxResults", int), optional(call.request, "NextToken", str) or ""
+    if size is not None:
+        _PAGE.check(size, InvalidParameterError)
+    names = [queue.name for queue in queues if queue.name > after]
+    reply: Document = {member: [call.url(name) for name in names[: size or _PAGE.high]]} if names else {}
+    if size and len(names) > size:
+        reply["NextToken"] = names[size - 1]
+    return reply
+
+
+def _read_settings(call: Call) -> dict[str, Any]:
+    changes: dict[str, Any] = {}
+    for name, text in string_map(call.request, "Attributes").items():
+        if name in _FIELDS:
+            changes[_FIELDS[name]] = _integer(name, text)
+        elif name == "RedrivePolicy":
+            changes["dead_letters"] = _read_policy(call, text) if text else None
+        elif name not in _UNBUILT:
+            raise _unknown_attribute(name)
+        elif text.lower() not in ("", "false"):
+            raise RefusalError("UnsupportedOperation", f"Ringside's standard queues do not support {name}.")
+    return changes
+
+
+def _read_policy(call: Call, text: str) -> DeadLetterPolicy:
+    try:
+        policy = orjson.loads(text)
+    except orjson.JSONDecodeError:
+        policy = None
+    if not isinstance(policy, dict) or policy.keys() - {"deadLetterTargetArn", "maxReceiveCount"}:
+        raise InvalidSettingError(
+            "RedrivePolicy is a JSON object of deadLetterTargetArn and maxReceiveCount."
+        )
+    arn = policy.get("deadLetterTargetArn")
+    if not isinstance(arn, str) or not (match := re.fullmatch(rf"arn:aws:sqs:[^:]+:{ACCOUNT}:(.+)", arn)):
+        raise InvalidSettingError("The deadLetterTargetArn of RedrivePolicy must be a queue's ARN.")
+    return DeadLetterPolicy(match[1], _integer("maxReceiveCount", policy.get("maxReceiveCount", 10)))
+
+
+def _integer(name: str, value: Any) -> int:
+    if not isinstance(value, str | int) or not re.fullmatch("-?[0-9]{1,10}", str(value)):
+        raise InvalidSettingError(f"{name} must be a whole number.")
+    return int(value)
+
+
+def _unknown_attribute(name: str) -> RefusalError:
+    return RefusalError("InvalidAttributeName", f"Unknown attribute {quote(name)}.")
