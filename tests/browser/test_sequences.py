@@ -19,4 +19,4 @@ def test_create_a_sequence_take_twice_with_one_key_and_delete_it(cluster, sign_i
     page.get_by_role("button", name="Delete tickets").click()
     page.get_by_label("to confirm").fill("tickets")
     page.get_by_role("dialog").get_by_role("button", name="Delete").click()
-    expect(page.locator("#sequences")).not_to_contain_text("tickets")
+    expect(page.get_by_role("rowheader", name="tickets")).to_have_count(0)
