@@ -34,13 +34,16 @@ class _Api:
         self._cluster = ClusterClient("api")
         self._recorder = Recorder()
         self._secrets: dict[str, str] = {}
+        injector = ApiFaults(self._cluster.faults).injector
         self._wire = WireApp(
             self._cluster.operations,
             secret_for=None if settings.RINGSIDE_ANY_KEY else self._secret_for,
             ready=self._is_ready,
             observe=self._recorder.observe,
-            injector=ApiFaults(self._cluster.faults).injector,
-            sqs=Sqs(self._cluster.queues, self._cluster.operations.region, settings.RINGSIDE_API_URL),
+            injector=injector,
+            sqs=Sqs(
+                self._cluster.queues, self._cluster.operations.region, settings.RINGSIDE_API_URL, injector
+            ),
         )
 
     async def __call__(

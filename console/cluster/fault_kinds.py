@@ -59,6 +59,7 @@ _NODES = Field("nodes", "names", "Nodes", "Any set of nodes.")
 _PROCESS = Field("process", "name", "Process", "One of Ringside's own.", choices=PROCESSES)
 _FROM_ZONE = Field("from_zone", "name", "From zone", "The zone whose calls are dropped.", required=True)
 _TABLE = Field("table", "name", "Table", "Only this table.")
+_QUEUE = Field("queue", "name", "Queue", "Only this queue.")
 _INDEX = Field("index", "name", "Index", "A global index of the table.", required=True)
 _OPERATIONS = Field("operations", "names", "Operations", "Only these: their names, `reads` or `writes`.")
 _KEY = Field("key", "key", "Key", "Only this item or partition key of the table, in DynamoDB's JSON.")
@@ -102,12 +103,20 @@ _ALL = (
         settings=(replace(_TABLE, help="The index's table.", required=True), _INDEX, _DELAY),
         needs_target=False,
     ),
-    _on_requests("throttle", "Throttle", "Refuse requests as over their throughput."),
-    _on_requests("error", "Server error", "Answer 500, and do nothing."),
-    _on_requests("latency", "Latency", "Answer late.", _DELAY),
-    _on_requests("error-after-write", "Error after write", "Let a write land, then answer 500."),
+    _on_requests("throttle", "Throttle", "Refuse requests as over their throughput.", _QUEUE),
+    _on_requests("error", "Server error", "Answer 500, and do nothing.", _QUEUE),
+    _on_requests("latency", "Latency", "Answer late.", _DELAY, _QUEUE),
+    _on_requests("error-after-write", "Error after write", "Let a write land, then answer 500.", _QUEUE),
     _on_requests("conflict", "Transaction conflict", "Refuse as if a transaction held the item."),
     _on_requests("unprocessed", "Unprocessed entries", "Leave part of a batch undone.", _ENTRIES),
+    Kind(
+        "duplicate",
+        Family.API,
+        "Duplicate messages",
+        "Deliver twice each message that is sent to a queue.",
+        settings=(_QUEUE, _OPERATIONS, _PROBABILITY, _SEED, _COUNT),
+        needs_target=False,
+    ),
 )
 KINDS = {kind.name: kind for kind in _ALL}
 
@@ -151,6 +160,11 @@ def _target(body: Mapping[str, Any]) -> str:
         return f"index {body['index']} of table {body['table']}"
     if body["kind"] not in kinds_of(Family.API):
         return "every node"
-    place = f"table {body['table']}" if "table" in body else "every table"
+    if "queue" in body or body["kind"] == "duplicate":
+        place = f"queue {body['queue']}" if "queue" in body else "every queue"
+    elif "table" in body:
+        place = f"table {body['table']}"
+    else:
+        place = "every table and queue" if "queue" in KINDS[body["kind"]].fields else "every table"
     place = f"one key of {place}" if "key" in body else place
     return f"{', '.join(body['operations'])} of {place}" if "operations" in body else place

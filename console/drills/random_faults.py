@@ -24,7 +24,7 @@ _GROUPS = {
     "network": kinds_of(Family.NETWORK),
     "lag": kinds_of(Family.LAG),
     # No workload sends batches.
-    "api": [kind for kind in kinds_of(Family.API) if kind != "unprocessed"],
+    "api": [kind for kind in kinds_of(Family.API) if kind not in ("unprocessed", "duplicate")],
     "own process": ["crash", "freeze"],
 }
 _WEIGHTS = (4, 4, 1, 1, 1)

@@ -1,4 +1,4 @@
-"""DynamoDB's terms for API faults: its operations, the kinds that can act on each, and its keys."""
+"""The terms of API faults: operations, the kinds that can act on each, keys and queues."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,6 +10,9 @@ from storeengine.items.schema import KeySchema
 from storeengine.items.values import parse_item, type_of
 from storeengine.operations.dispatch import OPERATIONS
 from storeengine.operations.shapes import quote
+from storeengine.queues.definitions import is_name
+from storeengine.wire.sqs import dispatch as sqs
+from storeengine.wire.sqs import injection as sqs_faults
 
 READS, WRITES = "reads", "writes"
 
@@ -21,14 +24,15 @@ _OF_NO_TABLE = frozenset(("ListTables", "DescribeLimits", "DescribeEndpoints"))
 
 ITEM_OPERATIONS = frozenset((*_READS, *_WRITES))
 
-_ANY = (READS, WRITES, *_READS, *_WRITES, *sorted(OPERATIONS.keys() - ITEM_OPERATIONS))
+_ANY = (READS, WRITES, *_READS, *_WRITES, *sorted(OPERATIONS.keys() - ITEM_OPERATIONS), *sqs.OPERATIONS)
 _OPERATIONS_BY_KIND = {
     "throttle": _ANY,
     "error": _ANY,
     "latency": _ANY,
-    "error-after-write": (WRITES, *_WRITES, *_TABLE_CHANGES),
+    "error-after-write": (WRITES, *_WRITES, *_TABLE_CHANGES, *sqs_faults.WRITES),
     "conflict": (READS, WRITES, "TransactGetItems", *_WRITES),
     "unprocessed": (READS, WRITES, "BatchGetItem", "BatchWriteItem"),
+    "duplicate": sqs_faults.SENDS,
 }
 KINDS = tuple(_OPERATIONS_BY_KIND)
 
@@ -42,8 +46,11 @@ def rule_of(fault_id: int, kind: str, body: Mapping[str, Any]) -> Rule:
     """The rule for a fault's body, whose numbers are known to be in range. Raises RuleError."""
     operations = _operations(kind, body.get("operations"))
     traits = table_traits(body.get("table"))
-    if traits and (tableless := operations & _OF_NO_TABLE):
+    if traits and (tableless := operations & (_OF_NO_TABLE | sqs.OPERATIONS.keys())):
         raise RuleError(f"{min(tableless)} names no table, so leave `table` out.", "operations")
+    if body.get("queue") is not None:
+        _check_queue(body, operations)
+        traits = frozenset([("queue", body["queue"])])
     if body.get("key") is not None:
         traits |= frozenset(key_trait(name, *value) for name, value in _key(body["key"]).items())
         if keyless := operations - (ITEM_OPERATIONS - {"Scan"}) - {READS, WRITES}:
@@ -77,6 +84,15 @@ def table_traits(name: str | None) -> Traits:
 
 def key_trait(attribute: str, kind: str, value: bytes) -> tuple[str, tuple[str, str, bytes]]:
     return "key", (attribute, kind, value)
+
+
+def _check_queue(body: Mapping[str, Any], operations: frozenset[str]) -> None:
+    if body.get("table") is not None:
+        raise RuleError("Give either `table` or `queue`.", "queue")
+    if not is_name(body["queue"]):
+        raise RuleError("A queue's name has 1 to 80 letters, digits, hyphens or underscores.", "queue")
+    if queueless := operations - (sqs.OPERATIONS.keys() - {"ListQueues"}) - {READS, WRITES}:
+        raise RuleError(f"{min(queueless)} names no queue, so leave `queue` out.", "operations")
 
 
 def _operations(kind: str, given: str | Sequence[str] | None) -> frozenset[str]:

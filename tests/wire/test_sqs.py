@@ -80,3 +80,23 @@ def test_refusals_name_their_cause(sqs):
         sqs.create_queue(QueueName="a.fifo")
     with pytest.raises(sqs.exceptions.UnsupportedOperation, match="StartMessageMoveTask"):
         sqs.start_message_move_task(SourceArn="any")
+
+
+def set_fault(cluster, url, kind):
+    body = {"kind": kind, "queue": url.rpartition("/")[2], "count": 1, "seconds": 60}
+    status, reply = cluster.rest("POST", "faults/", body)
+    assert status < 300, reply
+
+
+def test_faults_hit_exactly_their_count_of_sends(cluster, sqs, url):
+    for kind, code in [("throttle", "RequestThrottled"), ("error-after-write", "InternalServerError")]:
+        set_fault(cluster, url, kind)
+        with pytest.raises(ClientError, match=code):
+            sqs.send_message(QueueUrl=url, MessageBody=kind)
+    set_fault(cluster, url, "duplicate")
+    sqs.send_message(QueueUrl=url, MessageBody="twice")
+    sqs.send_message(QueueUrl=url, MessageBody="once")
+    bodies = []
+    while messages := receive(sqs, url, 1, MaxNumberOfMessages=10, VisibilityTimeout=60):
+        bodies += [message["Body"] for message in messages]
+    assert sorted(bodies) == ["error-after-write", "once", "twice", "twice"]

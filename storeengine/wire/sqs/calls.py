@@ -24,6 +24,8 @@ class Call:
     zone: str | None
     sender: str
     request: Document
+    copies: int = 1
+    """How many times each message is stored. Only a fault raises it."""
 
     @property
     def queue_name(self) -> str:

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from storeengine.errors import UnknownOperationError
+from storeengine.faults.injector import Injector
 from storeengine.items.types import Document
 from storeengine.operations.shapes import quote
 from storeengine.queues.service import Queues
 from storeengine.wire.sqs import messages, queues
 from storeengine.wire.sqs.calls import Call, typed
 from storeengine.wire.sqs.errors import RefusalError
+from storeengine.wire.sqs.injection import serve_with_faults
 
 OPERATIONS: dict[str, Callable[[Call], Awaitable[Document]]] = {
     "CreateQueue": queues.create,
@@ -46,6 +48,7 @@ class Sqs:
     queues: Queues
     region: str
     endpoint_url: str
+    injector: Injector | None = None
 
     async def call(self, operation: str, request: Any, *, zone: str | None, sender: str) -> Document:
         if operation in UNBUILT:
@@ -53,6 +56,7 @@ class Sqs:
         if operation not in OPERATIONS:
             raise UnknownOperationError(f"SQS has no operation {quote(operation)}")
         members = typed(request, dict, "The request")
-        return await OPERATIONS[operation](
-            Call(self.queues, self.region, self.endpoint_url, zone, sender, members)
-        )
+        call = Call(self.queues, self.region, self.endpoint_url, zone, sender, members)
+        if self.injector is not None and self.injector.rules:
+            return await serve_with_faults(self.injector, operation, OPERATIONS[operation], call)
+        return await OPERATIONS[operation](call)

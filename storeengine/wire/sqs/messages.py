@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 from storeengine.errors import RequestError, ValidationError
 from storeengine.items.types import Document
@@ -82,6 +83,7 @@ async def change_visibility_batch(call: Call) -> Document:
 
 
 async def _store(call: Call, drafts: list[Draft]) -> list[Document]:
+    drafts = [replace(draft, copies=call.copies) for draft in drafts]
     ids = await call.queues.send(call.queue_name, drafts, zone=call.zone)
     return [
         {"MessageId": message_id, **contents.checksums(draft.content)}

@@ -150,7 +150,10 @@ def test_a_random_timeline_is_repeatable_varied_and_spares_the_data(nodes):
     plan = parse(library.built_in()["random"].source)
     timelines = [lay_out(plan, cast(nodes), [], seed).steps for seed in range(100)]
     assert timelines[7] == lay_out(plan, cast(nodes), [], 7).steps != timelines[8]
-    assert {step.body["kind"] for steps in timelines for step in steps} == KINDS.keys() - {"unprocessed"}
+    assert {step.body["kind"] for steps in timelines for step in steps} == KINDS.keys() - {
+        "unprocessed",
+        "duplicate",
+    }
     for steps in timelines:
         assert {KINDS[step.body["kind"]].family for step in steps} == set(Family)
         assert any(one.at <= other.at < one.ends_at for one in steps for other in steps if one is not other)
