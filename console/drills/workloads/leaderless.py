@@ -40,12 +40,15 @@ class LeaderlessWorkload(Workload):
 
     def tags(self, **more: str) -> list[Document]:
         quorums = {setting.name: self.options[setting.name] for setting in QUORUMS}
-        return _tags(mode="leaderless", **quorums, **more)
+        return replication_tags(mode="leaderless", **quorums, **more)
 
     def settle(self, client: Client, patience: Patience, *, r: int, zones: Sequence[str | None]) -> None:
         """Read every key from each zone with another R, round after round, until the checker is sure."""
         try:
-            request = {"ResourceArn": self.wait_active(client, patience)["TableArn"], "Tags": _tags(r=r)}
+            request = {
+                "ResourceArn": self.wait_active(client, patience)["TableArn"],
+                "Tags": replication_tags(r=r),
+            }
             self.administer(client, patience, "TagResource", request)
             self.wait_active(client, patience)
         except WorkloadError:
@@ -63,5 +66,5 @@ class LeaderlessWorkload(Workload):
                     return
 
 
-def _tags(**settings: Any) -> list[Document]:
+def replication_tags(**settings: Any) -> list[Document]:
     return [{"Key": f"ringside:{name}", "Value": str(value).lower()} for name, value in settings.items()]
