@@ -1,9 +1,12 @@
 import hashlib
 import json
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from botocore.exceptions import ClientError
+from botocore.exceptions import ClientError, ReadTimeoutError
+
+MIB = 1 << 20
 
 
 @pytest.fixture(scope="module")
@@ -82,10 +85,125 @@ def test_refusals_name_their_cause(sqs):
         sqs.start_message_move_task(SourceArn="any")
 
 
-def set_fault(cluster, url, kind):
-    body = {"kind": kind, "queue": url.rpartition("/")[2], "count": 1, "seconds": 60}
+def test_a_receiver_that_hung_up_takes_no_message(cluster, sqs, url):
+    impatient = cluster.client(service="sqs", read_timeout=0.5)
+    with pytest.raises(ReadTimeoutError):
+        receive(impatient, url, 20, VisibilityTimeout=600)
+    # A poll that was still waiting would be woken first, and would hide the message.
+    sqs.send_message(QueueUrl=url, MessageBody="for the living")
+    (got,) = receive(sqs, url, 20, AttributeNames=["All"])
+    assert got["Attributes"]["ApproximateReceiveCount"] == "1"
+
+
+def test_list_queues_pages_through_a_prefix_while_queues_go(sqs, url):
+    prefix = url.rpartition("/")[2]
+    urls = [url, *(sqs.create_queue(QueueName=f"{prefix}-{n}")["QueueUrl"] for n in range(3))]
+    pages = sqs.get_paginator("list_queues").paginate
+    for size, expected in [(2, [urls[:2], urls[2:]]), (3, [urls[:3], urls[3:]]), (None, [urls])]:
+        found = pages(QueueNamePrefix=prefix, PaginationConfig={"PageSize": size})
+        assert [page["QueueUrls"] for page in found] == expected
+    token = sqs.list_queues(QueueNamePrefix=prefix, MaxResults=2)["NextToken"]
+    sqs.delete_queue(QueueUrl=urls[1])
+    assert sqs.list_queues(QueueNamePrefix=prefix, MaxResults=2, NextToken=token)["QueueUrls"] == urls[2:]
+    for other in urls[2:]:
+        sqs.delete_queue(QueueUrl=other)
+    assert "QueueUrls" not in sqs.list_queues(QueueNamePrefix=f"{prefix}-")
+    for members in ({"MaxResults": 0}, {"MaxResults": 1001}, {"NextToken": "not a token"}):
+        assert code_of(sqs.list_queues, **members) == "InvalidParameterValue"
+
+
+def code_of(call, **members):
+    with pytest.raises(ClientError) as refusal:
+        call(**members)
+    return refusal.value.response["Error"]["Code"].removeprefix("AWS.SimpleQueueService.")
+
+
+def test_a_name_has_80_characters_and_a_new_queue_has_the_defaults(sqs):
+    assert code_of(sqs.create_queue, QueueName="n" * 81) == "InvalidParameterValue"
+    url = sqs.create_queue(QueueName="n" * 80)["QueueUrl"]
+    defaults = {
+        "VisibilityTimeout": "30",
+        "DelaySeconds": "0",
+        "ReceiveMessageWaitTimeSeconds": "0",
+        "MessageRetentionPeriod": "345600",
+        "MaximumMessageSize": str(MIB),
+    }
+    assert sqs.get_queue_attributes(QueueUrl=url, AttributeNames=list(defaults))["Attributes"] == defaults
+    sqs.delete_queue(QueueUrl=url)
+
+
+def test_settings_reach_their_limits_and_no_further(sqs, url):
+    for name, low, high in [
+        ("VisibilityTimeout", 0, 43_200),
+        ("DelaySeconds", 0, 900),
+        ("ReceiveMessageWaitTimeSeconds", 0, 20),
+        ("MessageRetentionPeriod", 60, 1_209_600),
+        ("MaximumMessageSize", 1024, MIB),
+    ]:
+        for allowed, refused in [(low, low - 1), (high, high + 1)]:
+            sqs.set_queue_attributes(QueueUrl=url, Attributes={name: str(allowed)})
+            code = code_of(sqs.set_queue_attributes, QueueUrl=url, Attributes={name: str(refused)})
+            kept = sqs.get_queue_attributes(QueueUrl=url, AttributeNames=[name])["Attributes"]
+            assert (code, kept) == ("InvalidAttributeValue", {name: str(allowed)})
+
+
+def test_calls_reach_their_limits_and_no_further(sqs, url):
+    sqs.send_message(QueueUrl=url, MessageBody="x", DelaySeconds=900)
+    sqs.send_message(QueueUrl=url, MessageBody="y")
+    (got,) = receive(sqs, url, 20, MaxNumberOfMessages=10, VisibilityTimeout=43_200)
+    assert got["Body"] == "y"
+    held = {"ReceiptHandle": got["ReceiptHandle"]}
+    for call, members, name, values in [
+        (sqs.send_message, {"MessageBody": "x"}, "DelaySeconds", (-1, 901)),
+        (sqs.receive_message, {}, "MaxNumberOfMessages", (0, 11)),
+        (sqs.receive_message, {}, "WaitTimeSeconds", (-1, 21)),
+        (sqs.receive_message, {}, "VisibilityTimeout", (-1, 43_201)),
+        (sqs.change_message_visibility, held, "VisibilityTimeout", (-1, 43_201)),
+    ]:
+        for value in values:
+            assert code_of(call, QueueUrl=url, **members, **{name: value}) == "InvalidParameterValue", name
+
+
+def test_a_message_holds_1_mib_in_bytes_with_its_attributes(sqs, url):
+    full = "é" * (MIB // 2)
+    attributes = {"a": {"DataType": "String", "StringValue": "b"}}
+    for body, more in [("", {}), (full + "x", {}), (full, attributes)]:
+        code = code_of(sqs.send_message, QueueUrl=url, MessageBody=body, MessageAttributes=more)
+        assert code == "InvalidParameterValue"
+    sqs.send_message(QueueUrl=url, MessageBody=full)
+    assert drain(sqs, url) == [full]
+
+
+def test_a_batch_holds_10_messages_and_1_mib(sqs, url):
+    def entries(*sizes):
+        return [{"Id": str(n), "MessageBody": "x" * size} for n, size in enumerate(sizes)]
+
+    for refused, code in [
+        ([], "EmptyBatchRequest"),
+        (entries(*[1] * 11), "TooManyEntriesInBatchRequest"),
+        (entries(MIB, 1), "BatchRequestTooLong"),
+        (entries(1) * 2, "BatchEntryIdsNotDistinct"),
+        ([{"Id": "i" * 81, "MessageBody": "x"}], "InvalidBatchEntryId"),
+    ]:
+        assert code_of(sqs.send_message_batch, QueueUrl=url, Entries=refused) == code
+    assert len(sqs.send_message_batch(QueueUrl=url, Entries=entries(MIB - 9, *[1] * 9))["Successful"]) == 10
+    assert len(receive(sqs, url, 20, VisibilityTimeout=60)) == 1
+    assert len(drain(sqs, url)) == 9
+
+
+def drain(sqs, url):
+    """The bodies of all waiting messages, sorted."""
+    bodies = []
+    while messages := receive(sqs, url, 0, MaxNumberOfMessages=10, VisibilityTimeout=60):
+        bodies += [message["Body"] for message in messages]
+    return sorted(bodies)
+
+
+def set_fault(cluster, url, kind, **members):
+    body = {"kind": kind, "queue": url.rpartition("/")[2], "count": 1, "seconds": 60, **members}
     status, reply = cluster.rest("POST", "faults/", body)
     assert status < 300, reply
+    return reply
 
 
 def test_faults_hit_exactly_their_count_of_sends(cluster, sqs, url):
@@ -96,7 +214,27 @@ def test_faults_hit_exactly_their_count_of_sends(cluster, sqs, url):
     set_fault(cluster, url, "duplicate")
     sqs.send_message(QueueUrl=url, MessageBody="twice")
     sqs.send_message(QueueUrl=url, MessageBody="once")
-    bodies = []
-    while messages := receive(sqs, url, 1, MaxNumberOfMessages=10, VisibilityTimeout=60):
-        bodies += [message["Body"] for message in messages]
-    assert sorted(bodies) == ["error-after-write", "once", "twice", "twice"]
+    assert drain(sqs, url) == ["error-after-write", "once", "twice", "twice"]
+
+
+def test_an_error_fault_does_nothing_and_spares_other_calls(cluster, sqs, url):
+    other = sqs.create_queue(QueueName=str(uuid.uuid4()))["QueueUrl"]
+    set_fault(cluster, url, "error", operations=["reads"])
+    sqs.send_message(QueueUrl=url, MessageBody="kept")
+    assert receive(sqs, other, 0) == []
+    sqs.delete_queue(QueueUrl=other)
+    assert code_of(sqs.receive_message, QueueUrl=url, VisibilityTimeout=600) == "InternalServerError"
+    set_fault(cluster, url, "error", operations=["writes"])
+    assert code_of(sqs.send_message, QueueUrl=url, MessageBody="lost") == "InternalServerError"
+    assert drain(sqs, url) == ["kept"]
+
+
+def test_a_latency_fault_holds_a_send_until_it_ends(cluster, sqs, url):
+    fault = set_fault(cluster, url, "latency", operations=["SendMessage"], delay_ms=30_000)
+    with ThreadPoolExecutor() as pool:
+        sending = pool.submit(sqs.send_message, QueueUrl=url, MessageBody="held")
+        assert receive(sqs, url, 1) == []
+        assert not sending.done()
+        cluster.rest("DELETE", f"faults/{fault['id']}/")
+        sending.result(timeout=20)
+    assert drain(sqs, url) == ["held"]

@@ -10,7 +10,7 @@ import orjson
 from storeengine.items.types import Document
 from storeengine.operations.parameters import ACCOUNT
 from storeengine.operations.shapes import quote
-from storeengine.queues.definitions import LIMITS, DeadLetterPolicy, Limit, Queue, QueueSettings
+from storeengine.queues.definitions import LIMITS, DeadLetterPolicy, Limit, Queue, QueueSettings, is_name
 from storeengine.queues.errors import InvalidParameterError, InvalidSettingError, QueueNotFoundError
 from storeengine.wire.sqs.calls import Call, optional, required, string_map, strings
 from storeengine.wire.sqs.errors import RefusalError
@@ -122,6 +122,8 @@ def _page(call: Call, member: str, queues: Sequence[Queue]) -> Document:
     size, after = optional(call.request, "MaxResults", int), optional(call.request, "NextToken", str) or ""
     if size is not None:
         _PAGE.check(size, InvalidParameterError)
+    if after and not is_name(after):
+        raise InvalidParameterError("NextToken is not one that a list of queues gave.")
     names = [queue.name for queue in queues if queue.name > after]
     reply: Document = {member: [call.url(name) for name in names[: size or _PAGE.high]]} if names else {}
     if size and len(names) > size:
