@@ -12,6 +12,7 @@ urlpatterns = [
     path("designs/", include("console.designs.urls")),
     path("drills/", include("console.drills.urls")),
     path("", include("console.schedules.urls")),
+    path("", include("console.queues.urls")),
     path("", include("console.sequences.urls")),
     path("", include("console.costs.urls")),
     path("tables/", include("console.capacity.urls")),

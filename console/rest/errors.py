@@ -7,10 +7,12 @@ from rest_framework.views import exception_handler
 
 from storeengine.errors import RequestError, TransactionCancelledError
 
-# DynamoDB answers 400 to all of these. Other errors keep the status that they have on the wire.
+# The wire protocols answer 400 to all of these. Other errors keep the status that they have on the wire.
 _STATUSES = {
     "ResourceNotFoundException": 404,
+    "QueueDoesNotExist": 404,
     "ResourceInUseException": 409,
+    "QueueNameExists": 409,
     "ConditionalCheckFailedException": 409,
     "DuplicateItemException": 409,
     "TransactionCanceledException": 409,

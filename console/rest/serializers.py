@@ -1,8 +1,7 @@
+from collections.abc import Mapping
 from typing import Any
 
 from rest_framework import serializers
-
-from storeengine.items.types import Document
 
 
 class Shape(serializers.Serializer[Any]):
@@ -12,10 +11,19 @@ class Shape(serializers.Serializer[Any]):
 class StrictShape(Shape):
     """A request body in which a misspelt member is an error."""
 
-    def to_internal_value(self, data: Document) -> Any:
-        if unknown := sorted(data.keys() - self.fields.keys()):
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping) and (unknown := sorted(data.keys() - self.fields.keys())):
             raise serializers.ValidationError({name: ["There is no such member."] for name in unknown[:10]})
         return super().to_internal_value(data)
+
+
+class WholeNumber(serializers.IntegerField):
+    """The stock field rounds a float that is too large to be exact, and takes text."""
+
+    def to_internal_value(self, data: Any) -> int:
+        if type(data) is not int:
+            self.fail("invalid")
+        return data
 
 
 class ThrottlingReasonSerializer(Shape):

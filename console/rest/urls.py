@@ -11,6 +11,7 @@ from console.designs.files import api as design_files
 from console.drills import api as drills
 from console.drills.reports import api as reports
 from console.leaderless import api as leaderless
+from console.queues.api import QueuesEndpoint
 from console.replication import api as replication
 from console.rest.views import SchemaEndpoint, UnknownEndpoint
 from console.schedules.api import SchedulesEndpoint
@@ -33,6 +34,7 @@ _router.register("transactions", statements.TransactionsEndpoint, "transaction")
 _router.register("drills", drills.DrillsEndpoint, "drill")
 _router.register("runs", drills.RunsEndpoint, "run")
 _router.register("schedules", SchedulesEndpoint, "schedule")
+_router.register("queues", QueuesEndpoint, "queue")
 _router.register("sequences", SequencesEndpoint, "sequence")
 _router.register("transfers", transfers.TransfersEndpoint, "transfer")
 

@@ -1,8 +1,6 @@
-from typing import Any
-
 from rest_framework import serializers
 
-from console.rest.serializers import Shape, StrictShape
+from console.rest.serializers import Shape, StrictShape, WholeNumber
 from console.sequences.records import MAX_NUMBER, NAME_PATTERN
 
 MAX_BLOCK = 1_000_000
@@ -11,22 +9,13 @@ DEFAULT_KEY_LIFETIME_S = 3600
 MAX_KEY_LIFETIME_S = 7 * 24 * 3600
 
 
-class _WholeNumber(serializers.IntegerField):
-    """The stock field rounds a float that is too large to be exact, and takes text."""
-
-    def to_internal_value(self, data: Any) -> int:
-        if type(data) is not int:
-            self.fail("invalid")
-        return data
-
-
 class NewSequenceSerializer(StrictShape):
     name = serializers.RegexField(
         f"^{NAME_PATTERN}$",
         error_messages={"invalid": "Use up to 80 letters, digits, _, . and -, first a letter or digit."},
     )
-    start = _WholeNumber(min_value=0, max_value=MAX_NUMBER, default=1, help_text="The first number.")
-    key_lifetime_s = _WholeNumber(
+    start = WholeNumber(min_value=0, max_value=MAX_NUMBER, default=1, help_text="The first number.")
+    key_lifetime_s = WholeNumber(
         min_value=1,
         max_value=MAX_KEY_LIFETIME_S,
         default=DEFAULT_KEY_LIFETIME_S,
@@ -54,7 +43,7 @@ class NumberClaimSerializer(StrictShape):
 
 
 class BlockClaimSerializer(NumberClaimSerializer):
-    count = _WholeNumber(min_value=1, max_value=MAX_BLOCK)
+    count = WholeNumber(min_value=1, max_value=MAX_BLOCK)
 
 
 class _GrantSerializer(Shape):

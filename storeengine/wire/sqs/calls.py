@@ -36,10 +36,14 @@ class Call:
 
     def url(self, name: str) -> str:
         """SDKs may send requests to this URL's host, so it is never taken from a request."""
-        return f"{self.endpoint_url.rstrip('/')}/{ACCOUNT}/{name}"
+        return queue_url(self.endpoint_url, name)
 
     def arn(self, name: str) -> str:
         return f"arn:aws:sqs:{self.region}:{ACCOUNT}:{name}"
+
+
+def queue_url(endpoint_url: str, name: str) -> str:
+    return f"{endpoint_url.rstrip('/')}/{ACCOUNT}/{name}"
 
 
 def typed(value: Any, kind: type[T], name: str) -> T:

@@ -1,0 +1,79 @@
+// What can be done to one queue. Each takes the queue, and resolves to whether it was done.
+
+import { field } from "../cluster/parts.js";
+import { confirmDialog, toast } from "../dialogs.js";
+import { h } from "../dom.js";
+import { count } from "../live/words.js";
+import { rest } from "../rest.js";
+import { numberField } from "./settings.js";
+
+export { edit } from "./settings.js";
+
+const REDRIVE_STEP = 1000;
+
+export function send({ name, delay_s: delayS }) {
+  const text = h("textarea", { id: "dialog-body", class: "mono", rows: 6, required: true, spellcheck: "false" });
+  return confirmDialog({
+    title: `Send to ${name}`,
+    confirmLabel: "Send",
+    body: [
+      h("div", { class: "field" }, h("label", { for: text.id }, "Body"), text),
+      numberField("delay_s", "Delay (seconds)", "It stays hidden for so long.", delayS),
+    ],
+    async action(form) {
+      await rest("POST", `queues/${name}/messages/`, { body: text.value, delay_s: Number(form.get("delay_s")) });
+      toast("Sent.");
+    },
+  });
+}
+
+/** Stops at the number that waited at the start, as messages that still fail may come back meanwhile. */
+async function move(name, options) {
+  const { counts } = await rest("GET", `queues/${name}/`);
+  let [total, moved] = [0, 0];
+  do {
+    ({ moved } = await rest("POST", `queues/${name}/redrive/`, { ...options, limit: REDRIVE_STEP }));
+    total += moved;
+  } while (moved === REDRIVE_STEP && total < counts?.waiting);
+  if (total > 0) toast(`Moved ${count(total, "message")}.`);
+  else toast("No waiting message had a queue to go to.", "info");
+}
+
+/** A queue with a dead-letter queue takes its own messages back. Any other hands out those that it holds. */
+export function redrive({ name, dead_letters: policy, dead_letter_queue_missing: isMissing, sources }) {
+  const dialog = { title: "Redrive dead letters", confirmLabel: "Redrive" };
+  const afresh = "Their age and their count of receives start again.";
+  if (policy && !isMissing && sources.length === 0) {
+    return confirmDialog({
+      ...dialog,
+      body: `The messages of ${name} that wait in ${policy.queue} come back. ${afresh}`,
+      action: () => move(policy.queue, { only_from: name }),
+    });
+  }
+  return confirmDialog({
+    ...dialog,
+    body: [
+      h("p", {}, `The messages that wait in ${name} move out. ${afresh}`),
+      field("To queue (optional)", "Without one, each goes back to the queue that gave up on it.", { name: "to", autocomplete: "off" }),
+    ],
+    action: (form) => move(name, { to: form.get("to").trim() || undefined }),
+  });
+}
+
+export const purge = ({ name }) => confirmDialog({
+  title: `Purge ${name}?`,
+  body: "Every message in it is deleted, also those in flight. The queue stays.",
+  confirmLabel: "Purge",
+  danger: true,
+  typed: name,
+  action: () => rest("POST", `queues/${name}/purge/`),
+});
+
+export const remove = ({ name, sources }) => confirmDialog({
+  title: `Delete ${name}?`,
+  body: `Its messages go with it.${sources.length > 0 ? ` It takes the dead letters of ${count(sources.length, "queue")}, where failing messages would keep coming back.` : ""}`,
+  confirmLabel: "Delete",
+  danger: true,
+  typed: name,
+  action: () => rest("DELETE", `queues/${name}/`),
+});

@@ -1,0 +1,68 @@
+// One queue: live counts, its oldest messages and its settings.
+
+import { Charts } from "../charts.js";
+import { show, stat } from "../cluster/parts.js";
+import { delegate, icon, pageData } from "../dom.js";
+import { figure } from "../live/words.js";
+import * as actions from "./actions.js";
+import { peek } from "./letters.js";
+import { REFRESH_S, trouble, watch } from "./parts.js";
+import { facts } from "./settings.js";
+
+const WINDOW_S = 300;
+const LINES = [
+  { label: "Waiting", colour: "--series-1", filled: true, value: ({ counts }) => counts?.waiting },
+  { label: "In flight", colour: "--series-2", value: ({ counts }) => counts?.in_flight },
+  { label: "Dead", colour: "--series-3", dashed: true, value: ({ dead }) => dead },
+];
+
+const name = pageData("name");
+const byId = (id) => document.getElementById(id);
+const charts = new Charts(WINDOW_S, byId("moment"));
+let queue = null;
+let samples = [];
+
+function chart(seen) {
+  const at = Date.now() / 1000;
+  samples = samples.filter((sample) => sample.at > at - WINDOW_S);
+  // An empty sample breaks the lines where the page was hidden or got no answer.
+  if (at - samples.at(-1)?.at > 5 * REFRESH_S) samples.push({ at: at - REFRESH_S });
+  samples.push({ ...seen, at });
+  const lines = LINES.map((line) => ({ ...line, values: samples.map((sample) => line.value(sample) ?? null) }));
+  charts.draw({ at: samples.map((sample) => sample.at), step_s: REFRESH_S }, new Map([[byId("depth"), lines]]));
+}
+
+function hold(reply) {
+  queue = reply;
+  byId("queue").hidden = byId("actions").hidden = queue === null;
+}
+
+function render(reply) {
+  if (queue === null) peek(name);
+  hold(reply);
+  const { counts, dead, dead_letters: policy } = queue;
+  show("problem");
+  show("warning", trouble(queue) && [icon("warning"), trouble(queue)]);
+  show("counts",
+    stat("Waiting", figure(counts?.waiting), "can be received"),
+    stat("In flight", figure(counts?.in_flight), "received, not deleted"),
+    stat("Delayed", figure(counts?.delayed), "not due yet"),
+    stat("Dead", figure(dead), policy ? `in ${policy.queue}` : "no dead-letter queue", dead > 0 && "warning"));
+  show("settings", facts(queue));
+  show("url", queue.url);
+  chart({ counts, dead });
+}
+
+function fail(error) {
+  if (error.status === 404) hold(null);
+  show("problem", error.message, queue && " The figures below are stale.");
+}
+
+const refresh = watch(`queues/${name}/`, render, fail);
+
+byId("peek").addEventListener("click", () => peek(name));
+delegate("click", "[data-action]", async ({ dataset: { action } }) => {
+  if (!(await actions[action](queue))) return;
+  if (action === "remove") location.assign("/queues/");
+  else await Promise.all([refresh(), peek(name)]);
+});

@@ -1,0 +1,80 @@
+// A queue's settings: as a form, and as a list of facts.
+
+import { field } from "../cluster/parts.js";
+import { confirmDialog } from "../dialogs.js";
+import { h, pageData } from "../dom.js";
+import { count, figure } from "../live/words.js";
+import { rest } from "../rest.js";
+import { queueLink } from "./parts.js";
+
+const { limits, defaults } = pageData("facts");
+
+const SETTINGS = [
+  { name: "visibility_s", label: "Visibility timeout", hint: "How long a receive hides a message." },
+  { name: "delay_s", label: "Delay", hint: "How long a new message stays hidden." },
+  { name: "wait_s", label: "Long poll", hint: "How long a receive waits for one." },
+  { name: "retention_s", label: "Retention", hint: "Older messages are deleted." },
+  { name: "max_message_bytes", label: "Largest message", unit: "bytes", hint: "With its attributes." },
+];
+
+/** A length of time in the largest unit that holds it exactly. */
+function span(seconds) {
+  const [size, unit] = [[86400, "day"], [3600, "hour"], [60, "minute"]].find(([one]) => seconds && seconds % one === 0) ?? [1, "second"];
+  return count(seconds / size, unit);
+}
+
+export function numberField(name, label, hint, value) {
+  const { low, high } = limits[name];
+  return field(label, `${hint} ${figure(low)} to ${figure(high)}.`, { name, type: "number", min: low, max: high, value, required: true });
+}
+
+const fields = (queue, deadLettersHint) => h("div", { class: "stack queue-settings" },
+  h("div", { class: "columns" },
+    SETTINGS.map(({ name, label, hint, unit = "seconds" }) => numberField(name, `${label} (${unit})`, hint, queue[name]))),
+  h("div", { class: "columns" },
+    field("Dead-letter queue (optional)", deadLettersHint, { name: "dead_letters", value: queue.dead_letters?.queue, autocomplete: "off" }),
+    numberField("max_receives", "Receives allowed", "Then a message goes there.", (queue.dead_letters ?? defaults).max_receives)));
+
+function read(form) {
+  const queue = form.get("dead_letters").trim();
+  return {
+    ...Object.fromEntries(SETTINGS.map(({ name }) => [name, Number(form.get(name))])),
+    dead_letters: queue ? { queue, max_receives: Number(form.get("max_receives")) } : null,
+  };
+}
+
+export const create = () => confirmDialog({
+  title: "New queue",
+  confirmLabel: "Create",
+  body: [
+    field("Name", "Up to 80 letters, digits, _ and -.", { name: "name", required: true, autocomplete: "off" }),
+    fields(defaults, "Its name. It is created if it does not exist."),
+  ],
+  async action(form) {
+    const settings = read(form);
+    const { name } = await rest("POST", "queues/",
+      { name: form.get("name"), ...settings, create_dead_letter_queue: settings.dead_letters !== null });
+    location.assign(`/queues/${name}/`);
+  },
+});
+
+export const edit = (queue) => confirmDialog({
+  title: `Settings of ${queue.name}`,
+  confirmLabel: "Save",
+  body: fields(queue, "The name of a queue that exists."),
+  action: (form) => rest("PATCH", `queues/${queue.name}/`, read(form)),
+});
+
+export function facts(queue) {
+  const { dead_letters: policy, sources, tags } = queue;
+  const lines = (items) => items.map((item) => h("div", {}, item));
+  return [
+    ...SETTINGS.map(({ name, label, unit }) => [label, unit ? count(queue[name], "byte") : span(queue[name])]),
+    ["Dead letters", policy
+      ? ["To ", queue.dead_letter_queue_missing ? policy.queue : queueLink(policy.queue), ` after ${count(policy.max_receives, "receive")}`]
+      : "No dead-letter queue"],
+    sources.length > 0 && ["Takes those of", lines(sources.map(queueLink))],
+    Object.keys(tags).length > 0 && ["Tags", lines(Object.entries(tags).map(([key, value]) => `${key}: ${value}`))],
+    ["Created", new Date(1000 * queue.created_at).toLocaleString("en-GB")],
+  ].filter(Boolean).map(([term, value]) => [h("dt", {}, term), h("dd", {}, value)]);
+}
