@@ -25,6 +25,7 @@ _READ_EVERY_S = 0.5
 # Reading a long history is work, and it shares the interpreter with the clients that it times.
 _READING_SHARE = 0.05
 _OVERTIME_S = 30
+_QUOTA_OVERTIME_S = 180
 _STRAGGLER_S = 1
 
 
@@ -129,6 +130,8 @@ class Bout:
             if is_played() and now >= (end := max(self._timeline.seconds, self._timeline.calm_at)):
                 # Ending in the middle of an outage would make it look shorter than it was.
                 self.is_recovered = self._has_recovered(reading)
+                if reading.is_short and now < end + _QUOTA_OVERTIME_S:
+                    continue
                 if self.is_recovered or now >= end + _OVERTIME_S:
                     break
         return reason

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import pairwise
 
 from console.cluster.fault_bodies import FaultError, validate
@@ -43,13 +44,14 @@ def parse(source: str) -> Plan:
     objectives = _limits(drill["objectives"], OBJECTIVES)
     if not workloads and "lost_writes" in objectives:
         raise drill["objectives"]["lost_writes"].error("A drill that only watches cannot count lost writes.")
+    steps = _steps(drill["faults"], seconds, {one.name: one for one in workloads})
     return Plan(
         name=name,
         description=drill["description"].text(500),
         seconds=seconds,
         seed=int(drill["seed"].number(0, MAX_SEED, whole=True)) if "seed" in given else None,
-        workloads=workloads,
-        steps=_steps(drill["faults"], seconds, {one.name: one for one in workloads}),
+        workloads=tuple(_expecting_duplicates(one, steps) for one in workloads),
+        steps=steps,
         random_faults=_random_faults(drill, seconds, workloads) if "random_faults" in given else 0,
         objectives=objectives,
         abort=_limits(drill["abort"], ABORT_CONDITIONS),
@@ -95,6 +97,8 @@ def _workload(entry: Located) -> tuple[Load, Document]:
     if not isinstance(kind, str) or kind not in WORKLOADS:
         raise entry["kind"].error(no_such("workload", kind, WORKLOADS))
     name = kind if settings.pop("name", None) is None else _name(entry["name"])
+    if len(name) > (most := WORKLOADS[kind].longest_name):
+        raise entry["name"].error(f"The `name` of a {kind} workload has at most {most} characters.")
     if (role := roles.spelled(settings.get("zone"))) in roles.ZONE_ROLES:
         if role in (roles.EACH_ZONE, roles.SAME_ZONE):
             raise entry["zone"].error(f"`{role}` is for faults. To have clients in every zone, write `each`.")
@@ -103,6 +107,15 @@ def _workload(entry: Located) -> tuple[Load, Document]:
         return Load(name, kind, settings, entry["zone"].line), WORKLOADS[kind].validate(settings)
     except SettingError as error:
         raise entry[error.name].error(str(error)) from None
+
+
+def _expecting_duplicates(load: Load, steps: tuple[Step, ...]) -> Load:
+    """Duplicates that the drill itself forces must not count against the store."""
+    is_hit = WORKLOADS[load.kind].aim == "queue" and any(
+        step.body["kind"] == "duplicate" and (step.workload == load.name or "queue" not in step.body)
+        for step in steps
+    )
+    return replace(load, settings=load.settings | {"duplicates": True}) if is_hit else load
 
 
 def _steps(faults: Located, seconds: float, workloads: Mapping[str, Load]) -> tuple[Step, ...]:
@@ -141,7 +154,8 @@ def _step(entry: Located, seconds: float, workloads: Mapping[str, Load]) -> Step
         raise entry["process"].error("A drill runs in the worker, so it would not outlive this fault.")
     if body.get("process") == "api" and not workloads:
         raise entry["process"].error("Traffic is counted by `api`, so watching cannot see that it is down.")
-    step = Step(at, body, entry.line, given.get("workload"), _every(entry, body))
+    aim = "queue" if "queue" in stand_ins else "table"
+    step = Step(at, body, entry.line, given.get("workload"), _every(entry, body), aim)
     if step.ends_at > seconds:
         raise entry["seconds"].error(
             f"This fault ends at {step.ends_at:g} s, and the drill at {seconds:g} s."
@@ -150,19 +164,23 @@ def _step(entry: Located, seconds: float, workloads: Mapping[str, Load]) -> Step
 
 
 def _stand_ins(entry: Located, body: Document, workloads: Mapping[str, Load]) -> Document:
-    """The members that `workload` supplies. The table's real name is known only once the drill runs."""
+    """The members that `workload` supplies. The real name is known only once the drill runs."""
     place, name = entry["workload"], entry["workload"].value
     if not workloads:
         raise place.error("This drill has no workloads. Name a `table`.")
     if not isinstance(name, str) or name not in workloads:
         raise place.error(no_such("workload in this drill named", name, workloads))
     kind = KINDS.get(str(body.get("kind")))
-    if kind and "table" not in kind.fields:
-        raise place.error(f"`{kind.name}` does not aim at a table, so it takes no `workload`.")
+    aim = WORKLOADS[workloads[name].kind].aim
+    if kind and aim not in kind.fields:
+        which = f"cannot hit {name}" if {"table", "queue"} & {*kind.fields} else "takes no `workload`"
+        raise place.error(f"`{kind.name}` does not aim at a {aim}, so it {which}.")
+    if "queue" in body:
+        raise place.error("Give either `workload` or `queue`.")
     if "table" in body or "index" in body:
         raise place.error("Give either `workload`, or `table` and `index`.")
     if not kind or "index" not in kind.fields:
-        return {"table": name}
+        return {aim: name}
     if (index := WORKLOADS[workloads[name].kind].index) is None:
         raise place.error(f"The table of {name} has no global index.")
     return {"table": name, "index": index}

@@ -40,6 +40,8 @@ class Operation:
     zone: str | None = None
     is_final: bool = False
     """Made after healing, for the checker. Statistics leave it out."""
+    writes: int = 1
+    """What it counts as once acknowledged: a send as its messages, and their delete as none."""
 
     @property
     def is_ok(self) -> bool:
@@ -48,6 +50,10 @@ class Operation:
     @property
     def is_acknowledged(self) -> bool:
         return self.is_write and self.is_ok
+
+    @property
+    def acknowledged_writes(self) -> int:
+        return self.writes if self.is_acknowledged else 0
 
     @property
     def is_served(self) -> bool:

@@ -12,7 +12,7 @@ MAX_SEED = 2**32 - 1
 
 @dataclass(frozen=True, slots=True)
 class Load:
-    """One workload, on a scratch table of its own."""
+    """One workload, on a scratch table or queue of its own."""
 
     name: str
     kind: str
@@ -28,9 +28,11 @@ class Step:
     body: Document
     line: int = 1
     workload: str | None = None
-    """Whose table it aims at."""
+    """Whose table or queue it aims at."""
     every: float | None = None
     """The time between turns, if its target is each node or each zone."""
+    aim: str = "table"
+    """The member of the body that gets the name of the workload's table or queue."""
 
     @property
     def ends_at(self) -> float:

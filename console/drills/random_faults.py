@@ -1,6 +1,6 @@
 """A timeline drawn from a seed: faults of every family, overlapping, under which no data may be lost.
 
-So it wipes one node at most, and never a zone. Lag and API faults aim only at the drill's own tables.
+So it wipes one node at most, and never a zone. Lag and API faults aim only at the drill's workloads.
 """
 
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ _GROUPS = {
     "node": kinds_of(Family.PROCESS),
     "network": kinds_of(Family.NETWORK),
     "lag": kinds_of(Family.LAG),
-    # No workload sends batches.
+    # No table's workload sends batches, and duplicates would blunt the checker of a queue.
     "api": [kind for kind in kinds_of(Family.API) if kind not in ("unprocessed", "duplicate")],
     "own process": ["crash", "freeze"],
 }
@@ -44,6 +44,9 @@ def draw(count: int, seconds: float, workloads: Sequence[Load], cast: Cast, chan
     ruled_out = set() if indexes else {"index-lag"}
     ruled_out |= {"cut", "split"} if len(cast.zones) < 2 else set()
     ruled_out |= {"wipe"} if len(cast.zones) < 3 else set()
+    aims = {one.name: WORKLOADS[one.kind].aim for one in workloads}
+    can_hit = {kind: [name for name in aims if aims[name] in KINDS[kind].fields] for kind in _GROUPS["api"]}
+    ruled_out |= {kind for kind, names in can_hit.items() if not names}
     processes = list(_OWN_PROCESSES)
     steps: list[Step] = []
     for group in [*_GROUPS, *chance.choices(list(_GROUPS), _WEIGHTS, k=count - len(_GROUPS))]:
@@ -59,7 +62,7 @@ def draw(count: int, seconds: float, workloads: Sequence[Load], cast: Cast, chan
             workload = chance.choice(list(indexes))
             body["index"] = indexes[workload]
         elif group == "api":
-            workload = chance.choice(workloads).name
+            workload = chance.choice(can_hit[kind])
         else:
             body |= _target(kind, cast, chance)
         if kind == "wipe":
@@ -69,7 +72,8 @@ def draw(count: int, seconds: float, workloads: Sequence[Load], cast: Cast, chan
         latest = seconds - _QUIET_END_S - body["seconds"]
         # The first two always overlap, and the rest as they fall.
         span = (steps[0].at - 1, steps[0].at + 1) if len(steps) == 1 else (_QUIET_START_S, latest)
-        steps.append(Step(round(min(chance.uniform(*span), latest), 1), body, workload=workload))
+        at = round(min(chance.uniform(*span), latest), 1)
+        steps.append(Step(at, body, workload=workload, aim=aims[workload] if workload else "table"))
     return _around_control_outage(steps)
 
 

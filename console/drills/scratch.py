@@ -1,4 +1,4 @@
-"""A run's own traffic: its workloads, each on a scratch table."""
+"""A run's own traffic: its workloads, each on a scratch table or queue."""
 
 import math
 import threading
@@ -91,7 +91,11 @@ class Scratch:
         }
         error_rate = latest.error_rate if latest.calls >= _MIN_RECENT_CALLS else None
         recent = {"outage_s": ongoing_s(waits), "error_rate": error_rate, "p99_ms": latest.p99_ms}
-        return Reading(series, totals, waits, recent)
+        is_short = any(
+            sum(one.acknowledged_writes for one in history) < workload.quota
+            for workload, history in zip(self.workloads.values(), histories, strict=True)
+        )
+        return Reading(series, totals, waits, recent, is_short)
 
     def end(self) -> None:
         self._stop.set()

@@ -58,7 +58,7 @@ class RunSerializer(Shape):
         allow_null=True, help_text=f"One of {', '.join(get_args(Verdict))}, once it is finished."
     )
     summary = serializers.CharField()
-    acknowledged = serializers.IntegerField(allow_null=True, help_text="Writes.")
+    acknowledged = serializers.IntegerField(allow_null=True, help_text="Writes, or a queue's messages.")
     lost = serializers.IntegerField(allow_null=True, help_text="Null unless the data was checked.")
     recovery_seconds = serializers.FloatField(allow_null=True)
     started_by = serializers.CharField()

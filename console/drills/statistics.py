@@ -46,7 +46,7 @@ def summarize(operations: Iterable[Operation]) -> Summary:
     return Summary(
         calls=len(calls),
         served=served,
-        acknowledged=sum(one.is_acknowledged for one in calls),
+        acknowledged=sum(one.acknowledged_writes for one in calls),
         errors=errors,
         indeterminate=sum(one.outcome is Outcome.INDETERMINATE for one in calls),
         conflicts=len(calls) - served - errors,

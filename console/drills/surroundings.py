@@ -10,10 +10,12 @@ from typing import TypeVar
 
 from django.db import InterfaceError, OperationalError, connection
 
+from console import runtime
 from console.cluster import faults, health
 from console.cluster.models import Node, Range
 from console.drills.models import Run
 from console.drills.roles import Cast
+from console.queues.models import QueueEntry
 from console.tables import directory
 from console.tables.models import CatalogEntry
 from storeengine.errors import ResourceInUseError, ResourceNotFoundError, UnavailableError, ValidationError
@@ -66,8 +68,10 @@ def foreign_fault(run: Run) -> str:
 
 
 def clean_up(run: Run) -> None:
-    """End its faults and delete its tables. It is safe to repeat, from any process."""
+    """End its faults and delete its tables and queues. It is safe to repeat, from any process."""
     faults.end_owned(run.owner)
+    for queue in QueueEntry.objects.filter(name__startswith=run.prefix):
+        _delete_queue(queue.name)
     tables = CatalogEntry.objects.filter(name__startswith=run.prefix)
     deadline = time.monotonic() + _DELETION_S
     # The engine finishes a deletion by itself. Waiting for it only spares the user the sight.
@@ -81,6 +85,11 @@ def _delete(table: str) -> None:
     # Somebody may have protected it from deletion. It is then theirs, and must not keep the run open.
     with suppress(ResourceNotFoundError, ResourceInUseError, ValidationError):
         directory.delete(table)
+
+
+def _delete_queue(name: str) -> None:
+    with suppress(ResourceNotFoundError):
+        runtime.run(lambda cluster: cluster.queues.delete_queue(name))
 
 
 def _ailment(settled: bool) -> str:

@@ -33,7 +33,7 @@ class Timeline:
     def __init__(
         self, run: Run, script: Script, cast: Cast, tables: Mapping[str, str], origin: float
     ) -> None:
-        """`tables` has each workload's scratch table."""
+        """`tables` has each workload's scratch table or queue."""
         self.blows: list[Blow] = []
         self.seconds = script.seconds
         self._run = run
@@ -88,7 +88,7 @@ class Timeline:
     def _strike(self, step: Step) -> Blow:
         body = self._cast.fill(step.body)
         if step.workload:
-            body["table"] = self._tables[step.workload]
+            body[step.aim] = self._tables[step.workload]
         try:
             fault = faults.start(
                 **body,

@@ -26,6 +26,8 @@ class Reading:
     waits: list[Wait]
     recent: dict[str, float | None]
     """What each abort condition is held against."""
+    is_short: bool = False
+    """Whether a workload has yet to reach its quota of writes."""
 
 
 class Traffic(Protocol):

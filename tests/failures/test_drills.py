@@ -22,6 +22,15 @@ faults:
   - {at: 1, kind: crash, node: n2, seconds: 280}
 """
 
+QUEUE_FAULTS = """
+name: queue-faults
+seconds: 6
+workloads: [{kind: queue, messages: 1000}]
+faults:
+  - {at: 1, kind: duplicate, workload: queue, seconds: 2}
+  - {at: 2, kind: error-after-write, workload: queue, probability: 0.5, seconds: 3}
+"""
+
 
 @pytest.fixture(scope="module")
 def own_items(started):
@@ -39,7 +48,7 @@ def own_items(started):
 @pytest.mark.parametrize("name", library.built_in())
 def test_a_built_in_drill(cluster, own_items, name):
     status, run = drill(cluster, name, "--seed", 1)
-    assert run["acknowledged"] >= 100, run["summary"]
+    assert run["acknowledged"] >= (10_000 if name == "queue-failover" else 100), run["summary"]
     if name == "unsafe-w1":
         assert (status, run["verdict"]) == (1, "failed"), run["summary"]
         assert run["lost"] == len(run["report"]["checks"][0]["lost_writes"]) > 0
@@ -50,9 +59,17 @@ def test_a_built_in_drill(cluster, own_items, name):
     assert own_items()
 
 
+def test_api_faults_hit_a_scratch_queue_whose_traffic_outlasts_the_drill(cluster):
+    run = finished(cluster, start(cluster, QUEUE_FAULTS))
+    assert run["verdict"] == "passed", run["summary"]
+    assert run["acknowledged"] >= 1000
+    assert run["report"]["totals"]["errors"] > 0
+    assert_nothing_is_left(cluster)
+
+
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
 def test_a_run_whose_worker_is_killed_heals_and_has_no_verdict(cluster, number):
-    run = start(cluster, LONG_CRASH)
+    run = start(cluster, LONG_CRASH.replace("[counters]", "[counters, queue]"))
     wait_for(lambda: in_force(cluster), 60)
     os.kill(cluster.pids()["worker"], number)
     run = finished(cluster, run)

@@ -32,3 +32,4 @@ def finished(cluster, run):
 def assert_nothing_is_left(cluster):
     assert in_force(cluster) == []
     assert not [name for name in cluster.client().list_tables()["TableNames"] if "drill" in name]
+    assert not cluster.client(service="sqs").list_queues(QueueNamePrefix="ringside-drill").get("QueueUrls")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from console.drills.checkers.result import judge
 from console.drills.history import CONDITION_FAILED, Operation, Outcome
 
-_READS = ("read", "peek", "audit", "statement", "compare")
+_READS = ("read", "peek", "audit", "statement", "compare", "receive", "count")
 _OUTCOMES = {None: Outcome.OK, "Timeout": Outcome.INDETERMINATE}
 
 IMPOSSIBLE = object()

@@ -71,8 +71,10 @@ class Findings:
 
     def __init__(self, time_limit_s: float) -> None:
         self.violations: dict[str, list[Violation]] = defaultdict(list)
-        self.lost: dict[int, Operation] = {}
+        self.lost: dict[tuple[int, str], Operation] = {}
         self.doubts: list[str] = []
+        self.remark = ""
+        """What a pass should add, to show what the history was put through."""
         self.eventual_reads = self.stale_reads = 0
         self._deadline_s = time.monotonic() + time_limit_s
 
@@ -82,7 +84,8 @@ class Findings:
             self.violations[kind].append(Violation(kind, message, tuple(ordered)))
 
     def lose(self, write: Operation, *proof: Operation) -> None:
-        self.lost[write.id] = write
+        """`write` may be one part of a batch."""
+        self.lost[write.id, write.request] = write
         message = f"{write.key} acknowledged “{write.request}”, but a later call found no trace of it."
         self.violation("lost-write", message, write, *proof)
 
@@ -118,7 +121,7 @@ def judge(
         checker(operations, findings)
     except _OutOfTimeError:
         findings.doubts.insert(0, f"The checker did not finish in {time_limit_s:g} s.")
-    acknowledged = sum(one.is_acknowledged for one in operations)
+    acknowledged = sum(one.acknowledged_writes for one in operations)
     if acknowledged < (needed := max(min_acknowledged, 1)):
         findings.doubt(f"Too little traffic: {acknowledged} of the {needed} acknowledged writes needed.")
     violations = tuple(violation for kind in findings.violations.values() for violation in kind)
@@ -129,7 +132,8 @@ def judge(
     elif findings.doubts:
         verdict, reason = Verdict.UNKNOWN, findings.doubts[0]
     else:
-        verdict, reason = Verdict.PASSED, f"No violation in {len(operations)} operations."
+        verdict = Verdict.PASSED
+        reason = f"No violation in {len(operations)} operations. {findings.remark}".strip()
     lost = tuple(sorted(findings.lost.values(), key=lambda one: one.started_s))
     doubt = next(iter(findings.doubts), "")
     return Result(

@@ -24,7 +24,7 @@ _MEMBERS_PER_KEY = 50
 
 
 class WorkloadError(Exception):
-    """A workload's table could not be made or removed."""
+    """A workload's table or queue could not be made or removed."""
 
 
 class Patience:
@@ -58,6 +58,9 @@ class Workload(ABC):
     name: ClassVar[str]
     summary: ClassVar[str]
     settings: ClassVar[Sequence[Setting]]
+    aim: ClassVar[str] = "table"
+    """What `table` names, and so the member by which a fault aims at it: `table` or `queue`."""
+    longest_name: ClassVar[int] = 63
     index: ClassVar[str | None] = None
     """Its table's global index, for a fault to aim at."""
 
@@ -66,18 +69,29 @@ class Workload(ABC):
         self.history = history
         self.table = table
         self.options = self.validate(given)
-        self.keys = [f"k{number}" for number in range(self.options["keys"])]
         self._numbers = count(1)
-        self._choices = count()
 
     @classmethod
     def validate(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         """Every setting's value. Raises SettingError."""
         return resolve(cls.settings, given)
 
+    @property
+    def quota(self) -> int:
+        """How many writes must be acknowledged before the traffic may end."""
+        return 0
+
     @abstractmethod
-    def definition(self) -> Document:
-        """The members of CreateTable that give the table its shape."""
+    def call(self, client: Client, operation: str, request: Document) -> Document:
+        """Send one request in the workload's protocol, unrecorded."""
+
+    @abstractmethod
+    def provide(self, client: Client, patience: Patience) -> None:
+        """The calls behind `create`."""
+
+    @abstractmethod
+    def remove(self, client: Client, patience: Patience) -> None:
+        """The calls behind `delete`."""
 
     @abstractmethod
     def choose(self, client: Client, random: Random) -> Step:
@@ -92,15 +106,11 @@ class Workload(ABC):
         """Apply the workload's checker."""
 
     def create(self, timeout_s: float = 60) -> None:
-        """Make the table, and wait until it is active. Raises SettingError or WorkloadError."""
+        """Make the table or queue, and wait until it is ready. Raises SettingError or WorkloadError."""
         if (zone := self.options["zone"]) not in (ANY_ZONE, EACH_ZONE, *self.endpoint.zones):
             raise SettingError("zone", f"There is no zone {zone}.")
-        request = {"TableName": self.table, "BillingMode": "PAY_PER_REQUEST", **self.definition()}
-        request["Tags"] = [*request.get("Tags", ()), {"Key": THROTTLING_TAG, "Value": "off"}]
-        patience = Patience(timeout_s)
         with closing(self.client()) as client:
-            self.administer(client, patience, "CreateTable", request, done_if=ResourceInUseError.code)
-            self.wait_active(client, patience)
+            self.provide(client, Patience(timeout_s))
 
     def run(self, stop: Event) -> None:
         """Run the clients until `stop` is set, and return once their last calls are in the history."""
@@ -115,14 +125,13 @@ class Workload(ABC):
             self.read_back(client, Patience(timeout_s, stop))
 
     def check(self, time_limit_s: float = 30, min_acknowledged: int = MIN_ACKNOWLEDGED) -> Result:
-        operations = self.history.operations()
-        return judge(self.examine, operations, time_limit_s=time_limit_s, min_acknowledged=min_acknowledged)
+        operations, needed = self.history.operations(), max(min_acknowledged, self.quota)
+        return judge(self.examine, operations, time_limit_s=time_limit_s, min_acknowledged=needed)
 
     def delete(self, timeout_s: float = 30) -> None:
-        """Remove the table, if there is one. Raises WorkloadError."""
-        request, gone = {"TableName": self.table}, ResourceNotFoundError.code
+        """Remove the table or queue, if there is one. Raises WorkloadError."""
         with closing(self.client()) as client:
-            self.administer(client, Patience(timeout_s), "DeleteTable", request, done_if=gone)
+            self.remove(client, Patience(timeout_s))
 
     def client(self, number: int | None = None, zone: str | None = None, *, is_final: bool = False) -> Client:
         number = self.options["clients"] if number is None else number
@@ -132,6 +141,65 @@ class Workload(ABC):
     def unique(self) -> int:
         """No value is written twice, not even by a retry, so whatever is read names the call behind it."""
         return next(self._numbers)
+
+    def administer(
+        self, client: Client, patience: Patience, operation: str, request: Document, done_if: str = ""
+    ) -> Document:
+        """Make a call that is safe to repeat. The error `done_if` means that there is nothing left to do."""
+        for _ in patience.attempts():
+            try:
+                return self.call(client, operation, request)
+            except CallError as error:
+                if error.code == done_if:
+                    return {}
+                failure = error
+                if not error.is_transient:
+                    break
+        raise WorkloadError(f"{operation} of {self.table} failed with {failure}") from failure
+
+    def _work(self, number: int, stop: Event) -> None:
+        zones = {ANY_ZONE: (None,), EACH_ZONE: self.endpoint.zones}.get(
+            self.options["zone"], (self.options["zone"],)
+        )
+        random = Random(f"{self.options['seed']}/{number}")
+        # Timing has its own source, so that a seed gives the same choices however often they are retried.
+        jitter = Random(number)
+        period_s = self.options["clients"] / self.options["rate"]
+        step, due_s = None, time.monotonic() + jitter.uniform(0, period_s)
+        try:
+            with closing(self.client(number, zones[number % len(zones)])) as client:
+                while not stop.wait(max(0, due_s - time.monotonic())):
+                    due_s = time.monotonic() + period_s * jitter.uniform(0.5, 1.5)
+                    # Moving on unserved would hide a dead range, or a locked item, behind the others.
+                    step = step or self.choose(client, random)
+                    if step().is_served:
+                        step = None
+        finally:
+            stop.set()
+
+
+class TableWorkload(Workload):
+    def __init__(self, endpoint: Endpoint, history: History, table: str, given: Mapping[str, Any]) -> None:
+        super().__init__(endpoint, history, table, given)
+        self.keys = [f"k{number}" for number in range(self.options["keys"])]
+        self._choices = count()
+
+    @abstractmethod
+    def definition(self) -> Document:
+        """The members of CreateTable that give the table its shape."""
+
+    def call(self, client: Client, operation: str, request: Document) -> Document:
+        return client.call(operation, request)
+
+    def provide(self, client: Client, patience: Patience) -> None:
+        request = {"TableName": self.table, "BillingMode": "PAY_PER_REQUEST", **self.definition()}
+        request["Tags"] = [*request.get("Tags", ()), {"Key": THROTTLING_TAG, "Value": "off"}]
+        self.administer(client, patience, "CreateTable", request, done_if=ResourceInUseError.code)
+        self.wait_active(client, patience)
+
+    def remove(self, client: Client, patience: Patience) -> None:
+        request, gone = {"TableName": self.table}, ResourceNotFoundError.code
+        self.administer(client, patience, "DeleteTable", request, done_if=gone)
 
     def key(self, random: Random) -> str:
         return random.choice(self.keys)
@@ -157,21 +225,6 @@ class Workload(ABC):
         request = {"TableName": self.table, "Key": {"id": {"S": key}}, "UpdateExpression": expression}
         return {**request, "ExpressionAttributeValues": values, **more}
 
-    def administer(
-        self, client: Client, patience: Patience, operation: str, request: Document, done_if: str = ""
-    ) -> Document:
-        """Make a call that is safe to repeat. The error `done_if` means that there is nothing left to do."""
-        for _ in patience.attempts():
-            try:
-                return client.call(operation, request)
-            except CallError as error:
-                if error.code == done_if:
-                    return {}
-                failure = error
-                if not error.is_transient:
-                    break
-        raise WorkloadError(f"{operation} of {self.table} failed with {failure}") from failure
-
     def wait_active(self, client: Client, patience: Patience) -> Document:
         for _ in patience.attempts():
             reply = self.administer(client, patience, "DescribeTable", {"TableName": self.table})
@@ -180,26 +233,6 @@ class Workload(ABC):
             if {table["TableStatus"], *statuses} == {"ACTIVE"}:
                 return table
         raise WorkloadError(f"The table {self.table} did not become active in time.")
-
-    def _work(self, number: int, stop: Event) -> None:
-        zones = {ANY_ZONE: (None,), EACH_ZONE: self.endpoint.zones}.get(
-            self.options["zone"], (self.options["zone"],)
-        )
-        random = Random(f"{self.options['seed']}/{number}")
-        # Timing has its own source, so that a seed gives the same choices however often they are retried.
-        jitter = Random(number)
-        period_s = self.options["clients"] / self.options["rate"]
-        step, due_s = None, time.monotonic() + jitter.uniform(0, period_s)
-        try:
-            with closing(self.client(number, zones[number % len(zones)])) as client:
-                while not stop.wait(max(0, due_s - time.monotonic())):
-                    due_s = time.monotonic() + period_s * jitter.uniform(0.5, 1.5)
-                    # Moving on unserved would hide a dead range, or a locked item, behind the others.
-                    step = step or self.choose(client, random)
-                    if step().is_served:
-                        step = None
-        finally:
-            stop.set()
 
 
 def key_schema(*names: str) -> list[Document]:

@@ -87,9 +87,13 @@ class Client:
         value: Any,
         perform: Callable[[], Any],
         refused: Callable[[Document], Any] | None = None,
+        *,
+        writes: int = 1,
     ) -> Operation:
         """Record `perform`, which makes one call. `refused` reads a result from a failed condition's body."""
-        return self._record(perform, refused, action=action, key=key, value=value, is_write=True)
+        return self._record(
+            perform, refused, action=action, key=key, value=value, is_write=True, writes=writes
+        )
 
     def call(
         self, operation: str, request: Document, *, api: str = "DynamoDB_20120810", service: str = "dynamodb"

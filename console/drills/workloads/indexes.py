@@ -9,7 +9,7 @@ from typing import Any
 from console.drills.checkers.indexes import check_index
 from console.drills.checkers.result import Findings
 from console.drills.history import Operation
-from console.drills.workloads.base import Patience, Step, Workload, key_schema, keyed_by, number_in
+from console.drills.workloads.base import Patience, Step, TableWorkload, key_schema, keyed_by, number_in
 from console.drills.workloads.client import CallError, Client
 from console.drills.workloads.settings import common
 from storeengine.items.types import Document
@@ -18,7 +18,7 @@ _COLOURS = ("red", "green", "blue")
 _ITEM = "item"
 
 
-class Indexes(Workload):
+class Indexes(TableWorkload):
     name = "gsi"
     summary = "Moves items in and out of a global index, which must end up equal to its table."
     settings = common(keys=16, most_keys=64)

@@ -5,12 +5,12 @@ from functools import partial
 from typing import Any
 
 from console.drills.history import Operation
-from console.drills.workloads.base import Patience, Workload, keyed_by
+from console.drills.workloads.base import Patience, TableWorkload, keyed_by
 from console.drills.workloads.client import Client
 from storeengine.items.types import Document
 
 
-class ItemWorkload(Workload):
+class ItemWorkload(TableWorkload):
     @abstractmethod
     def content(self, item: Document) -> Any:
         """What a read of the item records. An absent item is empty."""

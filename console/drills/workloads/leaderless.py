@@ -8,7 +8,7 @@ from typing import Any
 
 from console.drills.checkers.result import Findings
 from console.drills.history import Operation
-from console.drills.workloads.base import Patience, Workload, WorkloadError
+from console.drills.workloads.base import Patience, TableWorkload, WorkloadError
 from console.drills.workloads.client import Client
 from console.drills.workloads.settings import Setting, SettingError
 from storeengine.items.types import Document
@@ -24,7 +24,7 @@ QUORUMS = (
 _ROUND_S = 1
 
 
-class LeaderlessWorkload(Workload):
+class LeaderlessWorkload(TableWorkload):
     @classmethod
     def validate(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         options = super().validate(given)

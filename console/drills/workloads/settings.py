@@ -44,10 +44,16 @@ class Setting:
 
 
 def common(*, keys: int, least_keys: int = 1, most_keys: int = 256, zone: str = ANY_ZONE) -> list[Setting]:
+    """Those of every workload on a table."""
+    clients, rate, *others = of_clients(zone=zone)
+    in_use = Setting("keys", keys, "Keys in use at a time", least=least_keys, most=most_keys)
+    return [clients, rate, in_use, *others]
+
+
+def of_clients(*, least: int = 1, zone: str = ANY_ZONE) -> list[Setting]:
     return [
-        Setting("clients", 8, "Clients, each with one call under way at most", most=64),
+        Setting("clients", 8, "Clients, each with one call under way at most", least=least, most=64),
         Setting("rate", 40, "Calls a second, of all clients together", most=500),
-        Setting("keys", keys, "Keys in use at a time", least=least_keys, most=most_keys),
         Setting("zone", zone, "Where clients sit: a zone, `each` to deal them out, or `any` that works"),
         Setting("timeout_s", 5, "How long a client waits for an answer", most=30),
         Setting("seed", 0, "Seeds each client's choice of keys and actions", least=0, most=2**32 - 1),

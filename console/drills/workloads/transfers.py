@@ -7,7 +7,7 @@ from random import Random
 from console.drills.checkers.result import Findings
 from console.drills.checkers.transfers import OPENING_BALANCE, check_transfers
 from console.drills.history import Operation
-from console.drills.workloads.base import Patience, Step, Workload, keyed_by, number_in
+from console.drills.workloads.base import Patience, Step, TableWorkload, keyed_by, number_in
 from console.drills.workloads.client import CallError, Client
 from console.drills.workloads.settings import common
 from storeengine.items.types import Document
@@ -16,7 +16,7 @@ _ACCOUNTS_PER_BANK = 4
 _MAX_AMOUNT = 30
 
 
-class Transfers(Workload):
+class Transfers(TableWorkload):
     """An account stores how far it is from its opening balance, so no write has to open it.
 
     Such a write could time out, land in the middle of the run, and look like lost money.

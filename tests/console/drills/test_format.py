@@ -10,6 +10,7 @@ from console.drills.roles import Cast
 from console.drills.script import lay_out
 
 HEAD = "name: x\nseconds: 20\nworkloads: [counters]\n"
+QUEUE = HEAD.replace("counters", "queue")
 WATCH = "name: x\nseconds: 20\nwatch: true\n"
 
 
@@ -98,13 +99,42 @@ def test_a_damaged_file_is_refused_or_read_and_never_breaks_the_reader():
 
 @pytest.mark.parametrize("nodes", [3, 6])
 def test_the_built_in_drills_and_the_template_fit_a_cluster(nodes):
-    assert len(library.built_in()) == 10
+    assert len(library.built_in()) == 11
     assert parse(library.TEMPLATE).steps
     for name, entry in library.built_in().items():
         assert entry.name == name
         script = lay_out(parse(entry.source), cast(nodes), [], 1)
         assert script.steps
         assert script.seconds <= 30
+
+
+def test_a_fault_aims_at_a_queue_whose_checker_then_expects_its_duplicates():
+    head = HEAD.replace("counters", "queue, {kind: queue, name: other}")
+    plan = parse(faults("at: 1, kind: duplicate, workload: other, seconds: 2", head=head))
+    assert (plan.steps[0].aim, plan.steps[0].workload) == ("queue", "other")
+    assert [one.settings for one in plan.workloads] == [{}, {"duplicates": True}]
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (faults("at: 1, kind: conflict, workload: queue, seconds: 2", head=QUEUE), "does not aim at a queue"),
+        (faults("at: 1, kind: duplicate, workload: counters, seconds: 2"), "does not aim at a table"),
+        (faults("at: 1, kind: error, workload: counters, queue: q, seconds: 2"), "`workload` or `queue`"),
+        (HEAD.replace("counters", f"{{kind: queue, name: {'q' * 49}}}"), "at most 48 characters"),
+        (HEAD.replace("counters", "{kind: queue, clients: 1}"), "from 2 to 64"),
+    ],
+)
+def test_what_does_not_fit_a_queue_is_refused(source, cause):
+    with pytest.raises(DrillError, match=cause):
+        parse(source)
+
+
+def test_random_api_faults_fit_a_queue():
+    plan = parse(QUEUE + "random_faults: 30\n")
+    steps = [step for seed in range(10) for step in lay_out(plan, cast(), [], seed).steps if step.workload]
+    assert {step.aim for step in steps} == {"queue"}
+    assert all("queue" in KINDS[step.body["kind"]].fields for step in steps)
 
 
 def test_roles_get_names_when_their_fault_begins():
