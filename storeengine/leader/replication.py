@@ -8,14 +8,19 @@ Ousterhout, 2014), with the control database handing out terms and the callers d
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Coroutine
-from typing import Any
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeAlias, TypeVar
 
 from storeengine.leader.topology import Route
 from storeengine.nodes import flows, tracing
-from storeengine.nodes.calls import Accept, FetchLog, Read, Reply
+from storeengine.nodes.calls import Accept, FetchLog, Read, ReadReply, Reply
 from storeengine.nodes.detector import Detector
 from storeengine.nodes.errors import NodeError
 from storeengine.nodes.records import LOG_START, LogPoint, Outcome, ReplicaState, Shipment
+
+R = TypeVar("R")
+_Work: TypeAlias = Coroutine[Any, Any, None]
 
 MAX_INLINE_GAP_ENTRIES = 1000
 """A request fills a follower's gap up to this size. Wider ones are left to the engine loop."""
@@ -46,9 +51,18 @@ class Replicator:
 
     async def commit(self, zone: str, route: Route, shipment: Shipment, deadline: float) -> None:
         """Return once a majority holds entries that the leader has just appended."""
-        await self._await_majority(
-            route, shipment.last, lambda node: self._ship(zone, route, node, shipment, deadline)
-        )
+        majority = _Majority(route, self._stragglers)
+
+        def fill(node: str, reply: Reply) -> _Work | None:
+            if reply.outcome is Outcome.OK:
+                return None
+            return self._fill(zone, route, node, shipment, reply, deadline)
+
+        for node in route.followers:
+            call = self._accept_call(route, node, shipment)
+            majority.expect(node, self._network.send(zone, node, call, deadline), fill)
+        await majority.reached()
+        self.learn_committed(route.range_id, shipment.last)
 
     async def confirm(self, zone: str, route: Route, last: LogPoint, deadline: float) -> None:
         """Show that what was read from the leader, when its log ended at `last`, is committed and current.
@@ -56,13 +70,17 @@ class Replicator:
         A majority that has promised exactly this epoch after the read proves that no later leader had
         acknowledged anything before it. That needs no lease and no clock.
         """
+        majority, call = _Majority(route, self._stragglers), Read(route.range_id)
 
-        async def check(node: str) -> None:
-            state = (await self._network.send(zone, node, Read(route.range_id), deadline)).state
-            if not _holds(state, route, last):
-                await self._ship(zone, route, node, Shipment(last), deadline)
+        def ship(node: str, reply: ReadReply) -> _Work | None:
+            if _holds(reply.state, route, last):
+                return None
+            return self._ship(zone, route, node, Shipment(last), deadline)
 
-        await self._await_majority(route, last, check)
+        for node in route.followers:
+            majority.expect(node, self._network.send(zone, node, call, deadline), ship)
+        await majority.reached()
+        self.learn_committed(route.range_id, last)
 
     async def catch_up(
         self, zone: str, route: Route, node: str, state: ReplicaState, target: LogPoint, deadline: float
@@ -77,15 +95,21 @@ class Replicator:
             if fetched.outcome is not Outcome.OK:
                 raise ReplicationError(f"{route.leader} no longer leads")
             with flows.purpose(flows.Kind.CATCH_UP):
-                outcome, state = await self._accept(zone, route, node, fetched.shipment, deadline)
+                call = self._accept_call(route, node, fetched.shipment)
+                outcome, state = _unless_fenced(node, await self._network.send(zone, node, call, deadline))
             # After a mismatch, go back to the mark: up to there every log is the same.
             after = fetched.shipment.last.position if outcome is Outcome.OK else state.mark
         return state
 
     async def _ship(self, zone: str, route: Route, node: str, shipment: Shipment, deadline: float) -> None:
-        outcome, state = await self._accept(zone, route, node, shipment, deadline)
-        if outcome is Outcome.OK:
-            return
+        reply = await self._network.send(zone, node, self._accept_call(route, node, shipment), deadline)
+        if reply.outcome is not Outcome.OK:
+            await self._fill(zone, route, node, shipment, reply, deadline)
+
+    async def _fill(
+        self, zone: str, route: Route, node: str, shipment: Shipment, refusal: Reply, deadline: float
+    ) -> None:
+        state = _unless_fenced(node, refusal).state
         if shipment.previous.position - state.last.position > MAX_INLINE_GAP_ENTRIES:
             raise ReplicationError(f"{node} is catching up")
         # Every write behind a gap meets it; one of them fills it for all. What the follower held in
@@ -95,45 +119,75 @@ class Replicator:
             if key not in self._filled or not _holds(self._filled[key], route, shipment.last):
                 self._filled[key] = await self.catch_up(zone, route, node, state, shipment.last, deadline)
 
-    async def _accept(self, zone: str, route: Route, node: str, shipment: Shipment, deadline: float) -> Reply:
+    def _accept_call(self, route: Route, node: str, shipment: Shipment) -> Accept:
         # Where these two are a quorum (of both sets, in a joint step), taking this epoch's entry commits it.
-        commits = shipment.last.epoch == route.epoch and route.is_quorum((route.leader, node))
-        committed = shipment.last if commits else self.committed(route.range_id)
-        reply = await self._network.send(
-            zone, node, Accept(route.range_id, route.epoch, shipment, committed), deadline
+        last = shipment.last
+        commits = last.epoch == route.epoch and route.is_quorum((route.leader, node))
+        return Accept(
+            route.range_id, route.epoch, shipment, last if commits else self.committed(route.range_id)
         )
-        if reply.outcome is Outcome.FENCED:
-            raise ReplicationError(f"{node} has promised a later epoch")
-        return reply
 
-    async def _await_majority(
-        self, route: Route, last: LogPoint, ask: Callable[[str], Coroutine[Any, Any, None]]
-    ) -> None:
-        """Return when the leader and the followers that `ask` succeeds on are a majority. The rest go on."""
-        holders, waiting = {route.leader}, set(route.followers)
-        decided = asyncio.get_running_loop().create_future()
 
-        async def follow(node: str) -> None:
-            try:
-                await ask(node)
-                holders.add(node)
-            except (NodeError, ReplicationError):
-                pass
-            finally:
-                waiting.remove(node)
-                if not decided.done() and (route.is_quorum(holders) or not waiting):
-                    decided.set_result(None)
+class _Majority:
+    """Waits until the leader and the followers that succeed are a majority. The rest go on.
 
-        for node in route.followers:
-            task = asyncio.create_task(follow(node))
-            self._stragglers.add(task)
-            task.add_done_callback(self._stragglers.discard)
-        if not route.is_quorum(holders):
-            await decided
-        if not route.is_quorum(holders):
-            raise ReplicationError(f"only {len(holders)} of {len(route.voters)} replicas answered")
-        tracing.reached_quorum(holders)
-        self.learn_committed(route.range_id, last)
+    A follower nearly always succeeds with its first reply, so it gets a task only if there is more to do.
+    """
+
+    __slots__ = ("_decided", "_holders", "_route", "_tasks", "_waiting")
+
+    def __init__(self, route: Route, tasks: set[asyncio.Task[None]]) -> None:
+        self._route = route
+        self._tasks = tasks
+        self._holders = {route.leader}
+        self._waiting = 0
+        self._decided: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+    def expect(self, node: str, reply: asyncio.Future[R], rest: Callable[[str, R], _Work | None]) -> None:
+        """`rest` gives what must still succeed after that reply, if anything."""
+        self._waiting += 1
+        reply.add_done_callback(partial(self._answered, node, rest))
+
+    async def reached(self) -> None:
+        if self._waiting and not self._route.is_quorum(self._holders):
+            await self._decided
+        if not self._route.is_quorum(self._holders):
+            raise ReplicationError(
+                f"only {len(self._holders)} of {len(self._route.voters)} replicas answered"
+            )
+        tracing.reached_quorum(self._holders)
+
+    def _answered(self, node: str, rest: Callable[[str, R], _Work | None], reply: asyncio.Future[R]) -> None:
+        if reply.cancelled() or reply.exception() is not None:
+            self._count(None)
+        elif (work := rest(node, reply.result())) is None:
+            self._count(node)
+        else:
+            task = asyncio.create_task(self._finish(node, work))
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+
+    async def _finish(self, node: str, work: _Work) -> None:
+        holder = None
+        try:
+            with suppress(NodeError, ReplicationError):
+                await work
+                holder = node
+        finally:
+            self._count(holder)
+
+    def _count(self, holder: str | None) -> None:
+        self._waiting -= 1
+        if holder is not None:
+            self._holders.add(holder)
+        if not self._decided.done() and (not self._waiting or self._route.is_quorum(self._holders)):
+            self._decided.set_result(None)
+
+
+def _unless_fenced(node: str, reply: Reply) -> Reply:
+    if reply.outcome is Outcome.FENCED:
+        raise ReplicationError(f"{node} has promised a later epoch")
+    return reply
 
 
 def _holds(state: ReplicaState, route: Route, point: LogPoint) -> bool:

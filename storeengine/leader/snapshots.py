@@ -11,6 +11,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
+from storeengine.leader.duties import CALL_TIMEOUT_S
 from storeengine.leader.replication import ReplicationError
 from storeengine.leader.topology import Route
 from storeengine.nodes.calls import Call, Dump, FetchLog, Install, LogReply, Stage
@@ -19,7 +20,7 @@ from storeengine.nodes.records import PIECE_ROWS, DumpedRow, Outcome, ReplicaSta
 
 R = TypeVar("R")
 
-CALL_TIMEOUT_S = 300.0
+INSTALL_TIMEOUT_S = 300.0
 """Generous, because installing a large range is one call. The failure detector cuts it short."""
 FOLLOW_S = 1.0
 
@@ -40,8 +41,8 @@ async def send_snapshot(
     """`pace` is awaited with the size of each piece, once that is sent."""
     range_id, epoch = route.range_id, route.epoch
 
-    async def ask(target: str, call: Call[R]) -> R:
-        return await network.send(zone, target, call, asyncio.get_running_loop().time() + CALL_TIMEOUT_S)
+    async def ask(target: str, call: Call[R], timeout_s: float = CALL_TIMEOUT_S) -> R:
+        return await network.send(zone, target, call, asyncio.get_running_loop().time() + timeout_s)
 
     async def fetch_log(after: int, max_entries: int) -> LogReply:
         reply = await ask(route.leader, FetchLog(range_id, epoch, after, max_entries))
@@ -89,7 +90,9 @@ async def send_snapshot(
     # This also fails if the copy above stopped because the leader changed.
     await follow_log()
 
-    reply = await ask(node, Install(range_id, epoch, snapshot_id, staged_count, base, last))
+    reply = await ask(
+        node, Install(range_id, epoch, snapshot_id, staged_count, base, last), INSTALL_TIMEOUT_S
+    )
     if reply.outcome is not Outcome.OK:
         raise ReplicationError(f"{node} did not install the snapshot: {reply.outcome}")
     return reply.state

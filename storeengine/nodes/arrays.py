@@ -4,7 +4,8 @@ psycopg's own list adapter inspects every element to choose a type, which is slo
 statement many signatures. Here the caller names the types.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, partial
 from struct import Struct
 from typing import Any
 
@@ -16,6 +17,7 @@ from psycopg.pq import Format
 _HEADER = Struct("!iiiii").pack
 _LENGTH = Struct("!i").pack
 _BIGINT = Struct("!iq").pack
+_FEW = 63
 _NULL = _LENGTH(-1)
 _BIGINT_TYPE = postgres.types["int8"]
 _BYTEA_TYPE = postgres.types["bytea"]
@@ -29,7 +31,16 @@ class _ByteaArray(bytes):
     pass
 
 
+@lru_cache(maxsize=64)
+def _without_nulls(count: int) -> Callable[..., bytes]:
+    return partial(Struct("!iiiii" + "iq" * count).pack, 1, 0, _BIGINT_TYPE.oid, count, 1)
+
+
 def _bigints(values: Sequence[int | None]) -> bytes:
+    if len(values) <= _FEW and None not in values:
+        lengths_and_values: list[int | None] = [8] * (2 * len(values))
+        lengths_and_values[1::2] = values
+        return _BigintArray(_without_nulls(len(values))(*lengths_and_values))
     parts = [_NULL if value is None else _BIGINT(8, value) for value in values]
     return _BigintArray(_HEADER(1, 1, _BIGINT_TYPE.oid, len(values), 1) + b"".join(parts))
 

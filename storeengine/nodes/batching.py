@@ -6,21 +6,19 @@ waits for nothing, and under load many writes share one flush to disk.
 
 import asyncio
 import logging
-import os
-import select
-import socket
+import math
 from collections import deque
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
 import psycopg
 
-from storeengine.nodes import arrays
-from storeengine.nodes.calls import Call, statement
-from storeengine.nodes.errors import NodeError, NoReplyError, NotSentError
-from storeengine.nodes.session import CONNECTION_OPTIONS
+from storeengine.nodes.calls import Call
+from storeengine.nodes.connection import Connection
+from storeengine.nodes.errors import NodeError, NoReplyError, NotSentError, fail
 
 logger = logging.getLogger(__name__)
 
@@ -48,34 +46,41 @@ class Batcher:
     def __init__(self, node: NodeAddress) -> None:
         self._node = node
         self._queue: deque[_Queued] = deque()
-        self._connection: psycopg.AsyncConnection | None = None
+        self._under_way: list[_Queued] = []
+        self._connection: Connection | None = None
         self._sender: asyncio.Task[None] | None = None
         self._complaint = ""
+        # One timer keeps every deadline. A timer for each call would cost as much as sending it.
+        self._timer: asyncio.TimerHandle | None = None
+        self._timer_at = math.inf
 
     def submit(self, call: Call[Any], reply: asyncio.Future[Any], deadline: float) -> None:
-        """Settle `reply` with the node's answer. If it is settled first, the call may be dropped."""
+        """Settle `reply` by `deadline`. If somebody else settles it first, the call may be dropped."""
         if len(self._queue) >= MAX_QUEUED_CALLS:
-            reply.set_exception(NotSentError(f"too many calls are waiting for {self._node.name}"))
+            fail(reply, NotSentError(f"too many calls are waiting for {self._node.name}"))
             return
         self._queue.append(_Queued(call, reply, deadline))
+        if deadline < self._timer_at:
+            self._set_timer(deadline)
         if self._sender is None:
             self._sender = asyncio.create_task(self._drain())
 
     async def close(self) -> None:
         _fail(self._queue, NotSentError(f"the link to {self._node.name} was closed"))
+        _fail(self._under_way, NoReplyError(f"the link to {self._node.name} was closed"))
         self._queue.clear()
-        self._sever()
+        self._set_timer(math.inf)
         if self._sender is not None:
             self._sender.cancel()
             await asyncio.wait([self._sender])
-        await self._disconnect()
+        self._disconnect()
 
     async def _drain(self) -> None:
         try:
             while self._queue:
                 try:
                     connection = await self._connect()
-                except psycopg.Error as error:
+                except (psycopg.Error, OSError) as error:
                     _fail(self._queue, NotSentError(f"{self._node.name} refused the connection"), error)
                     self._queue.clear()
                 else:
@@ -84,22 +89,18 @@ class Batcher:
         finally:
             self._sender = None
 
-    async def _connect(self) -> psycopg.AsyncConnection:
-        # An idle connection has something to read only if the server has gone. Finding that out now
-        # makes the next write "not sent", which may be retried, rather than "outcome unknown".
-        if self._connection is not None and _is_readable(self._connection.fileno()):
-            await self._disconnect()
-        if self._connection is None:
-            self._connection = await psycopg.AsyncConnection.connect(
-                self._node.url, prepare_threshold=0, **CONNECTION_OPTIONS
-            )
-            arrays.register(self._connection)
+    async def _connect(self) -> Connection:
+        # Finding out now that the server has gone makes the next write "not sent", which may be retried,
+        # rather than "outcome unknown".
+        if self._connection is None or not self._connection.is_usable():
+            self._disconnect()
+            self._connection = await Connection.open(self._node.url)
         return self._connection
 
-    async def _disconnect(self) -> None:
+    def _disconnect(self) -> None:
         connection, self._connection = self._connection, None
         if connection is not None:
-            await connection.close()
+            connection.close()
 
     def _next_batch(self) -> list[_Queued]:
         batch: list[_Queued] = []
@@ -114,24 +115,24 @@ class Batcher:
                 size_bytes += call.size_bytes
         return batch
 
-    async def _send(self, connection: psycopg.AsyncConnection, batch: list[_Queued]) -> None:
+    async def _send(self, connection: Connection, batch: list[_Queued]) -> None:
         calls = [queued.call for queued in batch]
-        watchdog = asyncio.get_running_loop().call_at(max(queued.deadline for queued in batch), self._sever)
+        kind = type(calls[0])
+        self._under_way = batch
         try:
-            cursor = await connection.execute(*statement(self._node.incarnation, calls), binary=True)
-            replies = type(calls[0]).replies(calls, await cursor.fetchall())
-            for queued, reply in zip(batch, replies, strict=True):
+            records = await connection.call(kind.function, [self._node.incarnation, *kind.arguments(calls)])
+            for queued, reply in zip(batch, kind.replies(calls, records), strict=True):
                 if not queued.reply.done():
                     queued.reply.set_result(reply)
             self._complaint = ""
-        except psycopg.Error as error:
-            if not isinstance(error, psycopg.OperationalError) or not connection.closed:
-                self._complain(f"{self._node.name} failed a call to {calls[0].function}: {error}")
+        except Exception as error:
+            if not isinstance(error, psycopg.OperationalError):
+                self._complain(f"{self._node.name} failed a call to {kind.function}: {error}")
             # Even an error from the server is not proof: it may have come after the commit.
             _fail(batch, NoReplyError(f"{self._node.name} did not complete the call"), error)
-            await self._disconnect()
+            self._disconnect()
         finally:
-            watchdog.cancel()
+            self._under_way = []
 
     def _complain(self, complaint: str) -> None:
         # A node that has lost its disk fails ten probes a second in the same way.
@@ -139,21 +140,24 @@ class Batcher:
             logger.error("%s", complaint)
         self._complaint = complaint
 
-    def _sever(self) -> None:
-        """Fail the statement under way at once. Cancelling it politely would wait for a frozen server."""
-        if self._connection is not None and not self._connection.closed:
-            with suppress(OSError), socket.socket(fileno=os.dup(self._connection.fileno())) as duplicate:
-                duplicate.shutdown(socket.SHUT_RDWR)
+    def _set_timer(self, at: float) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+        self._timer_at = at
+        self._timer = None if at == math.inf else asyncio.get_running_loop().call_at(at, self._expire)
+
+    def _expire(self) -> None:
+        # A timer may fire a little before its time.
+        now = max(self._timer_at, asyncio.get_running_loop().time())
+        waiting = list(chain(self._under_way, self._queue))
+        late = [queued for queued in waiting if queued.deadline <= now]
+        _fail(late, NoReplyError(f"{self._node.name} did not answer in time"))
+        if self._under_way and all(queued.deadline <= now for queued in self._under_way):
+            self._disconnect()
+        self._set_timer(min((one.deadline for one in waiting if one.deadline > now), default=math.inf))
 
 
-def _is_readable(descriptor: int) -> bool:
-    poll = select.poll()
-    poll.register(descriptor, select.POLLIN)
-    return bool(poll.poll(0))
-
-
-def _fail(calls: deque[_Queued] | list[_Queued], error: NodeError, cause: Exception | None = None) -> None:
+def _fail(calls: Iterable[_Queued], error: NodeError, cause: Exception | None = None) -> None:
     error.__cause__ = cause
     for queued in calls:
-        if not queued.reply.done():
-            queued.reply.set_exception(error)
+        fail(queued.reply, error)

@@ -6,11 +6,9 @@ Every call but Append may be repeated, or land long after its caller gave up, wi
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
-from functools import cache
+from enum import IntEnum, auto
 from itertools import accumulate, chain
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeAlias, TypeVar
-from uuid import UUID
 
 from storeengine.nodes.arrays import columns
 from storeengine.nodes.records import (
@@ -38,7 +36,7 @@ Records: TypeAlias = Sequence[tuple[Any, ...]]
 _CHANGE_TYPES = "iiiiibbb"
 
 
-class Lane(Enum):
+class Lane(IntEnum):
     """Calls in different lanes use different connections, so a slow kind holds up no other."""
 
     APPEND = auto()
@@ -69,18 +67,6 @@ class Call(ABC, Generic[R]):
     def size_bytes(self) -> int:
         """Roughly what the call sends or asks for, to bound a batch."""
         return 0
-
-
-def statement(incarnation: UUID, batch: Sequence[Call[Any]]) -> tuple[str, list[Any]]:
-    """The query and parameters for calls of one type."""
-    kind = type(batch[0])
-    parameters = [incarnation, *kind.arguments(batch)]
-    return _query(kind.function, len(parameters)), parameters
-
-
-@cache
-def _query(function: str, parameter_count: int) -> str:
-    return f"SELECT * FROM {function}({', '.join(['%b'] * parameter_count)})"
 
 
 class SingleCall(Call[R]):

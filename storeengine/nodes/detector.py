@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from storeengine.nodes import tracing
 from storeengine.nodes.calls import Call, Probe
-from storeengine.nodes.errors import NodeError, NoReplyError, NotSentError
+from storeengine.nodes.errors import NodeError, NoReplyError, NotSentError, fail
 from storeengine.nodes.flows import Ledger, current_purpose
-from storeengine.nodes.links import Links, reply_by
+from storeengine.nodes.links import Links
 from storeengine.nodes.records import ReplicaState
 
 R = TypeVar("R")
@@ -22,6 +22,7 @@ PROBE_TIMEOUT_S = 1.0
 # One miss may be this process's own stall, so it takes a second probe to condemn a link.
 MISSES_TO_FAIL = 2
 RETRY_S = 0.1
+_LEAST_SWEEP = 16
 
 
 class Sighting(NamedTuple):
@@ -36,8 +37,13 @@ class Sighting(NamedTuple):
 class _Link:
     prober: asyncio.Task[None] | None = None
     misses: int = 0
-    # A dict for its order, so that a seeded schedule replays exactly.
-    pending: dict[asyncio.Future[Any], None] = field(default_factory=dict)
+    pending: list[asyncio.Future[Any]] = field(default_factory=list)
+    """Calls that may be unanswered. Sweeping them now and then is cheaper than a callback for each."""
+    sweep_at: int = _LEAST_SWEEP
+
+    def sweep(self) -> None:
+        self.pending = [reply for reply in self.pending if not reply.done()]
+        self.sweep_at = _LEAST_SWEEP + 2 * len(self.pending)
 
 
 class Detector:
@@ -80,15 +86,16 @@ class Detector:
         }
 
     def send(self, zone: str, node: str, call: Call[R], deadline: float) -> asyncio.Future[R]:
-        if self.reaches(zone, node):
+        link = self._watched.get((zone, node))
+        if link is not None and link.misses < MISSES_TO_FAIL:
             reply = self._links.send(zone, node, call, deadline)
-            pending = self._watched[zone, node].pending
-            pending[reply] = None
-            reply.add_done_callback(pending.pop)
+            link.pending.append(reply)
+            if len(link.pending) >= link.sweep_at:
+                link.sweep()
             self.ledger.follow(zone, node, call, reply)
         else:
-            reply = reply_by(node, deadline)
-            reply.set_exception(NotSentError(f"{node} cannot be reached from zone {zone}"))
+            reply = asyncio.get_running_loop().create_future()
+            fail(reply, NotSentError(f"{node} cannot be reached from zone {zone}"))
         for trace in tracing.current():
             trace.add(zone, node, call, current_purpose(), reply)
         return reply
@@ -104,13 +111,13 @@ class Detector:
                 link.misses += 1
                 if link.misses == MISSES_TO_FAIL:
                     self.generation += 1
-                    for reply in list(link.pending):
-                        if not reply.done():
-                            reply.set_exception(NoReplyError(f"{node} stopped answering zone {zone}"))
+                    for reply in link.pending:
+                        fail(reply, NoReplyError(f"{node} stopped answering zone {zone}"))
             else:
                 if link.misses >= MISSES_TO_FAIL:
                     self.generation += 1
                 link.misses = 0
+            link.sweep()
             # On a shared beat, the probes of a node from every zone go out as one statement.
             beat_s = RETRY_S if link.misses else self._interval_s
             await asyncio.sleep(beat_s - (loop.time() + beat_s / 10) % beat_s + beat_s / 10)

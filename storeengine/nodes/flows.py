@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 from typing import Any, TypeAlias
 
 from storeengine.nodes.calls import Accept, Append, Call, Stage
@@ -103,30 +104,34 @@ class Ledger:
 
     def follow(self, zone: str, node: str, call: Call[Any], reply: asyncio.Future[Any]) -> None:
         """Count what the call carries once it ends. A refusal, such as a conflict, carried nothing."""
-        unload = CARGO.get(type(call))
-        if unload is None:
+        if type(call) in CARGO:
+            reply.add_done_callback(partial(self._count, zone, node, call, time.time(), _purpose.get()))
+
+    def _count(
+        self,
+        zone: str,
+        node: str,
+        call: Call[Any],
+        sent_at: float,
+        chosen: Kind | None,
+        reply: asyncio.Future[Any],
+    ) -> None:
+        arrived = not reply.cancelled() and reply.exception() is None
+        if arrived and outcome_of(reply.result()) != "ok":
             return
-        sent_at, chosen = time.time(), _purpose.get()
-
-        def ended(_: asyncio.Future[Any]) -> None:
-            arrived = not reply.cancelled() and reply.exception() is None
-            if arrived and outcome_of(reply.result()) != "ok":
-                return
-            kind, table_ids = unload(call)
-            now = time.time()
-            for table_id in set(table_ids):
-                # The engine's own rows, such as intents and cursors, are nobody's writes.
-                if table_id > 0:
-                    flow = self.flows[zone, node, table_id, chosen or kind]
-                    rows = table_ids.count(table_id)
-                    if arrived:
-                        flow.writes += rows
-                    else:
-                        flow.failed += rows
-                    flow.last_at, flow.last_took_s = now, now - sent_at
-                    flow.last_rows, flow.last_arrived = rows, arrived
-
-        reply.add_done_callback(ended)
+        kind, table_ids = CARGO[type(call)](call)
+        now = time.time()
+        for table_id in set(table_ids):
+            # The engine's own rows, such as intents and cursors, are nobody's writes.
+            if table_id > 0:
+                flow = self.flows[zone, node, table_id, chosen or kind]
+                rows = table_ids.count(table_id)
+                if arrived:
+                    flow.writes += rows
+                else:
+                    flow.failed += rows
+                flow.last_at, flow.last_took_s = now, now - sent_at
+                flow.last_rows, flow.last_arrived = rows, arrived
 
     def forget(self, keys: Iterable[FlowKey]) -> None:
         for key in list(keys):

@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeVar
 
 from storeengine.nodes.batching import Batcher, NodeAddress
 from storeengine.nodes.calls import Call, Lane
-from storeengine.nodes.errors import NoReplyError
+from storeengine.nodes.errors import NoReplyError, fail
 
 R = TypeVar("R")
 
@@ -20,18 +20,13 @@ def reply_by(node: str, deadline: float) -> asyncio.Future[Any]:
     """A future for a node's reply, which fails by itself at the deadline."""
     loop = asyncio.get_running_loop()
     reply: asyncio.Future[Any] = loop.create_future()
-
-    def expire() -> None:
-        if not reply.done():
-            reply.set_exception(NoReplyError(f"{node} did not answer in time"))
+    timer = loop.call_at(deadline, lambda: fail(reply, NoReplyError(f"{node} did not answer in time")))
 
     def settled(_: asyncio.Future[Any]) -> None:
         timer.cancel()
-        # Callers return at quorum, so a failure that nobody looks at is normal.
         if not reply.cancelled():
             reply.exception()
 
-    timer = loop.call_at(deadline, expire)
     reply.add_done_callback(settled)
     return reply
 
@@ -51,11 +46,11 @@ class PostgresLinks:
         await self.set_nodes([])
 
     def send(self, zone: str, node: str, call: Call[R], deadline: float) -> asyncio.Future[R]:
-        reply = reply_by(node, deadline)
-        address = self._nodes.get(node)
-        if address is not None:
-            batcher = self._batchers.get((node, call.lane))
-            if batcher is None:
-                batcher = self._batchers[node, call.lane] = Batcher(address)
-            batcher.submit(call, reply, deadline)
+        batcher = self._batchers.get((node, call.lane))
+        if batcher is None:
+            if node not in self._nodes:
+                return reply_by(node, deadline)
+            batcher = self._batchers[node, call.lane] = Batcher(self._nodes[node])
+        reply: asyncio.Future[R] = asyncio.get_running_loop().create_future()
+        batcher.submit(call, reply, deadline)
         return reply

@@ -15,7 +15,7 @@ from tests.simulation.moves import FarMove, Moves
 from tests.simulation.schedule import check_seeds, some_seed_shows
 from tests.simulation.virtual_time import run_in_virtual_time
 
-SEEDS = range(2)
+SEEDS = (1, 2)
 ROW = RowId(TABLE.table_id, b"key")
 
 

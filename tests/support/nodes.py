@@ -3,7 +3,6 @@
 import psycopg
 
 from storeengine.nodes import arrays
-from storeengine.nodes.calls import statement
 from storeengine.nodes.migrations import function_source, install_functions, migrate
 from storeengine.nodes.session import CONNECTION_OPTIONS
 
@@ -21,8 +20,10 @@ class DirectNode:
         return self.batch([call])[0]
 
     def batch(self, calls):
-        records = self.connection.execute(*statement(self.incarnation, calls), binary=True).fetchall()
-        return list(type(calls[0]).replies(calls, records))
+        kind = type(calls[0])
+        parameters = [self.incarnation, *kind.arguments(calls)]
+        query = f"SELECT * FROM {kind.function}({', '.join(['%b'] * len(parameters))})"
+        return list(kind.replies(calls, self.connection.execute(query, parameters, binary=True).fetchall()))
 
     def query(self, text, *parameters):
         return self.connection.execute(text, parameters).fetchall()

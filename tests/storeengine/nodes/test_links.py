@@ -1,4 +1,5 @@
 import asyncio
+import random
 
 import pytest
 
@@ -73,6 +74,47 @@ async def test_a_failure_that_repeats_is_logged_once(node, send, caplog):
         with pytest.raises(NoReplyError):
             await send(Probe())
     assert ["its disk was replaced" in message for message in caplog.messages] == [True]
+
+
+async def test_each_call_keeps_its_own_deadline(node, send):
+    with node.connection.transaction():
+        node.query("SELECT FROM replica FOR UPDATE")
+        patient, hasty = send(put(1)), send(put(2), timeout_s=0.05)
+        with pytest.raises(NoReplyError):
+            await hasty
+        assert not patient.done()
+    assert (await patient).outcome == "ok"
+
+
+async def test_a_call_larger_than_the_sockets_buffer_goes_through_whole(send):
+    value = random.Random(0).randbytes(3 << 20)
+    big = Append(0, 1, ANY_SCHEMA, [Step(-9, b"big", None, Action.WRITE, value)])
+    await send(big)
+    assert (await send(big)).found[0].value == value
+
+
+async def test_a_write_whose_commit_fails_is_not_acknowledged(node, send):
+    node.connection.execute(
+        "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'no'; END $$"
+    )
+    node.connection.execute(
+        "CREATE CONSTRAINT TRIGGER late AFTER INSERT ON stored_row INITIALLY DEFERRED "
+        "FOR EACH ROW EXECUTE FUNCTION refuse()"
+    )
+    with pytest.raises(NoReplyError):
+        await send(put(1))
+
+
+async def test_a_server_that_dies_during_a_call_leaves_its_outcome_unknown(node, send):
+    await send(put(1))
+    others = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+    with node.connection.transaction():
+        node.query("SELECT FROM replica FOR UPDATE")
+        stuck = send(put(2))
+        await asyncio.sleep(0)
+        node.query(f"SELECT pg_terminate_backend(pid) {others}")
+        with pytest.raises(NoReplyError):
+            await stuck
 
 
 async def test_the_queue_is_bounded(send, monkeypatch):

@@ -17,6 +17,35 @@ BEGIN
     PERFORM FROM replica WHERE range_id = ANY (range_ids) ORDER BY range_id FOR NO KEY UPDATE;
 END $$;
 
+-- For a batch: lock its replicas and give them by range id, to be changed in memory and then saved.
+-- Starting a statement costs more than the row that it touches, so a batch has one, not one for each call.
+CREATE FUNCTION lock_replicas(incarnation uuid, range_ids bigint[]) RETURNS replica[] LANGUAGE plpgsql AS $$
+DECLARE
+    r replica;
+    replicas replica[];
+    locked_ids bigint[] := '{}';
+BEGIN
+    PERFORM check_incarnation(incarnation);
+    -- A row that it has waited for is read again, as whoever held it left it.
+    FOR r IN SELECT * FROM replica WHERE range_id = ANY (range_ids) ORDER BY range_id FOR NO KEY UPDATE LOOP
+        replicas[r.range_id] := r;
+        locked_ids := locked_ids || r.range_id;
+    END LOOP;
+    IF NOT range_ids <@ locked_ids THEN
+        RAISE EXCEPTION 'this node does not have all of the ranges %', range_ids;
+    END IF;
+    RETURN replicas;
+END $$;
+
+CREATE FUNCTION save_replicas(replicas replica[]) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE replica
+    SET promised = r.promised, leads = r.leads, last_epoch = r.last_epoch, last_position = r.last_position,
+        mark = r.mark
+    FROM unnest(replicas) r WHERE replica.range_id = r.range_id;
+    RETURN true;
+END $$;
+
 -- A replica as every reply describes it.
 CREATE FUNCTION state_of(r replica) RETURNS bigint[] LANGUAGE sql IMMUTABLE AS $$
     SELECT ARRAY[r.promised, r.leads::integer, r.last_epoch, r.last_position, r.mark, r.base_position]
@@ -94,11 +123,12 @@ BEGIN
     RETURN true;
 END $$;
 
--- A change is in the log exactly when it is in the rows.
-CREATE FUNCTION apply_change(change log) RETURNS boolean LANGUAGE plpgsql AS $$
+-- A change is in the log exactly when it is in the rows. A batch changes rows as it goes, and logs the changes
+-- together before it reads the log or ends. Returns what is then unlogged: nothing.
+CREATE FUNCTION write_log(changes log[]) RETURNS log[] LANGUAGE plpgsql AS $$
 BEGIN
-    INSERT INTO log VALUES (change.*);
-    RETURN change.key IS NULL OR set_row(
-        change.range_id, change.table_id, change.key, change.old_value, change.value, change.at_position
-    );
+    IF cardinality(changes) > 0 THEN
+        INSERT INTO log SELECT * FROM unnest(changes);
+    END IF;
+    RETURN '{}';
 END $$;

@@ -18,11 +18,12 @@ DECLARE
     conflict boolean;
     next_ordinal bigint;
     applied boolean;
+    replicas replica[] := lock_replicas(incarnation, range_ids);
+    unlogged log[] := '{}';
 BEGIN
-    PERFORM lock_ranges(incarnation, range_ids);
     FOR i IN 1 .. cardinality(range_ids) LOOP
         first_step := coalesce(ends[i - 1], 0) + 1;
-        SELECT * INTO STRICT r FROM replica WHERE range_id = range_ids[i];
+        r := replicas[range_ids[i]];
         IF NOT leads_epoch(r, epochs[i]) THEN
             outcome := 'not_leader';
         ELSIF schema_is_newer(r.range_id, schema_tables[i], schema_versions[i]) THEN
@@ -53,19 +54,24 @@ BEGIN
                 next_ordinal := 0;
                 FOR s IN first_step .. ends[i] LOOP
                     CONTINUE WHEN actions[s] = 0;
-                    applied := apply_change(ROW(
+                    applied := set_row(
+                        r.range_id, table_ids[s], keys[s], old_values[s], new_values[s], r.last_position
+                    );
+                    unlogged := unlogged || ROW(
                         r.range_id, epochs[i], r.last_position, next_ordinal,
                         table_ids[s], old_versions[s], keys[s], old_values[s], new_values[s]
-                    )::log);
+                    )::log;
                     next_ordinal := next_ordinal + 1;
                 END LOOP;
-                UPDATE replica SET last_position = r.last_position WHERE range_id = r.range_id;
+                replicas[r.range_id] := r;
             END IF;
         END IF;
         state := state_of(r);
         found_value := NULL;
         RETURN NEXT;
     END LOOP;
+    unlogged := write_log(unlogged);
+    applied := save_replicas(replicas);
 END $$;
 
 CREATE FUNCTION undo_from(r replica, first_undone bigint) RETURNS void LANGUAGE plpgsql AS $$
@@ -98,10 +104,14 @@ DECLARE
     r replica;
     is_new boolean;
     applied boolean;
+    replicas replica[] := lock_replicas(incarnation, range_ids);
+    unlogged log[] := '{}';
 BEGIN
-    PERFORM lock_ranges(incarnation, range_ids);
     FOR i IN 1 .. cardinality(range_ids) LOOP
-        SELECT * INTO STRICT r FROM replica WHERE range_id = range_ids[i];
+        r := replicas[range_ids[i]];
+        IF previous_positions[i] < r.last_position THEN
+            unlogged := write_log(unlogged);
+        END IF;
         IF is_fenced(r, epochs[i]) THEN
             outcome := 'fenced';
         ELSIF NOT holds(r, previous_epochs[i], previous_positions[i]) THEN
@@ -121,22 +131,27 @@ BEGIN
                     END IF;
                 END IF;
                 CONTINUE WHEN NOT is_new;
-                applied := apply_change(ROW(
+                IF keys[c] IS NOT NULL THEN
+                    applied := set_row(r.range_id, table_ids[c], keys[c], old_values[c], new_values[c], positions[c]);
+                END IF;
+                unlogged := unlogged || ROW(
                     r.range_id, entry_epochs[c], positions[c], ordinals[c],
                     table_ids[c], old_versions[c], keys[c], old_values[c], new_values[c]
-                )::log);
+                )::log;
             END LOOP;
             r.leads := leads_epoch(r, epochs[i]);
             r.promised := epochs[i];
+            IF committed_positions[i] > r.mark AND committed_positions[i] < r.last_position THEN
+                unlogged := write_log(unlogged);
+            END IF;
             r.mark := mark_after(r, committed_epochs[i], committed_positions[i]);
-            UPDATE replica
-            SET promised = r.promised, leads = r.leads, last_epoch = r.last_epoch,
-                last_position = r.last_position, mark = r.mark
-            WHERE range_id = r.range_id;
+            replicas[r.range_id] := r;
         END IF;
         state := state_of(r);
         RETURN NEXT;
     END LOOP;
+    unlogged := write_log(unlogged);
+    applied := save_replicas(replicas);
 END $$;
 
 -- On the leader: whole entries past a position, in the snapshot that shows it still leads.
