@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager, suppress
 
 from django.conf import settings
 
+from console import collector
 from console.capacity.exchange import Exchange
 from console.cluster.control import load_ring
 from console.cluster.feed_hints import FeedHints
@@ -83,6 +84,7 @@ class ClusterClient:
         }
         while not await self._load_all(loaders):  # noqa: ASYNC110 - there is nobody to notify us yet
             await asyncio.sleep(LOAD_RETRY_S)
+        collector.settle()
         try:
             following = follow(loaders, every_s={Topic.FAULTS: HEARTBEAT_S, Topic.TOPOLOGY: MAX_ROUTE_AGE_S})
             async with running(
