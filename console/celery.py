@@ -66,8 +66,11 @@ if not settings.RINGSIDE_BROKER_URL:
 app.steps["worker"].add(ScheduleThread)
 
 
-def job(*, every_s: float | None = None) -> Callable[[Job], Job]:
-    """Make a function a task named `module.function`, and schedule it if `every_s` is given."""
+def job(*, every_s: float | None = None, when: Callable[[], bool] | None = None) -> Callable[[Job], Job]:
+    """Make a function a task named `module.function`, and schedule it if `every_s` is given.
+
+    The schedule first asks `when` whether there is work. One query is far cheaper than a message.
+    """
 
     def register(function: Job) -> Job:
         name = f"{function.__module__}.{function.__name__}"
@@ -85,7 +88,7 @@ def job(*, every_s: float | None = None) -> Callable[[Job], Job]:
                 connection.close()
                 raise
 
-        app.task(run, name=name)
+        app.task(run, name=name, has_work=staticmethod(when or (lambda: True)))
         if every_s is not None:
             # A message that has waited for a whole period is superseded by the next.
             app.conf.beat_schedule[name] = {

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
@@ -5,25 +6,38 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from console.celery import job
-from console.cluster.models import Event, Fault, Process, Range
+from console.cluster.models import Event, Fault, Node, Process, Range
 from console.jobs.shutdown import worker_is_stopping
+from console.launcher import client as launcher
 
 HISTORY_AGE = timedelta(days=30)
 HISTORY_ROWS = 10_000
 SILENT_PROCESS_AGE = timedelta(hours=1)
 
 
-@job(every_s=2)
+def _ranges_are_moving() -> bool:
+    return Range.objects.exclude(target=[]).exists()
+
+
+@job(every_s=2, when=_ranges_are_moving)
 def copy_ranges() -> None:
     """Fill the newcomers of moving ranges. A change sends this job; the schedule takes up one cut short."""
-    if Range.objects.exclude(target=[]).exists():
+    if _ranges_are_moving():
         # Imported here so that a worker is ready before it has loaded the engine.
         from console.cluster.ring import copying
 
         copying.copy_ranges(worker_is_stopping)
 
 
-@job(every_s=3)
+def _has_spare_servers() -> bool:
+    with suppress(launcher.LauncherUnavailableError):
+        return bool(
+            launcher.pids().keys() - set(Node.objects.filter(managed=True).values_list("name", flat=True))
+        )
+    return False
+
+
+@job(every_s=3, when=_has_spare_servers)
 def dismiss_servers() -> None:
     """Have the launcher stop and delete the servers of nodes that have left the ring."""
     from console.cluster import servers

@@ -4,10 +4,11 @@ from celery import signals
 
 from console.celery import job, send
 from console.demo import carts, traffic
+from console.demo.models import Demo
 from console.jobs.shutdown import worker_is_stopping
 
 
-@job(every_s=5)
+@job(every_s=5, when=Demo.objects.filter(running=True).exists)
 def run_traffic() -> None:
     """One run lasts while the switch is on. The schedule only replaces a run that was cut short."""
     traffic.run(worker_is_stopping)

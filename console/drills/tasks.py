@@ -3,7 +3,7 @@ from console.drills.models import Run
 from console.jobs.shutdown import worker_is_stopping
 
 
-@job(every_s=2)
+@job(every_s=2, when=Run.objects.exclude(state=Run.State.FINISHED).exists)
 def run_drills() -> None:
     """A new run sends this job; the schedule closes a run whose worker has died."""
     if run := Run.objects.exclude(state=Run.State.FINISHED).first():

@@ -5,6 +5,7 @@ import threading
 from typing import Any
 
 from celery import beat, bootsteps
+from django.db import connection
 
 logger = logging.getLogger(__name__)
 
@@ -14,6 +15,8 @@ class MemoryScheduler(beat.Scheduler):  # type: ignore[misc]
     producer = None
 
     def apply_entry(self, entry: Any, producer: Any = None) -> None:
+        if not self._has_work(entry.task):
+            return
         if self.producer is None:
             self.producer = self.app.amqp.Producer(self.app.connection_for_write(), auto_declare=False)
         try:
@@ -23,6 +26,15 @@ class MemoryScheduler(beat.Scheduler):  # type: ignore[misc]
             lost.connection.collect()
             # The worker's consumer already reports a lost broker.
             logger.debug("%s", error)
+
+    def _has_work(self, name: str) -> bool:
+        try:
+            return bool(self.app.tasks[name].has_work())
+        except Exception as error:
+            # The job will meet the same trouble, and report it.
+            logger.debug("%s", error)
+            connection.close()
+            return True
 
 
 class ScheduleThread(bootsteps.StartStopStep):  # type: ignore[misc]

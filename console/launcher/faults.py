@@ -14,6 +14,8 @@ from console.launcher.errors import LaunchError
 from console.launcher.files import read_json, write_json
 from console.launcher.services import POLL_S, Service
 
+_IDLE_POLL_S = 0.25
+
 
 @dataclass(frozen=True)
 class Effect:
@@ -99,7 +101,7 @@ class ProcessFaults:
     async def expire(self) -> None:
         """End each fault on time, for ever. Nothing is written, so a full disk cannot prolong one."""
         while True:
-            await asyncio.sleep(POLL_S)
+            await asyncio.sleep(POLL_S if self.in_force else _IDLE_POLL_S)
             self._keep([fault for fault in self.in_force if fault.ends_at > time.time()])
             # A flap whose processes were slow to die is no reason to stop ending faults.
             with suppress(TimeoutError):

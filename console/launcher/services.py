@@ -1,6 +1,7 @@
 """Keeps a program running, except while a fault holds it down or freezes it."""
 
 import asyncio
+import os
 import signal
 import subprocess
 import time
@@ -172,8 +173,24 @@ class Service:
         return None if was_held_down else _how_it_ended(process.returncode)
 
     async def _ended(self) -> None:
-        while self.pid is not None:  # noqa: ASYNC110 - Popen has nothing to await.
-            await asyncio.sleep(POLL_S)
+        while (pid := self.pid) is not None:
+            await _exit_or_pause(pid)
+
+
+async def _exit_or_pause(pid: int) -> None:
+    """Wait for a process to exit, where the system can announce that, and otherwise for a moment."""
+    try:
+        descriptor = os.pidfd_open(pid)
+    except (AttributeError, OSError):
+        await asyncio.sleep(POLL_S)
+        return
+    loop, exited = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(descriptor, exited.set)
+    try:
+        await exited.wait()
+    finally:
+        loop.remove_reader(descriptor)
+        os.close(descriptor)
 
 
 def _how_it_ended(status: int) -> str:

@@ -2,9 +2,10 @@ from django.utils import timezone
 
 from console.celery import job
 from console.jobs.shutdown import worker_is_stopping
+from console.schedules.models import Schedule
 
 
-@job(every_s=5)
+@job(every_s=5, when=Schedule.objects.exists)
 def run_schedules() -> None:
     # Imported here so that a worker is ready before it has loaded the engine.
     from console.schedules import deliveries, firing

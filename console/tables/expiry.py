@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from console import runtime
 from console.cluster.client import ClusterClient
 from console.jobs.locks import exclusively
-from console.tables.models import CatalogEntry
 from storeengine.errors import RequestError
 from storeengine.items.keys import ItemKey
 from storeengine.items.schema import Table
@@ -32,11 +31,9 @@ _passes: dict[int, _Pass] = {}
 
 
 def expire_items() -> None:
-    # Asking the database keeps a worker with nothing to expire from connecting to the nodes.
-    if CatalogEntry.objects.filter(definition__contains='"ttl_attribute": "').exists():
-        with exclusively("expire items") as is_mine:
-            if is_mine:
-                runtime.run(_take_turns)
+    with exclusively("expire items") as is_mine:
+        if is_mine:
+            runtime.run(_take_turns)
 
 
 async def _take_turns(cluster: ClusterClient) -> None:

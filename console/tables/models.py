@@ -25,6 +25,11 @@ class CatalogEntry(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @classmethod
+    def any_has(cls, member: str) -> bool:
+        """Whether this text is in any definition's JSON. A quick first look, which may say yes wrongly."""
+        return cls.objects.filter(definition__contains=member).exists()
+
 
 class Backfill(models.Model):
     """How far a new global index has got through its table: the ranges before `range_id`, and up to `key`."""

@@ -1,5 +1,8 @@
+from functools import partial
+
 from console.celery import job
 from console.jobs.shutdown import worker_is_stopping
+from console.tables.models import CatalogEntry
 
 
 @job(every_s=10)
@@ -11,7 +14,7 @@ def purge_deleted_tables() -> None:
     purge.purge_deleted_tables()
 
 
-@job(every_s=5)
+@job(every_s=5, when=partial(CatalogEntry.any_has, '"state": "building"'))
 def fill_new_indexes() -> None:
     """A new index sends this job; the schedule takes up a backfill that was cut short."""
     from console.tables import backfill
@@ -19,7 +22,7 @@ def fill_new_indexes() -> None:
     backfill.fill_new_indexes(worker_is_stopping)
 
 
-@job(every_s=2)
+@job(every_s=2, when=partial(CatalogEntry.any_has, '"ttl_attribute": "'))
 def expire_items() -> None:
     """Delete items whose time to live has run out."""
     from console.tables import expiry

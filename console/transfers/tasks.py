@@ -1,7 +1,8 @@
 from console.celery import job
+from console.transfers.models import WORKING, Transfer
 
 
-@job(every_s=5)
+@job(every_s=5, when=Transfer.objects.filter(state__in=WORKING).exists)
 def run_transfers() -> None:
     """Each import and export sends this job; the schedule takes up one whose worker died."""
     # Imported here so that a worker is ready before it has loaded the engine.

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from typing import TypeAlias
 
 from storeengine.leader.topology import Route, Topology
@@ -37,7 +38,7 @@ class ReplicaHealth:
     is_current: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class RangeHealth:
     route: Route
     zone: str | None
@@ -47,7 +48,7 @@ class RangeHealth:
     """The voters that can be reached."""
     learners: Mapping[str, ReplicaHealth]
 
-    @property
+    @cached_property
     def is_led(self) -> bool:
         route = self.route
         leader = self.replicas.get(route.leader)
@@ -59,7 +60,23 @@ class RangeHealth:
             and route.is_quorum(unfenced)
         )
 
-    @property
+    @cached_property
+    def committed(self) -> int:
+        """The highest position that a majority holds in the route's epoch."""
+        route = self.route
+        held = {
+            node: r.state.last.position for node, r in self.replicas.items() if r.state.follows(route.epoch)
+        }
+        return max(
+            (
+                p
+                for p in held.values()
+                if route.is_quorum([node for node, other in held.items() if other >= p])
+            ),
+            default=0,
+        )
+
+    @cached_property
     def state(self) -> RangeState:
         if not self.is_led:
             return RangeState.UNAVAILABLE

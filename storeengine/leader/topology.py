@@ -61,7 +61,7 @@ class Route:
 
 
 def _is_majority(nodes: Collection[str], members: tuple[str, ...]) -> bool:
-    return 2 * sum(member in nodes for member in members) > len(members)
+    return 2 * len(set(members).intersection(nodes)) > len(members)
 
 
 class Topology:

@@ -41,13 +41,14 @@ class Upkeep:
         self._chance = chance or random.Random()
         self._replicator = Replicator(network)
         self._recent: deque[Sightings] = deque(maxlen=3)
+        self._assessed: tuple[object, ClusterHealth] | None = None
         self._duties = Duties()
         self._membership = Membership(topology, network, epochs, self._duties, report, policy)
 
     def tick(self) -> ClusterHealth:
         """Start whatever the latest probes call for. Call it every TICK_S."""
         self._recent.append(self._network.sightings())
-        health = assess(self._topology, self._recent[0], self._recent[-1])
+        health = self._assess()
         for one in health.ranges:
             if self._duties.is_running("elect", one.route.range_id):
                 continue
@@ -59,6 +60,13 @@ class Upkeep:
 
     async def stop(self) -> None:
         await self._duties.stop()
+
+    def _assess(self) -> ClusterHealth:
+        """An idle cluster looks the same at every tick."""
+        view = self._topology.generation, self._recent[0], self._recent[-1]
+        if self._assessed is None or self._assessed[0] != view:
+            self._assessed = view, assess(self._topology, *view[1:])
+        return self._assessed[1]
 
     def _tend(self, health: RangeHealth, zone: str, sightings: Sightings) -> None:
         route = health.route
@@ -94,7 +102,7 @@ class Upkeep:
 
     def _maintain(self, health: RangeHealth, zone: str, sightings: Sightings) -> None:
         route = health.route
-        committed = _committed(health)
+        committed = health.committed
         is_idle = self._duties.age_s(("writes", route.range_id), committed) >= self._policy.idle_after_s
         if is_idle:
             # An index's cursor may hold the trim back, so ask again only after another such wait.
@@ -159,15 +167,3 @@ class Upkeep:
                 await self._network.send(zone, route.leader, Read(route.range_id), call_deadline())
             ).state
             await self._replicator.catch_up(zone, route, node, state, target.last, call_deadline())
-
-
-def _committed(health: RangeHealth) -> int:
-    """The highest position that a majority holds in the route's epoch."""
-    route = health.route
-    held = {
-        node: r.state.last.position for node, r in health.replicas.items() if r.state.follows(route.epoch)
-    }
-    return max(
-        (p for p in held.values() if route.is_quorum([node for node, other in held.items() if other >= p])),
-        default=0,
-    )

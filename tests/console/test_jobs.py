@@ -7,6 +7,7 @@ import sys
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import timedelta
 
 import psutil
@@ -21,6 +22,8 @@ from console import celery
 from console.accounts.tasks import clear_expired_sessions
 from console.cluster import tasks as cluster_tasks
 from console.cluster.models import Event, Fault, Process
+from console.tables import entries
+from storeengine.items.schema import Index, IndexKeys, KeyAttribute, KeySchema, Replication, TableDefinition
 from tests.support.waiting import wait_for
 
 CLEAR_SESSIONS = "console.accounts.tasks.clear_expired_sessions"
@@ -112,6 +115,30 @@ def test_scheduled_jobs_exist_and_expire():
     for entry in schedule.values():
         assert entry["task"] in celery.app.tasks
         assert entry["options"]["expires"] == entry["schedule"]
+
+
+def test_the_schedule_sends_a_job_only_when_it_has_work(db):
+    celery.app.loader.import_default_modules()
+    jobs = {
+        "tables.tasks.expire_items",
+        "tables.tasks.fill_new_indexes",
+        "leaderless.tasks.synchronize_replicas",
+    }
+
+    def with_work():
+        return {name.split(".")[-1] for name in jobs if celery.app.tasks[f"console.{name}"].has_work()}
+
+    plain = entries.create(TableDefinition("plain", KeySchema(KeyAttribute("pk", "S")))).definition
+    assert with_work() == set()
+    entries.create(replace(plain, name="expiring", ttl_attribute="until"))
+    assert with_work() == {"expire_items"}
+    entries.create(replace(plain, name="leaderless", replication=Replication()))
+    assert with_work() == {"expire_items", "synchronize_replicas"}
+    index = Index(
+        name="by", serial=1, keys=IndexKeys((plain.keys.partition,), ()), is_global=True, state="building"
+    )
+    entries.create(replace(plain, name="indexed", indexes=(index,)))
+    assert len(with_work()) == 3
 
 
 def test_only_expired_sessions_are_cleared(db):
