@@ -88,7 +88,8 @@ def test_no_template_has_code_that_the_policy_would_block():
     inline = re.compile(r"<style|<script(?![^>]*\bsrc=)|\s(style|on[a-z]+)=[\"']")
     templates = list((settings.FRONTEND_DIR / "templates").rglob("*.html"))
     assert templates
-    assert [path.name for path in templates if inline.search(path.read_text())] == []
+    # A downloaded report is never served as a page, and carries a policy of its own.
+    assert [path.name for path in templates if inline.search(path.read_text())] == ["file.html"]
 
 
 def test_an_unknown_address_gets_a_page_or_json(client):
