@@ -10,7 +10,7 @@ JOBS ?= 2
 # How many seeds of the `random` drill `make soak` runs.
 SEEDS ?= 30
 
-.PHONY: run test test-long soak lint set-up-run set-up-test
+.PHONY: run test test-long soak bench lint set-up-run set-up-test
 
 run: set-up-run
 	@exec .venv/bin/ringside up $(ARGS)
@@ -23,6 +23,9 @@ test-long: set-up-test
 
 soak: set-up-run
 	.venv/bin/python -m benchmarks.soak --seeds $(SEEDS) $(ARGS)
+
+bench: set-up-test
+	.venv/bin/python -m benchmarks.speed $(ARGS)
 
 lint: set-up-test
 	.venv/bin/ruff check .
