@@ -11,6 +11,7 @@ urlpatterns = [
     path("connect/", connect, name="connect"),
     path("designs/", include("console.designs.urls")),
     path("drills/", include("console.drills.urls")),
+    path("experiments/", include("console.experiments.urls")),
     path("", include("console.schedules.urls")),
     path("", include("console.queues.urls")),
     path("", include("console.sequences.urls")),

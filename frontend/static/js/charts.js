@@ -3,13 +3,13 @@
 import { h, patch, svg } from "./dom.js";
 import { clock, duration, figure } from "./live/words.js";
 
-const DASH = [4, 3];
+export const DASH = [4, 3];
 
 const colours = new Map();
 addEventListener("themechange", () => colours.clear());
 
 /** A canvas cannot read light-dark(), so an element resolves it. */
-function resolve(token, opacity = 1) {
+export function resolve(token, opacity = 1) {
   if (!colours.has(token)) {
     const probe = document.body.appendChild(h("span"));
     probe.style.color = `var(${token})`;
@@ -19,7 +19,7 @@ function resolve(token, opacity = 1) {
   return colours.get(token).replace("rgb(", "rgba(").replace(")", `, ${opacity})`);
 }
 
-const axis = (options) => ({
+export const axis = (options) => ({
   stroke: () => resolve("--muted"),
   font: `11px ${getComputedStyle(document.body).fontFamily}`,
   grid: { stroke: () => resolve("--line"), width: 1 },

@@ -1,0 +1,78 @@
+// The form of an experiment's settings, and its variations.
+
+import { show } from "../cluster/parts.js";
+import { h } from "../dom.js";
+import { figure } from "../live/words.js";
+import { prose } from "./words.js";
+
+function control({ name, kind, least, most, choices }) {
+  const shared = { id: `setting-${name}`, "aria-describedby": `hint-${name} error-${name}` };
+  if (kind === "choice") return h("select", shared, choices.map((choice) => h("option", { value: choice }, choice)));
+  if (kind === "boolean") return h("input", { ...shared, type: "checkbox" });
+  return h("input", { ...shared, required: true, ...(kind === "integer" && { type: "number", min: least, max: most }) });
+}
+
+const field = (setting) => h("div", { class: "setting" },
+  h("label", { for: `setting-${setting.name}`, class: "mono" }, setting.name),
+  control(setting),
+  h("p", { id: `hint-${setting.name}`, class: "hint" }, prose(setting.description),
+    setting.kind === "integer" && ` (${figure(setting.least)} to ${figure(setting.most)})`),
+  h("p", { id: `error-${setting.name}`, class: "field-error", role: "alert" }));
+
+const input = (name) => document.getElementById(`setting-${name}`);
+
+export class SettingsForm {
+  #settings;
+  #defaults;
+  #variations;
+
+  constructor({ settings, variations }) {
+    this.#settings = settings;
+    this.#defaults = Object.fromEntries(settings.map((setting) => [setting.name, setting.default]));
+    this.#variations = Object.entries({ Defaults: {}, ...variations }).map(([label, changes]) => {
+      const values = { ...this.#defaults, ...changes };
+      return { label, values, button: h("button", { type: "button", class: "button small", onclick: () => this.fill(values) }, label) };
+    });
+    show("variations", this.#variations.map(({ button }) => button));
+    show("fields", settings.map(field));
+    document.getElementById("fields").addEventListener("input", () => this.#changed());
+    this.fill({});
+  }
+
+  get values() {
+    const read = ({ name, kind }) => ({ boolean: input(name).checked, integer: input(name).valueAsNumber })[kind] ?? input(name).value;
+    return Object.fromEntries(this.#settings.map((setting) => [setting.name, read(setting)]));
+  }
+
+  fill(values) {
+    for (const { name, kind, default: usual } of this.#settings) input(name)[kind === "boolean" ? "checked" : "value"] = values[name] ?? usual;
+    this.#changed();
+  }
+
+  /** The name of the variation that `values` are, or else how they differ from the defaults. */
+  describe(values) {
+    const changed = Object.entries(values).filter(([name, value]) => value !== this.#defaults[name]);
+    return this.#variationOf(values)?.label ?? changed.map(([name, value]) => `${name} ${value}`).join(", ");
+  }
+
+  /** Show the server's messages, by setting. Returns whether any of them has a field. */
+  blame(problems = {}) {
+    for (const { name } of this.#settings) {
+      show(`error-${name}`, problems[name]);
+      input(name).ariaInvalid = name in problems ? "true" : null;
+    }
+    const first = this.#settings.find(({ name }) => name in problems);
+    if (first) input(first.name).focus();
+    return Boolean(first);
+  }
+
+  #variationOf(values) {
+    return this.#variations.find((variation) => this.#settings.every(({ name }) => variation.values[name] === values[name]));
+  }
+
+  #changed() {
+    const chosen = this.#variationOf(this.values);
+    for (const variation of this.#variations) variation.button.ariaPressed = String(variation === chosen);
+    this.blame();
+  }
+}
