@@ -83,6 +83,7 @@ INSTALLED_APPS = [
     "console.drills",
     "console.schedules",
     "console.sequences",
+    "console.experiments",
 ]
 
 DATABASES = {"default": _database(RINGSIDE_CONTROL_URL)}

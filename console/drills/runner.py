@@ -1,12 +1,8 @@
 """Carries a run from its health check to its verdict, and closes one whose worker has died."""
 
 import logging
-import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
-from django.db import connection
 from django.utils import timezone
 
 from console.cluster import faults
@@ -24,16 +20,15 @@ from console.drills.timeline import Timeline
 from console.drills.watching import Watching
 from console.drills.workloads.base import WorkloadError
 from console.drills.workloads.settings import SettingError
+from console.jobs.heartbeats import beating, stays_silent
 from console.jobs.locks import exclusively
 from console.tables import directory
 from storeengine.items.types import Document
 
 logger = logging.getLogger(__name__)
 
-_PUBLISH_EVERY_S = 0.75
 _HEALTHY_BEFORE_S = 15
 _HEALTHY_AFTER_S = 120
-_LOOKS, _LOOK_EVERY_S = 24, 0.25
 
 _running_here: set[int] = set()
 
@@ -57,17 +52,10 @@ def tend(run: Run, worker_is_stopping: Callable[[], bool]) -> None:
 
 
 def _close_if_abandoned(run: Run, worker_is_stopping: Callable[[], bool]) -> None:
-    """Its silence is counted in looks, not by the clock: nobody can write while the control database is down.
-
-    For the same reason a lock cannot show that its worker lives.
-    """
     unchanged = Run.objects.filter(id=run.pk, state=Run.State.RUNNING, seen_at=run.seen_at)
     with exclusively("abandoned runs") as is_mine:
-        for _ in range(_LOOKS):
-            if not is_mine or worker_is_stopping() or not unchanged.exists():
-                return
-            time.sleep(_LOOK_EVERY_S)
-        runs.close(run, runs.ABANDONED)
+        if is_mine and stays_silent(unchanged, worker_is_stopping):
+            runs.close(run, runs.ABANDONED)
 
 
 class _Runner:
@@ -81,7 +69,7 @@ class _Runner:
 
     def carry_out(self) -> None:
         """If this raises the run stays unfinished, and is later closed as abandoned."""
-        with self._publishing():
+        with beating(self._publish, str(self._run)):
             try:
                 self._drill(parse(self._run.source))
             except (_NoVerdictError, DrillError, SettingError, WorkloadError) as error:
@@ -152,27 +140,6 @@ class _Runner:
 
     def _give_up(self, reason: str) -> None:
         self._report.update({"verdict": "unknown", "summary": reason})
-
-    @contextmanager
-    def _publishing(self) -> Iterator[None]:
-        stop = threading.Event()
-
-        def keep_publishing() -> None:
-            while not stop.wait(_PUBLISH_EVERY_S):
-                try:
-                    self._publish()
-                except Exception as error:
-                    # Without this thread nobody would hear of an abort.
-                    if not isinstance(error, OUTAGE_ERRORS):
-                        logger.exception("The report of %s was not stored", self._run)
-                    connection.close()
-            connection.close()
-
-        threading.Thread(target=keep_publishing, name="report", daemon=True).start()
-        try:
-            yield
-        finally:
-            stop.set()
 
     def _publish(self) -> None:
         mine = Run.objects.filter(id=self._run.pk, state=Run.State.RUNNING)

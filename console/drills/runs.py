@@ -3,7 +3,7 @@
 import secrets
 from datetime import timedelta
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from console.celery import send
@@ -14,6 +14,7 @@ from console.drills.format import parse
 from console.drills.models import Run
 from console.drills.report import Report, blank
 from console.drills.script import lay_out
+from console.drills.turns import taking_turn
 from console.tables import directory
 from storeengine.errors import ResourceInUseError, ResourceNotFoundError
 from storeengine.items.types import Document
@@ -26,20 +27,16 @@ _UNFINISHED = (Run.State.QUEUED, Run.State.RUNNING)
 
 
 def start(source: str, *, started_by: str, seed: int | None = None) -> Run:
-    """Raises DrillError, or ResourceInUseError while another run is unfinished."""
+    """Raises DrillError, or ResourceInUseError while another run or an experiment is unfinished."""
     plan = parse(source)
     if seed is None:
         seed = secrets.randbelow(1_000_000) if plan.seed is None else plan.seed
     script = lay_out(plan, surroundings.cast(seed), directory.names(), seed)
     report = blank(plan.name, plan.description, seed=seed, watches=plan.watches, seconds=script.seconds)
-    try:
-        with transaction.atomic():
-            run = Run.objects.create(
-                drill=plan.name, source=source, seed=seed, report=report, started_by=started_by
-            )
-    except IntegrityError:
-        other = Run.objects.filter(state__in=_UNFINISHED).first() or "another run"
-        raise ResourceInUseError(f"One drill runs at a time, and {other} is not over.") from None
+    with taking_turn():
+        run = Run.objects.create(
+            drill=plan.name, source=source, seed=seed, report=report, started_by=started_by
+        )
     events.record("drill", f"{started_by or 'Somebody'} started {run}.")
     Run.objects.filter(id__in=Run.objects.values("id")[KEPT_RUNS:]).delete()
     send("console.drills.tasks.run_drills")

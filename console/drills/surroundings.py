@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from random import Random
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from django.db import InterfaceError, OperationalError, connection
 
@@ -29,6 +29,16 @@ _PATIENCE_S = 60
 _DELETION_S = 15
 _POLL_S = 0.25
 _SILENT_ENGINE_S = 5
+
+
+class Tenant(Protocol):
+    """A run of a drill or of an experiment."""
+
+    @property
+    def owner(self) -> str: ...
+
+    @property
+    def prefix(self) -> str: ...
 
 
 def persistently(work: Callable[[], T]) -> T:
@@ -67,7 +77,7 @@ def foreign_fault(run: Run) -> str:
     return f"The {fault} is in force, and is not this drill's." if fault else ""
 
 
-def clean_up(run: Run) -> None:
+def clean_up(run: Tenant) -> None:
     """End its faults and delete its tables and queues. It is safe to repeat, from any process."""
     faults.end_owned(run.owner)
     for queue in QueueEntry.objects.filter(name__startswith=run.prefix):

@@ -14,8 +14,13 @@ from console.drills.workloads.client import CallError, Client
 from storeengine.items.types import Document
 
 # On a slow machine a race ends early, with fewer ids.
-RACE_S = 10
+RACE_S = 8
 _SDK_ATTEMPTS = 10
+
+TABLE: Document = {
+    "KeySchema": [{"AttributeName": "pk", "KeyType": "HASH"}],
+    "AttributeDefinitions": [{"AttributeName": "pk", "AttributeType": "S"}],
+}
 
 Method: TypeAlias = Callable[["Drawer"], int | None]
 """One attempt to draw an id. None asks for another."""
@@ -34,8 +39,12 @@ class Race:
         return Counter(one for drawn in self.ids for one in drawn)
 
     @property
+    def given(self) -> int:
+        return sum(map(len, self.ids))
+
+    @property
     def duplicates(self) -> int:
-        return self.holders.total() - len(self.holders)
+        return self.given - len(self.holders)
 
     @property
     def skipped(self) -> int:
@@ -107,7 +116,7 @@ class Drawer:
 
 
 def race(connect: Callable[[], Client], table: str, method: Method, clients: int, ids_each: int) -> Race:
-    """Each method has its own counter in `table`, whose key is the string `pk`. Raises CallError."""
+    """Each method has its own counter in `table`, which is made from TABLE. Raises CallError."""
     start, deadline = threading.Barrier(clients), time.monotonic() + RACE_S
 
     def draw() -> tuple[list[int], int]:

@@ -1,7 +1,8 @@
 """What an experiment can draw. js/experiments/figures.js draws each kind from its JSON."""
 
+import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Literal
 
 Tone = Literal["good", "bad", "warn"]
@@ -94,3 +95,8 @@ class Result:
     figures: Sequence[Figure]
     facts: Mapping[str, object]
     """The measurements as JSON, for scripts and tests."""
+
+    def to_json(self) -> str:
+        figures = [{"kind": type(figure).__name__.lower(), **asdict(figure)} for figure in self.figures]
+        whole = {"conclusion": self.conclusion, "figures": figures, "facts": self.facts}
+        return json.dumps(whole, allow_nan=False)

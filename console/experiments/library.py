@@ -1,12 +1,15 @@
 """All experiments, in the order in which they are shown."""
 
 import pkgutil
+from dataclasses import asdict
 from functools import cache
 from importlib import import_module
 
+from console.drills.workloads.settings import Setting
 from console.experiments import guides
 from console.experiments.experiment import Experiment
 from storeengine.errors import ResourceNotFoundError
+from storeengine.items.types import Document
 
 
 @cache
@@ -20,3 +23,19 @@ def find(name: str) -> Experiment:
         if experiment.name == name:
             return experiment
     raise ResourceNotFoundError(f"There is no experiment {name}.")
+
+
+def describe(experiment: Experiment) -> Document:
+    prose = ("number", "name", "title", "question", "method", "lesson", "faults", "is_computed")
+    return {name: getattr(experiment, name) for name in prose} | {
+        "settings": [*map(_describe_setting, experiment.settings)],
+        "variations": experiment.variations or {},
+    }
+
+
+def _describe_setting(setting: Setting) -> Document:
+    if isinstance(setting.default, str):
+        kind = "choice" if setting.choices else "name"
+    else:
+        kind = "boolean" if isinstance(setting.default, bool) else "integer"
+    return asdict(setting) | {"kind": kind} | ({} if kind == "integer" else {"least": None, "most": None})

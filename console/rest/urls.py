@@ -10,6 +10,7 @@ from console.designs.api import DesignsEndpoint
 from console.designs.files import api as design_files
 from console.drills import api as drills
 from console.drills.reports import api as reports
+from console.experiments import api as experiments
 from console.leaderless import api as leaderless
 from console.queues.api import QueuesEndpoint
 from console.replication import api as replication
@@ -36,6 +37,8 @@ _router.register("runs", drills.RunsEndpoint, "run")
 _router.register("schedules", SchedulesEndpoint, "schedule")
 _router.register("queues", QueuesEndpoint, "queue")
 _router.register("sequences", SequencesEndpoint, "sequence")
+_router.register("experiments", experiments.ExperimentsEndpoint, "experiment")
+_router.register("experiment-runs", experiments.ExperimentRunsEndpoint, "experiment-run")
 _router.register("transfers", transfers.TransfersEndpoint, "transfer")
 
 _of_one_table = [

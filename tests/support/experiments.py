@@ -14,7 +14,7 @@ def start_experiment(cluster, name, /, **settings):
         assert status in (201, 409), run
         return status == 201 and run
 
-    return wait_for(accepted, timeout=120)
+    return wait_for(accepted, 120, interval_s=0.2)
 
 
 def ended(cluster, run):
@@ -22,7 +22,7 @@ def ended(cluster, run):
         latest = cluster.rest("GET", f"experiment-runs/{run['id']}/")[1]
         return latest.get("ended_at") and latest
 
-    return wait_for(over, timeout=180)
+    return wait_for(over, 180, interval_s=0.2)
 
 
 def run_experiment(cluster, name, /, **settings):

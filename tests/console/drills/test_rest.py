@@ -4,6 +4,7 @@ import pytest
 
 from console.drills import library, runner, runs
 from console.drills.models import Drill, Run
+from console.jobs import heartbeats
 
 pytestmark = pytest.mark.django_db
 
@@ -64,7 +65,7 @@ def test_one_run_at_a_time_until_it_is_aborted(rest):
 
 @pytest.mark.parametrize("is_heard", [True, False])
 def test_a_run_is_closed_only_if_its_worker_stays_silent(rest, monkeypatch, is_heard):
-    monkeypatch.setattr(runner, "_LOOK_EVERY_S", 0)
+    monkeypatch.setattr(heartbeats, "_LOOK_EVERY_S", 0)
     rest("post", "runs/", source=SOURCE)
     Run.objects.update(state="running")
     run = Run.objects.get()

@@ -1,0 +1,13 @@
+from console.celery import job
+from console.experiments.models import ExperimentRun
+from console.jobs.shutdown import worker_is_stopping
+
+
+@job(every_s=2)
+def run_experiments() -> None:
+    """A new run sends this job; the schedule cleans up after a run whose worker has died."""
+    if run := ExperimentRun.objects.filter(ended_at=None).first():
+        # Imported here so that a worker is ready before it has loaded the engine.
+        from console.experiments import runner
+
+        runner.tend(run, worker_is_stopping)
