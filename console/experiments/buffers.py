@@ -110,3 +110,32 @@ def _writing(shelf: Shelf) -> Iterator[None]:
         finally:
             stop.set()
     writer.result()
+
+
+@dataclass(frozen=True, slots=True)
+class Toll:
+    """What one table went through. `lost_writes` is None unless its keeper was wiped."""
+
+    acknowledged: int
+    crashes: int
+    lost_copies: int
+    lost_writes: int | None = None
+
+
+def conclude(flushed: Toll, buffered: Toll) -> list[str]:
+    said = [
+        f"Crashed amid writes, the node returned without {buffered.lost_copies} of the copies that it had "
+        f"acknowledged from its buffer, and without {flushed.lost_copies} of those that it had flushed first."
+    ]
+    if not buffered.lost_copies:
+        said.append(
+            "PostgreSQL had written its buffer out by the time of each crash, as any flushed write to the "
+            "same node makes it do. A quieter cluster loses more."
+        )
+    if buffered.lost_writes is not None:
+        said.append(
+            f"Once the disk with the durable copies was wiped, the buffered table lacked "
+            f"{buffered.lost_writes} of its {buffered.acknowledged} acknowledged writes, and the other "
+            f"{flushed.lost_writes} of its {flushed.acknowledged}."
+        )
+    return said

@@ -46,17 +46,22 @@ class Checkout:
     versions: Sequence[frozenset[str]]
     siblings: int
 
+    def __str__(self) -> str:
+        if len(self.versions) != 1:
+            return f"{len(self.versions)} carts, left to the application to merge"
+        if self.is_as_intended:
+            return "Both changes kept"
+        flaws = {
+            f"the {REMOVED} came back": REMOVED in self.versions[0],
+            f"the {ADDED} was lost": ADDED not in self.versions[0],
+        }
+        return (
+            " and ".join(flaw for flaw in flaws if flaws[flaw]) or "another cart than intended"
+        ).capitalize()
+
     @property
     def is_as_intended(self) -> bool:
         return list(self.versions) == [INTENDED]
-
-    @property
-    def came_back(self) -> bool:
-        return all(REMOVED in version for version in self.versions)
-
-    @property
-    def lost_addition(self) -> bool:
-        return not any(ADDED in version for version in self.versions)
 
 
 @dataclass(slots=True)

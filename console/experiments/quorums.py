@@ -1,19 +1,20 @@
 """Writes, each read back at once, under several choices of N, R and W."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import cycle
+from itertools import count
 from statistics import median
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
+from console.drills.workloads.base import Patience
 from console.experiments.versioned import FAILURES, key_of
 from console.leaderless.items import LeaderlessItems
 
 T = TypeVar("T")
 
-# With a very slow node, or on a slow machine, a trial ends early with fewer requests.
-TRIAL_S = 5
+# With a very slow node, or on a slow machine, trials end early with fewer requests.
+_TRIALS_S = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,15 +64,72 @@ class Trial:
     stale: int = 0
 
 
-def write_and_read(table: str, zone: str, partitions: Sequence[str], numbers: range) -> Trial:
-    """Each number names an item, which must be new to the table."""
-    items, trial, deadline = LeaderlessItems(table, zone), Trial(), time.monotonic() + TRIAL_S
-    for number, partition in zip(numbers, cycle(partitions)):
-        key = key_of(partition, number)
-        written = trial.writes.make(items.put, {"Item": key}, None)
-        found = trial.reads.make(items.get, {"Key": key})
+Trials: TypeAlias = Mapping[Quorums, Trial]
+
+
+@dataclass(slots=True)
+class Subject:
+    """A table, and partitions of it that have a home on the node that will suffer."""
+
+    table: str
+    partitions: Sequence[str]
+    _numbers: Iterator[int] = field(default_factory=count)
+
+    def write_and_read(self, write_zone: str, read_zone: str, trial: Trial) -> None:
+        number = next(self._numbers)
+        key = key_of(self.partitions[number % len(self.partitions)], number)
+        written = trial.writes.make(LeaderlessItems(self.table, write_zone).put, {"Item": key}, None)
+        found = trial.reads.make(LeaderlessItems(self.table, read_zone).get, {"Key": key})
         if written and found and not found["versions"]:
             trial.stale += 1
-        if time.monotonic() > deadline:
+
+
+def try_all(subjects: Mapping[Quorums, Subject], write_zone: str, read_zone: str, requests: int) -> Trials:
+    """In turns, so that all meet the same load and none waits for another."""
+    trials, patience = {one: Trial() for one in subjects}, Patience(_TRIALS_S)
+    for _ in range(requests):
+        for one, subject in subjects.items():
+            subject.write_and_read(write_zone, read_zone, trials[one])
+        if patience.is_over:
             break
-    return trial
+    return trials
+
+
+def conclude(healthy: Trials, slow: Trials, lagging: Trials, dead: Trials, delay_ms: int) -> list[str]:
+    return [_on_slowness(healthy, slow, delay_ms), _on_staleness(lagging), _on_death(dead)]
+
+
+def _on_slowness(healthy: Trials, slow: Trials, delay_ms: int) -> str:
+    def waited(before: Calls, after: Calls) -> bool:
+        if before.median_ms is None or after.median_ms is None:
+            return False
+        return after.median_ms >= delay_ms and after.median_ms - before.median_ms >= delay_ms / 2
+
+    writes = [one for one in slow if waited(healthy[one].writes, slow[one].writes)]
+    reads = [one for one in slow if waited(healthy[one].reads, slow[one].reads)]
+    return f"The slow node held up writes under {_listed(writes)}, and reads under {_listed(reads)}."
+
+
+def _on_staleness(lagging: Trials) -> str:
+    stale = [one for one, trial in lagging.items() if trial.stale]
+    if not stale:
+        return "While the node lagged, no read was stale: one of the first R answers always had the write."
+    counts = ", ".join(f"{lagging[one].stale} of {lagging[one].reads.total} under {one}" for one in stale)
+    said = f"While the node lagged, some reads missed an acknowledged write: {counts}."
+    if any(one.overlap for one in stale):
+        return (
+            f"{said} That includes a setting with R + W > N, which is a guarantee only with a strict quorum."
+        )
+    return f"{said} None did where R + W > N."
+
+
+def _on_death(dead: Trials) -> str:
+    writes = [one for one, trial in dead.items() if trial.writes.failed]
+    reads = [one for one, trial in dead.items() if trial.reads.failed]
+    if not writes and not reads:
+        return "With the node dead, every request was served."
+    return f"With the node dead, writes failed under {_listed(writes)}, and reads under {_listed(reads)}."
+
+
+def _listed(settings: Sequence[Quorums]) -> str:
+    return " and ".join(map(str, settings)) or "no setting"
