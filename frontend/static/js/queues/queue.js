@@ -47,7 +47,7 @@ function render(reply) {
     stat("Waiting", figure(counts?.waiting), "can be received"),
     stat("In flight", figure(counts?.in_flight), "received, not deleted"),
     stat("Delayed", figure(counts?.delayed), "not due yet"),
-    stat("Dead", figure(dead), policy ? `in ${policy.queue}` : "no dead-letter queue", dead > 0 && "warning"));
+    stat("Dead", figure(dead), policy ? "in its dead-letter queue" : "no dead-letter queue", dead > 0 && "warning"));
   show("settings", facts(queue));
   show("url", queue.url);
   chart({ counts, dead });
