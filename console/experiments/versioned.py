@@ -8,17 +8,14 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from console.drills.surroundings import wait_until_healthy
 from console.drills.workloads.base import keyed_by
 from console.drills.workloads.leaderless import replication_tags
-from console.experiments.lab import ExperimentError, Lab
 from console.replication import keys
 from storeengine.errors import OutcomeUnknownError, UnavailableError
 from storeengine.items.types import Document
 
 FAILURES = (UnavailableError, OutcomeUnknownError)
 _CANDIDATES = 400
-_HEALTH_S = 10
 
 During: TypeAlias = Callable[..., AbstractContextManager[object]]
 """Takes a fault's kind and members, and keeps it in force for a block."""
@@ -50,16 +47,3 @@ def partitions_on(table: str, *homes: Home) -> Iterator[str]:
     for partition in (f"p{number}" for number in range(_CANDIDATES)):
         if holdings(table, key_of(partition)).keys() >= set(homes):
             yield partition
-
-
-def require_health(lab: Lab) -> None:
-    """A fault on top of another would blur the result, and could cost other tables their majorities."""
-    lab.step("Checking that the cluster is healthy")
-    if ailment := wait_until_healthy(_HEALTH_S, lambda: False):
-        raise ExperimentError(f"This experiment sets faults, and needs a healthy cluster. {ailment}")
-
-
-def let_recover(lab: Lab) -> None:
-    """The result stands even if this takes longer, as when a wiped node has much to copy."""
-    lab.step("Waiting for the cluster to recover")
-    wait_until_healthy(_HEALTH_S, lambda: False)

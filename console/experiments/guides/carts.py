@@ -8,12 +8,10 @@ from console.experiments.carts import ADDED, INTENDED, REMOVED, RULES, Cart, Cha
 from console.experiments.experiment import Experiment, Values
 from console.experiments.figures import Cell, Figure, Marked, Result, Span, Table, Timeline, Tone
 from console.experiments.lab import Lab
-from console.experiments.versioned import let_recover, require_health
 
 
 def _run(lab: Lab, values: Values) -> Result:
     is_split = values["split"]
-    require_health(lab)
     here, there = lab.zones[:2]
     changes = [Change(here, REMOVED, adds=False), Change(there, ADDED, adds=True)]
     if values["removal_is_later"]:
@@ -34,7 +32,6 @@ def _run(lab: Lab, values: Values) -> Result:
                     cart.wait_for_agreement()
     lab.step("Reading the carts once their homes agree")
     checkouts = {rule: cart.check_out() for rule, cart in carts.items()}
-    let_recover(lab)
 
     facts = {
         rule: {"carts": sorted(map(sorted, one.versions)), "siblings": one.siblings}
@@ -113,6 +110,6 @@ EXPERIMENT = Experiment(
     ),
     run=_run,
     scripts=("leaderless", "carts"),
-    variations={"Without a split": {"split": False}, "The removal comes last": {"removal_is_later": True}},
+    variations={"Control: no split": {"split": False}, "The removal comes last": {"removal_is_later": True}},
     faults="One zone is split off for a few seconds. Its clients cannot write to leader tables meanwhile.",
 )

@@ -8,7 +8,7 @@ from console.experiments.experiment import Experiment, Values
 from console.experiments.figures import Bars, Cell, Figure, Marked, Result, Table
 from console.experiments.lab import ExperimentError, Lab
 from console.experiments.quorums import Calls, Quorums, Subject, Trial, Trials, conclude, try_all
-from console.experiments.versioned import Home, definition, let_recover, partitions_on, require_health
+from console.experiments.versioned import Home, definition, partitions_on
 
 _USUAL = (Quorums(3, 1, 1), Quorums(3, 2, 2), Quorums(3, 1, 3), Quorums(3, 3, 1))
 _PARTITIONS = 4
@@ -23,7 +23,6 @@ def _check(values: Values) -> None:
 def _run(lab: Lab, values: Values) -> Result:
     if values["n"] > len(lab.nodes):
         raise ExperimentError(f"N={values['n']} needs as many nodes, and the cluster has {len(lab.nodes)}.")
-    require_health(lab)
     victim = Home(*next(iter(lab.nodes.items())))
     elsewhere = next(zone for zone in lab.zones if zone != victim.zone)
     subjects = _subjects(lab, values, victim)
@@ -39,7 +38,6 @@ def _run(lab: Lab, values: Values) -> Result:
         lagging = measure(f"Writing and reading while {victim.node} lags")
     with lab.fault("crash", node=victim.node):
         dead = measure(f"Writing and reading while {victim.node} is dead")
-    let_recover(lab)
 
     conditions = {"healthy": healthy, "slow": slow, "lagging": lagging, "dead": dead}
     facts = {
@@ -135,7 +133,8 @@ EXPERIMENT = Experiment(
         "slow node and survives a dead one. If R + W > N, every read meets a home that has the last "
         "acknowledged write; otherwise it can miss it. N=3 R=2 W=2 is the smallest setting that has both. A "
         "sloppy quorum lets other nodes stand in for dead homes, if there are others, and gives up the "
-        "promise of that overlap."
+        "promise of that overlap. A write first goes to one home that has just answered, so under any W it "
+        "waits for a slow node that was the only one to do so."
     ),
     settings=(
         Setting("n", 2, "N of your table: the homes of each item", most=6),
