@@ -86,7 +86,10 @@ def _movement(moved: Moved, nodes: int) -> Figure:
         list(shares),
         {"Moved": [100 * share for share in shares.values()]},
         "%",
-        note="Chord's is the mean over many newcomers. Ringside moves whole replicas of ranges.",
+        note=(
+            "Chord's is the mean over many newcomers. Ringside keeps one copy in each zone, so a new node "
+            "takes its share from its own zone alone."
+        ),
     )
 
 

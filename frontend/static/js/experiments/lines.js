@@ -9,6 +9,7 @@ import { legend, look } from "./words.js";
 const HEIGHT = 230;
 const LOGARITHMIC = 3;
 const MOST_DOTS = 40;
+const LABEL_PX = 52;
 
 function labelled(label, options) {
   const plain = axis({ values: (_plot, values) => values.map((value) => (value === null ? "" : figure(value))), ...options });
@@ -35,7 +36,7 @@ export function lines({ title, x, series, x_label: xLabel, y_label: yLabel, log_
       y: logY ? { distr: LOGARITHMIC } : { range: (_plot, _least, most) => [0, most * 1.1 || 1] },
     },
     axes: [
-      labelled(xLabel, { size: 24, grid: { show: false } }),
+      labelled(xLabel, { size: 24, grid: { show: false }, ...(logX && { filter: thinned }) }),
       labelled(yLabel, { size: 48, ...(logY && { splits: (_plot, _axis, least, most) => powersOfTen(least, most) }) }),
     ],
     series: [{}, ...names.map((_, index) => line(index, x.length <= MOST_DOTS))],
@@ -49,6 +50,12 @@ export function lines({ title, x, series, x_label: xLabel, y_label: yLabel, log_
   addEventListener("themechange", () => plot?.redraw(), { signal });
   signal.addEventListener("abort", () => plot?.destroy());
   return h("div", { class: "drawing" }, legend(names), frame);
+}
+
+/** uPlot labels every power of two, however little room there is. The last is always kept. */
+function thinned(plot, splits) {
+  const stride = Math.ceil((splits.length * LABEL_PX) / plot.width);
+  return splits.map((value, index) => ((splits.length - 1 - index) % stride === 0 ? value : null));
 }
 
 function powersOfTen(least, most) {

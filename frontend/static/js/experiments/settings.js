@@ -16,7 +16,7 @@ const field = (setting) => h("div", { class: "setting" },
   h("label", { for: `setting-${setting.name}`, class: "mono" }, setting.name),
   control(setting),
   h("p", { id: `hint-${setting.name}`, class: "hint" }, prose(setting.description),
-    setting.kind === "integer" && ` (${figure(setting.least)} to ${figure(setting.most)})`),
+    setting.kind === "integer" && [" ", h("span", { class: "limits" }, `(${figure(setting.least)} to ${figure(setting.most)})`)]),
   h("p", { id: `error-${setting.name}`, class: "field-error", role: "alert" }));
 
 const input = (name) => document.getElementById(`setting-${name}`);
