@@ -1,6 +1,6 @@
 """REST endpoints for experiments and their runs."""
 
-from drf_spectacular.utils import OpenApiExample, extend_schema
+from drf_spectacular.utils import OpenApiExample, OpenApiParameter, extend_schema
 from rest_framework.decorators import action
 from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
@@ -11,6 +11,8 @@ from console.experiments import library, runs, serializers
 from console.experiments.models import ExperimentRun
 from console.rest.base import Endpoint
 
+_NAME = OpenApiParameter("name", str, "path", description="Such as `counters`.")
+
 
 class ExperimentsEndpoint(Endpoint):
     serializer_class = serializers.ExperimentSerializer
@@ -20,12 +22,13 @@ class ExperimentsEndpoint(Endpoint):
     def list(self, request: Request) -> Response:
         return self.paged(library.experiments(), lambda page: [*map(library.describe, page)])
 
-    @extend_schema(summary="Get an experiment and its settings")
+    @extend_schema(summary="Get an experiment and its settings", parameters=[_NAME])
     def retrieve(self, request: Request, name: str) -> Response:
         return Response(library.describe(library.find(name)))
 
     @extend_schema(
         summary="List an experiment's latest runs, newest first",
+        parameters=[_NAME],
         responses=serializers.ExperimentRunSerializer(many=True),
     )
     @action(detail=True, url_path="runs")
@@ -36,6 +39,7 @@ class ExperimentsEndpoint(Endpoint):
 
     @extend_schema(
         summary="Run an experiment",
+        parameters=[_NAME],
         request=serializers.NewExperimentRunSerializer,
         responses={201: serializers.FullExperimentRunSerializer},
         examples=[OpenApiExample("Of counters", {"settings": {"clients": 4}}, request_only=True)],

@@ -3,7 +3,7 @@ from console.experiments.models import ExperimentRun
 from console.jobs.shutdown import worker_is_stopping
 
 
-@job(every_s=2)
+@job(every_s=2, when=ExperimentRun.objects.filter(ended_at=None).exists)
 def run_experiments() -> None:
     """A new run sends this job; the schedule cleans up after a run whose worker has died."""
     if run := ExperimentRun.objects.filter(ended_at=None).first():

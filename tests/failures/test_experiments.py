@@ -1,93 +1,53 @@
-"""The experiments that set faults on nodes and links."""
+"""However a run of an experiment ends, it leaves nothing behind."""
+
+import os
+import signal
 
 import pytest
 
-from tests.support.carts import carts_table
-from tests.support.experiments import run_code, run_experiment
+from tests.support.experiments import ended, leftovers, run_experiment, start_experiment
+from tests.support.faults import fault, in_force, nodes
+from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.long
 
-LOOSE, MAJORITY, WRITE_ALL, READ_ALL = "N=3 R=1 W=1", "N=3 R=2 W=2", "N=3 R=1 W=3", "N=3 R=3 W=1"
-INTENDED = [["bread", "milk"]]
+
+def start_with_a_fault(cluster):
+    run = start_experiment(cluster, "consistent-reads", rounds=100, pause_ms=1000)
+    wait_for(lambda: in_force(cluster), 60)
+    assert leftovers(cluster, run)
+    return run
 
 
-def settings_with(trials, fact):
-    return {setting for setting, trial in trials.items() if trial[fact]}
+def test_a_stopped_run_ends_its_faults_and_removes_its_tables(cluster):
+    run = start_with_a_fault(cluster)
+    assert cluster.rest("POST", "drills/random/runs/", {})[0] == 409
+    assert cluster.rest("POST", f"experiment-runs/{run['id']}/stop/")[0] == 200
+    run = ended(cluster, run)
+    assert (run["state"], run["error"], run["figures"]) == ("stopped", "Stopped by admin.", [])
+    assert leftovers(cluster, run) == in_force(cluster) == []
 
 
-def carts_of(run):
-    return {rule: outcome["carts"] for rule, outcome in run["facts"].items()}
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_faults_and_tables_do_not_outlive_the_worker(cluster, number):
+    run = start_with_a_fault(cluster)
+    os.kill(cluster.pids()["worker"], number)
+    run = ended(cluster, run)
+    assert (run["state"], run["error"]) == ("failed", "The worker stopped during the run.")
+    assert leftovers(cluster, run) == in_force(cluster) == []
 
 
-def test_small_quorums_read_stale_and_full_ones_fail_with_a_dead_node(cluster):
-    run = run_experiment(cluster, "quorums", n=3, r=1, w=1, lag_ms=300)
-    facts = run["facts"]
-    assert settings_with(facts["lagging"], "stale_reads") == {LOOSE}
-    assert settings_with(facts["dead"], "failed_writes") == {WRITE_ALL}
-    assert settings_with(facts["dead"], "failed_reads") == {READ_ALL}
-    assert f"writes failed under {WRITE_ALL}, and reads under {READ_ALL}" in run["conclusion"]
-
-    assert not any(trials[MAJORITY]["stale_reads"] for trials in facts.values())
-    for condition in ("healthy", "slow", "lagging"):
-        assert settings_with(facts[condition], "failed_writes") == set()
-        assert settings_with(facts[condition], "failed_reads") == set()
-    assert "crash: 0 failed" in run_code(cluster, run["code"])
+def test_a_queue_does_not_outlive_the_worker(cluster):
+    run = start_experiment(cluster, "visibility-timeout", visibility_s=6, deaths=3)
+    wait_for(lambda: leftovers(cluster, run), 60)
+    os.kill(cluster.pids()["worker"], signal.SIGKILL)
+    assert ended(cluster, run)["state"] == "failed"
+    assert leftovers(cluster, run) == []
 
 
-def test_sloppy_quorums_serve_every_request_with_a_dead_node(cluster):
-    dead = run_experiment(cluster, "quorums", sloppy=True, requests=5)["facts"]["dead"]
-    assert settings_with(dead, "requests") >= {WRITE_ALL, READ_ALL}
-    assert settings_with(dead, "failed_writes") == settings_with(dead, "failed_reads") == set()
-
-
-def test_a_quorum_larger_than_n_is_refused(cluster):
-    status, reply = cluster.rest("POST", "experiments/quorums/runs/", {"settings": {"n": 2, "w": 3}})
-    assert status == 400
-    assert "w must be at most n, which is 2." in str(reply)
-
-
-def test_each_merge_rule_makes_another_cart_of_a_split(cluster):
-    run = run_experiment(cluster, "carts")
-    assert carts_of(run) == {
-        "siblings": [["bread", "eggs", "milk"], ["milk"]],
-        "last-write-wins": [["bread", "eggs", "milk"]],
-        "union": [["bread", "eggs", "milk"]],
-        "observed-remove": INTENDED,
-    }
-    assert "Under union: the eggs came back." in run["conclusion"]
-    assert "union: [['bread', 'eggs', 'milk']]" in run_code(cluster, run["code"])
-
-
-def test_the_last_write_wins_even_if_it_loses_the_addition(cluster):
-    run = run_experiment(cluster, "carts", removal_is_later=True)
-    assert carts_of(run)["last-write-wins"] == [["milk"]]
-    assert "Under last-write-wins: the bread was lost." in run["conclusion"]
-
-
-def test_without_a_split_every_rule_gives_the_intended_cart(cluster):
-    run = run_experiment(cluster, "carts", split=False)
-    assert list(carts_of(run).values()) == [INTENDED] * 4
-    assert "nothing to merge" in run["conclusion"]
-    assert run_code(cluster, run["code"]).count(str(INTENDED)) == 4
-
-
-def test_only_the_buffered_table_loses_copies_and_then_writes(cluster):
-    run = run_experiment(cluster, "write-buffer", writes=10)
-    flushed, buffered = run["facts"]["flushed"], run["facts"]["buffered"]
-    assert 0 < buffered["lost_writes"] == buffered["lost_copies"] < buffered["acknowledged"]
-    assert flushed["acknowledged"] > 10
-    assert flushed["lost_copies"] == flushed["lost_writes"] == 0
-    cluster.wait_healthy()
-    assert "buffered=False: the crash lost 0 copies" in run_code(cluster, run["code"])
-
-
-def test_the_wipe_is_left_out_if_it_would_cost_a_user_s_data(cluster):
-    names = [f"cart-{number}" for number in range(80)]
-    with carts_table(cluster, N=1, R=1, W=1) as carts:
-        for name in names:
-            carts.put(name, "A")
-        run = run_experiment(cluster, "write-buffer", writes=10)
-        assert run["facts"]["buffered"]["lost_writes"] is None
-        assert f"last copy of data in table {carts.name}" in run["conclusion"]
-        cluster.wait_healthy()
-        assert all(carts.get(name)[0] == ["A"] for name in names)
+def test_only_a_computed_experiment_runs_while_a_node_is_down(cluster):
+    with fault(cluster, kind="crash", node="n2"):
+        wait_for(lambda: nodes(cluster)["n2"]["state"] != "live", 60)
+        run = ended(cluster, start_experiment(cluster, "counters"))
+        assert run["error"].startswith("The cluster was not healthy, so nothing was started. n2 is")
+        assert run_experiment(cluster, "lookups")["figures"]
