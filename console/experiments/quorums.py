@@ -103,11 +103,14 @@ def _on_slowness(healthy: Trials, slow: Trials, delay_ms: int) -> str:
     def waited(before: Calls, after: Calls) -> bool:
         if before.median_ms is None or after.median_ms is None:
             return False
-        return after.median_ms >= delay_ms and after.median_ms - before.median_ms >= delay_ms / 2
+        return after.median_ms - before.median_ms >= delay_ms / 2
 
     writes = [one for one in slow if waited(healthy[one].writes, slow[one].writes)]
     reads = [one for one in slow if waited(healthy[one].reads, slow[one].reads)]
-    return f"The slow node held up writes under {_listed(writes)}, and reads under {_listed(reads)}."
+    return (
+        f"While the node was {delay_ms} ms slow, the median rose by half of that or more for writes under "
+        f"{_listed(writes)}, and for reads under {_listed(reads)}."
+    )
 
 
 def _on_staleness(lagging: Trials) -> str:
@@ -132,4 +135,5 @@ def _on_death(dead: Trials) -> str:
 
 
 def _listed(settings: Sequence[Quorums]) -> str:
-    return " and ".join(map(str, settings)) or "no setting"
+    *others, last = [str(one) for one in settings] or ["no setting"]
+    return f"{', '.join(others)} and {last}" if others else last

@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 
 from console.cluster.faults import FaultError
 from console.drills.surroundings import wait_until_healthy
+from console.drills.workloads.base import Patience
 from console.drills.workloads.settings import Setting
 from console.experiments.buffers import Shelf, Toll, after_a_crash, conclude, table_for, time_writes
 from console.experiments.experiment import Experiment, Values
@@ -15,18 +16,20 @@ from console.experiments.versioned import holdings, key_of, partitions_on
 
 _LABELS = {"flushed": "Without the buffer", "buffered": "With the buffer"}
 _TIMING_S = 5
-_RECOVERY_S = 12
+_RETRIES_S = 20
+_RUN_S = 45
 _MOST_CRASHES = 3
 
 
 def _run(lab: Lab, values: Values) -> Result:
+    patience = Patience(_RUN_S)
     shelves = _shelves(lab)
     lab.step("Timing writes")
     timed = dict(zip(shelves, time_writes([*shelves.values()], values["writes"], _TIMING_S), strict=True))
     tolls, refusal = _break(lab, shelves, wipe=values["wipe"])
     lab.step("Waiting for the cluster to recover")
     # The result stands even if a wiped node has more to copy than fits in this time.
-    wait_until_healthy(_RECOVERY_S, lambda: False)
+    wait_until_healthy(_RUN_S, lambda: patience.is_over)
 
     said = [*_on_latency(timed), *conclude(tolls["flushed"], tolls["buffered"])]
     if refusal:
@@ -52,7 +55,7 @@ def _break(lab: Lab, shelves: Mapping[str, Shelf], *, wipe: bool) -> tuple[dict[
 
     Each table has its own crash, since a flushed write would also flush the other's buffer.
     """
-    flushed, buffered = shelves["flushed"], shelves["buffered"]
+    flushed, buffered, patience = shelves["flushed"], shelves["buffered"], Patience(_RETRIES_S)
     lab.step(f"Crashing {flushed.copier.node} amid writes without the buffer")
     with after_a_crash(flushed, lab.fault) as missing:
         tolls = {"flushed": Toll(len(flushed.acknowledged), 1, len(missing))}
@@ -60,7 +63,7 @@ def _break(lab: Lab, shelves: Mapping[str, Shelf], *, wipe: bool) -> tuple[dict[
         lab.step(f"Crashing {buffered.copier.node} amid buffered writes")
         with after_a_crash(buffered, lab.fault) as missing:
             tolls["buffered"] = Toll(len(buffered.acknowledged), crashes, len(missing))
-            if missing or crashes == _MOST_CRASHES:
+            if missing or crashes == _MOST_CRASHES or patience.is_over:
                 return _wipe(lab, shelves, tolls) if wipe else (tolls, "")
     return tolls, ""
 
