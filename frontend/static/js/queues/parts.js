@@ -20,14 +20,14 @@ export function trouble({ counts, dead_letter_queue_missing: isMissing }) {
 }
 
 /** Read `path` every few seconds while the page is seen. Returns a function that reads it at once. */
-export function watch(path, onReply, onError) {
+export function watch(path, onReply, onError, isPaused = () => false) {
   let turn = 0;
   async function refresh() {
     const mine = ++turn;
     await rest("GET", path).then((reply) => mine === turn && onReply(reply), (error) => mine === turn && onError(error));
   }
   async function poll() {
-    if (!document.hidden) await refresh();
+    if (!document.hidden && !isPaused()) await refresh();
     setTimeout(poll, 1000 * REFRESH_S);
   }
   poll();

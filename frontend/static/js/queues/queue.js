@@ -21,6 +21,8 @@ const byId = (id) => document.getElementById(id);
 const charts = new Charts(WINDOW_S, byId("moment"));
 let queue = null;
 let samples = [];
+// A poll between a delete and the next page would report the queue as missing.
+let isRemoving = false;
 
 function chart(seen) {
   const at = Date.now() / 1000;
@@ -58,11 +60,12 @@ function fail(error) {
   show("problem", error.message, queue && " The figures below are stale.");
 }
 
-const refresh = watch(`queues/${name}/`, render, fail);
+const refresh = watch(`queues/${name}/`, render, fail, () => isRemoving);
 
 byId("peek").addEventListener("click", () => peek(name));
 delegate("click", "[data-action]", async ({ dataset: { action } }) => {
-  if (!(await actions[action](queue))) return;
-  if (action === "remove") location.assign("/queues/");
+  isRemoving = action === "remove";
+  if (!(await actions[action](queue))) isRemoving = false;
+  else if (isRemoving) location.assign("/queues/");
   else await Promise.all([refresh(), peek(name)]);
 });
