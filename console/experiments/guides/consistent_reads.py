@@ -99,7 +99,7 @@ def _result(series: list[_Series], lag_ms: int) -> Result:
         {
             f"Of {consistent['reads']} consistent reads": _count(consistent["stale"], "bad"),
             f"Of {eventual['reads']} eventual reads": _count(eventual["stale"], "warn"),
-            "Eventual R2 older than its R1": _count(eventual["went_back"], "warn"),
+            "R2 older than R1": _count(eventual["went_back"], "warn"),
         },
         note="An answer is stale if it misses a write that had been acknowledged when the read began."
         + (f" Rounds left out for a failed call or a missed overlap: {left_out}." if left_out else ""),

@@ -8,7 +8,7 @@ from string import ascii_uppercase
 from console.drills.workloads.settings import Setting
 from console.experiments.consumers import Delivery, Job, Plan
 from console.experiments.experiment import Experiment, Values
-from console.experiments.figures import Marked, Numbers, Result, Span, Table, Timeline
+from console.experiments.figures import Cell, Marked, Numbers, Result, Span, Table, Timeline
 from console.experiments.lab import Lab
 
 # With two, one is free to take the message should it come back while the other works.
@@ -40,10 +40,10 @@ def _run(lab: Lab, values: Values) -> Result:
     deliveries = job.deliveries
     died = sum(one.dies for one in deliveries)
     finished = len(deliveries) - died
-    headline = {
+    headline: dict[str, Cell] = {
         "Deliveries": len(deliveries),
         "Consumers that died": died,
-        "Times the job was finished": Marked(finished, "good" if finished == 1 else "bad"),
+        "Times finished": Marked(finished, "good" if finished == 1 else "bad"),
     }
     facts = {
         "message_id": job.message_id,
@@ -67,14 +67,12 @@ def _timeline(job: Job, names: list[str], watched_s: float) -> Timeline:
         label = "works, dies" if one.dies else "works, deletes"
         lanes[one.consumer].append(Span(label, one.received_s, one.ended_s, "bad" if one.dies else "good"))
         lanes[one.consumer] += [Span("extends", at_s) for at_s in one.extended_s]
-    note = (
-        "The first lane is from the queue's counts, read several times a second. An idle consumer is polling."
-    )
+    note = "The first lane samples the queue's counts, and can miss a short wait. Idle consumers poll."
     return Timeline("Who held the message", lanes, note=note)
 
 
 def _table(deliveries: list[Delivery]) -> Table:
-    rows = [
+    rows: list[list[Cell]] = [
         [
             one.consumer,
             round(one.received_s, 1),
@@ -93,10 +91,11 @@ def _conclusion(job: Job, plan: Plan, watched_s: float) -> str:
     sentences = []
     for earlier, later in pairwise(job.deliveries):
         hidden_s = later.received_s - max([earlier.received_s, *earlier.extended_s])
-        what = "died holding the message" if earlier.dies else "had not deleted the message in time"
-        since = "last extension" if earlier.extended_s else "receive"
+        was_dead = earlier.dies and (earlier.ended_s or 0) <= later.received_s
+        what = "died holding the message" if was_dead else "had not deleted the message in time"
+        since = "the last extension" if earlier.extended_s else "that receive"
         sentences.append(
-            f"{earlier.consumer} {what}, and {later.consumer} got it {hidden_s:.1f} s after that {since}."
+            f"{earlier.consumer} {what}, and {later.consumer} got it {hidden_s:.1f} s after {since}."
         )
     if sentences:
         sentences.append(f"The visibility timeout is {plan.visibility_s} s.")
@@ -117,7 +116,7 @@ EXPERIMENT = Experiment(
     number=8,
     name="visibility-timeout",
     title="A consumer dies",
-    question="What becomes of a message whose consumer dies while it is working on it?",
+    question="What becomes of a message whose consumer dies at work?",
     method=(
         "Send one message to a new queue, and let several consumers poll for it.",
         "The first to get it dies half way through its work: it hangs up, and never calls `DeleteMessage`.",
