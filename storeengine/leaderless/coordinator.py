@@ -30,7 +30,7 @@ from storeengine.nodes.versioned_calls import Absorb, AbsorbBuffered, Fetch, Iss
 from storeengine.nodes.versioned_rows import Shelf, Verdict, VersionedRow
 
 JUST_NOW_S = 0.05
-"""A node that answered this recently may issue a dot without being asked first whether it is there."""
+"""A node that answered a call this recent may issue a dot without being asked first whether it is there."""
 
 _CROWDED = (
     "The key has too many concurrent versions. Get the item, and put it with that context to join them."
@@ -211,7 +211,7 @@ class QuorumCoordinator:
 
     def _send(self, request: _Request, call: Call[RowsReply], node: str) -> asyncio.Future[RowsReply]:
         reply = self.replicas.network.send(request.zone, node, call, request.deadline.local)
-        reply.add_done_callback(partial(self._note_answer, (request.zone, node)))
+        reply.add_done_callback(partial(self._note_answer, (request.zone, node), reply.get_loop().time()))
         return reply
 
     def _write(self, request: _Request, call: Call[RowsReply], node: str) -> asyncio.Future[RowsReply]:
@@ -220,11 +220,12 @@ class QuorumCoordinator:
         with flows.purpose(flows.Kind.HINT):
             return self._send(request, call, node)
 
-    def _note_answer(self, link: tuple[str, str], reply: asyncio.Future[RowsReply]) -> None:
+    def _note_answer(self, link: tuple[str, str], sent_at: float, reply: asyncio.Future[RowsReply]) -> None:
+        """By when it was asked, or a slow node would be the last heard from, and so the next issuer."""
         if reply.cancelled() or reply.exception():
             self._answered_at.pop(link, None)
         else:
-            self._answered_at[link] = reply.get_loop().time()
+            self._answered_at[link] = sent_at
 
     def _report(self, table: Table, written: Round) -> None:
         if rows := [row for reply in written.replies.values() for row in reply.rows]:

@@ -280,3 +280,22 @@ def test_reaping_waits_for_two_quiet_passes(five_nodes, event):
         return await scene.reaper.reap([scene.table])
 
     check(five_nodes, story, 3 if event == "nothing" else 0)
+
+
+def test_a_late_answer_does_not_make_a_slow_node_the_issuer(five_nodes):
+    async def story(world):
+        scene, issuers = Scene(world, r=1, w=1), []
+
+        def delay_of(node, call):
+            if isinstance(call, Issue):
+                issuers.append(node)
+            return 0.08 if node == "n1" else 0.001
+
+        world.delay_of = delay_of
+        for value in "abcdef":
+            await scene.put(value)
+        return issuers
+
+    issuers = simulate(five_nodes, story)
+    assert len(issuers) == 6
+    assert "n1" not in issuers[1:]
