@@ -174,6 +174,7 @@ def test_only_finished_faults_are_pruned(db, monkeypatch):
 
 def test_silent_processes_are_forgotten(db):
     Process.objects.create(id=uuid.uuid4(), role="gone", seen_at=ago(hours=2))
-    Process.objects.create(id=uuid.uuid4(), role="api", seen_at=ago(seconds=1))
+    Process.objects.create(id=uuid.uuid4(), role="here", seen_at=ago(seconds=1))
     cluster_tasks.prune_history()
-    assert [process.role for process in Process.objects.all()] == ["api"]
+    # A real worker of another test may have announced itself too.
+    assert [process.role for process in Process.objects.filter(role__in=["gone", "here"])] == ["here"]
