@@ -53,7 +53,12 @@ def _conclude(checkouts: Mapping[str, Checkout]) -> str:
 
 def _outcomes(checkouts: Mapping[str, Checkout]) -> Figure:
     rows: list[list[Cell]] = [
-        [rule, one.siblings, " | ".join(map(_listed, one.versions)), Marked(str(one), _tone(one))]
+        [
+            rule,
+            one.siblings,
+            " and ".join(f"({_listed(cart)})" for cart in one.versions),
+            Marked(str(one), _tone(one)),
+        ]
         for rule, one in checkouts.items()
     ]
     return Table(
@@ -71,11 +76,11 @@ def _tone(checkout: Checkout) -> Tone:
 
 
 def _course(steps: Sequence[Step], *, is_split: bool) -> Figure:
-    lanes = {"Network": [Span("Split", 0, 2 * len(steps), "bad")]} if is_split else {}
+    lanes = {"Network": [Span("Split", 0, 5 * len(steps), "bad")]} if is_split else {}
     for place, step in enumerate(steps):
         lanes[f"Zone {step.change.zone}"] = [
-            Span(f"Reads {_listed(step.saw)}", 2 * place, 2 * place + 1),
-            Span(f"Writes {_listed(step.wrote)}", 2 * place + 1, 2 * place + 2, "good"),
+            Span(f"Reads {_listed(step.saw)}", 5 * place, 5 * place + 2),
+            Span(f"Writes {_listed(step.wrote)}", 5 * place + 2, 5 * place + 5, "good"),
         ]
     return Timeline(
         "What each shopper saw and wrote", lanes, "", note=f"In the table with the rule {RULES[0]}."
