@@ -16,10 +16,14 @@ function labelled(label, options) {
   return { ...plain, label, labelFont: plain.font, labelSize: 18 };
 }
 
-function line(index, hasDots) {
+function line(values, index, all) {
   const { colour, isBroken } = look(index);
   const stroke = () => resolve(`--${colour}`);
-  return { stroke, width: 1.75, dash: isBroken ? DASH : undefined, points: { show: hasDots, size: 5, fill: stroke } };
+  // A line that a later one would hide becomes a pale band round it.
+  if (all.slice(index + 1).some((later) => later.every((value, at) => value === values[at]))) {
+    return { stroke: () => resolve(`--${colour}`, 0.35), width: 9, points: { show: false } };
+  }
+  return { stroke, width: 1.75, dash: isBroken ? DASH : undefined, points: { show: values.length <= MOST_DOTS, size: 5, fill: stroke } };
 }
 
 export function lines({ title, x, series, x_label: xLabel, y_label: yLabel, log_x: logX, log_y: logY }, signal) {
@@ -39,7 +43,7 @@ export function lines({ title, x, series, x_label: xLabel, y_label: yLabel, log_
       labelled(xLabel, { size: 24, grid: { show: false }, ...(logX && { filter: thinned }) }),
       labelled(yLabel, { size: 48, ...(logY && { splits: (_plot, _axis, least, most) => powersOfTen(least, most) }) }),
     ],
-    series: [{}, ...names.map((_, index) => line(index, x.length <= MOST_DOTS))],
+    series: [{}, ...Object.values(series).map(line)],
   });
 
   let plot;
