@@ -59,12 +59,12 @@ def _way(walk: Walk, places: int) -> str:
 
 def _growth(rings: Sequence[Routing]) -> list[Figure]:
     sizes = [ring.nodes for ring in rings]
-    hops = {
+    hops: dict[str, Sequence[float]] = {
         "Chord, mean": [ring.chord_mean_hops for ring in rings],
         "Ringside": [1.0] * len(rings),
         "Chord, most": [ring.chord_most_hops for ring in rings],
     }
-    state = {
+    state: dict[str, Sequence[float]] = {
         "Chord": [ring.chord_state for ring in rings],
         "Ringside": [ring.ringside_state for ring in rings],
     }
