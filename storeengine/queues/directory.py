@@ -1,7 +1,7 @@
 """Creating, finding, changing and deleting queues. `service.Queues` adds the work on messages."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -27,15 +27,20 @@ class Directory:
         self._options = options or QueueOptions()
 
     async def create(
-        self, name: str, settings: QueueSettings = _DEFAULTS, tags: Mapping[str, str] | None = None
+        self,
+        name: str,
+        settings: QueueSettings = _DEFAULTS,
+        tags: Mapping[str, str] | None = None,
+        *,
+        compared: Collection[str] = tuple(_DEFAULTS.to_document()),
     ) -> Queue:
-        """Returns the queue that has the name already, if its settings are the same."""
+        """Returns the queue that has the name already, if the settings named in `compared` are the same."""
         check_name(name)
         check_tags(tags or {})
         settings.check()
         await self._check_dead_letter_queue(name, settings)
         queue = await self.catalog.create(name, settings, tags or {})
-        if queue.settings != settings:
+        if any(getattr(queue.settings, field) != getattr(settings, field) for field in compared):
             raise QueueExistsError(f"A queue named {name} already exists with different attributes.")
         return queue
 

@@ -8,6 +8,9 @@ from typing import Literal
 from storeengine.queues.definitions import LIMITS, QueueSettings
 from storeengine.queues.errors import InvalidContentsError, InvalidParameterError
 
+MAX_TRACE_HEADER = 4096
+"""In characters. It does not count towards a message's size, so it needs a limit of its own."""
+
 _FORBIDDEN = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
@@ -51,6 +54,8 @@ class Draft:
                 "One or more parameters are invalid. "
                 f"Reason: Message must be shorter than {settings.max_message_bytes} bytes."
             )
+        if len(self.content.trace_header or "") > MAX_TRACE_HEADER:
+            raise InvalidParameterError(f"AWSTraceHeader may have {MAX_TRACE_HEADER} characters.")
         check_characters(self.content.body, "the message body")
         if self.delay_s is not None:
             LIMITS["delay_s"].check(self.delay_s, InvalidParameterError)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypeVar
 from uuid import UUID
 
-from storeengine.errors import StaleSchemaError
+from storeengine.errors import StaleSchemaError, UnavailableError
 from storeengine.leader.coordinator import Caller, Coordinator
 from storeengine.queues import settling, surveys
 from storeengine.queues.bins import QueueOptions, Storage
@@ -75,7 +75,7 @@ class Queues(Directory):
             policy = queue.settings.dead_letters
             # With its dead-letter queue deleted, a queue goes on delivering.
             has_target = policy is not None and self.catalog.cached(policy.queue) is not None
-            bury = partial(self._deliver, policy.queue, zone) if policy and has_target else None
+            bury = partial(self._bury, policy.queue, zone) if policy and has_target else None
             hide_s = queue.settings.visibility_s if visibility_s is None else visibility_s
             return await Receive(self._outlet(queue), queue, caller, hide_s, bury).run(limit)
 
@@ -152,6 +152,12 @@ class Queues(Directory):
     async def expire(self, name: str, limit: int = 1000) -> int:
         """Delete about `limit` of the messages that are past the queue's retention. Returns their number."""
         return await self._using(name, None, partial(surveys.expire, limit=limit))
+
+    async def _bury(self, name: str, zone: str | None, letters: Sequence[Letter]) -> None:
+        """Waits for no failover, as the timeouts of the other messages of the receive are running."""
+        if not self._outlet(await self.find(name)).storage.working(self._coordinator.caller(zone)):
+            raise UnavailableError(f"None of the ranges of {name} is available.")
+        await self._deliver(name, zone, letters)
 
     async def _deliver(self, name: str, zone: str | None, letters: Sequence[Letter]) -> None:
         async def work(storage: Storage, _: Queue, caller: Caller) -> None:

@@ -5,16 +5,19 @@ from dataclasses import replace
 from functools import wraps
 from inspect import signature
 from itertools import combinations
+from unittest.mock import patch
 
 import pytest
 
 from storeengine.errors import UnavailableError
 from storeengine.leader.schemas import purge_node
 from storeengine.queues import errors
+from storeengine.queues.bins import Storage
 from storeengine.queues.definitions import Counts, DeadLetterPolicy, QueueSettings
 from storeengine.queues.messages import Attribute, Content, Draft
 from storeengine.queues.rows import Tables
 from storeengine.queues.service import Queues
+from storeengine.wire.sqs.dispatch import Sqs
 from tests.simulation.queues import WithQueues
 from tests.simulation.virtual_time import run_in_virtual_time
 from tests.support.queues import bodies, drafts
@@ -161,6 +164,37 @@ async def test_without_its_dead_letter_queue_a_queue_goes_on_delivering(scene, q
 
 
 @simulated
+async def test_a_dead_letter_queue_that_is_away_holds_up_no_receive(scene, queues):
+    await with_dead_letters(queues)
+    await queues.send("q", drafts("poison"))
+    for _ in range(2):
+        await queues.receive("q", visibility_s=0)
+    await queues.send("q", drafts("sound"))
+    away, working = (await queues.find("dead")).storage_id, Storage.working
+    with patch.object(Storage, "working", lambda one, caller: [] if one.id == away else working(one, caller)):
+        began = scene.now()
+        assert bodies(await queues.receive("q", 10)) == ["sound"]
+        assert scene.now() - began < 1
+    await queues.receive("q", visibility_s=60, wait_s=5)
+    assert await queues.receive("q", wait_s=12) == []
+    assert bodies(await queues.peek("dead")) == ["poison"]
+
+
+@simulated
+async def test_creating_a_queue_again_compares_only_the_attributes_given(scene, queues):
+    async def create(**attributes):
+        request = {"QueueName": "q", "Attributes": attributes}
+        return await Sqs(queues, "local", "http://127.0.0.1").call(
+            "CreateQueue", request, zone=None, sender=""
+        )
+
+    assert await create() == await create(DelaySeconds="0") == await create(VisibilityTimeout="3")
+    with pytest.raises(errors.QueueExistsError):
+        await create(VisibilityTimeout="30")
+    assert (await queues.find("q", fresh=True)).settings == QueueSettings(visibility_s=3)
+
+
+@simulated
 async def test_old_messages_are_never_delivered_and_are_removed(scene, queues):
     await queues.configure("q", lambda old: replace(old, retention_s=60))
     for remove in (queues.expire, queues.receive):
@@ -238,6 +272,7 @@ async def test_bad_input_is_refused_and_writes_nothing(scene, queues):
         (queues.send("q", drafts("fine", "")), errors.InvalidParameterError, "one character"),
         (queues.send("q", drafts("fine", "\ud800")), errors.InvalidContentsError, "#xD800"),
         (queues.send("q", drafts("é" * (1 << 19) + "x")), errors.InvalidParameterError, "1048576"),
+        (queues.send("q", [Draft(Content("m", {}, "t" * 4097))]), errors.InvalidParameterError, "Trace"),
         (queues.receive("q", 11), errors.InvalidParameterError, "MaxNumberOfMessages"),
         (queues.receive("q", wait_s=21), errors.InvalidParameterError, "WaitTimeSeconds"),
         (queues.redrive("q", to="q"), errors.InvalidParameterError, "itself"),

@@ -37,8 +37,8 @@ _UNBUILT = {
 
 async def create(call: Call) -> Document:
     name = required(call.request, "QueueName", str)
-    settings = QueueSettings(**_read_settings(call))
-    await call.queues.create(name, settings, string_map(call.request, "tags"))
+    given = _read_settings(call)
+    await call.queues.create(name, QueueSettings(**given), string_map(call.request, "tags"), compared=given)
     return {"QueueUrl": call.url(name)}
 
 
