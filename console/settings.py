@@ -114,6 +114,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "console.accounts.context.abilities",
             ],
             "builtins": ["django.templatetags.static", "console.web.tags"],
         },

@@ -29,6 +29,7 @@ class Token(models.Model):
     """A bearer token for the REST API and the websocket. Only its digest is kept."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=80, default="ringside env")
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -39,7 +40,26 @@ class Token(models.Model):
         return f"token {self.pk}"
 
 
+class SignInAttempt(models.Model):
+    """A password check that has not succeeded. These rows are the rate limit that all processes share."""
+
+    # A digest, because people type passwords into the wrong field.
+    username_digest = models.CharField(max_length=64, db_index=True)
+    address = models.CharField(max_length=64, db_index=True)
+    at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"attempt from {self.address}"
+
+
 # Signals, and not save() and delete(), so that cascades and QuerySet.delete() are announced too.
 @receiver([post_save, post_delete], sender=AccessKey)
 def _announce_keys(**_: Any) -> None:
     notify(Topic.KEYS)
+
+
+@receiver(post_save, sender=settings.AUTH_USER_MODEL)
+def _announce_user(update_fields: frozenset[str] | None, **_: Any) -> None:
+    """A key may do no more than its owner."""
+    if update_fields != {"last_login"}:
+        notify(Topic.KEYS)
