@@ -13,6 +13,8 @@ from django.conf import settings
 from django.db import connection
 from psycopg import sql
 
+from console.conninfo import control_conninfo
+
 logger = logging.getLogger(__name__)
 
 RECONNECT_S = 0.25
@@ -45,7 +47,7 @@ async def listen(*topics: Topic) -> AsyncGenerator[tuple[Topic, str], None]:
     while True:
         try:
             async with await psycopg.AsyncConnection.connect(
-                settings.RINGSIDE_CONTROL_URL, autocommit=True, connect_timeout=3
+                control_conninfo(settings.RINGSIDE_CONTROL_URL), autocommit=True
             ) as listener:
                 for topic in topics:
                     await listener.execute(sql.SQL("LISTEN {}").format(sql.Identifier(topic.value)))

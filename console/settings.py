@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
-from psycopg.conninfo import conninfo_to_dict
 
 import frontend
+from console.conninfo import control_parameters
 
 FRONTEND_DIR = Path(frontend.__file__).parent
 
@@ -19,7 +19,7 @@ def _path(name: str) -> Path | None:
 
 
 def _database(url: str) -> dict[str, Any]:
-    options = {"connect_timeout": 3, **conninfo_to_dict(url)}
+    options = control_parameters(url)
     return {
         "ENGINE": "django.db.backends.postgresql",
         "NAME": options.pop("dbname", "ringside"),

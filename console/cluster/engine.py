@@ -31,7 +31,7 @@ EXPIRE_S = 30.0
 class Engine:
     def __init__(self) -> None:
         self._cluster = cluster = ClusterClient("engine", probe_interval_s=TICK_S)
-        self._lock = EngineLock()
+        self._lock = EngineLock(self._reaches_every_range)
         self._reporter = Reporter(cluster.topology)
         policy = Policy(log_retention_entries=settings.RINGSIDE_LOG_RETENTION)
         self._upkeep = Upkeep(cluster.topology, cluster.network, ControlEpochs(), self._reporter.note, policy)
@@ -75,6 +75,13 @@ class Engine:
                         self._wake_feeds(health)
             finally:
                 await asyncio.gather(self._upkeep.stop(), self._feeder.stop())
+
+    def _reaches_every_range(self) -> bool:
+        topology, reaches = self._cluster.topology, self._cluster.network.reaches
+        return all(
+            any(route.has_quorum_from(zone, reaches) for zone in topology.zones)
+            for route in topology.routes.values()
+        )
 
     def _current_feeds(self) -> list[Feed]:
         catalog = self._cluster.catalog

@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator, Callable
 import psycopg
 from django.conf import settings
 
+from console.conninfo import control_conninfo
 from console.notifications import RECONNECT_S, Topic, listen
 from storeengine.nodes.records import LogPoint
 
@@ -40,7 +41,7 @@ class FeedHints:
 
     async def _send(self) -> None:
         async with await psycopg.AsyncConnection.connect(
-            settings.RINGSIDE_CONTROL_URL, autocommit=True, connect_timeout=3
+            control_conninfo(settings.RINGSIDE_CONTROL_URL), autocommit=True
         ) as connection:
             await connection.execute("SET synchronous_commit = off")
             while await self._has_news.wait():

@@ -15,17 +15,15 @@ import psycopg
 from django.conf import settings
 from kombu.transport import pgmq
 from pgmq import PGMQueue
-from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
+from console.conninfo import control_conninfo
 from console.jobs.shutdown import worker_is_stopping
 
-_CONNECT_TIMEOUT_S = 2
 _LOOK_FOR_SHUTDOWN_S = 1.0
 
 
 def _conninfo() -> str:
-    options = conninfo_to_dict(settings.RINGSIDE_CONTROL_URL)
-    return make_conninfo("", **{"connect_timeout": _CONNECT_TIMEOUT_S, **options})
+    return control_conninfo(settings.RINGSIDE_CONTROL_URL)
 
 
 class _OneConnection:

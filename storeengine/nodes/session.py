@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from storeengine.nodes import silence
+
 DATA_SCHEMA = "ringside"
 FUNCTION_SCHEMA = "ringside_calls"
 
@@ -16,11 +18,13 @@ _SETTINGS = {
     "enable_bitmapscan": "off",
     "cursor_tuple_fraction": "0.001",
     "jit": "off",
+    **silence.SERVER_SETTINGS,
 }
 
 CONNECTION_OPTIONS: dict[str, Any] = {
     "autocommit": True,
     "connect_timeout": 2,
+    **silence.CLIENT_PARAMETERS,
     "application_name": "ringside",
     "options": " ".join(f"-c {name}={value}" for name, value in _SETTINGS.items()),
 }
