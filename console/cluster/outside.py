@@ -20,6 +20,7 @@ _FACTS = """
            to_regclass(%(control_table)s) IS NOT NULL,
            EXISTS (SELECT FROM pg_namespace WHERE nspname = ANY (%(schemas)s))
 """
+_HAS_SERVED = "SELECT EXISTS (SELECT FROM replica WHERE promised > 0)"
 
 
 class UnusableServerError(Exception):
@@ -34,7 +35,7 @@ def address(url: str) -> str:
 
 
 def check(url: str, *, replacing: Node | None = None) -> None:
-    """Raise UnusableServerError, with the reason, unless the database at `url` can join this ring."""
+    """Raise UnusableServerError, with the reason, unless the database at `url` can join or found the ring."""
     password = _parse(url).get("password")
     for node in Node.objects.all():
         if node != replacing and address(node.url) == address(url):
@@ -86,6 +87,9 @@ def _check_unused(connection: psycopg.Connection) -> None:
         incarnations = []
     if node := Node.objects.filter(incarnation__in=incarnations).first():
         raise UnusableServerError(f"This database is in use by this ring, as {node.name}.")
+    # A founding that was cut short leaves disks that have never served.
+    if incarnations and not Node.objects.exists() and not connection.execute(_HAS_SERVED).fetchall()[0][0]:
+        return
     # A node that this ring emptied as it left may come back.
     if not RingChange.objects.filter(emptied_disk__in=incarnations).exists():
         raise UnusableServerError(

@@ -13,7 +13,7 @@ from typing import Any
 import django
 from django.conf import settings
 from django.core.management import call_command
-from django.db import connections
+from django.db import connections, transaction
 
 from console.launcher.folder import DataFolder
 
@@ -22,19 +22,17 @@ logger = logging.getLogger(__name__)
 
 def _prepare(nodes: list[dict[str, str]], demo: bool) -> None:
     from console.accounts.bootstrap import ensure_first_user
-    from console.cluster.bootstrap import ManagedNode, register_nodes
+    from console.cluster.bootstrap import NodeServer, register_nodes
     from console.demo import shop
 
     call_command("migrate", interactive=False, skip_checks=True)
-    register_nodes([ManagedNode(**node) for node in nodes])
-    credentials = DataFolder(settings.RINGSIDE_DATA).credentials()
-    ensure_first_user(
-        username=credentials.username,
-        password=credentials.password,
-        token=credentials.token,
-        access_key_id=credentials.access_key_id,
-        secret_access_key=credentials.secret_access_key,
-    )
+    register_nodes([NodeServer(**node) for node in nodes])
+    folder = DataFolder(settings.RINGSIDE_DATA)
+    # Saved before the commit: if that fails, the next start finds them unknown and draws again.
+    with transaction.atomic():
+        held = folder.credentials()
+        if (working := ensure_first_user(held)) != held:
+            folder.record_credentials(working)
     if not demo:
         shop.pause()
 

@@ -107,13 +107,17 @@ def _nodes_after(layout: Layout, proposal: Proposal) -> list[RingNode]:
     return [replace(one, weight=proposal.weight) if one.name == name else one for one in nodes]
 
 
+def check_name(subject: str, name: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise RingError(
+            f"A {subject}'s name is 1 to 63 letters, digits, dots, hyphens and underscores, and starts "
+            "with a letter or digit."
+        )
+
+
 def _check_newcomer(layout: Layout, proposal: Proposal) -> None:
-    for subject, name in (("node", proposal.node), ("zone", proposal.zone)):
-        if not _NAME.fullmatch(name):
-            raise RingError(
-                f"A {subject}'s name is 1 to 63 letters, digits, dots, hyphens and underscores, and starts "
-                "with a letter or digit."
-            )
+    check_name("node", proposal.node)
+    check_name("zone", proposal.zone)
     if proposal.node in layout.nodes:
         raise RingError(f"There is already a node named {proposal.node}.")
     if len(layout.nodes) >= MAX_NODES:

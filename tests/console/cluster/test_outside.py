@@ -59,6 +59,7 @@ def test_an_old_server_is_refused(url, monkeypatch):
 def test_a_database_in_use_is_refused(url, settings):
     assert "control database" in refusal(settings.RINGSIDE_CONTROL_URL)
     incarnation = migrate(url, 1)
+    Node.objects.create(name="n1", zone="a", url="postgresql://other/db", incarnation=uuid4())
     assert "another ring" in refusal(url)
     Node.objects.create(name="n4", zone="a", url="postgresql://alias/db", incarnation=incarnation)
     assert "this ring, as n4" in refusal(url)

@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from console.cluster import servers, wipes
-from console.cluster.bootstrap import ManagedNode, register_nodes
+from console.cluster.bootstrap import NodeServer, register_nodes
 from console.cluster.control import load_ring
 from console.cluster.models import Fault, Node, Range, RingChange
 from console.cluster.ring import changes, duty, leadership, progress
@@ -46,7 +46,7 @@ def test_a_removal_does_what_its_preview_said_and_waits_until_the_node_is_empty(
     assert Node.objects.get(name="n1").membership == "leaving"
     duty._end(change.id, {"n1": True}, {})
     assert (progress.departed(), progress.under_way()) == ({"n1"}, [])
-    assert register_nodes([ManagedNode("n1", "a", "")]) == ["n1"]
+    assert register_nodes([NodeServer("n1", "a", "")]) == ["n1"]
 
 
 def removal_of_a_node_that_is_down(w, silent=()):

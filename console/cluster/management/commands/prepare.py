@@ -1,0 +1,87 @@
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.management import call_command
+from django.core.management.base import BaseCommand, CommandError
+from django.db import transaction
+
+from console.accounts.tokens import register_token
+from console.cluster import bootstrap, founders
+from console.cluster.models import Node, Range
+from console.jobs.locks import exclusively
+from storeengine.nodes.errors import NodeError
+from storeengine.ring.plans import RingError
+
+_ADMIN = "admin"
+# Tokens are hashed without a salt, which is safe only for long ones.
+_SHORTEST = {"RINGSIDE_ADMIN_PASSWORD": 12, "RINGSIDE_ADMIN_TOKEN": 32}
+_RETRY_S = 0.2
+
+
+class Command(BaseCommand):
+    help = "Set up or upgrade a deployment: the control database, the ring and the first admin."
+    requires_system_checks = []
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        with _turn():
+            call_command("migrate", interactive=False, skip_checks=True, verbosity=0)
+            self.stdout.write("The control database is up to date.")
+            admin = None if User.objects.exists() else _admin_secrets()
+            if Range.objects.exists():
+                self._upgrade_nodes()
+            else:
+                self._found_ring()
+            if admin is not None:
+                self._make_admin(*admin)
+
+    def _found_ring(self) -> None:
+        try:
+            nodes = founders.checked(os.environ.get("RINGSIDE_NODES", ""))
+            bootstrap.found_ring(nodes, managed=False)
+        except RingError as error:
+            raise CommandError(str(error)) from error
+        except NodeError as error:
+            raise CommandError(f"The ring was not founded, as {error}") from error
+        self.stdout.write(f"Founded a ring on {', '.join(f'{one.name} (zone {one.zone})' for one in nodes)}.")
+        if len({node.zone for node in nodes}) < 3:
+            self.stderr.write("With fewer than three zones, the ring does not outlast the loss of one.")
+
+    def _upgrade_nodes(self) -> None:
+        # A node that is down must not hold up the start of processes, so it is no reason to fail.
+        left = bootstrap.upgrade_outside_nodes()
+        for name, reason in left.items():
+            self.stderr.write(f"{name} was not upgraded: {reason}. Run this again once it is back.")
+        count = Node.objects.filter(managed=False).count()
+        self.stdout.write(f"Nodes that are up to date: {count - len(left)} of {count}.")
+
+    @transaction.atomic
+    def _make_admin(self, password: str, token: str) -> None:
+        if not (password or token):
+            self.stderr.write(f"There is no user yet. Make one with `ringside reset-admin {_ADMIN}`.")
+            return
+        user = User.objects.create_superuser(_ADMIN, password=password or None)
+        if token:
+            register_token(user, token)
+        self.stdout.write(f"Made the user {_ADMIN}.")
+
+
+def _admin_secrets() -> list[str]:
+    for name, length in _SHORTEST.items():
+        if 0 < len(os.environ.get(name, "")) < length:
+            raise CommandError(f"{name} must have at least {length} characters.")
+    return [os.environ.get(name, "") for name in _SHORTEST]
+
+
+@contextmanager
+def _turn() -> Iterator[None]:
+    """Every machine may run this as it starts."""
+    while True:
+        with exclusively("prepare") as is_mine:
+            if is_mine:
+                yield
+                return
+        time.sleep(_RETRY_S)
