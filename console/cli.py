@@ -24,6 +24,8 @@ _REST_COMMANDS = {
     "drill": ("drill", "list drills, or run one and exit with its verdict"),
     "import": ("imports", "load items into a table, or a design into the designer"),
     "export": ("exports", "save a table's items, or a design, as a file"),
+    "backup": ("backup", "save a whole cluster as one file"),
+    "restore": ("restore", "fill an empty cluster from such a file"),
     "estimate": ("estimate", "work out a monthly bill, and check it against a budget"),
 }
 

@@ -18,6 +18,13 @@ def _path(name: str) -> Path | None:
     return Path(os.environ[name]) if os.environ.get(name) else None
 
 
+def _choice(name: str, default: str, *others: str) -> str:
+    value = os.environ.get(name) or default
+    if value not in (default, *others):
+        raise ImproperlyConfigured(f"{name} must be {' or '.join((default, *others))}, not {value!r}.")
+    return value
+
+
 def _database(url: str) -> dict[str, Any]:
     options = control_parameters(url)
     return {
@@ -42,6 +49,7 @@ RINGSIDE_REGION = os.environ.get("RINGSIDE_REGION", "us-east-1")
 RINGSIDE_ANY_KEY = os.environ.get("RINGSIDE_ANY_KEY") == "1"
 if RINGSIDE_ANY_KEY and RINGSIDE_HOST != "localhost" and not ipaddress.ip_address(RINGSIDE_HOST).is_loopback:
     raise ImproperlyConfigured("RINGSIDE_ANY_KEY lets anyone in, so RINGSIDE_HOST must be loopback.")
+RINGSIDE_PROXIES = int(os.environ.get("RINGSIDE_PROXIES", "0"))
 RINGSIDE_BROKER_URL = os.environ.get("RINGSIDE_BROKER_URL", "")
 RINGSIDE_WORKER_THREADS = int(os.environ.get("RINGSIDE_WORKER_THREADS", "4"))
 RINGSIDE_LOG_RETENTION = int(os.environ.get("RINGSIDE_LOG_RETENTION", "10000"))
@@ -51,6 +59,8 @@ if RINGSIDE_MOVE_BYTES_PER_S < 4096:
 RINGSIDE_MAX_UNFED_ENTRIES = int(os.environ.get("RINGSIDE_MAX_UNFED_ENTRIES", "20000"))
 if RINGSIDE_MAX_UNFED_ENTRIES <= 512:
     raise ImproperlyConfigured("RINGSIDE_MAX_UNFED_ENTRIES must be above 512, as cursors move in steps.")
+RINGSIDE_TLS = _choice("RINGSIDE_TLS", "0", "1") == "1"
+RINGSIDE_LOG_FORMAT = _choice("RINGSIDE_LOG_FORMAT", "text", "json")
 
 # Django refuses to sign anything with an empty key, so there is no default to forget about.
 SECRET_KEY = os.environ.get("RINGSIDE_SECRET_KEY", "")
@@ -69,10 +79,12 @@ INSTALLED_APPS = [
     "console.accounts",
     "console.cluster",
     "console.tables",
+    "console.backups",
     "console.queues",
     "console.live",
     "console.jobs",
     "console.metrics",
+    "console.monitoring",
     "console.capacity",
     "console.costs",
     "console.leaderless",
@@ -84,6 +96,7 @@ INSTALLED_APPS = [
     "console.schedules",
     "console.sequences",
     "console.experiments",
+    "console.archive",
 ]
 
 DATABASES = {"default": _database(RINGSIDE_CONTROL_URL)}
@@ -93,14 +106,15 @@ TIME_ZONE = "UTC"
 
 ROOT_URLCONF = "console.urls"
 MIDDLEWARE = [
-    "django.middleware.security.SecurityMiddleware",
     "console.web.middleware.content_security_policy",
+    "console.monitoring.probes.answer_first",
+    "django.middleware.security.SecurityMiddleware",
     "console.web.middleware.StaticFilesMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "console.web.middleware.SignInMiddleware",
+    "console.accounts.middleware.SignInMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
@@ -123,6 +137,10 @@ TEMPLATES = [
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "cluster:overview"
 LOGOUT_REDIRECT_URL = "sign-in"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{rule}Validator"}
+    for rule in ("MinimumLength", "CommonPassword", "NumericPassword", "UserAttributeSimilarity")
+]
 
 # Browsers share cookies between the ports of one host, where several clusters may run.
 SESSION_COOKIE_NAME = f"ringside_session_{RINGSIDE_PORT}"
@@ -130,6 +148,16 @@ CSRF_COOKIE_NAME = f"ringside_csrf_{RINGSIDE_PORT}"
 CSRF_COOKIE_HTTPONLY = True
 CSRF_FAILURE_VIEW = "console.web.views.form_expired"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+
+if RINGSIDE_TLS:
+    # A proxy ends TLS. It must replace this header, and be the only way to reach `web`.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    # Browsers' preload lists, which are hard to leave, take a site only if this is a year or more.
+    SECURE_HSTS_SECONDS = int(os.environ.get("RINGSIDE_HSTS_SECONDS", str(30 * 24 * 3600)))
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    # The prefix keeps sibling domains from planting them. Processes on any port can share them.
+    SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "__Host-ringside_session", "__Host-ringside_csrf"
 
 # Authentication and permissions are in console.rest.base.
 REST_FRAMEWORK = {
@@ -160,7 +188,12 @@ WHITENOISE_MAX_AGE = 0
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {"()": "console.monitoring.logs.JsonFormatter"},
+    },
+    # This takes Uvicorn's own handlers away. It logs each request if its access logger can reach any.
+    "loggers": {"uvicorn": {"propagate": True}, "uvicorn.access": {"propagate": False}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": RINGSIDE_LOG_FORMAT}},
     "root": {"handlers": ["stderr"], "level": os.environ.get("RINGSIDE_LOG_LEVEL", "INFO")},
 }

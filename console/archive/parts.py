@@ -1,0 +1,92 @@
+"""What an archive's frames hold, one part each, as MessagePack. This is a stored format.
+
+The start comes first, then the control database's records and a head for each *holder*: a table, a queue
+or an on-demand backup. Their contents follow, and name their holder by the id that it had.
+"""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import IO, TypeAlias
+
+import msgspec
+
+from console.archive.errors import DamagedError
+from console.archive.frames import read_frames
+from storeengine.items.schema import TableDefinition
+from storeengine.queues.definitions import QueueSettings
+
+
+class _Part(msgspec.Struct, frozen=True, tag=str.lower, forbid_unknown_fields=True):
+    pass
+
+
+class Start(_Part, frozen=True):
+    began_at: datetime
+
+
+class Records(_Part, frozen=True):
+    model: str
+    json: bytes
+    """A list, as Django's serializers give it."""
+
+
+class TableHead(_Part, frozen=True):
+    id: int
+    uuid: str
+    created_at: datetime
+    definition: TableDefinition
+
+
+class QueueHead(_Part, frozen=True):
+    id: int
+    name: str
+    settings: QueueSettings
+    tags: dict[str, str]
+    created_at: datetime
+    modified_at: datetime
+
+
+class Items(_Part, frozen=True):
+    """Each as `StoredItem` encodes it. Keys hash a table's id, so a restore works them out again."""
+
+    holder: int
+    items: list[bytes]
+
+
+class Versions(_Part, frozen=True):
+    """Rows of a leaderless table: each its clock, its siblings' dots, and their values."""
+
+    holder: int
+    rows: list[tuple[bytes, bytes, list[bytes]]]
+
+
+class Messages(_Part, frozen=True):
+    """From one bin: each its key, its state and its letter."""
+
+    holder: int
+    place: int
+    messages: list[tuple[bytes, bytes, bytes]]
+    early: bool
+    """Whether the queue is read again later, so that most of these come twice."""
+
+
+class Withdrawal(_Part, frozen=True):
+    """The holder was deleted while it was read, so it is not to be restored."""
+
+    holder: int
+
+
+Head: TypeAlias = TableHead | QueueHead
+Contents: TypeAlias = Items | Versions | Messages
+Part: TypeAlias = Start | Records | Head | Contents | Withdrawal
+
+encode = msgspec.msgpack.Encoder().encode
+_DECODER = msgspec.msgpack.Decoder(Part)
+
+
+def read_parts(source: IO[bytes]) -> Iterator[Part]:
+    for payload in read_frames(source):
+        try:
+            yield _DECODER.decode(payload)
+        except msgspec.DecodeError as error:
+            raise DamagedError(f"a part cannot be read ({error})") from error

@@ -1,0 +1,127 @@
+"""The control database's records into an archive and out of it."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import msgspec
+from django.contrib.auth.models import User
+from django.core import serializers
+from django.core.management.color import no_style
+from django.db import connection
+
+from console.accounts.roles import role_of
+from console.archive.errors import ArchiveError, DamagedError
+from console.archive.parts import Records
+from console.archive.registry import RECORDS, Kind
+from console.demo.models import Demo
+from console.tables.models import CatalogEntry
+
+_PART_BYTES = 1 << 20
+# A drill's history may be megabytes long.
+_ROWS_AT_ONCE = 20
+
+
+class Record(msgspec.Struct):
+    pk: Any
+    fields: dict[str, Any]
+
+
+def contents() -> Iterator[Records]:
+    for kind in RECORDS.values():
+        batch: list[bytes] = []
+        size = 0
+        for record in _encoded(kind):
+            batch.append(record)
+            size += len(record)
+            if size >= _PART_BYTES:
+                yield _part(kind, batch)
+                batch, size = [], 0
+        if batch:
+            yield _part(kind, batch)
+
+
+def decode(part: Records) -> list[Record]:
+    """A field that a record lacks takes its default, which is how an older archive is read."""
+    try:
+        records = msgspec.json.decode(part.json, type=list[Record])
+    except msgspec.DecodeError as error:
+        raise DamagedError(f"the records of {part.model} cannot be read ({error})") from error
+    if part.model not in RECORDS:
+        raise _from_newer(part.model)
+    if unknown := {name for one in records for name in one.fields} - _field_names(RECORDS[part.model]):
+        raise _from_newer(f"{part.model}.{min(unknown)}")
+    return records
+
+
+class Loader:
+    """Use it inside one transaction. `new_ids` are those of the restored tables, by their old ones."""
+
+    def __init__(self, new_ids: Mapping[int, int]) -> None:
+        self.notes: list[str] = []
+        self._new_ids = new_ids
+        self._strangers: set[str] = set()
+
+    def load(self, part: Records) -> None:
+        kind = RECORDS[part.model]
+        for record in decode(part):
+            if not self._adapt(kind, record):
+                continue
+            document = {"model": kind.label, "pk": record.pk, "fields": record.fields}
+            # This save is raw, so times that are set automatically stay as they were.
+            for restored in serializers.deserialize("python", [document]):
+                restored.save()
+
+    def finish(self) -> None:
+        models = [kind.model for kind in RECORDS.values() if not kind.identity]
+        with connection.cursor() as cursor:
+            for statement in connection.ops.sequence_reset_sql(no_style(), models):
+                cursor.execute(statement)
+        # Its traffic would change the shop before anybody had looked at it.
+        Demo.objects.update(running=False)
+
+    def _adapt(self, kind: Kind, record: Record) -> bool:
+        """Fit a record to this cluster. Returns whether it is wanted here."""
+        fields = record.fields
+        if kind.identity:
+            record.pk = None
+            if present := kind.rows.filter(**{kind.identity: fields[kind.identity]}).first():
+                if isinstance(present, User):
+                    self._keep_user(present, User(**fields))
+                return False
+        for field in kind.model._meta.concrete_fields:
+            if field.related_model is User and fields[field.name][0] in self._strangers:
+                return False
+            if field.related_model is CatalogEntry:
+                if fields[field.name] not in self._new_ids:
+                    return False
+                fields[field.name] = self._new_ids[fields[field.name]]
+        return True
+
+    def _keep_user(self, present: User, archived: User) -> None:
+        """Whoever restores must not be locked out, and an old token must not gain rights."""
+        note = f"The user {present.username} was here already, and keeps this cluster's password."
+        if (role_of(present), present.is_active) != (role_of(archived), archived.is_active):
+            self._strangers.add(present.username)
+            note += " The role differs, so that user's tokens and keys in the archive were left out."
+        self.notes.append(note)
+
+
+def _encoded(kind: Kind) -> Iterator[bytes]:
+    names = _field_names(kind)
+    for row in kind.rows.filter(kind.wanted).order_by("pk").iterator(_ROWS_AT_ONCE):
+        # Users are named, as their primary keys change.
+        found: Any = serializers.serialize("python", [row], fields=names, use_natural_foreign_keys=True)
+        # Django's own JSON would round times to milliseconds.
+        yield msgspec.json.encode(Record(found[0]["pk"], found[0]["fields"]))
+
+
+def _part(kind: Kind, batch: list[bytes]) -> Records:
+    return Records(kind.label, b"[%b]" % b",".join(batch))
+
+
+def _field_names(kind: Kind) -> set[str]:
+    return {field.name for field in kind.model._meta.concrete_fields}
+
+
+def _from_newer(name: str) -> ArchiveError:
+    return ArchiveError(f"The archive holds {name}, which this Ringside does not know. Upgrade Ringside.")

@@ -1,0 +1,85 @@
+"""What becomes of each model of the control database. A test fails if a model is not named here."""
+
+from dataclasses import dataclass, field
+
+from django.apps import apps
+from django.db.models import Model, Q, QuerySet
+
+
+@dataclass(frozen=True, slots=True)
+class Kind:
+    """Records of one model. They keep their primary keys, so links to designs and reports still work."""
+
+    label: str
+    noun: str = ""
+    """What a summary calls one of them, if it counts them."""
+    wanted: Q = field(default_factory=Q)
+    merges: bool = False
+    """Whether an empty cluster may have some already."""
+    identity: str = ""
+    """A unique field that tells whether the cluster has the record. If not, it gets a new primary key."""
+
+    @property
+    def model(self) -> type[Model]:
+        return apps.get_model(self.label)
+
+    @property
+    def rows(self) -> QuerySet[Model]:
+        return self.model._default_manager.all()
+
+
+_RECORDS = [
+    Kind("auth.user", "user", merges=True, identity="username"),
+    Kind("accounts.token", "token", merges=True, identity="digest"),
+    Kind("accounts.accesskey", "AWS key", merges=True, identity="access_key_id"),
+    Kind("designs.saveddesign", "design"),
+    Kind("costs.ownprice", merges=True),
+    Kind("costs.scalingpolicy"),
+    Kind("costs.scalingactivity"),
+    Kind("costs.verification", wanted=Q(state__in=["done", "failed"]), merges=True),
+    Kind("drills.drill", "drill"),
+    Kind("drills.run", "drill run", wanted=Q(state="finished")),
+    Kind("drills.runhistory", wanted=Q(run__state="finished")),
+    Kind("schedules.schedule", "schedule"),
+    Kind("schedules.firing", wanted=Q(run=None) | Q(run__state="finished")),
+    Kind("experiments.experimentrun", "experiment run", wanted=~Q(ended_at=None)),
+    Kind("demo.demo", merges=True),
+]
+RECORDS = {kind.label: kind for kind in _RECORDS}
+"""Each comes after those that it refers to."""
+
+HOLDERS = {"tables.catalogentry", "queues.queueentry"}
+"""Archived as heads, with their contents."""
+
+LEFT_OUT = {
+    "It describes the old cluster's machines.": {
+        "cluster.event",
+        "cluster.fault",
+        "cluster.healthreport",
+        "cluster.node",
+        "cluster.process",
+        "cluster.range",
+        "cluster.ringchange",
+    },
+    "It is a measurement.": {
+        "capacity.provision",
+        "capacity.usagesample",
+        "leaderless.discard",
+        "leaderless.forgottendiscards",
+        "leaderless.readsample",
+        "metrics.sample",
+        "metrics.total",
+        "replication.flowreport",
+    },
+    "It is work in progress, or soon expires.": {
+        "accounts.signinattempt",
+        "archive.reservation",
+        "queues.abandonedstorage",
+        "sessions.session",
+        "tables.backfill",
+        "transfers.chunk",
+        "transfers.refusal",
+        "transfers.transfer",
+    },
+    "Ringside does not use it.": {"auth.group", "auth.permission", "contenttypes.contenttype"},
+}

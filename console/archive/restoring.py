@@ -1,0 +1,141 @@
+"""`ringside restore`: filling an empty cluster from an archive, with all of it or none.
+
+Contents go to the nodes under ids that no catalog names. One transaction then makes everything visible.
+"""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import takewhile
+from typing import IO
+
+from django.db import DatabaseError, IntegrityError, transaction
+
+from console.archive import leaderless, queues, records, reservations, tables
+from console.archive.errors import ArchiveError
+from console.archive.inventory import Inventory, in_words
+from console.archive.models import Reservation
+from console.archive.parts import Contents, Items, QueueHead, Records, Start, TableHead, Versions, read_parts
+from console.archive.patience import PATIENCE_S, patiently
+from console.archive.registry import RECORDS
+from console.cluster import events
+from console.cluster.models import Node, RingChange
+from console.demo.models import Demo
+from console.jobs.locks import exclusively
+from console.notifications import Topic, notify
+from console.queues.models import QueueEntry
+from console.tables.models import CatalogEntry
+from storeengine.items.schema import Table
+
+_POLL_S = 0.05
+
+
+def restore(
+    source: IO[bytes], inventory: Inventory, on_progress: Callable[[], None] = lambda: None
+) -> list[str]:
+    """`inventory` is from `Inventory.of`, which has checked the file. Returns notes for the user."""
+    with exclusively("restore") as is_mine:
+        if not is_mine:
+            raise ArchiveError("Another restore is filling this cluster.")
+        _check_empty()
+        _check_ring(inventory)
+        reservations.abandon_all()
+        try:
+            restoration = _Restoration(source, inventory)
+            restoration.fill(on_progress)
+            notes = restoration.publish()
+        except BaseException:
+            # What cannot be cleared now is cleared by the next restore.
+            with suppress(ArchiveError, DatabaseError):
+                reservations.abandon_all()
+            raise
+    if not _tables_serve():
+        notes.append("Some tables are still CREATING. They will serve once the engine reaches every range.")
+    return notes
+
+
+class _Restoration:
+    def __init__(self, source: IO[bytes], inventory: Inventory) -> None:
+        self._source = source
+        self._inventory = inventory
+        self._new_ids: dict[int, int] = {}
+        self._tables: dict[int, Table] = {}
+        for head in inventory.heads.values():
+            if isinstance(head, TableHead):
+                self._new_ids[head.id] = reservations.reserve(head.definition.last_serial)
+                self._tables[head.id] = tables.staged(head, self._new_ids[head.id])
+            else:
+                self._new_ids[head.id] = reservations.reserve(queues.LAST_SERIAL)
+
+    def fill(self, on_progress: Callable[[], None]) -> None:
+        for part in read_parts(self._source):
+            if isinstance(part, Contents) and part.holder in self._new_ids:
+                self._write(part)
+                on_progress()
+
+    def publish(self) -> list[str]:
+        try:
+            with transaction.atomic(durable=True):
+                return self._publish()
+        except IntegrityError as error:
+            raise ArchiveError("Something was made in the cluster during the restore.") from error
+
+    def _write(self, part: Contents) -> None:
+        if isinstance(part, Items):
+            patiently(tables.write, self._tables[part.holder], part)
+        elif isinstance(part, Versions):
+            patiently(leaderless.write, self._tables[part.holder], part)
+        else:
+            patiently(queues.write, self._new_ids[part.holder], part)
+
+    def _publish(self) -> list[str]:
+        _check_empty()
+        # If the lock went with a lost connection, another restore may have cleared these rows.
+        if Reservation.objects.filter(id__in=self._new_ids.values()).delete()[0] != len(self._new_ids):
+            raise ArchiveError("Another restore has taken over this cluster.")
+        for head in self._inventory.heads.values():
+            if isinstance(head, TableHead):
+                tables.publish(head, self._tables[head.id])
+            elif isinstance(head, QueueHead):
+                queues.publish(head, self._new_ids[head.id])
+        loader = records.Loader(self._new_ids)
+        for part in takewhile(lambda part: isinstance(part, Start | Records), read_parts(self._source)):
+            if isinstance(part, Records):
+                loader.load(part)
+        loader.finish()
+        events.record("restore", f"An archive was restored: {self._inventory.summary()}.")
+        for topic in (Topic.TABLES, Topic.QUEUES, Topic.KEYS, Topic.DEMO):
+            notify(topic)
+        return loader.notes
+
+
+def _check_empty() -> None:
+    counts = {"table": CatalogEntry.objects.count(), "queue": QueueEntry.objects.count()}
+    counts |= {kind.noun: kind.rows.count() for kind in RECORDS.values() if kind.noun and not kind.merges}
+    if found := in_words(counts):
+        demo = " The demo's tables count too." if Demo.with_table().exists() else ""
+        raise ArchiveError(
+            f"A restore needs an empty cluster, and this one has {found}.{demo} "
+            "Start one with `ringside up --no-demo --data NEW_FOLDER`."
+        )
+
+
+def _check_ring(inventory: Inventory) -> None:
+    if RingChange.objects.filter(ended_at=None).exists():
+        raise ArchiveError("The ring is changing. Restore once that has ended.")
+    node_count = Node.objects.count()
+    for head in inventory.heads.values():
+        if isinstance(head, TableHead) and (wanted := head.definition.replication) and wanted.n > node_count:
+            raise ArchiveError(
+                f"The table {head.definition.name} keeps each item on {wanted.n} nodes, "
+                f"and this cluster has {node_count}."
+            )
+
+
+def _tables_serve() -> bool:
+    deadline = time.monotonic() + PATIENCE_S
+    while CatalogEntry.objects.filter(committed_version=0).exists():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(_POLL_S)
+    return True

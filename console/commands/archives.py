@@ -1,0 +1,70 @@
+"""What `backup` and `restore` share. They reach the databases themselves, as a process of the cluster does."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from console.archive.errors import ArchiveError
+from console.commands.client import exported
+from console.commands.parsing import Parser
+from console.launcher.errors import LaunchError
+from console.launcher.folder import DEFAULT_PATH, DataFolder
+from storeengine.errors import RequestError
+
+STANDARD_STREAM = "-"
+
+
+def parser_for(command: str, description: str, file_help: str) -> argparse.ArgumentParser:
+    parser = Parser(prog=f"ringside {command}", description=description, allow_abbrev=False)
+    parser.add_argument("file", metavar="FILE", help=file_help)
+    parser.add_argument(
+        "--data",
+        metavar="DIR",
+        help=f"the cluster's data folder (default: $RINGSIDE_CONTROL_URL, $RINGSIDE_DATA, or {DEFAULT_PATH})",
+    )
+    return parser
+
+
+def choose_cluster(data: str | None) -> None:
+    """A data folder that is named wins over the variables."""
+    if data is None and os.environ.get("RINGSIDE_CONTROL_URL"):
+        return
+    folder = DataFolder(data)
+    if not (settings := folder.recorded_settings()):
+        raise LaunchError(
+            f"Ringside is not running in {folder.path}. Start it, give --data, or set RINGSIDE_CONTROL_URL."
+        )
+    meant = os.environ.get("RINGSIDE_URL", "").rstrip("/")
+    if data is None and meant and meant != exported(folder.env).get("RINGSIDE_URL"):
+        raise LaunchError(
+            f"RINGSIDE_URL is not the cluster in {folder.path}. Say which you mean with --data."
+        )
+    os.environ.update(settings)
+
+
+@contextmanager
+def working(on_failure: str = "") -> Iterator[None]:
+    """Load Django, and turn what goes wrong into one line that ends with `on_failure`."""
+    import django
+    from django.db import DatabaseError, InterfaceError
+
+    os.environ.setdefault("RINGSIDE_LOG_LEVEL", "ERROR")
+    # Being told to stop must clean up as Ctrl+C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    django.setup()
+    try:
+        yield
+    except (ArchiveError, RequestError) as error:
+        raise LaunchError(f"{error} {on_failure}".strip()) from error
+    except (DatabaseError, InterfaceError) as error:
+        raise LaunchError(f"The control database failed: {' '.join(str(error).split())}") from error
+    finally:
+        show("")
+
+
+def show(status: str) -> None:
+    if sys.stderr.isatty():
+        print(f"\r\x1b[K{status[:79]}", end="", file=sys.stderr, flush=True)

@@ -1,0 +1,71 @@
+"""`ringside backup`."""
+
+import argparse
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from console.commands.archives import STANDARD_STREAM, choose_cluster, parser_for, show, working
+from console.commands.transfers import tell
+from console.launcher.errors import LaunchError
+
+
+def parser() -> argparse.ArgumentParser:
+    return parser_for(
+        "backup",
+        "Save a whole cluster as one file, while it serves.",
+        "the archive to write, or - for standard output",
+    )
+
+
+def main(arguments: list[str]) -> int:
+    options = parser().parse_args(arguments)
+    choose_cluster(options.data)
+    with working("No archive was made."), _opened(options.file) as target:
+        from console.archive.saving import save
+
+        inventory = save(target, lambda so_far: show(f"Saved {so_far.summary()}"))
+    tell(f"Saved {inventory.summary()}.")
+    return 0
+
+
+@contextmanager
+def _opened(name: str) -> Iterator[IO[bytes]]:
+    path = Path(name)
+    if name == STANDARD_STREAM:
+        if sys.stdout.isatty():
+            raise LaunchError("An archive is not text. Name a file, or pipe it on.")
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif path.exists() and not path.is_file():
+        # A pipe or a device must not be replaced.
+        with path.open("wb") as target:
+            yield target
+    elif not path.parent.is_dir():
+        raise LaunchError(f"There is no folder {path.parent}.")
+    else:
+        with _replacing(path.resolve()) as target:
+            yield target
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """An older file stays until the new one is whole and on disk. Only the owner can read it."""
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f"{path.name}.", suffix=".partial")
+    try:
+        with os.fdopen(descriptor, "wb") as target:
+            yield target
+            target.flush()
+            os.fsync(descriptor)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
