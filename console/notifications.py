@@ -26,6 +26,7 @@ class Topic(StrEnum):
     TABLES = "ringside_tables"
     QUEUES = "ringside_queues"
     KEYS = "ringside_keys"
+    ACCESS = "ringside_access"
     FAULTS = "ringside_faults"
     HEALTH = "ringside_health"
     EVENTS = "ringside_events"

@@ -1,13 +1,18 @@
-from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
 
+from console.accounts.views import SignInPage, SignOut
+from console.monitoring import probes
+from console.monitoring.api import PrometheusEndpoint
 from console.web import views
 from console.web.connect import connect
 
 urlpatterns = [
-    path("healthz", views.healthz),
-    path("sign-in/", LoginView.as_view(template_name="sign_in.html"), name="sign-in"),
-    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("healthz", probes.healthz),
+    path("readyz", probes.readyz),
+    path("metrics", PrometheusEndpoint.as_view({"get": "retrieve"})),
+    path("sign-in/", SignInPage.as_view(), name="sign-in"),
+    path("sign-out/", SignOut.as_view(), name="sign-out"),
+    path("", include("console.accounts.urls")),
     path("connect/", connect, name="connect"),
     path("designs/", include("console.designs.urls")),
     path("drills/", include("console.drills.urls")),

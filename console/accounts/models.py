@@ -16,6 +16,9 @@ class AccessKey(models.Model):
     access_key_id = models.CharField(max_length=128, unique=True)
     # Not hashed: checking a signature takes the secret itself.
     secret = models.CharField(max_length=128)
+    name = models.CharField(max_length=80, default="ringside env")
+    read_only = models.BooleanField(default=False)
+    tables = models.JSONField(null=True, help_text="The names that it is limited to. Null for no limit.")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -60,6 +63,14 @@ def _announce_keys(**_: Any) -> None:
 
 @receiver(post_save, sender=settings.AUTH_USER_MODEL)
 def _announce_user(update_fields: frozenset[str] | None, **_: Any) -> None:
-    """A key may do no more than its owner."""
+    """A key may do no more than its owner, and a new password ends sessions."""
     if update_fields != {"last_login"}:
         notify(Topic.KEYS)
+        notify(Topic.ACCESS)
+
+
+@receiver(post_delete, sender=Token)
+@receiver(post_delete, sender=settings.AUTH_USER_MODEL)
+@receiver(post_delete, sender="sessions.Session")
+def _announce_revocation(**_: Any) -> None:
+    notify(Topic.ACCESS)

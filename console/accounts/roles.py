@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from django.contrib.auth.models import AnonymousUser, User
+from django.core.exceptions import PermissionDenied
 from django.db.models import TextChoices
+from django.http import HttpRequest
 
 _View = TypeVar("_View")
 _READS = ("GET", "HEAD", "OPTIONS")
@@ -75,5 +77,12 @@ def role_needed(view: Any, method: str | None, action: str | None = None) -> Rol
     return requirement.role_for(method, action) if requirement else Role.ADMIN
 
 
-def refusal(user: User, needed: Role) -> str:
-    return f"This takes the {needed} role, and {user.username} has the {role_of(user)} role."
+class RoleError(PermissionDenied):
+    """Its message is for the user."""
+
+
+def demand(request: HttpRequest, role: Role) -> None:
+    """Refuse a user who lacks `role`. The role stays on the request, as `role_needed`, for the audit."""
+    request.role_needed = role  # type: ignore[attr-defined]
+    if not has_role(request.user, role):
+        raise RoleError(f"This needs the {role} role. An admin can change yours on the Users page.")

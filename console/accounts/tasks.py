@@ -1,8 +1,10 @@
 from django.contrib.sessions.backends.db import SessionStore
 
+from console.accounts import attempts
 from console.celery import job
 
 
 @job(every_s=600)
 def clear_expired_sessions() -> None:
     SessionStore.clear_expired()
+    attempts.forget_old()

@@ -3,8 +3,28 @@
 import hashlib
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.utils.crypto import get_random_string
 
 from console.accounts.models import Token
+from console.accounts.roles import Role, has_role
+from storeengine.errors import LimitExceededError
+
+MAX_PER_USER = 100
+
+
+def issue(user: User, name: str) -> tuple[Token, str]:
+    """A new token, and its text, which cannot be had again."""
+    if user.tokens.count() >= MAX_PER_USER:
+        raise LimitExceededError(f"A user may have {MAX_PER_USER} tokens. Revoke one first.")
+    text = get_random_string(40)
+    return Token.objects.create(user=user, name=name, digest=_digest(text)), text
+
+
+def managed_by(user: User) -> QuerySet[Token]:
+    """One's own tokens, and for an admin everyone's."""
+    tokens = Token.objects.select_related("user")
+    return tokens if has_role(user, Role.ADMIN) else tokens.filter(user=user)
 
 
 def register_token(user: User, token: str) -> None:

@@ -2,6 +2,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from console.accounts.roles import Role, requires
 from console.capacity.serializers import TableMetricsSerializer, WindowSerializer
 from console.capacity.series import table_metrics
 from console.rest.base import Endpoint
@@ -10,6 +11,7 @@ from console.tables.api.base import NAME
 from storeengine.errors import ResourceNotFoundError
 
 
+@requires(Role.VIEWER)
 class TableMetricsEndpoint(Endpoint):
     serializer_class = TableMetricsSerializer
 

@@ -3,10 +3,12 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from console.accounts.roles import Role, requires
 from console.live.sections import WINDOWS_S, parse_window
 from console.tables.views import TablePage
 
 
+@requires(Role.VIEWER)
 class MetricsPage(TablePage):
     """The frame. js/capacity/ fills it from the REST API."""
 

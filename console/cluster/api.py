@@ -5,6 +5,7 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from console.accounts.roles import Role, requires
 from console.cluster import health, serializers
 from console.cluster.models import Event
 from console.demo import switch
@@ -12,6 +13,7 @@ from console.metrics.series import series
 from console.rest.base import Endpoint
 
 
+@requires(Role.VIEWER)
 class ClusterEndpoint(Endpoint):
     serializer_class = serializers.ClusterSerializer
 
@@ -20,6 +22,7 @@ class ClusterEndpoint(Endpoint):
         return Response(health.survey())
 
 
+@requires(Role.VIEWER)
 class EventsEndpoint(Endpoint):
     serializer_class = serializers.EventSerializer
     queryset = Event.objects.all()
@@ -37,6 +40,7 @@ class EventsEndpoint(Endpoint):
         return self.paged(events)
 
 
+@requires(Role.VIEWER)
 class MetricsEndpoint(Endpoint):
     serializer_class = serializers.MetricsSerializer
 
@@ -45,6 +49,7 @@ class MetricsEndpoint(Endpoint):
         return Response(series(**self.validated(serializers.MetricsWindowSerializer, request.query_params)))
 
 
+@requires(Role.VIEWER, change=Role.OPERATOR)
 class DemoEndpoint(Endpoint):
     serializer_class = serializers.DemoSerializer
 

@@ -8,6 +8,7 @@ from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from console.accounts.roles import Role, requires
 from console.cluster import health, move_shapes, previews, serializers, servers
 from console.cluster.models import Node, Range, RingChange
 from console.cluster.outside import UnusableServerError
@@ -39,6 +40,7 @@ class _RingEndpoint(Endpoint):
         return super().handle_exception(exc)
 
 
+@requires(Role.VIEWER, change=Role.ADMIN, handover=Role.OPERATOR, undo_handover=Role.OPERATOR)
 class NodesEndpoint(_RingEndpoint):
     serializer_class = serializers.NodeSerializer
     queryset = Node.objects.all()
@@ -118,6 +120,7 @@ class NodesEndpoint(_RingEndpoint):
         return Response(_described(_find(name)), status=202)
 
 
+@requires(Role.VIEWER, change=Role.OPERATOR)
 class RangesEndpoint(_RingEndpoint):
     serializer_class = serializers.RangeSerializer
     queryset = Range.objects.all()
@@ -145,6 +148,7 @@ class RangesEndpoint(_RingEndpoint):
         return Response(status=204)
 
 
+@requires(Role.VIEWER, change=Role.ADMIN)
 class MovesEndpoint(_RingEndpoint):
     serializer_class = move_shapes.MoveSerializer
     queryset = RingChange.objects.all()

@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
+from console.accounts.roles import Role, requires
 from console.cluster import faults, outside
 from console.cluster.fault_kinds import Family, kinds_of
 from console.cluster.models import Node, Range
@@ -16,6 +17,7 @@ from storeengine.wire.fault_rules import operations_for
 
 
 @require_safe
+@requires(Role.VIEWER)
 def overview(request: HttpRequest) -> HttpResponse:
     try:
         window_s = sections.parse_window(request.GET.get("window"))
@@ -33,11 +35,13 @@ def overview(request: HttpRequest) -> HttpResponse:
 
 
 @require_safe
+@requires(Role.VIEWER)
 def node_list(request: HttpRequest) -> HttpResponse:
     return _render(request, "nodes")
 
 
 @require_safe
+@requires(Role.VIEWER)
 def node_detail(request: HttpRequest, name: str) -> HttpResponse:
     node = get_object_or_404(Node, name=name)
     address = None if node.managed else outside.address(node.url)
@@ -51,11 +55,13 @@ def node_detail(request: HttpRequest, name: str) -> HttpResponse:
 
 
 @require_safe
+@requires(Role.VIEWER)
 def range_list(request: HttpRequest) -> HttpResponse:
     return _render(request, "ranges")
 
 
 @require_safe
+@requires(Role.VIEWER)
 def range_detail(request: HttpRequest, range_id: int) -> HttpResponse:
     found = get_object_or_404(Range, id=range_id)
     events = sections.recent_events(ranges__contains=[range_id])
@@ -63,6 +69,7 @@ def range_detail(request: HttpRequest, range_id: int) -> HttpResponse:
 
 
 @require_safe
+@requires(Role.VIEWER)
 def fault_list(request: HttpRequest) -> HttpResponse:
     indexes = {one.name: [index.name for index in one.definition.global_indexes] for one in entries.load("")}
     nodes = list(Node.objects.values("name", "zone"))

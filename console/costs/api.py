@@ -5,6 +5,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from console.accounts.roles import Role, requires
 from console.capacity.serializers import WindowSerializer
 from console.costs import auto_scaling, curves, price_list, replies, serializers, verifications
 from console.costs.calculator import Workload, calculate, pasted_size
@@ -38,6 +39,7 @@ def _table(name: str) -> Table:
     return tables[0]
 
 
+@requires(Role.VIEWER, change=Role.ADMIN)
 class PricesEndpoint(Endpoint):
     serializer_class = replies.PriceListSerializer
 
@@ -55,6 +57,7 @@ class PricesEndpoint(Endpoint):
         return self.retrieve(request)
 
 
+@requires(Role.VIEWER, change=Role.VIEWER)
 class EstimatesEndpoint(Endpoint):
     serializer_class = replies.EstimateSerializer
 
@@ -80,6 +83,7 @@ class EstimatesEndpoint(Endpoint):
         return Response(estimate(storage.load(int(design_id)).design, price_list.current_prices()))
 
 
+@requires(Role.VIEWER, change=Role.VIEWER)
 class ElasticityEndpoint(Endpoint):
     @extend_schema(
         summary="Simulate fixed, auto-scaled and on-demand capacity under a demand",
@@ -100,6 +104,7 @@ class ElasticityEndpoint(Endpoint):
         return Response(simulate(rates, setup, _prices(body)))
 
 
+@requires(Role.VIEWER, change=Role.VIEWER)
 class CurveEndpoint(Endpoint):
     parser_classes = [MultiPartParser]
 
@@ -113,6 +118,7 @@ class CurveEndpoint(Endpoint):
         return Response({"rates": curves.read_curve(file.read(curves.MAX_BYTES + 1))})
 
 
+@requires(Role.VIEWER)
 class MeasuredCostEndpoint(Endpoint):
     serializer_class = replies.MeasuredCostSerializer
 
@@ -124,6 +130,7 @@ class MeasuredCostEndpoint(Endpoint):
         return Response(measured_cost(_table(name), window_s, price_list.current_prices()))
 
 
+@requires(Role.VIEWER, change=Role.ADMIN)
 class ScalingEndpoint(Endpoint):
     serializer_class = replies.ScalingStateSerializer
 
@@ -142,6 +149,7 @@ class ScalingEndpoint(Endpoint):
         return self.retrieve(request, name)
 
 
+@requires(Role.VIEWER, change=Role.OPERATOR)
 class VerificationsEndpoint(Endpoint):
     serializer_class = replies.VerificationSerializer
 

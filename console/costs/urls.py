@@ -1,14 +1,14 @@
 from django.urls import path, re_path
-from django.views.generic import TemplateView
 
 from console.capacity.views import MetricsPage
 from console.tables.directory import NAME_PATTERN
+from console.web.frames import Frame
 
 app_name = "costs"
 urlpatterns = [
-    path("calculator/", TemplateView.as_view(template_name="costs/calculator.html"), name="calculator"),
-    path("elasticity/", TemplateView.as_view(template_name="costs/elasticity.html"), name="elasticity"),
-    path("prices/", TemplateView.as_view(template_name="costs/prices.html"), name="prices"),
+    path("calculator/", Frame.as_view(template_name="costs/calculator.html"), name="calculator"),
+    path("elasticity/", Frame.as_view(template_name="costs/elasticity.html"), name="elasticity"),
+    path("prices/", Frame.as_view(template_name="costs/prices.html"), name="prices"),
     re_path(
         f"^tables/(?P<name>{NAME_PATTERN})/cost/$",
         MetricsPage.as_view(template_name="costs/table.html"),

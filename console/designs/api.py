@@ -8,6 +8,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from console.accounts.roles import Role, requires
 from console.costs.estimates import monthly_usd
 from console.costs.price_list import current_prices
 from console.designs import deploy, examples, serializers, storage
@@ -27,6 +28,7 @@ _DESIGN = {"name": "Notes", "tables": [{"name": "notes", "partition_key": {"name
 _COPY_SUFFIX = " (copy)"
 
 
+@requires(Role.VIEWER, change=Role.OPERATOR, analyze=Role.VIEWER, run_deploy=Role.ADMIN)
 class DesignsEndpoint(Endpoint):
     serializer_class = serializers.SavedDesignSerializer
     lookup_field = "design_id"

@@ -5,6 +5,7 @@ from typing import Any
 from django.http import Http404
 from django.views.generic import TemplateView
 
+from console.accounts.roles import Role, requires
 from console.designs import storage
 from console.tables import directory
 from storeengine.errors import ResourceNotFoundError
@@ -17,6 +18,7 @@ def _load(design_id: str) -> storage.Saved:
         raise Http404 from error
 
 
+@requires(Role.VIEWER)
 class ListPage(TemplateView):
     template_name = "designs/list.html"
 
@@ -24,6 +26,7 @@ class ListPage(TemplateView):
         return {"live_tables": list(directory.names())}
 
 
+@requires(Role.VIEWER)
 class EditorPage(TemplateView):
     template_name = "designs/editor.html"
 
@@ -31,6 +34,7 @@ class EditorPage(TemplateView):
         return {"saved": _load(named["id"])}
 
 
+@requires(Role.VIEWER)
 class ComparisonPage(TemplateView):
     template_name = "designs/comparison.html"
 

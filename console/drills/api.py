@@ -7,6 +7,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from console.accounts.roles import Role, requires
 from console.drills import library, runs, serializers, surroundings
 from console.drills.format import parse
 from console.drills.models import Drill, Run
@@ -17,6 +18,7 @@ from console.tables import directory
 _EXAMPLE = OpenApiExample("A drill", {"source": library.TEMPLATE}, request_only=True)
 
 
+@requires(Role.VIEWER, change=Role.OPERATOR, check=Role.VIEWER)
 class DrillsEndpoint(Endpoint):
     serializer_class = serializers.DrillSerializer
     queryset = Drill.objects.all()
@@ -76,6 +78,7 @@ class DrillsEndpoint(Endpoint):
         return str(self.validated(serializers.DrillSourceSerializer, self.body)["source"])
 
 
+@requires(Role.VIEWER, change=Role.OPERATOR)
 class RunsEndpoint(Endpoint):
     serializer_class = serializers.FullRunSerializer
     queryset = Run.objects.all()

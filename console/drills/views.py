@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from console.accounts.roles import Role, requires
 from console.drills import library, vocabulary
 from console.drills.models import Run
 from console.drills.reports import comparison, page
@@ -38,6 +39,7 @@ def _editor(request: HttpRequest, source: str, entry: library.Entry | None = Non
     return render(request, "drills/editor.html", context)
 
 
+@requires(Role.VIEWER)
 def drills(request: HttpRequest) -> HttpResponse:
     newest = Run.objects.order_by("drill", "-id").distinct("drill")
     latest = {run["drill"]: run for run in _briefly(newest)}
@@ -45,16 +47,19 @@ def drills(request: HttpRequest) -> HttpResponse:
     return render(request, "drills/list.html", {"rows": rows, "unfinished": _unfinished()})
 
 
+@requires(Role.OPERATOR)
 def new(request: HttpRequest) -> HttpResponse:
     return _editor(request, library.TEMPLATE)
 
 
+@requires(Role.VIEWER)
 def edit(request: HttpRequest, name: str) -> HttpResponse:
     entry = _entry(name)
     source = entry.source.replace(f"name: {name}", f"name: my-{name}", 1) if entry.built_in else entry.source
     return _editor(request, source, entry)
 
 
+@requires(Role.VIEWER)
 def runs(request: HttpRequest) -> HttpResponse:
     drill = request.GET.get("drill", "").replace("\0", "")
     found = Run.objects.filter(drill=drill) if drill else Run.objects.all()
@@ -62,10 +67,12 @@ def runs(request: HttpRequest) -> HttpResponse:
     return render(request, "drills/runs.html", {"drill": drill, "page": shown, "unfinished": _unfinished()})
 
 
+@requires(Role.VIEWER)
 def run(request: HttpRequest, pk: str) -> HttpResponse:
     return render(request, "drills/run.html", page.context(get_object_or_404(Run, pk=pk)))
 
 
+@requires(Role.VIEWER)
 def compare(request: HttpRequest) -> HttpResponse:
     """Run `a` against run `b`. By default the newest run, against the one before it of the same drill."""
     finished = Run.objects.filter(state=Run.State.FINISHED)

@@ -6,6 +6,7 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from console.accounts.roles import Role, requires
 from console.drills.workloads.settings import SettingError
 from console.experiments import library, runs, serializers
 from console.experiments.models import ExperimentRun
@@ -14,6 +15,7 @@ from console.rest.base import Endpoint
 _NAME = OpenApiParameter("name", str, "path", description="Such as `counters`.")
 
 
+@requires(Role.VIEWER, change=Role.OPERATOR)
 class ExperimentsEndpoint(Endpoint):
     serializer_class = serializers.ExperimentSerializer
     lookup_field = "name"
@@ -59,6 +61,7 @@ class ExperimentsEndpoint(Endpoint):
         return Response(runs.in_full(run), status=201)
 
 
+@requires(Role.VIEWER, change=Role.OPERATOR)
 class ExperimentRunsEndpoint(Endpoint):
     serializer_class = serializers.FullExperimentRunSerializer
     queryset = ExperimentRun.objects.all()

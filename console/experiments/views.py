@@ -5,14 +5,17 @@ from typing import Any
 from django.http import Http404
 from django.views.generic import TemplateView
 
+from console.accounts.roles import Role, requires
 from console.experiments import library
 from storeengine.errors import ResourceNotFoundError
 
 
+@requires(Role.VIEWER)
 class ListPage(TemplateView):
     template_name = "experiments/list.html"
 
 
+@requires(Role.VIEWER)
 class ExperimentPage(TemplateView):
     template_name = "experiments/experiment.html"
 

@@ -54,11 +54,10 @@ class Cluster:
     def __init__(self, plan: Plan, run: Run) -> None:
         self._plan = plan
         self._run = run
-        self._credentials = plan.folder.credentials()
         self.settings = cluster_settings(
             run,
             plan.addresses,
-            self._credentials,
+            plan.folder.credentials(),
             control_url=self._server("control").url(),
             any_key=plan.any_key,
         )
@@ -112,7 +111,9 @@ class Cluster:
             if plan.demo:
                 await steps.run("install_demo")
             await self._wait("the console", lambda: self._answers(plan.addresses.port, "/healthz"), vital)
-        write_text(plan.folder.env, client_exports(self.settings, self._credentials, url=plan.addresses.url))
+        # Read again, as the start replaces any that were revoked.
+        credentials = plan.folder.credentials()
+        write_text(plan.folder.env, client_exports(self.settings, credentials, url=plan.addresses.url))
         self._is_ready = True
 
     async def _wait(

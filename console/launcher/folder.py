@@ -102,9 +102,12 @@ class DataFolder:
             self.record_nodes(zones_by_node, removed=[])
             write_text(self.path / ".gitignore", "*\n")
         if not self._credentials.exists():
-            write_json(self._credentials, asdict(Credentials.draw()))
+            self.record_credentials(Credentials.draw())
         self.logs.mkdir(mode=0o700, exist_ok=True)
         self.nodes.mkdir(exist_ok=True)
+
+    def record_credentials(self, credentials: Credentials) -> None:
+        write_json(self._credentials, asdict(credentials))
 
     def credentials(self) -> Credentials:
         try:

@@ -9,6 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from console import runtime
+from console.accounts.roles import Role, requires
 from console.leaderless import counts, inbox, serializers
 from console.rest.base import Endpoint
 from console.tables.api.base import KEY, NAME, example
@@ -21,6 +22,7 @@ from storeengine.operations.tables.replication import risks_of
 
 
 @extend_schema(tags=["conflicts"])
+@requires(Role.VIEWER)
 class ConflictsEndpoint(Endpoint):
     serializer_class = serializers.ConflictingKeySerializer
 
@@ -56,6 +58,7 @@ class ConflictsEndpoint(Endpoint):
         return inbox.leaderless_tables(chosen["table"])
 
 
+@requires(Role.VIEWER, change=Role.VIEWER)
 class SiblingsEndpoint(Endpoint):
     @extend_schema(
         operation_id="items_siblings",
@@ -71,6 +74,7 @@ class SiblingsEndpoint(Endpoint):
         return Response(inbox.siblings(name, self.body.get("Key")))
 
 
+@requires(Role.VIEWER, change=Role.VIEWER)
 class RisksEndpoint(Endpoint):
     @extend_schema(
         operation_id="leaderless_risks",

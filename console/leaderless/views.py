@@ -4,10 +4,12 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.generic import TemplateView
 
+from console.accounts.roles import Role, requires
 from console.leaderless.inbox import leaderless_tables
 from console.live.sections import WINDOWS_S, parse_window
 
 
+@requires(Role.VIEWER)
 class ConflictsPage(TemplateView):
     """The frame. js/leaderless/conflicts.js fills it from the REST API."""
 

@@ -1,4 +1,4 @@
-"""Who may open the websocket."""
+"""Who may open the websocket: any role, as it carries only what a viewer may see."""
 
 from collections.abc import Mapping
 

@@ -1,7 +1,7 @@
 """The websocket /ws/cluster/. docs/console.md lists its parameters and messages."""
 
 import asyncio
-import time
+from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -10,10 +10,11 @@ from channels.generic.websocket import AsyncWebsocketConsumer
 
 from console.database import in_control_database
 from console.live import access
-from console.live.feed import Feed
+from console.live.feed import Feed, Subscription
 from console.live.sections import Section, parse_sections, parse_window
 from storeengine.errors import UnavailableError
 
+# Revocations are announced. This catches sessions that expire, and announcements that are lost.
 RECHECK_S = 10.0
 _BAD_REQUEST = 4400
 _SIGNED_OUT = 4401
@@ -47,7 +48,7 @@ class ClusterConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         except ValueError as error:
             await self.close(_BAD_REQUEST, str(error))
             return
-        self._pusher = asyncio.create_task(self._push(sections, paced="paced" in query))
+        self._pusher = asyncio.create_task(self._serve(sections, paced="paced" in query))
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         if text_data == "next":
@@ -55,21 +56,30 @@ class ClusterConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         else:
             await self.close(_BAD_REQUEST, 'The only message that a client can send is "next".')
 
-    async def _push(self, sections: list[Section], *, paced: bool) -> None:
-        checked_at = time.monotonic()
+    async def _serve(self, sections: list[Section], *, paced: bool) -> None:
         with _feed.subscribe(sections) as subscription:
-            while True:
-                message = await subscription.next_message()
-                if time.monotonic() - checked_at > RECHECK_S:
-                    if not await self._is_signed_in(if_unknown=True):
-                        break
-                    checked_at = time.monotonic()
-                await self.send(orjson.dumps(message).decode())
-                # Daphne buffers whatever it is given, so only the client can tell that it has kept up.
-                if paced:
-                    await self._asked.wait()
-                    self._asked.clear()
+            async with asyncio.TaskGroup() as tasks:
+                pushing = tasks.create_task(self._push(subscription, paced=paced))
+                await self._until_signed_out(subscription.access_changed)
+                pushing.cancel()
         await self.close(_SIGNED_OUT, "The session or token is no longer valid.")
+
+    async def _push(self, subscription: Subscription, *, paced: bool) -> None:
+        while True:
+            await self.send(orjson.dumps(await subscription.next_message()).decode())
+            # Daphne buffers whatever it is given, so only the client can tell that it has kept up.
+            if paced:
+                await self._asked.wait()
+                self._asked.clear()
+
+    async def _until_signed_out(self, access_changed: asyncio.Event) -> None:
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(RECHECK_S):
+                    await access_changed.wait()
+            access_changed.clear()
+            if not await self._is_signed_in(if_unknown=True):
+                return
 
     async def _is_signed_in(self, *, if_unknown: bool) -> bool:
         try:

@@ -29,6 +29,7 @@ class Subscription:
     def __init__(self, feed: "Feed", sections: Sequence[Section]) -> None:
         self.sections = sections
         self.wake = asyncio.Event()
+        self.access_changed = asyncio.Event()
         self._feed = feed
         self._sent: dict[Section, Any] = {}
 
@@ -101,8 +102,11 @@ class Feed:
 
     async def _listen(self) -> None:
         topics = Topic.HEALTH, Topic.FAULTS, Topic.EVENTS, Topic.DEMO, Topic.METRICS, Topic.FLOWS
-        async with aclosing(listen(*topics)) as changes:
+        async with aclosing(listen(Topic.ACCESS, *topics)) as changes:
             async for topic, _ in changes:
+                if topic is Topic.ACCESS:
+                    for subscription in self._subscriptions:
+                        subscription.access_changed.set()
                 self._outdate({section for section in self._watched() if section.topic is topic})
 
     async def _keep_reading(self) -> None:

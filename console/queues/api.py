@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from console import runtime
+from console.accounts.roles import Role, requires
 from console.queues import creating
 from console.queues import serializers as shapes
 from console.queues.descriptions import describe, describe_message
@@ -21,6 +22,7 @@ _NAME = OpenApiParameter("name", str, "path", description="The queue's name.")
 _SQS_MEMBERS = {"body": "MessageBody", "delay_s": "DelaySeconds", "attributes": "MessageAttributes"}
 
 
+@requires(Role.VIEWER, change=Role.ADMIN, send=Role.OPERATOR, purge=Role.OPERATOR, redrive=Role.OPERATOR)
 class QueuesEndpoint(Endpoint):
     serializer_class = shapes.QueueSerializer
     lookup_field = "name"

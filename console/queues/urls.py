@@ -1,6 +1,6 @@
 from django.urls import path, re_path
-from django.views.generic import TemplateView
 
+from console.web.frames import Frame
 from storeengine.queues.definitions import LIMITS, MAX_RECEIVES, NAME_PATTERN, DeadLetterPolicy, QueueSettings
 
 _FACTS = {
@@ -8,7 +8,7 @@ _FACTS = {
     "defaults": QueueSettings().to_document() | {"max_receives": DeadLetterPolicy("").max_receives},
 }
 _list, _queue = (
-    TemplateView.as_view(template_name=f"queues/{page}.html", extra_context={"facts": _FACTS})
+    Frame.as_view(template_name=f"queues/{page}.html", extra_context={"facts": _FACTS})
     for page in ("list", "queue")
 )
 

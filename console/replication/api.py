@@ -6,6 +6,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from console.accounts.roles import Role, requires
 from console.replication import keys, serializers, watching
 from console.replication.traces import trace_request
 from console.rest.base import Endpoint
@@ -15,6 +16,7 @@ from console.tables.api.tables import TablesEndpoint
 from storeengine.items.types import Document
 
 
+@requires(Role.VIEWER)
 class FlowsEndpoint(Endpoint):
     serializer_class = serializers.FlowsSerializer
 
@@ -31,6 +33,7 @@ class FlowsEndpoint(Endpoint):
         return Response(watching.survey(table))
 
 
+@requires(Role.VIEWER, change=Role.VIEWER)
 class InspectionEndpoint(Endpoint):
     @extend_schema(
         operation_id="items_inspect",
@@ -47,6 +50,7 @@ class InspectionEndpoint(Endpoint):
         return Response(keys.inspect(name, self.body["Key"]))
 
 
+@requires(Role.VIEWER, change=Role.VIEWER)
 class TraceEndpoint(TablesEndpoint):
     """Runs the item calls themselves, so that a traced request is in no way special."""
 
@@ -67,5 +71,7 @@ class TraceEndpoint(TablesEndpoint):
         """Waits for stragglers. If the request fails at the nodes, the status is 200 and `error` says why."""
         chosen = {"operation": super().body.get("operation")}
         operation = self.validated(serializers.TraceRequestSerializer, chosen)["operation"]
+        if operation != "get":
+            self.demand(Role.OPERATOR)
         serve = partial(getattr(self, f"{operation}_item"), request, name)
         return Response(trace_request(lambda: serve().data))

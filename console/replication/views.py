@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from console.accounts.roles import Role, requires
 from console.cluster.views import fault_context
 from console.live import sections
 from console.tables import directory
@@ -11,12 +12,14 @@ from console.tables.presentation import outline
 
 
 @require_safe
+@requires(Role.VIEWER)
 def replication(request: HttpRequest) -> HttpResponse:
     live = {section.name: section.read() for section in (sections.FLOWS, sections.DEMO)}
     return _render(request, "page", directory.names(), live=live, **fault_context())
 
 
 @require_safe
+@requires(Role.VIEWER)
 def inspector(request: HttpRequest) -> HttpResponse:
     names = directory.names()
     chosen = request.GET.get("table") or next(iter(names), "")

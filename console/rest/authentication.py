@@ -29,4 +29,8 @@ class _BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-
     name = "token"
 
     def get_security_definition(self, auto_schema: AutoSchema) -> dict[str, str]:
-        return {"type": "http", "scheme": "bearer", "description": "RINGSIDE_TOKEN, from `ringside env`."}
+        return {
+            "type": "http",
+            "scheme": "bearer",
+            "description": "From `ringside env`, or the Account page.",
+        }

@@ -1,23 +1,40 @@
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
+from django.contrib.auth.models import User
 from rest_framework.authentication import SessionAuthentication
 from rest_framework.permissions import IsAuthenticated
+from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 from rest_framework.viewsets import GenericViewSet
 
+from console.accounts import roles
 from console.rest.authentication import BearerAuthentication
 from storeengine.items.types import Document
 
 
 class Endpoint(GenericViewSet[Any]):
-    """Every REST view is one of these, so who may do what is decided here alone."""
+    """Every REST view is one of these, so who may do what is checked here alone. See `roles.requires`."""
 
     # The first class decides that a stranger gets 401 and not 403.
     authentication_classes = [BearerAuthentication, SessionAuthentication]
     permission_classes = [IsAuthenticated]
     http_method_names = ["get", "head", "post", "put", "patch", "delete"]
+
+    def check_permissions(self, request: Request) -> None:
+        super().check_permissions(request)
+        # A method that the route lacks gets its 405 from whoever may read the route.
+        method = request.method if self.action else "GET"
+        self.demand(roles.role_needed(type(self), method, self.action))
+
+    def demand(self, role: roles.Role) -> None:
+        """For an action that needs a higher role for some requests than for others."""
+        roles.demand(self.request._request, role)
+
+    @property
+    def user(self) -> User:
+        return cast("User", self.request.user)
 
     @property
     def body(self) -> Document:

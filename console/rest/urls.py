@@ -1,7 +1,7 @@
 from django.urls import include, path, re_path
-from django.views.generic import TemplateView
 from rest_framework.routers import SimpleRouter
 
+from console.accounts import api as accounts
 from console.capacity.api import TableMetricsEndpoint
 from console.cluster import api as cluster
 from console.cluster import ring_api
@@ -20,6 +20,7 @@ from console.sequences.api import SequencesEndpoint
 from console.tables.api import indexes, options, statements, streams, tables
 from console.tables.directory import NAME_PATTERN
 from console.transfers import api as transfers
+from console.web.frames import Frame
 
 _router = SimpleRouter()
 _router.register("nodes", ring_api.NodesEndpoint, "node")
@@ -40,6 +41,8 @@ _router.register("sequences", SequencesEndpoint, "sequence")
 _router.register("experiments", experiments.ExperimentsEndpoint, "experiment")
 _router.register("experiment-runs", experiments.ExperimentRunsEndpoint, "experiment-run")
 _router.register("transfers", transfers.TransfersEndpoint, "transfer")
+_router.register("users", accounts.UsersEndpoint, "user")
+_router.register("tokens", accounts.TokensEndpoint, "token")
 
 _of_one_table = [
     path("indexes/", indexes.IndexesEndpoint.as_view({"get": "list", "post": "create"})),
@@ -65,6 +68,8 @@ _version_1 = [
     path("flows/", replication.FlowsEndpoint.as_view({"get": "retrieve"}), name="flows"),
     path("demo/", cluster.DemoEndpoint.as_view({"get": "retrieve", "put": "update"}), name="demo"),
     path("leaderless/risks/", leaderless.RisksEndpoint.as_view({"post": "assess"})),
+    path("me/", accounts.MeEndpoint.as_view({"get": "retrieve"})),
+    path("me/password/", accounts.MeEndpoint.as_view({"post": "change_password"})),
     *design_files.ROUTES,
     *reports.ROUTES,
     path("", include("console.costs.routes")),
@@ -77,5 +82,5 @@ _version_1 = [
 app_name = "rest"
 urlpatterns = [
     path("api/v1/", include(_version_1)),
-    path("reference/", TemplateView.as_view(template_name="reference.html"), name="reference"),
+    path("reference/", Frame.as_view(template_name="reference.html"), name="reference"),
 ]

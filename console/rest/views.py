@@ -6,16 +6,19 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from console.accounts.roles import Role, requires
 from console.rest.base import Endpoint
 
 
 @extend_schema(exclude=True)
+@requires(Role.VIEWER)
 class SchemaEndpoint(Endpoint):
     def retrieve(self, request: Request) -> Response:
         return Response(SchemaGenerator().get_schema(public=True))  # type: ignore[no-untyped-call]
 
 
 @extend_schema(exclude=True)
+@requires(Role.VIEWER, change=Role.VIEWER)
 class UnknownEndpoint(Endpoint):
     """Every other path, so that a stranger gets 401 there too."""
 

@@ -6,6 +6,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from console.accounts.roles import Role, requires
 from console.rest.base import Endpoint
 from console.schedules import deliveries
 from console.schedules import serializers as shapes
@@ -20,6 +21,7 @@ _SCHEDULE = shapes.ScheduleSerializer
 _PREVIEWED_TIMES = 3
 
 
+@requires(Role.VIEWER, change=Role.OPERATOR, preview=Role.VIEWER, test=Role.ADMIN)
 class SchedulesEndpoint(Endpoint):
     serializer_class = _SCHEDULE
     lookup_field = "id"
@@ -36,6 +38,7 @@ class SchedulesEndpoint(Endpoint):
         examples=example({"drill": "leader-crash", "cron": "0 3 * * mon-fri", "enabled": False}),
     )
     def create(self, request: Request) -> Response:
+        self._guard_webhook()
         schedule = Schedule(console_url=request.build_absolute_uri("/").rstrip("/"))
         _change(schedule, self.validated(_SETTINGS, self.body))
         return Response(_SCHEDULE(schedule).data, status=201)
@@ -46,6 +49,7 @@ class SchedulesEndpoint(Endpoint):
 
     @extend_schema(summary="Change, pause or resume a schedule", parameters=[_ID], request=_SETTINGS)
     def partial_update(self, request: Request, **path: str) -> Response:
+        self._guard_webhook()
         wanted = _SETTINGS(data=self.body, partial=True)
         wanted.is_valid(raise_exception=True)
         with transaction.atomic():
@@ -94,6 +98,11 @@ class SchedulesEndpoint(Endpoint):
         for _ in range(_PREVIEWED_TIMES):
             times.append(schedule.time_after(times[-1]))
         return Response(shapes.UpcomingSerializer({"times": times[1:]}).data)
+
+    def _guard_webhook(self) -> None:
+        """A webhook has the cluster call an address of the user's choosing."""
+        if "webhook_url" in self.body:
+            self.demand(Role.ADMIN)
 
     def _find(self, schedules: QuerySet[Schedule]) -> Schedule:
         if schedule := schedules.filter(pk=self.kwargs["id"]).first():

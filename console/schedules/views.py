@@ -2,10 +2,12 @@ from typing import Any
 
 from django.views.generic import TemplateView
 
+from console.accounts.roles import Role, requires
 from console.drills import library
 from console.schedules.cron import time_zones
 
 
+@requires(Role.VIEWER)
 class SchedulesPage(TemplateView):
     """js/schedules/ fills it from the REST API."""
 

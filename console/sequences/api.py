@@ -5,6 +5,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from console.accounts.roles import Role, requires
 from console.rest.base import Endpoint
 from console.sequences import sequences
 from console.sequences import serializers as shapes
@@ -18,6 +19,7 @@ _NAME = OpenApiParameter("name", str, "path", description="The sequence's name."
 _KEY_HEADER = OpenApiParameter("Idempotency-Key", str, "header", description="In place of idempotency_key.")
 
 
+@requires(Role.VIEWER, change=Role.OPERATOR)
 class SequencesEndpoint(Endpoint):
     serializer_class = shapes.SequenceSerializer
     lookup_field = "name"

@@ -1,8 +1,8 @@
 from django.urls import path
-from django.views.generic import TemplateView
 
 from console.sequences.records import TABLE
 from console.sequences.serializers import DEFAULT_KEY_LIFETIME_S, MAX_BLOCK, MAX_KEY_LENGTH
+from console.web.frames import Frame
 
 _FACTS = {
     "table": TABLE,
@@ -10,7 +10,7 @@ _FACTS = {
     "max_key_length": MAX_KEY_LENGTH,
     "key_lifetime_s": DEFAULT_KEY_LIFETIME_S,
 }
-_page = TemplateView.as_view(template_name="sequences/list.html", extra_context={"facts": _FACTS})
+_page = Frame.as_view(template_name="sequences/list.html", extra_context={"facts": _FACTS})
 
 app_name = "sequences"
 urlpatterns = [path("sequences/", _page, name="list")]

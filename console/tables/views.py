@@ -10,6 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.views.generic import FormView, TemplateView
 
+from console.accounts.roles import Role, requires
 from console.tables import directory, indexes
 from console.tables.forms import AddIndexForm, CreateTableForm, DeleteTableForm
 from console.tables.presentation import outline, summarize
@@ -36,6 +37,7 @@ TABS = {
 _LEADER_ONLY_TABS = ("tables:indexes", "tables:stream")
 
 
+@requires(Role.VIEWER)
 class ListPage(TemplateView):
     template_name = "tables/list.html"
 
@@ -51,6 +53,7 @@ class ListPage(TemplateView):
         return context
 
 
+@requires(Role.ADMIN)
 class CreatePage(FormView):  # type: ignore[type-arg]
     template_name = "tables/create.html"
     form_class = CreateTableForm
@@ -65,6 +68,7 @@ class CreatePage(FormView):  # type: ignore[type-arg]
         return redirect("tables:items", name)
 
 
+@requires(Role.VIEWER)
 class TablePage(TemplateView):
     """Any page about one table."""
 
@@ -81,6 +85,7 @@ class TablePage(TemplateView):
         return {**context, "tabs": tabs, "table": outline(self.table)}
 
 
+@requires(Role.VIEWER)
 class OverviewPage(TablePage):
     template_name = "tables/overview.html"
 
@@ -93,6 +98,7 @@ class OverviewPage(TablePage):
         return super().get_context_data(**context, facts=summarize(description), description=text)
 
 
+@requires(Role.ADMIN)
 class AddIndexPage(TablePage):
     template_name = "tables/add_index.html"
 
@@ -112,6 +118,7 @@ class AddIndexPage(TablePage):
         return self.render_to_response(self.get_context_data(form=form))
 
 
+@requires(Role.VIEWER, change=Role.ADMIN)
 class SettingsPage(TablePage):
     template_name = "tables/settings.html"
 
@@ -150,6 +157,7 @@ class SettingsPage(TablePage):
         return SECTIONS[section](self.table, description, prefix=section, **options)
 
 
+@requires(Role.ADMIN)
 class DeletePage(TablePage):
     template_name = "tables/delete.html"
 

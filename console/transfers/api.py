@@ -9,6 +9,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from console.accounts.roles import Role, requires
 from console.files.errors import FileError, size_in_words
 from console.rest.base import Endpoint
 from console.tables.api.base import NAME, example
@@ -35,6 +36,7 @@ class _PartParser(MultiPartParser):
         return super().parse(stream, media_type, parser_context)
 
 
+@requires(Role.VIEWER, change=Role.OPERATOR)
 class ImportsEndpoint(Endpoint):
     parser_classes = [_PartParser]
 
@@ -53,6 +55,7 @@ class ImportsEndpoint(Endpoint):
         return Response(_DETAIL(transfer).data, status=202)
 
 
+@requires(Role.VIEWER, change=Role.OPERATOR)
 class ExportsEndpoint(Endpoint):
     @extend_schema(
         summary="Start exporting a table's items",
@@ -68,6 +71,7 @@ class ExportsEndpoint(Endpoint):
         )
 
 
+@requires(Role.VIEWER, change=Role.OPERATOR)
 class TransfersEndpoint(Endpoint):
     serializer_class = shapes.TransferSerializer
     lookup_field = "id"

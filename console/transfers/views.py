@@ -4,11 +4,13 @@ from typing import Any
 
 from django.views.generic import TemplateView
 
+from console.accounts.roles import Role, requires
 from console.tables import directory
 from console.tables.views import TablePage
 from console.transfers.formats.writing import FORMATS
 
 
+@requires(Role.VIEWER)
 class ListPage(TemplateView):
     template_name = "transfers/list.html"
 
@@ -16,10 +18,12 @@ class ListPage(TemplateView):
         return {"names": directory.names()}
 
 
+@requires(Role.OPERATOR)
 class ImportPage(TablePage):
     template_name = "transfers/import.html"
 
 
+@requires(Role.OPERATOR)
 class ExportPage(TablePage):
     template_name = "transfers/export.html"
 

@@ -15,6 +15,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from console.accounts.models import AccessKey
+from console.accounts.roles import Role, requires
 from console.cluster.models import Node
 
 
@@ -39,6 +40,7 @@ _CLIENTS = {
 
 @require_safe
 @never_cache
+@requires(Role.OPERATOR)
 def connect(request: HttpRequest) -> HttpResponse:
     chosen = request.GET.get("client", "")
     chosen = chosen if chosen in _CLIENTS else "cli"

@@ -1,15 +1,12 @@
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-from django.contrib.auth.middleware import LoginRequiredMiddleware
-from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from whitenoise.middleware import WhiteNoiseMiddleware
-
-from console.web.views import control_database_down
+from whitenoise.responders import MissingFileError
 
 _Handler = Callable[[HttpRequest], HttpResponseBase]
-_OUTAGES = (InterfaceError, OperationalError)
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -28,7 +25,26 @@ def content_security_policy(get_response: _Handler) -> _Handler:
 
 
 class StaticFilesMiddleware(WhiteNoiseMiddleware):  # type: ignore[misc]
-    """WhiteNoise with whole bodies: under ASGI, Django would buffer its file streams anyway, and warn."""
+    """WhiteNoise, which lists the files once, made to serve each as it is now.
+
+    It would also keep their lengths and tags, and so cut a file short that an upgrade has replaced. Bodies
+    are whole: under ASGI, Django would buffer a file stream anyway, and warn.
+    """
+
+    def __init__(self, get_response: _Handler) -> None:
+        self._paths: dict[str, str] = {}
+        super().__init__(get_response)
+
+    def add_file_to_dictionary(self, url: str, path: str, stat_cache: Any = None) -> None:
+        self._paths[url] = path
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        url = request.path_info
+        if url in self._paths:
+            with suppress(MissingFileError, FileNotFoundError):
+                return self.serve(self.get_static_file(self._paths[url], url), request)
+        response: HttpResponseBase = self.get_response(request)
+        return response
 
     @staticmethod
     def serve(static_file: Any, request: HttpRequest) -> HttpResponse:
@@ -37,18 +53,5 @@ class StaticFilesMiddleware(WhiteNoiseMiddleware):  # type: ignore[misc]
         if found.file is not None:
             with found.file as file:
                 response.content = file.read()
+            response["Content-Length"] = len(response.content)
         return response
-
-
-class SignInMiddleware(LoginRequiredMiddleware):
-    """Requires sign-in, and answers 503 while the control database, which holds the sessions, is down."""
-
-    def process_view(self, request: HttpRequest, *view: Any, **named: Any) -> HttpResponseBase | None:
-        # Django calls process_exception only for a view's own errors.
-        try:
-            return super().process_view(request, *view, **named)
-        except _OUTAGES as error:
-            return self.process_exception(request, error)
-
-    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponseBase | None:
-        return control_database_down(request) if isinstance(exception, _OUTAGES) else None

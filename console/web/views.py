@@ -1,15 +1,7 @@
-"""The health check and the error pages. None of them touches the control database."""
+"""The error pages. None of them touches the control database."""
 
-from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
-from django.views.decorators.http import require_safe
-
-
-@login_not_required
-@require_safe
-def healthz(request: HttpRequest) -> HttpResponse:
-    return HttpResponse("ok\n", content_type="text/plain")
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -18,7 +10,7 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return _error(request, 403, "Not allowed", "Your account may not do this.")
+    return _error(request, 403, "Not allowed", str(exception) or "Your account may not do this.")
 
 
 def form_expired(request: HttpRequest, reason: str = "") -> HttpResponse:

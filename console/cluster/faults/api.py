@@ -6,6 +6,7 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from console.accounts.roles import Role, requires
 from console.cluster import faults
 from console.cluster.fault_bodies import validate
 from console.cluster.fault_kinds import KINDS
@@ -25,6 +26,7 @@ _EXAMPLES = [
 ]
 
 
+@requires(Role.VIEWER, change=Role.OPERATOR, preview=Role.VIEWER)
 class FaultsEndpoint(Endpoint):
     serializer_class = shapes.FaultSerializer
     queryset = Fault.objects.all()

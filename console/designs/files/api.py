@@ -12,6 +12,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from console.accounts.roles import Role, requires
 from console.designs import storage
 from console.designs.files.reading import MAX_FILE_BYTES, read_design
 from console.designs.files.writing import FORMATS, write_design
@@ -37,6 +38,7 @@ class DesignFormatSerializer(serializers.Serializer[Any]):
     description = serializers.CharField()
 
 
+@requires(Role.VIEWER, change=Role.OPERATOR)
 class DesignImportEndpoint(Endpoint):
     parser_classes = [MultiPartParser]
 
@@ -52,6 +54,7 @@ class DesignImportEndpoint(Endpoint):
         return Response({"id": saved.id, "name": saved.name, "warnings": warnings}, status=201)
 
 
+@requires(Role.VIEWER)
 class DesignExportEndpoint(Endpoint):
     serializer_class = DesignFormatSerializer
 

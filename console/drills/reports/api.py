@@ -8,6 +8,7 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 
+from console.accounts.roles import Role, requires
 from console.drills import runs
 from console.drills.models import Run
 from console.drills.reports import files, junit
@@ -24,6 +25,7 @@ def _documented(
     return extend_schema(summary=summary, parameters=parameters, responses={(200, media_type): shape})
 
 
+@requires(Role.VIEWER)
 class DownloadsEndpoint(Endpoint):
     @_documented("Download a finished run's report as one HTML file, with its history", "text/html")
     def html(self, request: Request, **path: str) -> HttpResponse:

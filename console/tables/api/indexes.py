@@ -4,6 +4,7 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from console.accounts.roles import Role, requires
 from console.rest.base import Endpoint
 from console.tables import indexes
 from console.tables.api.base import NAME, example
@@ -19,6 +20,7 @@ _NEW_INDEX = {
 
 
 @extend_schema(tags=["indexes"], parameters=[NAME])
+@requires(Role.VIEWER, change=Role.ADMIN)
 class IndexesEndpoint(Endpoint):
     serializer_class = IndexSerializer
 

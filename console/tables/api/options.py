@@ -4,6 +4,7 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from console.accounts.roles import Role, requires
 from console.rest.base import Endpoint
 from console.tables import directory
 from console.tables.api import table_shapes as shapes
@@ -14,6 +15,7 @@ _TAG_KEY = OpenApiParameter("key", str, "path", description="The tag's key.")
 
 
 @extend_schema(tags=["tables"], parameters=[NAME])
+@requires(Role.VIEWER, change=Role.ADMIN)
 class TimeToLiveEndpoint(Endpoint):
     serializer_class = shapes.TimeToLiveSerializer
 
@@ -32,6 +34,7 @@ class TimeToLiveEndpoint(Endpoint):
 
 
 @extend_schema(tags=["tables"], parameters=[NAME])
+@requires(Role.VIEWER, change=Role.ADMIN)
 class TagsEndpoint(Endpoint):
     serializer_class = shapes.TagSerializer
 

@@ -9,10 +9,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from console import runtime
+from console.accounts.roles import Role, requires
 from console.rest.serializers import Shape
 from console.tables.api import statement_shapes as shapes
 from console.tables.api.base import KEY, ForwardingEndpoint, example
 from console.tables.api.item_shapes import ZoneOptionSerializer
+from storeengine.expressions.partiql.tokens import is_select
 from storeengine.items.types import Document
 
 _SELECT = {"Statement": 'SELECT * FROM "notes" WHERE id = ?', "Parameters": [KEY["id"]]}
@@ -23,13 +25,27 @@ def _operation(summary: str, body: type[Shape], reply: type[Shape], sample: Docu
     return lambda method: describe(action(methods=["post"], detail=False)(method))
 
 
+def _only_selects(body: Document) -> bool:
+    """Whether the request plainly changes nothing. The engine names what it lacks or garbles."""
+    lists = (body.get("Statements"), body.get("TransactStatements"))
+    holders = [body, *(one for found in lists if isinstance(found, list) for one in found)]
+    texts = (one.get("Statement") for one in holders if isinstance(one, dict))
+    return all(is_select(text) for text in texts if isinstance(text, str))
+
+
 class _OperationsEndpoint(ForwardingEndpoint):
     def _forward(self, operation: str) -> Response:
         members, options = self.split_body(ZoneOptionSerializer)
         return Response(runtime.call(operation, members, zone=options.get("zone")))
 
 
+@requires(Role.VIEWER, change=Role.VIEWER)
 class StatementsEndpoint(_OperationsEndpoint):
+    def _forward(self, operation: str) -> Response:
+        if not _only_selects(self.body):
+            self.demand(Role.OPERATOR)
+        return super()._forward(operation)
+
     @_operation("Run a statement", shapes.ExecuteSerializer, shapes.StatementPageSerializer, _SELECT)
     def execute(self, request: Request) -> Response:
         """ExecuteStatement. For the next page, send the same request with `NextToken`."""
@@ -56,6 +72,7 @@ class StatementsEndpoint(_OperationsEndpoint):
         return self._forward("ExecuteTransaction")
 
 
+@requires(Role.VIEWER, change=Role.OPERATOR, read=Role.VIEWER)
 class TransactionsEndpoint(_OperationsEndpoint):
     @_operation(
         "Write several items, or none",

@@ -5,6 +5,7 @@ from rest_framework.fields import BooleanField, CharField, ChoiceField, DictFiel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from console.accounts.roles import Role, requires
 from console.rest.base import Endpoint
 from console.rest.serializers import Shape, StrictShape
 from console.tables import tail
@@ -23,6 +24,7 @@ class StreamPageSerializer(Shape):
     more = BooleanField(help_text="Whether further records are known to be waiting.")
 
 
+@requires(Role.VIEWER, change=Role.VIEWER)
 class StreamEndpoint(Endpoint):
     @extend_schema(
         operation_id="stream_read",

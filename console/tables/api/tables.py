@@ -8,6 +8,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from console.accounts.roles import Role, requires
 from console.rest.serializers import Shape
 from console.tables import directory
 from console.tables.api import item_shapes, table_shapes
@@ -43,6 +44,16 @@ def _item_action(
     return lambda method: describe(route(method))
 
 
+@requires(
+    Role.VIEWER,
+    change=Role.ADMIN,
+    get_item=Role.VIEWER,
+    query=Role.VIEWER,
+    scan=Role.VIEWER,
+    put_item=Role.OPERATOR,
+    update_item=Role.OPERATOR,
+    delete_item=Role.OPERATOR,
+)
 class TablesEndpoint(ForwardingEndpoint):
     serializer_class = table_shapes.TableSerializer
     lookup_field = "name"

@@ -37,6 +37,12 @@ def malformed(detail: str) -> ValidationError:
     return ValidationError(f"Statement wasn't well formed, can't be processed: {detail}")
 
 
+def is_select(text: str) -> bool:
+    """Judged by the first word alone, which is what picks the kind of statement."""
+    words = (match[0] for match in _TOKEN.finditer(text) if match.lastgroup != "blank")
+    return next(words, "").upper() == "SELECT"
+
+
 class Token(NamedTuple):
     kind: str
     """A keyword in capitals, a symbol itself, or one of the kinds named above."""

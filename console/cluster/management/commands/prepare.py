@@ -61,7 +61,7 @@ class Command(BaseCommand):
     @transaction.atomic
     def _make_admin(self, password: str, token: str) -> None:
         if not (password or token):
-            self.stderr.write(f"There is no user yet. Make one with `ringside reset-admin {_ADMIN}`.")
+            self.stderr.write(f"There is no user yet. Make one with `ringside resetadmin {_ADMIN}`.")
             return
         user = User.objects.create_superuser(_ADMIN, password=password or None)
         if token:
