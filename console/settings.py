@@ -56,6 +56,7 @@ RINGSIDE_LOG_RETENTION = int(os.environ.get("RINGSIDE_LOG_RETENTION", "10000"))
 RINGSIDE_MOVE_BYTES_PER_S = int(os.environ.get("RINGSIDE_MOVE_BYTES_PER_S", str(32 << 20)))
 if RINGSIDE_MOVE_BYTES_PER_S < 4096:
     raise ImproperlyConfigured("RINGSIDE_MOVE_BYTES_PER_S must be at least 4096, or a copy would go stale.")
+RINGSIDE_SCRUB_EVERY_HOURS = int(os.environ.get("RINGSIDE_SCRUB_EVERY_HOURS", "24"))
 RINGSIDE_MAX_UNFED_ENTRIES = int(os.environ.get("RINGSIDE_MAX_UNFED_ENTRIES", "20000"))
 if RINGSIDE_MAX_UNFED_ENTRIES <= 512:
     raise ImproperlyConfigured("RINGSIDE_MAX_UNFED_ENTRIES must be above 512, as cursors move in steps.")
@@ -96,6 +97,7 @@ INSTALLED_APPS = [
     "console.schedules",
     "console.sequences",
     "console.experiments",
+    "console.scrub",
     "console.archive",
 ]
 

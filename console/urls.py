@@ -18,6 +18,7 @@ urlpatterns = [
     path("drills/", include("console.drills.urls")),
     path("experiments/", include("console.experiments.urls")),
     path("", include("console.schedules.urls")),
+    path("", include("console.scrub.urls")),
     path("", include("console.queues.urls")),
     path("", include("console.sequences.urls")),
     path("", include("console.costs.urls")),

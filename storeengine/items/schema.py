@@ -115,6 +115,16 @@ class Replication:
     """Whether all replicas but one answer a write before it is on disk."""
 
 
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """The backup that a table is restored from: its table, its label, and when it was asked for."""
+
+    table_name: str
+    label: str
+    taken_at: float
+    in_progress: bool = True
+
+
 @dataclass(frozen=True)
 class TableDefinition:
     """What the table's owner asked for. A table without `throughput` is billed on demand.
@@ -143,6 +153,12 @@ class TableDefinition:
     """Only echoed: nothing is encrypted with it."""
     replication: Replication | None = None
     """None for a leader table. The kind never changes, and a leaderless table has no index or stream."""
+    origin: Origin | None = None
+
+    @property
+    def is_restoring(self) -> bool:
+        """Until that ends the ranges are not told of the table, so it stays CREATING."""
+        return self.origin is not None and self.origin.in_progress
 
     @cached_property
     def throttling(self) -> Throttling:
@@ -233,3 +249,8 @@ class Table:
 def part_id(owner_id: int, serial: int) -> int:
     """The id of one more table of rows that belongs to a table or a queue. Serial 0 gives the owner's own."""
     return serial << _TABLE_ID_BITS | owner_id
+
+
+def owner_of(storage_id: int) -> int:
+    """The `owner_id` that `part_id` was given."""
+    return storage_id & ((1 << _TABLE_ID_BITS) - 1)

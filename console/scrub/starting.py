@@ -1,0 +1,34 @@
+"""When a scrub starts: on request, or once the last one is old."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from console.celery import send
+from console.cluster.models import Range
+from console.scrub.models import Scrub
+
+KEPT_SCRUBS = 100
+
+
+def start(started_by: str = "") -> tuple[Scrub, bool]:
+    """The scrub that is now under way, and whether it is new."""
+    scrub, is_new = Scrub.objects.get_or_create(
+        ended_at=None, defaults={"started_by": started_by, "range_count": Range.objects.count()}
+    )
+    Scrub.objects.exclude(id__in=Scrub.objects.values("id")[:KEPT_SCRUBS]).delete()
+    send("console.scrub.tasks.run_scrub")
+    return scrub, is_new
+
+
+def is_due() -> bool:
+    hours = settings.RINGSIDE_SCRUB_EVERY_HOURS
+    return (
+        hours > 0
+        and not Scrub.objects.filter(started_at__gt=timezone.now() - timedelta(hours=hours)).exists()
+    )
+
+
+def is_under_way() -> bool:
+    return Scrub.objects.filter(ended_at=None).exists()
