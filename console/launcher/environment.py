@@ -39,6 +39,7 @@ def process_environment(settings: dict[str, str]) -> dict[str, str]:
         **inherited,
         **settings,
         "AWS_EC2_METADATA_DISABLED": "true",
+        "RINGSIDE_TLS": "0",
         "DJANGO_SETTINGS_MODULE": "console.settings",
         # The processes work in the data folder, where nothing is to be imported from.
         "PYTHONSAFEPATH": "1",

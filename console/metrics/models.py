@@ -1,5 +1,5 @@
 from collections import defaultdict
-from typing import Self
+from typing import Any, Self
 from uuid import UUID
 
 from django.contrib.postgres.fields import ArrayField
@@ -43,13 +43,38 @@ class Sample(models.Model):
 
     @classmethod
     def of(cls, tally: Tally, *, at: int, span_s: int, recorder: UUID | None = None) -> Self:
-        return cls(
-            at=at,
-            span_s=span_s,
-            recorder=recorder,
-            requests=tally.requests,
-            client_errors=tally.client_errors,
-            server_errors=tally.server_errors,
-            latency_buckets=list(tally.latencies),
-            latency_counts=list(tally.latencies.values()),
-        )
+        return cls(at=at, span_s=span_s, recorder=recorder, **_columns(tally))
+
+
+class Total(models.Model):
+    """All that one `api` process has answered since it started. Unlike a sum of samples, it never falls."""
+
+    recorder = models.UUIDField(primary_key=True)
+    at = models.BigIntegerField(help_text="The last second that it covers, in Unix time.")
+    requests = models.PositiveBigIntegerField()
+    client_errors = models.PositiveBigIntegerField()
+    server_errors = models.PositiveBigIntegerField()
+    latency_buckets = ArrayField(models.SmallIntegerField())
+    latency_counts = ArrayField(models.BigIntegerField())
+
+    def __str__(self) -> str:
+        return f"{self.requests} requests by {self.recorder}"
+
+    @classmethod
+    def of(cls, tally: Tally, *, at: int, recorder: UUID) -> Self:
+        return cls(at=at, recorder=recorder, **_columns(tally))
+
+    @property
+    def tally(self) -> Tally:
+        latencies = defaultdict(int, zip(self.latency_buckets, self.latency_counts, strict=True))
+        return Tally(self.requests, self.client_errors, self.server_errors, latencies)
+
+
+def _columns(tally: Tally) -> dict[str, Any]:
+    return {
+        "requests": tally.requests,
+        "client_errors": tally.client_errors,
+        "server_errors": tally.server_errors,
+        "latency_buckets": list(tally.latencies),
+        "latency_counts": list(tally.latencies.values()),
+    }

@@ -10,7 +10,7 @@ from time import time
 from django.db import DatabaseError
 
 from console.database import in_control_database
-from console.metrics.models import Sample
+from console.metrics.models import Sample, Total
 from console.metrics.tally import Tally
 from console.notifications import Topic, notify
 from storeengine.errors import UnavailableError
@@ -28,6 +28,8 @@ class Recorder:
     def __init__(self) -> None:
         self._id = uuid.uuid4()
         self._seconds: defaultdict[int, Tally] = defaultdict(Tally)
+        # The seconds that have left `_seconds`, stored or given up on.
+        self._past = Tally()
         # Earlier seconds may be stored already, so they take no more requests, even if the clock goes back.
         self._first_open_second = 0
 
@@ -49,7 +51,7 @@ class Recorder:
     async def _flush(self, *, before: int) -> None:
         self._first_open_second = max(self._first_open_second, before)
         for second in [second for second in self._seconds if second < before - BACKLOG_S]:
-            del self._seconds[second]
+            self._past.add(self._seconds.pop(second))
         samples = [
             Sample.of(tally, at=second, span_s=1, recorder=self._id)
             for second, tally in self._seconds.items()
@@ -57,17 +59,22 @@ class Recorder:
         ]
         if not samples:
             return
+        so_far = Tally()
+        for tally in (self._past, *(self._seconds[sample.at] for sample in samples)):
+            so_far.add(tally)
         try:
-            await in_control_database(_store, samples)
+            await in_control_database(_store, samples, Total.of(so_far, at=before - 1, recorder=self._id))
         except UnavailableError as error:
             logger.debug("Keeping %d s of metrics for later: %s", len(samples), error)
         except DatabaseError as error:
             logger.warning("The control database refused %d s of metrics: %s", len(samples), error)
         else:
+            self._past = so_far
             for sample in samples:
                 del self._seconds[sample.at]
 
 
-def _store(samples: list[Sample]) -> None:
+def _store(samples: list[Sample], total: Total) -> None:
     Sample.objects.bulk_create(samples, ignore_conflicts=True)
+    total.save()
     notify(Topic.METRICS)

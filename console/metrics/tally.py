@@ -28,6 +28,9 @@ class Tally:
             self.client_errors += 1
         self.latencies[int(math.log2(max(seconds * 1e6, 1)) * _BUCKETS_PER_DOUBLING)] += 1
 
+    def add(self, other: "Tally") -> None:
+        self.merge(other.requests, other.client_errors, other.server_errors, other.latencies.items())
+
     def merge(
         self, requests: int, client_errors: int, server_errors: int, latencies: Iterable[tuple[int, int]]
     ) -> None:
@@ -37,11 +40,25 @@ class Tally:
         for bucket, count in latencies:
             self.latencies[bucket] += count
 
+    @property
+    def seconds(self) -> float:
+        """All latencies together, each taken as the middle of its bucket."""
+        return sum(_middle_us(bucket) * count for bucket, count in self.latencies.items()) / 1e6
+
+    def faster_than(self, power: int) -> int:
+        """How many requests took less than 2 ** `power` microseconds."""
+        end = power * _BUCKETS_PER_DOUBLING
+        return sum(count for bucket, count in self.latencies.items() if bucket < end)
+
     def percentile_ms(self, percent: int) -> float | None:
         """The latency that this share of requests did not exceed, or None if there were none."""
         seen = 0
         for bucket in sorted(self.latencies):
             seen += self.latencies[bucket]
             if seen * 100 >= self.requests * percent:
-                return round(math.exp2((bucket + 0.5) / _BUCKETS_PER_DOUBLING) / 1000, 4)
+                return round(_middle_us(bucket) / 1000, 4)
         return None
+
+
+def _middle_us(bucket: int) -> float:
+    return math.exp2((bucket + 0.5) / _BUCKETS_PER_DOUBLING)

@@ -6,11 +6,13 @@ from typing import Any, TypeAlias
 
 from django.db import models, transaction
 
-from console.metrics.models import Sample, SampleQuerySet
+from console.metrics.models import Sample, SampleQuerySet, Total
 
 # A little over the longest window that is drawn in steps of less than a minute.
 SECONDS_KEPT_S = 62 * 60
 MINUTES_KEPT_S = 7 * 24 * 3600
+# A process that still runs stores its whole total again with its next request.
+TOTALS_KEPT_S = 24 * 3600
 _BATCH_SAMPLES = 5000
 
 _Merge: TypeAlias = Callable[[Any], Iterable[models.Model]]
@@ -19,6 +21,7 @@ _Merge: TypeAlias = Callable[[Any], Iterable[models.Model]]
 
 def thin() -> None:
     thin_samples(Sample, _minutes_of)
+    Total.objects.filter(at__lt=time() - TOTALS_KEPT_S).delete()
 
 
 def thin_samples(model: type[models.Model], merge: _Merge) -> None:

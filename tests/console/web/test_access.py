@@ -27,7 +27,7 @@ def test_no_page_opts_out_of_sign_in_but_sign_in_and_the_health_check():
         for route, view in routes(get_resolver().url_patterns)
         if not getattr(view, "login_required", True) and not route.startswith("api/v1/")
     }
-    assert open_pages == {"healthz", "sign-in/"}
+    assert open_pages == {"healthz", "readyz", "sign-in/"}
 
 
 @pytest.mark.parametrize("path", ["/", "/nodes/", "/nodes/n1/", "/ranges/", "/ranges/0/", "/connect/"])

@@ -1,0 +1,1 @@
+"""What operators watch: probes, Prometheus metrics, logs and `ringside doctor`."""

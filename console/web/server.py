@@ -1,0 +1,104 @@
+"""Daphne, made to finish its requests when it is told to stop, and to log them as any other record."""
+
+import asyncio
+import logging
+import os
+import sys
+import time
+from typing import Any
+
+from daphne.endpoints import build_endpoint_description_strings
+from daphne.server import Server
+from daphne.ws_protocol import WebSocketProtocol
+from django.conf import settings
+from twisted.internet.defer import Deferred
+
+from console.asgi import application
+from console.monitoring import probes
+
+logger = logging.getLogger(__name__)
+access_logger = logging.getLogger("console.web.access")
+
+DRAIN_S = 3.0
+_LOOK_EVERY_S = 0.02
+_GOING_AWAY = 1001
+
+
+class DrainingServer(Server):  # type: ignore[misc]
+    has_failed = False
+
+    def __init__(self, application: Any, host: str, port: int) -> None:
+        endpoints = build_endpoint_description_strings(host=host, port=port)
+        super().__init__(application, endpoints, action_logger=_log_request, server_name="")
+        self._ports: list[Any] = []
+
+    def listen_success(self, port: Any) -> None:
+        super().listen_success(port)
+        self._ports.append(port)
+
+    def listen_error(self, failure: Any) -> None:
+        self.has_failed = True
+        super().listen_error(failure)
+
+    def kill_all_applications(self) -> Deferred[None]:
+        """Twisted calls this on SIGINT or SIGTERM, and keeps serving until the result is in."""
+        return Deferred.fromFuture(asyncio.ensure_future(self._drain()))
+
+    async def _drain(self) -> None:
+        for port in self._ports:
+            port.stopListening()
+        deadline = time.monotonic() + DRAIN_S
+        transports: set[Any] = set()
+        while time.monotonic() < deadline:
+            busy = self._wind_down()
+            # A finished reply may still be in its transport's buffer, which closing sends first.
+            for transport in transports - busy:
+                transport.loseConnection()
+            transports = {transport for transport in transports | busy if transport.connected}
+            if not transports:
+                return
+            await asyncio.sleep(_LOOK_EVERY_S)
+        logger.warning("Dropping %d connections that were still busy after %g s", len(transports), DRAIN_S)
+
+    def _wind_down(self) -> set[Any]:
+        """Send websockets away, and give the transports that are still in use."""
+        busy = set()
+        for protocol, details in list(self.connections.items()):
+            if "disconnected" in details:
+                continue
+            if not isinstance(protocol, WebSocketProtocol):
+                busy.add(protocol.transport)
+            elif protocol.state == protocol.STATE_OPEN:
+                protocol.sendCloseFrame(code=_GOING_AWAY)
+                busy.add(protocol.transport)
+        return busy - {None}
+
+
+def _log_request(protocol: str, action: str, details: dict[str, Any]) -> None:
+    if (protocol, action) != ("http", "complete"):
+        return
+    # A query holds what users searched for, such as the keys of items.
+    path = details["path"].partition("?")[0]
+    fields = {
+        "method": details["method"],
+        "path": path,
+        "status": details["status"],
+        "duration_ms": round(details["time_taken"] * 1000, 1),
+        "client": details["client"],
+    }
+    is_routine = path in (*probes.VIEWS, "/metrics") or path.startswith(str(settings.STATIC_URL))
+    access_logger.log(
+        logging.DEBUG if is_routine and details["status"] < 400 else logging.INFO,
+        "%(method)s %(path)s %(status)s in %(duration_ms)s ms from %(client)s",
+        fields,
+        extra={"fields": fields},
+    )
+
+
+def serve() -> None:
+    server = DrainingServer(application, settings.RINGSIDE_HOST, settings.RINGSIDE_PORT)
+    server.run()
+    logging.shutdown()
+    sys.stdout.flush()
+    # Python would wait for the thread of every view that was given up on.
+    os._exit(int(server.has_failed))
