@@ -19,6 +19,7 @@ urlpatterns = [
     path("experiments/", include("console.experiments.urls")),
     path("", include("console.schedules.urls")),
     path("", include("console.scrub.urls")),
+    path("", include("console.backups.urls")),
     path("", include("console.queues.urls")),
     path("", include("console.sequences.urls")),
     path("", include("console.costs.urls")),

@@ -63,6 +63,10 @@ class UnavailableError(RequestError):
     status = 503
 
 
+class NoSpaceError(UnavailableError):
+    """A disk is too full to take more data."""
+
+
 class OutcomeUnknownError(RequestError):
     """A write was sent and not acknowledged. It may have landed, or may still land."""
 
@@ -154,6 +158,24 @@ class TableNotFoundError(RequestError):
     """What the operations on backups raise in place of ResourceNotFoundError."""
 
     code = "TableNotFoundException"
+
+
+class TableInUseError(RequestError):
+    """The table of a backup or restore is being created or deleted."""
+
+    code = "TableInUseException"
+
+
+class TableAlreadyExistsError(RequestError):
+    code = "TableAlreadyExistsException"
+
+
+class BackupNotFoundError(RequestError):
+    code = "BackupNotFoundException"
+
+
+class BackupInUseError(RequestError):
+    code = "BackupInUseException"
 
 
 class AccessDeniedError(RequestError):

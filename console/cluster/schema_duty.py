@@ -16,11 +16,15 @@ RETRY_S = 0.5
 
 async def commit_schemas(cluster: ClusterClient, should_work: Callable[[], bool]) -> None:
     while True:
-        changing = [table for table in cluster.catalog.tables if table.status != "ACTIVE"]
+        changing = [table for table in cluster.catalog.tables if _is_due(table)]
         if not changing:
             await cluster.catalog.next_reload()
         elif not (should_work() and all(await asyncio.gather(*(_commit(cluster, one) for one in changing)))):
             await asyncio.sleep(RETRY_S)
+
+
+def _is_due(table: Table) -> bool:
+    return table.deleting or (table.status != "ACTIVE" and not table.definition.is_restoring)
 
 
 async def _commit(cluster: ClusterClient, table: Table) -> bool:

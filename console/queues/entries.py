@@ -3,13 +3,13 @@
 import json
 from collections.abc import Callable, Mapping
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from console.cluster import events
 from console.notifications import Topic, notify
 from console.queues.models import AbandonedStorage, QueueEntry
-from console.tables.models import CatalogEntry
+from console.tables.entries import next_id
 from storeengine.queues.definitions import Queue, QueueSettings
 from storeengine.queues.errors import OverLimitError, QueueNotFoundError
 
@@ -24,7 +24,7 @@ def load(name: str = "") -> list[Queue]:
 
 @transaction.atomic
 def create(name: str, settings: QueueSettings, tags: Mapping[str, str]) -> Queue:
-    queue_id, now = _next_id(), timezone.now()
+    queue_id, now = next_id(), timezone.now()
     fields = {"id": queue_id, "storage_id": queue_id, "created_at": now, "modified_at": now}
     entry, is_new = QueueEntry.objects.get_or_create(
         name=name, defaults={**fields, "settings": settings.to_document(), "tags": json.dumps(dict(tags))}
@@ -56,7 +56,7 @@ def abandon(name: str, *, keep_queue: bool) -> tuple[Queue, Queue | None]:
     AbandonedStorage.objects.create(id=entry.storage_id)
     events.record("queue", f"Queue {name} was {'purged' if keep_queue else 'deleted'}.")
     if keep_queue:
-        entry.storage_id = _next_id()
+        entry.storage_id = next_id()
         return old, _save(entry)
     entry.delete()
     notify(Topic.QUEUES, name)
@@ -65,12 +65,6 @@ def abandon(name: str, *, keep_queue: bool) -> tuple[Queue, Queue | None]:
 
 def forget_storage(storage_id: int) -> None:
     AbandonedStorage.objects.filter(id=storage_id).delete()
-
-
-def _next_id() -> int:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT nextval(pg_get_serial_sequence(%s, 'id'))", [CatalogEntry._meta.db_table])
-        return int(cursor.fetchone()[0])
 
 
 def _lock(name: str) -> QueueEntry:

@@ -10,7 +10,12 @@ from storeengine.errors import RequestError, TransactionCancelledError
 # The wire protocols answer 400 to all of these. Other errors keep the status that they have on the wire.
 _STATUSES = {
     "ResourceNotFoundException": 404,
+    "TableNotFoundException": 404,
+    "BackupNotFoundException": 404,
     "QueueDoesNotExist": 404,
+    "TableInUseException": 409,
+    "TableAlreadyExistsException": 409,
+    "BackupInUseException": 409,
     "ResourceInUseException": 409,
     "QueueNameExists": 409,
     "ConditionalCheckFailedException": 409,

@@ -2,6 +2,7 @@ from django.urls import include, path, re_path
 from rest_framework.routers import SimpleRouter
 
 from console.accounts import api as accounts
+from console.backups.api import BackupsEndpoint
 from console.capacity.api import TableMetricsEndpoint
 from console.cluster import api as cluster
 from console.cluster import ring_api
@@ -31,6 +32,7 @@ _router.register("scrubs", ScrubsEndpoint, "scrub")
 _router.register("events", cluster.EventsEndpoint, "event")
 _router.register("faults", FaultsEndpoint, "fault")
 _router.register("tables", tables.TablesEndpoint, "table")
+_router.register("backups", BackupsEndpoint, "backup")
 _router.register("designs", DesignsEndpoint, "design")
 _router.register("conflicts", leaderless.ConflictsEndpoint, "conflict")
 _router.register("statements", statements.StatementsEndpoint, "statement")

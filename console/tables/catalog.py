@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
+from console.backups.catalog import StoredBackups
 from console.database import in_control_database
 from console.tables import entries
 from storeengine.errors import UnavailableError
@@ -16,6 +17,7 @@ class CachedCatalog:
     def __init__(self) -> None:
         self._tables: dict[str, Table] = {}
         self._reloaded = asyncio.Event()
+        self.backups = StoredBackups(self._wait_for_ranges)
         self.generation = 0
         """Rises whenever the cache may have changed."""
 

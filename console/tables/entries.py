@@ -4,8 +4,9 @@ import json
 from collections.abc import Callable
 from dataclasses import replace
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, connection, transaction
 
+from console.backups.models import BackupEntry
 from console.cluster import events
 from console.notifications import Topic, notify
 from console.tables.models import CatalogEntry
@@ -21,6 +22,24 @@ def load(name: str = "") -> list[Table]:
     return [_table(entry) for entry in found]
 
 
+def having(member: str) -> list[Table]:
+    """The tables with this text in their definition's JSON."""
+    return [_table(entry) for entry in CatalogEntry.objects.filter(definition__contains=member)]
+
+
+def locked(name: str) -> Table | None:
+    """The table, which nobody else can change until the transaction ends."""
+    entry = _lock(name)
+    return _table(entry) if entry else None
+
+
+def next_id() -> int:
+    """An id that no table will have, for other rows on the nodes."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT nextval(pg_get_serial_sequence(%s, 'id'))", [CatalogEntry._meta.db_table])
+        return int(cursor.fetchone()[0])
+
+
 def names(after: str, limit: int) -> list[str]:
     return list(CatalogEntry.objects.filter(name__gt=after).values_list("name", flat=True)[:limit])
 
@@ -30,7 +49,8 @@ def create(definition: TableDefinition) -> Table:
     if CatalogEntry.objects.count() >= MAX_TABLES:
         raise LimitExceededError(f"Subscriber limit exceeded: There is a limit of {MAX_TABLES} tables.")
     # A global index would miss what was written before its cursors exist.
-    entry = CatalogEntry(name=definition.name, committed_version=0 if definition.global_indexes else 1)
+    must_wait = definition.global_indexes or definition.is_restoring
+    entry = CatalogEntry(name=definition.name, committed_version=0 if must_wait else 1)
     try:
         table = _save(entry, definition)
     except IntegrityError as error:
@@ -61,6 +81,10 @@ def mark_deleting(name: str, check: Callable[[Table], None] | None) -> Table | N
     table = _table(entry)
     if check is not None:
         check(table)
+    if BackupEntry.objects.filter(status=BackupEntry.Status.CREATING, table_uuid=entry.uuid).exists():
+        raise ResourceInUseError(
+            f"Attempt to change a resource which is still in use: Table is being backed up: {name}"
+        )
     entry.deleting = True
     return _save(entry, table.definition)
 

@@ -24,7 +24,7 @@ from storeengine.leaderless.shifts import shift
 from storeengine.leaderless.versions import Version, is_same, join
 from storeengine.nodes import flows, tracing
 from storeengine.nodes.calls import Call
-from storeengine.nodes.errors import NoReplyError, NotSentError
+from storeengine.nodes.errors import NodeFullError, NoReplyError, NotSentError
 from storeengine.nodes.records import Span
 from storeengine.nodes.versioned_calls import Absorb, AbsorbBuffered, Fetch, Issue, RowsReply
 from storeengine.nodes.versioned_rows import Shelf, Verdict, VersionedRow
@@ -132,6 +132,8 @@ class QuorumCoordinator:
         self, caller: Caller, table: Table, key: bytes, item: StoredItem | None, context: Context
     ) -> Context:
         """Replace the versions that `context` covers. Returns it with this write added."""
+        if item is not None:
+            self.replicas.network.space.require_room()
         settings = settings_of(table)
         request = self._request(caller, table, self.replicas.shelf_of(table, key), settings.w)
         version = Version(
@@ -154,6 +156,18 @@ class QuorumCoordinator:
         tracing.reached_quorum(asked.replies)
         return context_after(settings.merge, version)
 
+    async def absorb(self, caller: Caller, table: Table, shelf: Shelf, rows: list[VersionedRow]) -> None:
+        """Store rows with their own dots on every home that answers and on W at least. It may be repeated."""
+        self.replicas.network.space.require_room()
+        settings = settings_of(table)
+        request = self._request(caller, table, shelf, settings.w)
+        call = Absorb(shelf, request.deadline.unix_ms, rows)
+        asked = Round(request.nodes, partial(self._write, request, call), lambda _: None)
+        await asked.quorum(settings.n)
+        _check_exists(asked.refusals)
+        if len(asked.replies) < settings.w:
+            raise _unknown(f"{len(asked.replies)} of the {settings.w} nodes that it needs took it")
+
     def _request(self, caller: Caller, table: Table, shelf: Shelf, needed: int) -> _Request:
         """Do not start what cannot be finished: a refusal is clean, and a write on too few nodes is not."""
         nodes = self.replicas.preference(table, shelf)
@@ -173,7 +187,7 @@ class QuorumCoordinator:
     async def _issue(
         self, request: _Request, key: bytes, context: Context, value: bytes
     ) -> tuple[str, RowsReply]:
-        nodes = request.nodes
+        nodes, cause = request.nodes, " in time"
         while nodes.homes:
             issuer = await self._choose_issuer(replace(request, nodes=nodes), key)
             actor = new_actor(issuer, self.replicas.clock(), self.replicas.random_bytes(4))
@@ -182,6 +196,8 @@ class QuorumCoordinator:
                 reply = await self._write(request, call, issuer)
             except NoReplyError as error:
                 raise _unknown(str(error)) from error
+            except NodeFullError as error:
+                cause = f": {error}"
             except NotSentError:
                 pass
             else:
@@ -193,7 +209,7 @@ class QuorumCoordinator:
             others = tuple(node for node in nodes.homes + nodes.stand_ins if node != issuer)
             home_count = max(1, len(nodes.homes) - (issuer in nodes.homes))
             nodes = Preference(others[:home_count], others[home_count:])
-        raise UnavailableError(f"No node took the write from zone {request.zone} in time.")
+        raise UnavailableError(f"No node took the write from zone {request.zone}{cause}.")
 
     async def _choose_issuer(self, request: _Request, key: bytes) -> str:
         """A node that has just answered: preferably a home, and then one in the caller's zone."""

@@ -42,7 +42,8 @@ def settings_of(table: Table) -> Replication:
 
 
 def leaderless(tables: Iterable[Table]) -> dict[int, Table]:
-    return {table.id: table for table in tables if table.definition.replication and table.is_serving}
+    """One that is being restored does not serve yet, but its rows need the same care."""
+    return {table.id: table for table in tables if table.definition.replication and not table.deleting}
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,12 +4,16 @@ from collections.abc import Callable
 from typing import Protocol
 
 from storeengine.items.schema import Table, TableDefinition
+from storeengine.operations.backups.catalog import BackupCatalog
 
 
 class Catalog(Protocol):
     @property
     def tables(self) -> list[Table]:
         """Every table, from a cache that may be old."""
+
+    @property
+    def backups(self) -> BackupCatalog: ...
 
     async def table(self, name: str, *, fresh: bool = False) -> Table | None:
         """The table, from a cache that may be old. With `fresh`, from the source if that answers."""

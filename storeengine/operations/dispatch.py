@@ -3,7 +3,8 @@
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import closing
-from typing import TypeVar
+from copy import copy
+from typing import Self, TypeVar
 
 from storeengine.capacity.throttler import Throttler
 from storeengine.errors import IndexBehindError, SerializationError, UnknownOperationError, ValidationError
@@ -19,9 +20,11 @@ from storeengine.operations import (
     transactions,
     unbuilt,
 )
+from storeengine.operations.backups import lifecycle as backups
 from storeengine.operations.catalog import Catalog
 from storeengine.operations.context import Context, Gate
 from storeengine.operations.editing import EditIntent
+from storeengine.operations.limited_catalog import LimitedCatalog
 from storeengine.operations.metering import Meter
 from storeengine.operations.shapes import quote
 from storeengine.operations.store import Stores
@@ -36,6 +39,7 @@ OPERATIONS = (
     | transactions.OPERATIONS
     | statements.OPERATIONS
     | streams.OPERATIONS
+    | backups.OPERATIONS
 )
 
 
@@ -55,6 +59,12 @@ class Operations:
         self.region = region
         self._endpoint_url = endpoint_url
         self.throttler = Throttler(time.monotonic)
+
+    def limited_to(self, tables: frozenset[str]) -> Self:
+        """The same operations, for a caller to whom other tables are closed."""
+        limited = copy(self)
+        limited._catalog = LimitedCatalog(self._catalog, tables)
+        return limited
 
     async def call(
         self, operation: str, request: Document, *, zone: str | None = None, gate: Gate | None = None

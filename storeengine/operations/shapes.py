@@ -131,6 +131,15 @@ class Integer(Shape):
         return self._broken(value, _bounds("value", value, self.minimum, self.maximum))
 
 
+class Timestamp(Shape):
+    """Unix seconds, whole or not."""
+
+    json_type = float
+
+    def check(self, name: str, value: Any) -> Sequence[Violation]:
+        return () if type(value) is int else super().check(name, value)
+
+
 @dataclass(frozen=True)
 class Text(Shape):
     json_type = str

@@ -1,9 +1,8 @@
 """The operations of DynamoDB Streams."""
 
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from hashlib import blake2b
-from typing import Any
 
 from storeengine.errors import (
     ExpiredIteratorError,
@@ -19,7 +18,7 @@ from storeengine.operations.arns import stream_arn, stream_label
 from storeengine.operations.context import Context
 from storeengine.operations.operation import Operation, PlainOperation
 from storeengine.operations.parameters import table_name
-from storeengine.operations.shapes import Choice, Integer, Shape, Structure, Text, Violation
+from storeengine.operations.shapes import Choice, Integer, Structure, Text, Timestamp
 from storeengine.operations.shards import Shard, stream_status
 from storeengine.operations.stream_names import (
     FIRST_POSITION,
@@ -36,16 +35,6 @@ MAX_RECORDS = 1000
 
 _MAX_RELOADS = 3
 _EXPIRY_IDENTITY = {"PrincipalId": "dynamodb.amazonaws.com", "Type": "Service"}
-
-
-class _Timestamp(Shape):
-    """Unix seconds, whole or not."""
-
-    json_type = float
-
-    def check(self, name: str, value: Any) -> Sequence[Violation]:
-        return () if type(value) is int else super().check(name, value)
-
 
 _ARN = Text(37, 1024, required=True)
 _LIST = Structure(
@@ -68,7 +57,7 @@ _GET_ITERATOR = Structure(
         "ShardId": Text(28, 65, required=True),
         "ShardIteratorType": Choice(_ITERATOR_TYPES, required=True),
         "SequenceNumber": Text(21, 40),
-        "Timestamp": _Timestamp(),
+        "Timestamp": Timestamp(),
     }
 )
 _GET_RECORDS = Structure({"ShardIterator": Text(1, 2048, required=True), "Limit": Integer(1, MAX_RECORDS)})

@@ -5,12 +5,7 @@ from storeengine.items.types import Document
 
 OPERATIONS = frozenset(
     {
-        # Backups
-        "CreateBackup",
-        "DeleteBackup",
-        "DescribeBackup",
-        "ListBackups",
-        "RestoreTableFromBackup",
+        # Point-in-time recovery
         "RestoreTableToPointInTime",
         # Global tables
         "CreateGlobalTable",
@@ -57,6 +52,7 @@ PARAMETERS: dict[str, tuple[str, ...]] = {
         "ResourcePolicy",
         "VectorIndexes",
     ),
+    "RestoreTableFromBackup": ("VectorIndexOverride",),
     "UpdateTable": (
         "DisassociationProtectionEnabled",
         "GlobalTableSettingsReplicationMode",

@@ -3,6 +3,7 @@
 import time
 
 from storeengine.errors import RequestError, TransactionCancelledError
+from storeengine.items.backups import Backup
 from storeengine.items.indexes import index_changes
 from storeengine.items.stream_records import StreamRecord
 from storeengine.operations.dispatch import Operations
@@ -10,9 +11,37 @@ from storeengine.operations.store import ShardPage
 from tests.support.memory import MemoryBackend
 
 
+class _Backups:
+    """Keeps only the first backup, so that no request changes what the next one meets. It has no items."""
+
+    def __init__(self, backend):
+        self._backend = backend
+        self._kept = None
+
+    async def create(self, table_name, name, check):
+        if (table := self._backend.tables.get(table_name)) is None:
+            return None
+        check(table)
+        backup = Backup(99, "00000000001000-0123abcd", name, "AVAILABLE", 1, table.uuid, 1, table.definition)
+        self._kept = self._kept or backup
+        return backup
+
+    async def find(self, label):
+        return self._kept if label == self._kept.label else None
+
+    delete = find
+
+    async def select(self, selection, limit):
+        return [self._kept]
+
+    async def restore(self, label, definition):
+        return await self._backend.create(definition)
+
+
 class _Catalog:
     def __init__(self, backend):
         self._backend = backend
+        self.backups = _Backups(backend)
 
     def __getattr__(self, name):
         return getattr(self._backend, name)

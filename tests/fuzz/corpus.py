@@ -61,6 +61,17 @@ INDEX_PAGE = {
     "Limit": 1,
     **SORTED,
 }
+UNITS = {"ReadCapacityUnits": 5, "WriteCapacityUnits": 5}
+OVERRIDES = {
+    "BillingModeOverride": "PROVISIONED",
+    "ProvisionedThroughputOverride": UNITS,
+    "LocalSecondaryIndexOverride": TABLES[1]["LocalSecondaryIndexes"],
+    "GlobalSecondaryIndexOverride": [
+        TABLES[1]["GlobalSecondaryIndexes"][0] | {"ProvisionedThroughput": UNITS}
+    ],
+    "SSESpecificationOverride": {"Enabled": True, "SSEType": "KMS"},
+}
+BACKUP_FILTERS = {"Limit": 1, "TimeRangeLowerBound": 0.5, "TimeRangeUpperBound": 2, "BackupType": "ALL"}
 FIXED = [
     *SEEDS.items(),
     *LEGACY_SEEDS.items(),
@@ -81,6 +92,7 @@ FIXED = [
     ("ListStreams", {"Limit": 1}),
     ("DescribeTimeToLive", SORTED),
     ("DescribeContinuousBackups", SORTED),
+    ("CreateBackup", {"BackupName": "nightly", **SORTED}),
     ("DescribeLimits", {}),
     ("DescribeEndpoints", {}),
 ]
@@ -98,8 +110,15 @@ async def prepare(call):
     number = first["SequenceNumberRange"]["StartingSequenceNumber"]
     after = {"ShardIteratorType": "AFTER_SEQUENCE_NUMBER", "SequenceNumber": number, **shard}
     select = {"Statement": SELECTS[0], "Limit": 1}
+    arn = (await call("CreateBackup", {"BackupName": "first", **SORTED}))["BackupDetails"]["BackupArn"]
+    restore = {"BackupArn": arn, "TargetTableName": "restored"}
     return [
         *FIXED,
+        ("DescribeBackup", {"BackupArn": arn}),
+        ("DeleteBackup", {"BackupArn": arn}),
+        ("ListBackups", {"ExclusiveStartBackupArn": arn, **BACKUP_FILTERS, **SORTED}),
+        ("RestoreTableFromBackup", restore | OVERRIDES),
+        ("RestoreTableFromBackup", restore | {"OnDemandThroughputOverride": {"MaxReadRequestUnits": 9}}),
         ("DescribeStream", {"ExclusiveStartShardId": first["ShardId"], "Limit": 1, **stream}),
         ("GetShardIterator", after),
         ("GetShardIterator", {"ShardIteratorType": "AT_TIMESTAMP", "Timestamp": 1.5, **shard}),

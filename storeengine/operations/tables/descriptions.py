@@ -8,6 +8,7 @@ from storeengine.errors import UnavailableError
 from storeengine.items.schema import Index, Table, TableDefinition, Throughput
 from storeengine.items.types import Document
 from storeengine.operations.arns import index_arn, kms_key_arn, stream_arn, stream_label
+from storeengine.operations.backups.names import backup_arn
 from storeengine.operations.parameters import table_arn
 from storeengine.operations.store import ItemStore
 from storeengine.operations.tables.key_schemas import attributes_in_use, describe_keys
@@ -58,6 +59,13 @@ def describe(table: Table, region: str, totals: Totals, now: float) -> Document:
     }
     if definition.replication is not None:
         description["Replication"] = describe_replication(definition.replication)
+    if (origin := definition.origin) is not None:
+        description["RestoreSummary"] = {
+            "SourceBackupArn": backup_arn(region, origin.table_name, origin.label),
+            "SourceTableArn": table_arn(region, origin.table_name),
+            "RestoreDateTime": _moment(origin.taken_at),
+            "RestoreInProgress": table.status == "CREATING",
+        }
     if table.id in totals:
         description["ItemCount"], description["TableSizeBytes"] = totals[table.id]
     for index in definition.indexes:

@@ -71,7 +71,9 @@ def _check_deletable(table: Table) -> None:
             "Resource cannot be deleted as it is currently protected against deletion. "
             "Disable deletion protection first."
         )
-    refuse_while(table, "CREATING", "UPDATING")
+    # Deleting its table is the way to cancel a restore.
+    if not table.definition.is_restoring:
+        refuse_while(table, "CREATING", "UPDATING")
 
 
 OPERATIONS: dict[str, Operation] = {

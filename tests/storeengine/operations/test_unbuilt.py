@@ -27,8 +27,8 @@ def test_no_parameter_is_ignored(models, operation):
 
 
 async def test_operation_is_refused_by_name(call):
-    with pytest.raises(UnknownOperationError, match="does not support the CreateBackup operation"):
-        await call("CreateBackup")
+    with pytest.raises(UnknownOperationError, match="does not support the ImportTable operation"):
+        await call("ImportTable")
 
 
 async def test_parameter_is_refused_by_name(call):

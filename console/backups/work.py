@@ -1,0 +1,125 @@
+"""Taking, restoring and deleting backups. Progress is stored after every turn, so any worker can go on."""
+
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
+from typing import TypeAlias
+
+from django.db import IntegrityError, transaction
+
+from console import runtime
+from console.backups import entries
+from console.backups.models import BackupEntry, RestoreProgress
+from console.cluster import events
+from console.cluster.client import ClusterClient
+from console.jobs.locks import exclusively
+from console.tables import entries as tables
+from storeengine.errors import OutcomeUnknownError, StaleSchemaError, UnavailableError
+from storeengine.items.schema import Origin, Table, TableDefinition
+from storeengine.operations.backups import copying, storage
+from storeengine.operations.backups.copying import Point
+from storeengine.operations.either_store import EitherStores
+
+logger = logging.getLogger(__name__)
+
+TURN_S = 0.5
+
+_Status = BackupEntry.Status
+_Turn: TypeAlias = Callable[[], None]
+
+
+def finish_all(should_stop: Callable[[], bool]) -> None:
+    """All copies take turns on one thread, so a large one holds up neither a small one nor other jobs."""
+    # Looking again without the lock finds what came as it was let go, and whose own job therefore left.
+    while _turns():
+        with exclusively("backups") as is_mine:
+            if not is_mine:
+                return
+            while turns := _turns():
+                outcomes = [not should_stop() and _attempt(turn) for turn in turns]
+                if not any(outcomes):
+                    return
+
+
+def _turns() -> list[_Turn]:
+    backups = BackupEntry.objects.exclude(status=_Status.AVAILABLE)
+    return [
+        *(partial(_take if entry.status == _Status.CREATING else _discard, entry) for entry in backups),
+        *(partial(_restore, table, origin) for table, origin in entries.restoring()),
+    ]
+
+
+def _attempt(turn: _Turn) -> bool:
+    try:
+        turn()
+    except (StaleSchemaError, IntegrityError):
+        # It was deleted meanwhile, or another worker has finished it.
+        return False
+    except (UnavailableError, OutcomeUnknownError) as error:
+        logger.warning("A backup or restore is held up: %s", error)
+        return False
+    return True
+
+
+def _take(entry: BackupEntry) -> None:
+    creating = BackupEntry.objects.filter(id=entry.id, status=_Status.CREATING)
+    # A table cannot be deleted while a backup of it is being taken.
+    table = next((one for one in tables.load(entry.table_name) if one.uuid == str(entry.table_uuid)), None)
+    if table is None:
+        creating.update(status=_Status.DELETED)
+        return
+    start = Point(entry.range_id, b"", entry.item_count, entry.size_bytes)
+    point, is_end = _advance(start, lambda stores, at: copying.backup_step(stores, table, entry.id, at))
+    figures = {"range_id": point.range_id, "item_count": point.item_count, "size_bytes": point.size_bytes}
+    with transaction.atomic():
+        if creating.update(**figures, status=_Status.AVAILABLE if is_end else _Status.CREATING) and is_end:
+            events.record("table", f"Backup {entry.name} of table {entry.table_name} is available.")
+
+
+def _discard(entry: BackupEntry) -> None:
+    runtime.run(lambda cluster: storage.discard(cluster.coordinator, entry.id))
+    entry.delete()
+
+
+def _restore(table: Table, origin: Origin) -> None:
+    backup = entries.find(origin.label)
+    if backup is None:
+        # A backup in use cannot be deleted, so this table came without its backup from another cluster.
+        tables.mark_deleting(table.name, None)
+        events.record("table", f"Table {table.name} cannot be restored: its backup is gone.", level="warning")
+        return
+    saved, _ = RestoreProgress.objects.get_or_create(table_id=table.id)
+    start = Point(saved.range_id, bytes(saved.key), saved.item_count, saved.size_bytes)
+    point, is_end = _advance(start, lambda stores, at: copying.restore_step(stores, backup.id, table, at))
+    progress = RestoreProgress.objects.filter(table_id=table.id)
+    if is_end:
+        with transaction.atomic():
+            tables.update(table.name, partial(_restored, table.id))
+            progress.delete()
+    else:
+        progress.update(
+            range_id=point.range_id, key=point.key, item_count=point.item_count, size_bytes=point.size_bytes
+        )
+
+
+def _restored(table_id: int, table: Table) -> TableDefinition:
+    """The engine loop then tells the ranges of the table, as of any new one, and it starts to serve."""
+    origin = table.definition.origin
+    if table.id != table_id or origin is None or not origin.in_progress:
+        return table.definition
+    events.record("table", f"Table {table.name} was restored from a backup of {origin.table_name}.")
+    return replace(table.definition, origin=replace(origin, in_progress=False))
+
+
+def _advance(start: Point, step: Callable[[EitherStores, Point], Awaitable[Point]]) -> tuple[Point, bool]:
+    """Take steps for one turn. Returns where that got to, and whether it is the end."""
+
+    async def turn(cluster: ClusterClient) -> tuple[Point, bool]:
+        point, ends = start, time.monotonic() + TURN_S
+        while not point.is_end(cluster.coordinator) and time.monotonic() < ends:
+            point = await step(cluster.stores, point)
+        return point, point.is_end(cluster.coordinator)
+
+    return runtime.run(turn)

@@ -1,0 +1,145 @@
+"""Copying a table into a backup, and a backup into a new table, a step at a time.
+
+Any step may be repeated, or taken by two workers at once. A step of a backup is written together with its
+range's tally, by compare-and-set, so it counts once and a range that is whole never changes. A step of a
+restore names version 0 of its table, which nodes refuse from the moment that the table serves.
+"""
+
+from dataclasses import dataclass, replace
+
+from storeengine.items.indexes import index_changes
+from storeengine.items.keys import key_bytes
+from storeengine.items.schema import Table
+from storeengine.items.stored import StoredItem
+from storeengine.leader.coordinator import Caller, Coordinator, all_of
+from storeengine.leaderless.coordinator import QuorumCoordinator
+from storeengine.leaderless.replicas import settings_of
+from storeengine.leaderless.versions import versions_of
+from storeengine.nodes.records import DELETED_VERSION, Row, RowId, SchemaVersion, Span, Writes
+from storeengine.nodes.versioned_rows import Shelf, VersionedRow
+from storeengine.operations.backups import storage
+from storeengine.operations.backups.storage import Tally
+from storeengine.operations.either_store import EitherStores
+from storeengine.operations.pacing import paced
+from storeengine.operations.rows import index_writes
+from storeengine.ring.tokens import PREFIX_BYTES, partition_prefix
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    """The ranges before `range_id` are done. A restore has also done this one up to `key`."""
+
+    range_id: int = 0
+    key: bytes = b""
+    item_count: int = 0
+    size_bytes: int = 0
+
+    def is_end(self, coordinator: Coordinator) -> bool:
+        return self.range_id >= len(coordinator.topology.routes)
+
+
+async def backup_step(stores: EitherStores, table: Table, backup_id: int, point: Point) -> Point:
+    """Raises StaleSchemaError if the backup or its table has been deleted."""
+    coordinator, range_id = stores.leaders.coordinator, point.range_id
+    schema, tally_row = SchemaVersion(backup_id, 0), storage.tally_row(backup_id)
+    (found,) = await coordinator.read(
+        coordinator.caller(), range_id, schema, [Span(*tally_row)], consistent=True
+    )
+    held = found[0] if found else None
+    tally = Tally.of(held)
+    if tally.next_key is not None:
+        span = Span.piece(table.id, tally.next_key)._replace(max_rows=storage.STEP_ROWS)
+        read = _read_leaderless if table.definition.replication else _read_leader
+        values, rest = await read(stores, table, range_id, span)
+        size_bytes = sum(map(storage.size_of, values.values()))
+        after = Tally(rest and rest.low, tally.item_count + len(values), tally.size_bytes + size_bytes)
+        writes: Writes = {RowId(backup_id, key): value for key, value in values.items()}
+
+        def decide(current: list[Row | None]) -> Writes:
+            nonlocal tally
+            if current[0] != held:
+                tally = Tally.of(current[0])
+                return {}
+            tally = after
+            return writes | {tally_row: after.encode()}
+
+        await coordinator.update(coordinator.caller(), range_id, schema, [tally_row], decide, [held])
+    if tally.next_key is not None:
+        return point
+    return Point(range_id + 1, b"", point.item_count + tally.item_count, point.size_bytes + tally.size_bytes)
+
+
+async def _read_leader(
+    stores: EitherStores, table: Table, range_id: int, span: Span
+) -> tuple[dict[bytes, bytes], Span | None]:
+    # Indexes and streams may come and go meanwhile. They do not change an item's row.
+    any_layout = SchemaVersion(table.id, DELETED_VERSION - 1)
+    caller = stores.leaders.coordinator.caller()
+    rows = await stores.leaders.rows.read(caller, range_id, any_layout, span, consistent=True)
+    return {row.key: row.value for row in rows}, span.past(rows[-1].key) if span.is_cut_short(rows) else None
+
+
+async def _read_leaderless(
+    stores: EitherStores, table: Table, range_id: int, span: Span
+) -> tuple[dict[bytes, bytes], Span | None]:
+    """Hear every replica that answers, as R of them may all lack a write that was acknowledged."""
+    settings = settings_of(table)
+    widest = replace(table, definition=replace(table.definition, replication=replace(settings, r=settings.n)))
+    piece = await stores.quorums.read(
+        stores.quorums.caller(), widest, Shelf(table.id, range_id), span, at_least=settings.r
+    )
+    with_items = (row for row in piece.rows if any(map(storage.size_of, row.siblings.values())))
+    return {row.key: storage.pack_versions(row) for row in with_items}, piece.rest
+
+
+async def restore_step(stores: EitherStores, backup_id: int, table: Table, point: Point) -> Point:
+    """Raises StaleSchemaError if the table has been deleted, or serves already."""
+    coordinator, span = stores.leaders.coordinator, storage.items_from(backup_id, point.key)
+    # What a step writes must fit in one deadline, however many indexes there are.
+    copies = 1 + len(table.definition.indexes)
+    span = span._replace(max_rows=span.max_rows // copies, max_bytes=span.max_bytes // copies)
+    # A leaderless write names no version. Its deadline starts before the read that does, and so bounds it.
+    caller = coordinator.caller()
+    (rows,) = await coordinator.read(caller, point.range_id, _unborn(table), [span], consistent=True)
+    if table.definition.replication:
+        await _write_leaderless(stores.quorums, caller, table, rows)
+    else:
+        await _write_leader(coordinator, table, rows)
+    item_count = point.item_count + len(rows)
+    size_bytes = point.size_bytes + sum(storage.size_of(row.value) for row in rows)
+    if span.is_cut_short(rows):
+        return Point(point.range_id, span.past(rows[-1].key).low, item_count, size_bytes)
+    return Point(point.range_id + 1, b"", item_count, size_bytes)
+
+
+async def _write_leader(coordinator: Coordinator, table: Table, rows: list[Row]) -> None:
+    """Global indexes are written here too. Their feeds start only when the table does."""
+    definition = table.definition
+    writes: Writes = {}
+    async for row in paced(rows):
+        item = StoredItem(row.value)
+        writes[RowId(table.id, _rekeyed(table, row.key, item))] = row.value
+        writes |= index_writes(table, index_changes(definition.keys, definition.live_indexes, None, item))
+    await storage.write_across_ranges(coordinator, _unborn(table), writes)
+
+
+async def _write_leaderless(
+    quorums: QuorumCoordinator, caller: Caller, table: Table, rows: list[Row]
+) -> None:
+    shares: dict[Shelf, list[VersionedRow]] = {}
+    async for row in paced(rows):
+        versions = storage.unpack_versions(row.key, row.value)
+        item = next(version.item for version in versions_of(versions) if version.item)
+        key = _rekeyed(table, row.key, item)
+        shares.setdefault(quorums.replicas.shelf_of(table, key), []).append(versions._replace(key=key))
+    await all_of(quorums.absorb(caller, table, shelf, share) for shelf, share in shares.items())
+
+
+def _rekeyed(table: Table, key: bytes, item: StoredItem) -> bytes:
+    """The hash takes in the table's id, so an item seldom returns to the range that it came from."""
+    partition = key_bytes(item.decode()[table.definition.keys.partition.name])
+    return partition_prefix(table.id, partition) + key[PREFIX_BYTES:]
+
+
+def _unborn(table: Table) -> SchemaVersion:
+    return SchemaVersion(table.id, 0)
