@@ -224,8 +224,8 @@ def test_one_sequence_through_two_web_processes_that_lose_replies(cluster):
     (port,) = free_ports(1)
     twin = copy(cluster)
     twin.url = f"http://127.0.0.1:{port}"
-    daphne = "daphne", "--verbosity", 0, "--port", port, "console.asgi:application"
-    with one_more(cluster, *daphne), sequence(cluster) as name:
+    web = {"RINGSIDE_PORT": str(port)}
+    with one_more(cluster, "console.web", **web), sequence(cluster) as name:
         twin.wait_healthy()
         here, there = Takers(cluster, name), Takers(twin, name)
         with fault(cluster, kind="lose-replies", node=leader_of(cluster, name), probability=0.3):
