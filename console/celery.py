@@ -22,6 +22,7 @@ from django.db import InterfaceError, OperationalError, connection
 from kombu.exceptions import OperationalError as BrokerError
 
 from console.database import drop_dead_connection
+from console.jobs.brokers import broker_settings
 from console.jobs.schedule import ScheduleThread
 from storeengine.errors import UnavailableError
 
@@ -31,19 +32,10 @@ logger = logging.getLogger(__name__)
 
 Job = TypeVar("Job", bound=Callable[..., None])
 
-_BROKER_URL = settings.RINGSIDE_BROKER_URL or "pgmq://control"
-
 # Celery's Django fix-up would put the current folder on sys.path, and load every page to run its checks.
 app = Celery("ringside", fixups=[])
 app.conf.update(
-    # Unlike broker_url, these two are not overridden by another project's CELERY_BROKER_URL.
-    broker_read_url=_BROKER_URL,
-    broker_write_url=_BROKER_URL,
-    broker_connection_max_retries=None,
-    broker_connection_retry_on_startup=True,
-    # A sender connects for each message and tries once, so it never waits on a dead connection.
-    broker_pool_limit=0,
-    broker_transport_options={"max_retries": 0},
+    broker_settings(settings.RINGSIDE_BROKER_URL),
     task_publish_retry=False,
     task_default_queue="ringside",
     task_ignore_result=True,
@@ -56,13 +48,6 @@ app.conf.update(
     worker_cancel_long_running_tasks_on_connection_loss=True,
     worker_redirect_stdouts=False,
 )
-if not settings.RINGSIDE_BROKER_URL:
-    app.conf.broker_transport = "console.jobs.transport:Transport"
-    app.conf.broker_transport_options |= {
-        "use_notify": True,
-        "notify_throttle_interval_ms": 0,
-        "wait_time_seconds": 0,
-    }
 app.steps["worker"].add(ScheduleThread)
 
 
