@@ -1,8 +1,12 @@
+"""What templates ask in order to leave out what a role cannot use. The server's checks are elsewhere."""
+
+from functools import lru_cache
 from typing import Any
 
 from django.http import HttpRequest
+from django.urls import resolve
 
-from console.accounts.roles import Role, has_role
+from console.accounts.roles import Role, has_role, role_needed
 
 
 def abilities(request: HttpRequest) -> dict[str, Any]:
@@ -13,3 +17,12 @@ def abilities(request: HttpRequest) -> dict[str, Any]:
             "administer": lambda: has_role(request.user, Role.ADMIN),
         }
     }
+
+
+def may_open(request: HttpRequest, path: str) -> bool:
+    return has_role(request.user, _role_to_open(path))
+
+
+@lru_cache(maxsize=256)
+def _role_to_open(path: str) -> Role:
+    return role_needed(resolve(path).func, "GET")

@@ -8,8 +8,10 @@ from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.views.generic import FormView, TemplateView
 
+from console.accounts.context import may_open
 from console.accounts.roles import Role, requires
 from console.tables import directory, indexes
 from console.tables.forms import AddIndexForm, CreateTableForm, DeleteTableForm
@@ -81,7 +83,11 @@ class TablePage(TemplateView):
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         hidden = () if self.table.replication is None else _LEADER_ONLY_TABS
-        tabs = {view_name: label for view_name, label in TABS.items() if view_name not in hidden}
+        tabs = {
+            view_name: label
+            for view_name, label in TABS.items()
+            if view_name not in hidden and may_open(self.request, reverse(view_name, args=[self.table.name]))
+        }
         return {**context, "tabs": tabs, "table": outline(self.table)}
 
 

@@ -7,6 +7,8 @@ from django.templatetags.static import static
 from django.urls import NoReverseMatch, reverse
 from django.utils.html import format_html
 
+from console.accounts.context import may_open
+
 register = template.Library()
 
 
@@ -23,6 +25,8 @@ def nav_link(context: Any, view_name: str, label: str, icon_name: str) -> str:
     try:
         url = reverse(view_name)
     except NoReverseMatch:
+        return ""
+    if not may_open(context["request"], url):
         return ""
     path = context["request"].path
     current = path == url or (url != "/" and path.startswith(url))

@@ -81,6 +81,7 @@ function button(kind, node, { label, name = `${label} ${node.name}`, symbol, sma
     class: ["button", small && "small"],
     "data-change": kind,
     "data-subject": node.name,
+    "data-needs": ["handover", "resume"].includes(kind) ? "operator" : "admin",
     "aria-label": name,
     "aria-disabled": Boolean(obstacle),
     title: obstacle,
@@ -101,9 +102,9 @@ export function changeButtons(node, { small = false } = {}) {
 
 /** The buttons with which one range is led by a chosen replica, or by its usual one again. */
 export const pinButton = (range, replica) => (range.pinned === replica.node
-  ? h("button", { type: "button", class: "button small", "data-unpin": range.id, "aria-label": "Undo the handover" }, "Undo")
+  ? h("button", { type: "button", class: "button small", "data-unpin": range.id, "data-needs": "operator", "aria-label": "Undo the handover" }, "Undo")
   : replica.role === "follower" && !range.moving_to && h("button", {
-    type: "button", class: "button small", "data-pin": range.id, "data-subject": replica.node, "aria-label": `Lead this range from ${replica.node}`,
+    type: "button", class: "button small", "data-pin": range.id, "data-needs": "operator", "data-subject": replica.node, "aria-label": `Lead this range from ${replica.node}`,
   }, "Lead"));
 
 delegate("click", "[data-change]", ({ dataset: { change: kind, subject }, ariaDisabled }) => {

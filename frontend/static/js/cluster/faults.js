@@ -18,6 +18,7 @@ function faultButton({ kind, target, name, label, symbol = kind, small, obstacle
     type: "button",
     class: ["button", small && "small"],
     [`data-${kind}`]: target,
+    "data-needs": "operator",
     "aria-label": name,
     "aria-disabled": Boolean(obstacle),
     title: obstacle,
@@ -44,7 +45,7 @@ export function splitButton(zone, { small = false } = {}) {
 
 /** A link to the Faults page, aimed at a node. */
 export const otherFaultsLink = (node) =>
-  h("a", { class: "button", href: `/faults/?${new URLSearchParams({ kind: "slow", node })}` }, "More faults");
+  h("a", { class: "button", "data-needs": "operator", href: `/faults/?${new URLSearchParams({ kind: "slow", node })}` }, "More faults");
 
 function confirmFault(button, fault, explanation, more) {
   if (button.ariaDisabled === "true") return;

@@ -32,8 +32,8 @@ const card = (change, detailed) => h("section", { class: "card move", "data-key"
     note(change),
     h("progress", { max: change.ranges_total || 1, value: change.ranges_done, "aria-label": "Ranges moved" }),
     h("span", { class: "muted" }, `${change.ranges_done} of ${count(change.ranges_total, "range")}, ${bytes(change.copied_bytes)} copied`),
-    change.can_force && h("button", { type: "button", class: "button small", "data-force": change.id }, `Give up ${change.node}`),
-    change.can_cancel && h("button", { type: "button", class: "button small", "data-cancel": change.id, "aria-label": `Cancel: ${titleOf(change)}` }, "Cancel")),
+    change.can_force && h("button", { type: "button", class: "button small", "data-force": change.id, "data-needs": "admin" }, `Give up ${change.node}`),
+    change.can_cancel && h("button", { type: "button", class: "button small", "data-cancel": change.id, "data-needs": "admin", "aria-label": `Cancel: ${titleOf(change)}` }, "Cancel")),
   change.waiting && h("p", { class: "card-body" }, change.waiting),
   detailed && change.moves.length > 0 && h("ul", { class: "move-ranges" }, change.moves.map(chip)),
   detailed && h("footer", { class: "card-footer muted small" }, Object.entries(STEPS).map(([step, symbol]) => h("span", { class: "status" }, icon(symbol), step))));

@@ -18,7 +18,7 @@ const COLUMNS = [
 function draw({ listed, overrides, region, as_of: asOf }) {
   form.replaceChildren(card("In USD", `AWS's list for ${region}, as of ${asOf}`, grid(COLUMNS, listed),
     h("footer", { class: "card-footer" }, h("span", { class: "muted small" }, "Empty a field to go back to the listed price."),
-      h("div", { class: "actions" }, h("button", { class: "button primary" }, "Save prices")))));
+      h("div", { class: "actions" }, h("button", { class: "button primary", "data-needs": "admin" }, "Save prices")))));
   setValues(form, overrides);
 }
 

@@ -49,7 +49,7 @@ export function mountScaling(holder, table, { capacities, policies, time_scale: 
   }
   const form = h("form", { onsubmit: save }, card("Auto scaling", "up after 2 minutes above the target, down after 15 well below it", grid(COLUMNS, capacities),
     h("footer", { class: "card-footer scaling-footer" }, control({ name: "time_scale", label: "Time scale", options: SCALES }),
-      h("div", { class: "actions" }, h("a", { href: `/tables/${table}/metrics/` }, "Watch it in Metrics"), h("button", { class: "button primary" }, "Save auto scaling")))));
+      h("div", { class: "actions" }, h("a", { href: `/tables/${table}/metrics/` }, "Watch it in Metrics"), h("button", { class: "button primary", "data-needs": "admin" }, "Save auto scaling")))));
   const rows = new Map(capacities.map((capacity, place) => [lane(capacity), form.querySelector("tbody").rows[place]]));
 
   function save(event) {

@@ -40,7 +40,7 @@ function outcome(run) {
 export function mountVerify(holder, designId, beforeRun) {
   const path = `designs/${designId}/verifications/`;
   const result = h("div", { class: "stack", role: "status" });
-  const button = h("button", { type: "button", class: "button primary", onclick: () => button.ariaDisabled !== "true" && follow(start) }, icon("play"), "Verify");
+  const button = h("button", { type: "button", class: "button primary", "data-needs": "operator", onclick: () => button.ariaDisabled !== "true" && follow(start) }, icon("play"), "Verify");
 
   async function start() {
     await beforeRun();

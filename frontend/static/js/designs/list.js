@@ -21,7 +21,7 @@ let pages = 1;
 let ticked = [];
 
 const rowButton = (action, symbol, label, id) =>
-  h("button", { type: "button", class: "button quiet icon-only", "data-action": action, "data-id": id, "aria-label": label, title: label }, icon(symbol));
+  h("button", { type: "button", class: "button quiet icon-only", "data-action": action, "data-needs": "operator", "data-id": id, "aria-label": label, title: label }, icon(symbol));
 
 const row = ({ id, name, description, tables, patterns, monthly_usd: monthly, updated_at: updatedAt }) => [
   h("div", { class: "named" },
@@ -38,7 +38,7 @@ function draw() {
   ticked = ticked.filter((id) => designs.some((design) => design.id === id)).slice(-2);
   if (!designs.length) {
     return patch(byId("designs"), empty("design", "No designs yet", "All you need is a list of what your application reads and writes. Or bring a file, or open an example below.",
-      h("button", { type: "button", class: "button", "data-action": "new" }, "Start the first design")));
+      h("button", { type: "button", class: "button", "data-action": "new", "data-needs": "operator" }, "Start the first design")));
   }
   const titles = ["Name", "Tables", "Patterns", "A month", "Changed", h("span", { class: "visually-hidden" }, "Actions")];
   patch(byId("designs"),
@@ -126,7 +126,7 @@ const ACTIONS = {
 
 const exampleCard = ({ name, title, description }) => h("article", { class: "card card-body stack example" },
   h("h3", {}, title), h("p", { class: "muted grow" }, description),
-  h("button", { type: "button", class: "button", "data-action": "example", "data-id": name, "aria-label": `Open a copy of ${title}` }, "Open a copy"));
+  h("button", { type: "button", class: "button", "data-action": "example", "data-needs": "operator", "data-id": name, "aria-label": `Open a copy of ${title}` }, "Open a copy"));
 
 delegate("click", "[data-action]", reporting(({ dataset }) => ACTIONS[dataset.action](dataset.id)));
 delegate("change", "[data-tick]", (box) => {

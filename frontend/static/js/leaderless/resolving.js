@@ -56,7 +56,7 @@ function merge() {
 }
 
 const keepButton = (sibling, index) =>
-  h("button", { class: "button small", onclick: () => pick(sibling, index) }, `Keep ${title(index).toLowerCase()}`);
+  h("button", { class: "button small", onclick: () => pick(sibling, index), "data-needs": "operator" }, `Keep ${title(index).toLowerCase()}`);
 
 function describe() {
   const { siblings } = seen;
@@ -80,7 +80,7 @@ function show(...body) {
       h("div", { class: "actions" },
         h("a", { class: "button", href: inspectorUrl(place) }, icon("search"), "Inspect"),
         h("a", { class: "button", href: editorUrl(place) }, icon("edit"), "Edit"),
-        canMerge && h("button", { class: "button primary", onclick: merge }, "Merge"))),
+        canMerge && h("button", { class: "button primary", onclick: merge, "data-needs": "operator" }, "Merge"))),
     h("div", { class: "card-body stack" }, news, body));
   holder.hidden = holder.inert = false;
 }

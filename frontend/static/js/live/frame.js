@@ -20,7 +20,7 @@ const logos = { calm: favicon.href, trouble: new URL("logo-trouble.svg", favicon
 const MAX_BANNERS = 3;
 
 export const endButton = (fault) =>
-  h("button", { type: "button", class: "button small", "data-end-fault": fault.id, "aria-label": `End now: ${fault.description}` }, "End now");
+  h("button", { type: "button", class: "button small", "data-end-fault": fault.id, "data-needs": "operator", "aria-label": `End now: ${fault.description}` }, "End now");
 
 function headline({ kind, node, zone, description }) {
   if (node && NODE_FAULTS[kind]) return ["Node ", h("a", { href: `/nodes/${encodeURIComponent(node)}/` }, node), ` is ${NODE_FAULTS[kind].done}`];
@@ -41,7 +41,7 @@ function faultBanners(faults) {
     icon("warning"),
     h("strong", {}, h("a", { href: "/faults/" }, `${faults.length} faults`)),
     h("span", { class: "muted" }, sentence(faults.map((fault) => fault.description).join("; "))),
-    h("button", { type: "button", class: "button small push", "data-heal": true }, "Heal everything"));
+    h("button", { type: "button", class: "button small push", "data-heal": true, "data-needs": "operator" }, "Heal everything"));
 }
 
 function staleBanner(cause) {
@@ -53,10 +53,13 @@ function staleBanner(cause) {
     cause === "signed-out" && h("a", { class: "button small push", href: location.href }, "Sign in"));
 }
 
+const fullBanner = (shortage) => h("p", { class: "banner error" },
+  icon("warning"), h("strong", {}, "Writes are refused"), `${shortage} Reads and deletes go on.`);
+
 follow("tick", () => {
   const cause = staleness();
   const { tone, label } = cause ? { tone: "neutral", label: "Stale" } : verdict(state.health);
-  patch(document.getElementById("stale"), cause && staleBanner(cause));
+  patch(document.getElementById("stale"), cause ? staleBanner(cause) : state.health.full_disk && fullBanner(state.health.full_disk));
   patch(document.getElementById("faults"), faultBanners(state.faults.filter((fault) => fault.ends_at > now())));
   patch(document.getElementById("pulse"), h("span", { class: ["status", tone] }, icon(cause ? "stale" : tone), label));
   document.body.classList.toggle("stale", cause !== null);

@@ -71,9 +71,10 @@ export function editSchedule(given) {
     body: [
       field("Drill", select("drill", drills.map((name) => [name]), schedule.drill), "Its faults are real, and hit whoever uses the cluster then."),
       timingFields(schedule),
-      field("Webhook URL (optional)", h("input", { name: "webhook", type: "url", autocomplete: "off", placeholder: schedule.webhook }),
-        schedule.webhook ? "Leave it empty to keep the present one." : "It gets each result as JSON. Only its host is shown again."),
-      schedule.webhook && h("label", { class: "choice" }, h("input", { type: "checkbox", name: "forget" }), "Remove the webhook"),
+      h("div", { class: "stack", "data-needs": "admin" },
+        field("Webhook URL (optional)", h("input", { name: "webhook", type: "url", autocomplete: "off", placeholder: schedule.webhook }),
+          schedule.webhook ? "Leave it empty to keep the present one." : "It gets each result as JSON. Only its host is shown again."),
+        schedule.webhook && h("label", { class: "choice" }, h("input", { type: "checkbox", name: "forget" }), "Remove the webhook")),
       field("Call it", select("notify", [["always", "After every run"], ["unless_passed", "Unless the run passed"]], schedule.notify)),
     ],
     action: (form) => (schedule.id ? rest("PATCH", `schedules/${schedule.id}/`, settingsOf(form)) : rest("POST", "schedules/", settingsOf(form))),

@@ -17,7 +17,7 @@ const table = (headings, rows) => h("table", { class: "data" },
 
 function row(schedule) {
   const { id, drill, enabled, webhook, last } = schedule;
-  const button = (action, label) => [" ", h("button", { type: "button", class: "button small", "data-action": action, "data-id": id, "data-key": action }, label)];
+  const button = (action, label) => [" ", h("button", { type: "button", class: "button small", "data-action": action, "data-id": id, "data-key": action, "data-needs": action === "test" ? "admin" : "operator" }, label)];
   return h("tr", { "data-key": id },
     h("th", { scope: "row" }, h("a", { href: `/drills/runs/?drill=${encodeURIComponent(drill)}` }, drill)),
     h("td", {}, timing(schedule), h("p", { class: "hint" }, enabled ? `Next: ${moment(schedule.next_at)}` : h("span", { class: "badge" }, icon("pause"), "Paused"))),

@@ -28,7 +28,7 @@ const SEQUENCE_COLUMNS = [
   {
     title: "Actions",
     class: "end",
-    cell: ({ name }) => h("button", { type: "button", class: "button small", "data-action": "remove", "data-name": name, "aria-label": `Delete ${name}` }, "Delete"),
+    cell: ({ name }) => h("button", { type: "button", class: "button small", "data-action": "remove", "data-needs": "operator", "data-name": name, "aria-label": `Delete ${name}` }, "Delete"),
   },
 ];
 

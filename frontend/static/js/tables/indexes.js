@@ -66,7 +66,7 @@ function row(index) {
     h("td", {}, capacity(index)),
     h("td", { class: "number" }, figure(index.ItemCount), h("small", {}, size(index.IndexSizeBytes))),
     h("td", { class: "end" }, index.is_global && status !== "DELETING"
-      && h("button", { type: "button", class: "button small", "data-delete": name, "aria-label": `Delete ${name}` }, icon("trash"), "Delete")));
+      && h("button", { type: "button", class: "button small", "data-delete": name, "data-needs": "admin", "aria-label": `Delete ${name}` }, icon("trash"), "Delete")));
 }
 
 function table(indexes) {

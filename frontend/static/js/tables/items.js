@@ -27,7 +27,7 @@ function nothingFound(reply, search) {
   if (search.has("after_partition")) return empty("check", "No more items", "The page before this one was the last.");
   if (search.has("partition")) return empty("key", "No item has this key", "Keys match exactly: check the case and any spaces.");
   if (search.get("index")) return empty("table", "This index is empty", "It holds only the items that have every one of its key attributes.");
-  return empty("table", "This table is empty", "Add an item here, or write one with any DynamoDB client.", h("a", { class: "button", href: itemUrl() }, "Add the first item"));
+  return empty("table", "This table is empty", "Add an item here, or write one with any DynamoDB client.", h("a", { class: "button", href: itemUrl(), "data-needs": "operator" }, "Add the first item"));
 }
 
 function showPaging(search) {

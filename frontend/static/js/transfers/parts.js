@@ -34,7 +34,7 @@ export const bar = (done, total) => h("progress", { "aria-label": "Progress", ma
 export const progressWords = ({ rows_done, rows_total }) => `${exact(rows_done)}${rows_total === null ? "" : ` of ${exact(rows_total)}`} rows`;
 
 export const stepButton = (transfer, step, label, small) =>
-  h("button", { type: "button", class: ["button", small && "small"], "data-step": step, "data-id": transfer.id, "data-key": step }, label);
+  h("button", { type: "button", class: ["button", small && "small"], "data-step": step, "data-id": transfer.id, "data-key": step, "data-needs": "operator" }, label);
 
 export const downloadLink = (transfer, what, label, small) =>
   h("a", { class: ["button", small && "small"], href: `/api/v1/transfers/${transfer.id}/${what}/`, download: true }, icon("download"), label);
