@@ -5,8 +5,10 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
 
+from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 
+from console.launcher.space import shortage
 from storeengine.errors import UnavailableError
 
 P = ParamSpec("P")
@@ -33,7 +35,8 @@ async def in_control_database(function: Callable[P, T], *args: P.args, **kwargs:
             return function(*args, **kwargs)
         except (InterfaceError, OperationalError) as error:
             connection.close()
-            raise UnavailableError("The control database is unavailable.") from error
+            cause = shortage(settings.RINGSIDE_DATA)
+            raise UnavailableError(f"The control database is unavailable. {cause}".rstrip()) from error
 
     try:
         async with asyncio.timeout(TIMEOUT_S):

@@ -16,6 +16,7 @@ from console.cluster.feed_hints import FeedHints
 from console.cluster.link_faults import HEARTBEAT_S, LinkFaults
 from console.database import in_control_database
 from console.following import Loader, follow, running
+from console.launcher.space import shortage
 from console.leaderless.recorder import ConflictRecorder
 from console.notifications import Topic
 from console.queues.catalog import CachedQueues
@@ -30,6 +31,7 @@ from storeengine.leaderless.replicas import Replicas
 from storeengine.nodes.detector import Detector
 from storeengine.nodes.faulty_links import FaultyLinks
 from storeengine.nodes.links import PostgresLinks
+from storeengine.nodes.space import Space
 from storeengine.operations.dispatch import Operations
 from storeengine.operations.either_store import EitherStores
 from storeengine.operations.leader_store import LeaderStores, StoreOptions
@@ -48,7 +50,8 @@ class ClusterClient:
         self.links = FaultyLinks(
             self._postgres, self.faults.on_links, lambda: self.topology.zone_of, self._serves
         )
-        self.network = Detector(self.links, probe_interval_s)
+        space = Space(lambda: shortage(settings.RINGSIDE_DATA))
+        self.network = Detector(self.links, probe_interval_s, space)
         self.coordinator = Coordinator(self.topology, self.network)
         self.catalog = CachedCatalog()
         self._hints = FeedHints(self.coordinator.replicator.committed)

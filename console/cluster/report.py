@@ -4,8 +4,11 @@ import time
 from collections import Counter
 from collections.abc import Mapping
 
+from django.conf import settings
+
 from console.cluster.models import Node
 from console.cluster.ring import progress
+from console.launcher.space import shortage
 from storeengine.items.types import Document
 from storeengine.leader.health import ClusterHealth, NodeState, RangeHealth, RangeState
 from storeengine.ring.members import node_name
@@ -21,6 +24,7 @@ def describe(zones: tuple[str, ...], health: ClusterHealth, hints: Mapping[str, 
         "unavailable": states[RangeState.UNAVAILABLE],
         "under_replicated": states[RangeState.UNDER_REPLICATED],
         "hints": sum(hints.values()),
+        "full_disk": shortage(settings.RINGSIDE_DATA) or None,
         "zones": [{"name": zone, "works": zone in health.working_zones} for zone in zones],
         "nodes": [_node(node, health, hints.get(member)) for member, node in nodes.items()],
         "ranges": [_range(one, len(health.ranges), nodes) for one in health.ranges],

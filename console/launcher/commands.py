@@ -11,6 +11,7 @@ from console.launcher.faults import read_faults
 from console.launcher.files import write_text
 from console.launcher.folder import DataFolder
 from console.launcher.protocol import LauncherUnavailableError, ask
+from console.launcher.space import shortage
 
 T = TypeVar("T")
 
@@ -32,6 +33,8 @@ def status(folder: DataFolder) -> None:
             _print_faults(faults)
         raise LaunchError(f"Ringside is not running in {folder.path}.") from None
     print(f"Ringside is {'running' if report['ready'] else 'starting'} in {folder.path}.\n")
+    if full := shortage(folder.path):
+        print(f"{full}\n")
     print(f"{'PROCESS':<9}{'STATE':<12}{'PID':<9}RESTARTS")
     for process in report["processes"]:
         print(f"{process['name']:<9}{process['state']:<12}{process['pid'] or '-':<9}{process['deaths']}")

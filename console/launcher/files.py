@@ -2,6 +2,7 @@
 
 import json
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,15 @@ def draft_of(path: Path) -> Path:
 
 def write_text(path: Path, text: str) -> None:
     draft = draft_of(path)
-    with open(draft, "w", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
+    try:
+        with open(draft, "w", encoding="utf-8", opener=partial(os.open, mode=0o600)) as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        # A full disk is met while writing, and that error names no file.
+        error.filename = str(path)
+        raise
     draft.replace(path)
     sync_folder(path.parent)
 

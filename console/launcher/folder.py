@@ -15,6 +15,7 @@ from console.launcher.files import draft_of, read_json, write_json, write_text
 from console.launcher.run import Run
 
 FORMAT_VERSION = 1
+"""Raise it with any release that an older one could not follow, and store a sample (tests/formats)."""
 DEFAULT_PATH = ".ringside"
 ZONES = ("a", "b", "c")
 MAX_NODES = 24
@@ -71,7 +72,8 @@ class DataFolder:
                 f"The data folder {self.path} has format {version}, from a newer Ringside; "
                 f"this one reads format {FORMAT_VERSION}. Upgrade Ringside."
             )
-        if version != FORMAT_VERSION or not isinstance(nodes, dict) or not (nodes or self.removed_nodes()):
+        is_known = version in range(1, FORMAT_VERSION + 1)
+        if not is_known or not isinstance(nodes, dict) or not (nodes or self.removed_nodes()):
             raise LaunchError(f"{self._manifest} is damaged: it must give the format and the nodes.")
         return nodes
 
@@ -101,6 +103,9 @@ class DataFolder:
         if not self._manifest.exists():
             self.record_nodes(zones_by_node, removed=[])
             write_text(self.path / ".gitignore", "*\n")
+        elif (read_json(self._manifest) or {}).get("format") != FORMAT_VERSION:
+            # Before anything is migrated, so that an older release refuses even half an upgrade.
+            self.record_nodes(zones_by_node, self.removed_nodes())
         if not self._credentials.exists():
             self.record_credentials(Credentials.draw())
         self.logs.mkdir(mode=0o700, exist_ok=True)

@@ -11,6 +11,7 @@ from console.launcher.folder import MAX_NODES, DataFolder
 from console.launcher.logs import Log
 from console.launcher.postgres import Server
 from console.launcher.services import POLL_S, Service
+from console.launcher.space import ROOM_AGAIN, shortage
 from console.launcher.terminal import say
 
 START_TIMEOUT_S = 45.0
@@ -82,8 +83,12 @@ class Nodes:
         """
         for name in self._removed:
             await asyncio.to_thread(self._disk(name).erase)
+        was_full = False
         while True:
             await asyncio.sleep(_DISK_CHECK_S)
+            if bool(full := shortage(self._folder.path)) != was_full:
+                was_full = not was_full
+                say(f"{time.strftime('%H:%M:%S')} {full or ROOM_AGAIN}")
             for name, service in list(self.services.items()):
                 if service.pid is not None and self._disk(name).is_blank():
                     say(f"{time.strftime('%H:%M:%S')} The files of {name} are gone. It starts again, empty.")

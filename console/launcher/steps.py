@@ -12,7 +12,6 @@ from typing import Any
 
 import django
 from django.conf import settings
-from django.core.management import call_command
 from django.db import connections, transaction
 
 from console.launcher.folder import DataFolder
@@ -23,9 +22,10 @@ logger = logging.getLogger(__name__)
 def _prepare(nodes: list[dict[str, str]], demo: bool) -> None:
     from console.accounts.bootstrap import ensure_first_user
     from console.cluster.bootstrap import NodeServer, register_nodes
+    from console.cluster.control_format import migrate_control
     from console.demo import shop
 
-    call_command("migrate", interactive=False, skip_checks=True)
+    migrate_control()
     register_nodes([NodeServer(**node) for node in nodes])
     folder = DataFolder(settings.RINGSIDE_DATA)
     # Saved before the commit: if that fails, the next start finds them unknown and draws again.

@@ -15,6 +15,7 @@ from console.launcher.folder import DEFAULT_PATH, DataFolder, deal_nodes
 from console.launcher.installation import find_postgres
 from console.launcher.postgres import initialize, written_by
 from console.launcher.run import Run
+from console.launcher.space import min_free_bytes
 from console.launcher.terminal import say
 
 DEFAULT_NODES = 6
@@ -50,6 +51,7 @@ def _plan(folder: DataFolder, addresses: Addresses, nodes: int | None, *, any_ke
         if abandoned := folder.recorded_run():
             abandoned.clear_up()
     addresses.require_free_ports()
+    min_free_bytes()  # A bad setting is refused here, and not by each process.
     installation = find_postgres(written_by(folder.control))
     return Plan(folder, installation, addresses, zones_by_node, any_key=any_key, demo=demo)
 

@@ -1,7 +1,10 @@
 """The error pages. None of them touches the control database."""
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+
+from console.launcher.space import shortage
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -32,7 +35,9 @@ def control_database_down(request: HttpRequest) -> HttpResponse:
         "The console needs it for sign-in and for the cluster's state. Reads and writes at the DynamoDB "
         "endpoint go on; changes of table or leader wait. The command “ringside status” still works."
     )
-    response = _error(request, 503, "The control database is down", detail)
+    response = _error(
+        request, 503, "The control database is down", f"{shortage(settings.RINGSIDE_DATA)} {detail}".strip()
+    )
     response["Retry-After"] = "3"
     if request.method == "GET":
         response["Refresh"] = "3"

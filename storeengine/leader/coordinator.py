@@ -18,6 +18,8 @@ from storeengine.nodes.detector import Detector
 from storeengine.nodes.errors import NodeError, NoReplyError
 from storeengine.nodes.records import (
     ABSENT,
+    ANY_SCHEMA,
+    INTENT_TABLE,
     Action,
     LogPoint,
     Outcome,
@@ -226,7 +228,8 @@ class Coordinator:
             except (NodeError, ReplicationError) as error:
                 if caller.is_out_of_time:
                     raise UnavailableError(
-                        f"Range {range_id} is unavailable from zone {caller.zone}: {error}."
+                        f"Range {range_id} is unavailable from zone {caller.zone}: {error}. "
+                        f"{self._network.space.shortage}".rstrip()
                     ) from error
             await self.topology.wait_for_change(RETRY_S)
             if not caller.pinned and caller.zone not in self._working_zones():
@@ -245,6 +248,8 @@ class Coordinator:
         self, caller: Caller, route: Route, schema: SchemaVersion, steps: Sequence[Step]
     ) -> AppendReply:
         """Returns once the entry is committed, or with a conflict, which wrote nothing."""
+        if self._network.space.shortage and _adds_data(schema, steps):
+            self._network.space.require_room()
         self._check_usable(caller, route)
         call = Append(route.range_id, route.epoch, schema, steps)
         try:
@@ -323,6 +328,14 @@ def _steps(rows: Sequence[RowId], found: Sequence[Row | None], writes: Writes) -
         for row, value in writes.items()
         if row not in checked
     ]
+
+
+def _adds_data(schema: SchemaVersion, steps: Sequence[Step]) -> bool:
+    """Deletes do not, even with a stream record. Nor does the engine's own work, which names no table."""
+    return schema != ANY_SCHEMA and any(
+        step.action is Action.WRITE and step.value is not None and step.table_id >= INTENT_TABLE
+        for step in steps
+    )
 
 
 def _check_outcome(route: Route, outcome: Outcome) -> None:

@@ -8,7 +8,6 @@ Ousterhout, 2014), with the control database handing out terms and the callers d
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Coroutine
-from contextlib import suppress
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
@@ -16,7 +15,7 @@ from storeengine.leader.topology import Route
 from storeengine.nodes import flows, tracing
 from storeengine.nodes.calls import Accept, FetchLog, Read, ReadReply, Reply
 from storeengine.nodes.detector import Detector
-from storeengine.nodes.errors import NodeError
+from storeengine.nodes.errors import NodeError, NodeFullError
 from storeengine.nodes.records import LOG_START, LogPoint, Outcome, ReplicaState, Shipment
 
 R = TypeVar("R")
@@ -134,13 +133,14 @@ class _Majority:
     A follower nearly always succeeds with its first reply, so it gets a task only if there is more to do.
     """
 
-    __slots__ = ("_decided", "_holders", "_route", "_tasks", "_waiting")
+    __slots__ = ("_decided", "_full", "_holders", "_route", "_tasks", "_waiting")
 
     def __init__(self, route: Route, tasks: set[asyncio.Task[None]]) -> None:
         self._route = route
         self._tasks = tasks
         self._holders = {route.leader}
         self._waiting = 0
+        self._full = ""
         self._decided: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     def expect(self, node: str, reply: asyncio.Future[R], rest: Callable[[str, R], _Work | None]) -> None:
@@ -153,12 +153,14 @@ class _Majority:
             await self._decided
         if not self._route.is_quorum(self._holders):
             raise ReplicationError(
-                f"only {len(self._holders)} of {len(self._route.voters)} replicas answered"
+                f"only {len(self._holders)} of {len(self._route.voters)} replicas answered{self._full}"
             )
         tracing.reached_quorum(self._holders)
 
     def _answered(self, node: str, rest: Callable[[str, R], _Work | None], reply: asyncio.Future[R]) -> None:
         if reply.cancelled() or reply.exception() is not None:
+            if not reply.cancelled() and isinstance(reply.exception(), NodeFullError):
+                self._full = f", and {reply.exception()}"
             self._count(None)
         elif (work := rest(node, reply.result())) is None:
             self._count(node)
@@ -170,9 +172,12 @@ class _Majority:
     async def _finish(self, node: str, work: _Work) -> None:
         holder = None
         try:
-            with suppress(NodeError, ReplicationError):
-                await work
-                holder = node
+            await work
+            holder = node
+        except NodeFullError as error:
+            self._full = f", and {error}"
+        except (NodeError, ReplicationError):
+            pass
         finally:
             self._count(holder)
 

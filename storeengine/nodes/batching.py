@@ -18,7 +18,7 @@ import psycopg
 
 from storeengine.nodes.calls import Call
 from storeengine.nodes.connection import Connection
-from storeengine.nodes.errors import NodeError, NoReplyError, NotSentError, fail
+from storeengine.nodes.errors import NodeError, NodeFullError, NoReplyError, NotSentError, fail
 
 logger = logging.getLogger(__name__)
 
@@ -125,6 +125,9 @@ class Batcher:
                 if not queued.reply.done():
                     queued.reply.set_result(reply)
             self._complaint = ""
+        except psycopg.errors.DiskFull as error:
+            self._complain(f"The disk of {self._node.name} is full.")
+            _fail(batch, NodeFullError(f"the disk of {self._node.name} is full"), error)
         except Exception as error:
             if not isinstance(error, psycopg.OperationalError):
                 self._complain(f"{self._node.name} failed a call to {kind.function}: {error}")

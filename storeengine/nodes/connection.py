@@ -12,11 +12,13 @@ from typing import Any, Self
 
 import psycopg
 from psycopg.adapt import PyFormat, Transformer
-from psycopg.pq import ExecStatus, Format
+from psycopg.pq import DiagnosticField, ExecStatus, Format
 from psycopg.pq.abc import PGresult
 
 from storeengine.nodes import arrays
 from storeengine.nodes.session import CONNECTION_OPTIONS
+
+_DISK_FULL = b"53100"
 
 
 class Connection:
@@ -81,6 +83,10 @@ class Connection:
         self._waiter = self._loop.create_future()
         result = await self._waiter
         if result.status == ExecStatus.FATAL_ERROR:
+            # Anything graver than an ERROR ends the session, and may come after the commit.
+            severity = result.error_field(DiagnosticField.SEVERITY_NONLOCALIZED)
+            if severity == b"ERROR" and result.error_field(DiagnosticField.SQLSTATE) == _DISK_FULL:
+                raise psycopg.errors.DiskFull(result.get_error_message())
             raise psycopg.DatabaseError(result.get_error_message())
         return result
 

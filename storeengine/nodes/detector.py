@@ -15,6 +15,7 @@ from storeengine.nodes.errors import NodeError, NoReplyError, NotSentError, fail
 from storeengine.nodes.flows import Ledger, current_purpose
 from storeengine.nodes.links import Links
 from storeengine.nodes.records import ReplicaState
+from storeengine.nodes.space import Space
 
 R = TypeVar("R")
 
@@ -47,12 +48,13 @@ class _Link:
 
 
 class Detector:
-    def __init__(self, links: Links, interval_s: float) -> None:
+    def __init__(self, links: Links, interval_s: float, space: Space | None = None) -> None:
         self._links = links
         self._interval_s = interval_s
         self._watched: dict[tuple[str, str], _Link] = {}
         self._replicas: dict[str, Mapping[int, ReplicaState]] = {}
         self.ledger = Ledger()
+        self.space = space or Space()
         self.generation = 0
         """Rises whenever a link fails or recovers."""
 

@@ -12,6 +12,10 @@ class NotSentError(NodeError):
     """The call did not take effect, and never will."""
 
 
+class NodeFullError(NotSentError):
+    """The node ran out of disk space, and rolled the call back."""
+
+
 class NoReplyError(NodeError):
     """The call may have taken effect, or may still do so."""
 

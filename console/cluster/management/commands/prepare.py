@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError
 from django.db import transaction
 
 from console.accounts.tokens import register_token
 from console.cluster import bootstrap, founders
+from console.cluster.control_format import migrate_control
 from console.cluster.models import Node, Range
 from console.jobs.locks import exclusively
 from storeengine.nodes.errors import NodeError
@@ -28,7 +28,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         with _turn():
-            call_command("migrate", interactive=False, skip_checks=True, verbosity=0)
+            migrate_control(verbosity=0)
             self.stdout.write("The control database is up to date.")
             admin = None if User.objects.exists() else _admin_secrets()
             if Range.objects.exists():
