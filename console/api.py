@@ -13,10 +13,9 @@ django.setup()
 
 from django.conf import settings  # noqa: E402
 
-from console.accounts.models import AccessKey  # noqa: E402
+from console.accounts.keyring import Keyring  # noqa: E402
 from console.cluster.api_faults import ApiFaults  # noqa: E402
 from console.cluster.client import ClusterClient  # noqa: E402
-from console.database import in_control_database  # noqa: E402
 from console.following import running  # noqa: E402
 from console.metrics.recorder import Recorder  # noqa: E402
 from console.notifications import Topic  # noqa: E402
@@ -33,11 +32,11 @@ class _Api:
     def __init__(self) -> None:
         self._cluster = ClusterClient("api")
         self._recorder = Recorder()
-        self._secrets: dict[str, str] = {}
+        self._keyring = Keyring()
         injector = ApiFaults(self._cluster.faults).injector
         self._wire = WireApp(
             self._cluster.operations,
-            secret_for=None if settings.RINGSIDE_ANY_KEY else self._secret_for,
+            key_for=None if settings.RINGSIDE_ANY_KEY else self._keyring.find,
             ready=self._is_ready,
             observe=self._recorder.observe,
             injector=injector,
@@ -53,7 +52,7 @@ class _Api:
             await self._wire(scope, receive, send)
             return
         await receive()
-        async with self._cluster.connected({Topic.KEYS: self._load_keys}), running(self._recorder.run()):
+        async with self._cluster.connected({Topic.KEYS: self._keyring.reload}), running(self._recorder.run()):
             self._end_long_polls_on(signal.SIGTERM)
             self._end_long_polls_on(signal.SIGINT)
             await send({"type": "lifespan.startup.complete"})
@@ -71,14 +70,6 @@ class _Api:
             stop_server(*arguments)
 
         signal.signal(number, stop)
-
-    async def _load_keys(self, _: str) -> None:
-        self._secrets = await in_control_database(
-            lambda: dict(AccessKey.objects.values_list("access_key_id", "secret"))
-        )
-
-    async def _secret_for(self, access_key_id: str) -> str | None:
-        return self._secrets.get(access_key_id)
 
     async def _is_ready(self) -> bool:
         """Whether every range answers a consistent read."""

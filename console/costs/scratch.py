@@ -28,9 +28,7 @@ class StoppedError(Exception):
 
 class Scratch:
     def __init__(self, prefix: str, should_stop: Callable[[], bool]) -> None:
-        if (key := access_key()) is None:
-            raise UnavailableError("No active user has an access key with which to call the endpoint.")
-        self._client = connect(key, attempts=4)
+        self._client = connect(access_key(), attempts=4)
         self._names = (f"{prefix}{number}" for number in count(1))
         self._should_stop = should_stop
 

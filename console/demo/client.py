@@ -5,15 +5,15 @@ from typing import Any
 
 from django.conf import settings
 
-from console.accounts.models import AccessKey
+from console.accounts.keyring import own_key
 
 CONNECTIONS = 16
 
 
-def access_key() -> tuple[str, str] | None:
-    """The id and secret of the oldest key of an active user."""
-    keys = AccessKey.objects.filter(user__is_active=True).order_by("pk")
-    return keys.values_list("access_key_id", "secret").first()
+def access_key() -> tuple[str, str]:
+    """The id and secret of the cluster's own key."""
+    key = own_key()
+    return key.id, key.secret
 
 
 def connect(key: tuple[str, str], *, attempts: int) -> Any:

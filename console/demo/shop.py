@@ -26,11 +26,7 @@ def install() -> None:
     unfilled = Demo.with_table().filter(filled=False).first()
     if unfilled is None and (Demo.objects.exists() or CatalogEntry.objects.filter(name=TABLE_NAME).exists()):
         return
-    key = client.access_key()
-    if key is None:
-        logger.warning("The demo table was not made, as there is no access key.")
-        return
-    dynamodb = client.connect(key, attempts=_ATTEMPTS)
+    dynamodb = client.connect(client.access_key(), attempts=_ATTEMPTS)
     try:
         demo = unfilled or Demo.objects.create(table_uuid=_create_table(dynamodb))
         if _fill(dynamodb, demo.shop_id):

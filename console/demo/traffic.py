@@ -38,9 +38,7 @@ def run(stopping: Callable[[], bool]) -> None:
 def _wanted() -> tuple[str, tuple[str, str]] | None:
     """The shop's id and the key to sign with, if there should be traffic."""
     demo = Demo.with_table().filter(filled=True, running=True).first()
-    if demo is None or (key := client.access_key()) is None:
-        return None
-    return demo.shop_id, key
+    return None if demo is None else (demo.shop_id, client.access_key())
 
 
 def _send(shop_id: str, key: tuple[str, str], stopping: Callable[[], bool]) -> None:

@@ -15,7 +15,7 @@ from console.drills.plan import Load
 from console.drills.report import Series, Totals
 from console.drills.roles import Cast
 from console.drills.traffic import Reading, Wait, ongoing_s
-from console.drills.workloads.base import Workload, WorkloadError
+from console.drills.workloads.base import Workload
 from console.drills.workloads.client import Endpoint
 from console.drills.workloads.registry import WORKLOADS
 from storeengine.items.types import Document
@@ -29,9 +29,9 @@ _MIN_RECENT_CALLS = 5
 
 class Scratch:
     def __init__(self, loads: Sequence[Load], prefix: str, cast: Cast, seed: int) -> None:
-        if (key := access_key()) is None:
-            raise WorkloadError("No active user has an access key with which to call the endpoint.")
-        endpoint = Endpoint(settings.RINGSIDE_API_URL, *key, settings.RINGSIDE_REGION, tuple(cast.zones))
+        endpoint = Endpoint(
+            settings.RINGSIDE_API_URL, *access_key(), settings.RINGSIDE_REGION, tuple(cast.zones)
+        )
         self.workloads: dict[str, Workload] = {}
         for load in loads:
             options = {"seed": seed, **load.settings}

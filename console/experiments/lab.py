@@ -50,9 +50,7 @@ class Lab:
 
     @cached_property
     def endpoint(self) -> Endpoint:
-        if (key := access_key()) is None:
-            raise ExperimentError("No active user has an access key with which to call the endpoint.")
-        return Endpoint(settings.RINGSIDE_API_URL, *key, settings.RINGSIDE_REGION, tuple(self.zones))
+        return Endpoint(settings.RINGSIDE_API_URL, *access_key(), settings.RINGSIDE_REGION, tuple(self.zones))
 
     def step(self, text: str) -> None:
         """Tell the user what happens next."""

@@ -23,8 +23,9 @@ from storeengine.errors import (
 from storeengine.faults.injector import Injector
 from storeengine.items.types import Document
 from storeengine.operations.dispatch import OPERATIONS, Operations
-from storeengine.wire import errors, sigv4
+from storeengine.wire import changes, errors, permissions, sigv4
 from storeengine.wire.injection import serve_with_faults
+from storeengine.wire.permissions import Key
 from storeengine.wire.screening import screen
 from storeengine.wire.sqs import dispatch as sqs_dispatch
 from storeengine.wire.sqs import errors as sqs_errors
@@ -56,26 +57,29 @@ class _ClientGoneError(Exception):
 class WireApp:
     """Serves HTTP scopes.
 
-    `secret_for` gives an access key's secret, or None if the key is unknown. Without it, no key or
+    `key_for` gives the access key with an id, or None if it is unknown. Without it, no key or
     signature is checked. `observe(operation, status, seconds)` is called once for each answered
     request; an operation that is not served is reported as "Unknown". `injector` has the
-    API faults. Without `sqs`, only DynamoDB is served.
+    API faults. `witness` is told of each change to a table, a backup or a queue as a whole.
+    Without `sqs`, only DynamoDB is served.
     """
 
     def __init__(
         self,
         operations: Operations,
         *,
-        secret_for: Callable[[str], Awaitable[str | None]] | None,
+        key_for: Callable[[str], Key | None] | None,
         ready: Callable[[], Awaitable[bool]],
         observe: Callable[[str, int, float], None],
         injector: Injector | None = None,
         sqs: sqs_dispatch.Sqs | None = None,
+        witness: Callable[[changes.Change], None] = lambda change: None,
     ) -> None:
         self._sqs = sqs
         self._receives_in_flight = 0
         self._operations = operations
-        self._secret_for = secret_for
+        self._key_for = key_for
+        self._witness = witness
         self._ready = ready
         self._observe = observe
         self._injector = injector
@@ -139,26 +143,76 @@ class WireApp:
         self._requests_in_flight += 1
         chunks: list[bytes] = []
         try:
-            signer = await self._identify(headers, b"sqs" if sqs else b"dynamodb")
+            claim, key = self._identify(headers, b"sqs" if sqs else b"dynamodb")
             body = await self._read_body(headers, receive, chunks)
-            if signer is not None:
+            if claim is not None and key is not None:
                 path, query = scope["raw_path"], scope["query_string"]
-                sigv4.verify(*signer, path=path, query=query, headers=headers, body=body)
+                sigv4.verify(claim, key.secret, path=path, query=query, headers=headers, body=body)
             if sqs:
                 zone = _zone(_QUEUE_PATH.sub("", scope["path"]) or "/")
-                sender = signer[0].access_key_id if signer else ""
-                work = partial(sqs.call, operation, await _decode(body), zone=zone, sender=sender)
-                return await (self._poll(work, receive) if operation == "ReceiveMessage" else work())
-            zone = _zone(scope["path"])
-            if not operation:
-                raise UnknownOperationError("X-Amz-Target must be DynamoDB_20120810.<operation>")
+            else:
+                zone = _zone(scope["path"])
+                if not operation:
+                    raise UnknownOperationError("X-Amz-Target must be DynamoDB_20120810.<operation>")
             request = await _decode(body)
-            if self._injector is not None and self._injector.rules:
-                return await serve_with_faults(self._injector, self._operations, operation, request, zone)
-            return await self._operations.call(operation, request, zone=zone)
+            if sqs:
+                work = self._call_sqs(sqs, operation, request, zone, key, receive)
+            else:
+                work = self._call(operation, request, zone, key)
+            if operation in changes.OPERATIONS:
+                return await self._witnessed(work, operation, request, key, scope)
+            return await work
         finally:
             self._requests_in_flight -= 1
             self._bytes_in_flight -= sum(map(len, chunks))
+
+    def _call(self, operation: str, request: Any, zone: str | None, key: Key | None) -> Awaitable[Document]:
+        if key is None or key.limits is None:
+            return self._call_on(self._operations, operation, request, zone)
+        return self._call_within(key.limits, operation, request, zone)
+
+    async def _call_within(
+        self, limits: permissions.Limits, operation: str, request: Any, zone: str | None
+    ) -> Document:
+        await permissions.check(limits, operation, request)
+        operations = self._operations if limits.tables is None else self._operations.limited_to(limits.tables)
+        return await self._call_on(operations, operation, request, zone)
+
+    def _call_on(
+        self, operations: Operations, operation: str, request: Any, zone: str | None
+    ) -> Awaitable[Document]:
+        if self._injector is not None and self._injector.rules:
+            return serve_with_faults(self._injector, operations, operation, request, zone)
+        return operations.call(operation, request, zone=zone)
+
+    async def _call_sqs(
+        self,
+        sqs: sqs_dispatch.Sqs,
+        operation: str,
+        request: Any,
+        zone: str | None,
+        key: Key | None,
+        receive: Receive,
+    ) -> Document:
+        if key is not None and key.limits is not None:
+            permissions.check_sqs(key.limits, operation)
+        work = partial(sqs.call, operation, request, zone=zone, sender=key.id if key else "")
+        return await (self._poll(work, receive) if operation == "ReceiveMessage" else work())
+
+    async def _witnessed(
+        self, work: Awaitable[Document], operation: str, request: Any, key: Key | None, scope: Scope
+    ) -> Document:
+        failure: RequestError | None = errors.InternalError("Internal server error")
+        try:
+            reply = await work
+            failure = None
+            return reply
+        except RequestError as error:
+            failure = error
+            raise
+        finally:
+            address, _ = scope.get("client") or ("", 0)
+            self._witness(changes.Change(operation, request, key, address, failure))
 
     async def _poll(self, work: Callable[[], Awaitable[Document]], receive: Receive) -> Document:
         """Serve a receive until its client hangs up. It may wait, so it counts against a limit of its own."""
@@ -178,19 +232,19 @@ class WireApp:
             self._receives_in_flight -= 1
             self._requests_in_flight += 1
 
-    async def _identify(self, headers: sigv4.Headers, service: bytes) -> tuple[sigv4.Claim, str] | None:
-        """What the request claims and the secret to check that by, unless any key will do."""
-        if self._secret_for is None:
+    def _identify(self, headers: sigv4.Headers, service: bytes) -> tuple[sigv4.Claim | None, Key | None]:
+        """What the request claims and the key to check that by, unless any key will do."""
+        if self._key_for is None:
             # Browsers name the page behind every POST. No page is served from here, so each is foreign,
             # even one whose origin equals Host, as it does after DNS rebinding.
             if b"origin" in headers:
                 raise AccessDeniedError("Requests from web pages are refused while keys are not checked")
-            return None
+            return None, None
         claim = sigv4.read_claim(headers, service=service, now=time.time())
-        secret = await self._secret_for(claim.access_key_id)
-        if secret is None:
+        key = self._key_for(claim.access_key_id)
+        if key is None:
             raise errors.UnrecognizedClientError("The security token included in the request is invalid.")
-        return claim, secret
+        return claim, key
 
     async def _read_body(self, headers: sigv4.Headers, receive: Receive, chunks: list[bytes]) -> bytes:
         """Read into `chunks`, whose bytes count as in flight until the caller gives them back."""

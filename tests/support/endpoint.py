@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import orjson
 
 from storeengine.wire import app as wire
+from storeengine.wire.permissions import Key
 from tests.support.memory import MemoryBackend
 
 LIST = {"Host": "127.0.0.1", "X-Amz-Target": "DynamoDB_20120810.ListTables"}
@@ -14,24 +15,24 @@ LIST = {"Host": "127.0.0.1", "X-Amz-Target": "DynamoDB_20120810.ListTables"}
 class Endpoint:
     """Drives the ASGI application as a server would."""
 
-    def __init__(self, secrets=None, backend=None, injector=None):
+    def __init__(self, secrets=None, backend=None, injector=None, limits=None):
         self.backend = backend or MemoryBackend()
         self.is_ready = True
         self.observed = []
         self.chunks_read = 0
-
-        async def secret_for(key_id):
-            return secrets.get(key_id)
+        self.changes = []
+        keys = {key_id: Key(key_id, secret, limits=limits) for key_id, secret in (secrets or {}).items()}
 
         async def ready():
             return self.is_ready
 
         self.app = wire.WireApp(
             self.backend.operations,
-            secret_for=secrets and secret_for,
+            key_for=secrets and keys.get,
             ready=ready,
             observe=lambda operation, status, seconds: self.observed.append((operation, status)),
             injector=injector,
+            witness=self.changes.append,
         )
 
     async def request(self, *chunks, headers=LIST, path="/", method="POST"):

@@ -1,0 +1,37 @@
+"""The calls that change a table, a backup or a queue as a whole. The endpoint reports each for the audit."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from storeengine.errors import RequestError
+from storeengine.wire.permissions import Key
+
+OPERATIONS = frozenset(
+    {
+        "CreateTable",
+        "UpdateTable",
+        "DeleteTable",
+        "UpdateTimeToLive",
+        "TagResource",
+        "UntagResource",
+        "CreateBackup",
+        "DeleteBackup",
+        "RestoreTableFromBackup",
+        "CreateQueue",
+        "SetQueueAttributes",
+        "DeleteQueue",
+        "PurgeQueue",
+        "TagQueue",
+        "UntagQueue",
+    }
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    operation: str
+    request: Any
+    key: Key | None
+    """None while keys are not checked."""
+    address: str
+    error: RequestError | None
