@@ -10,7 +10,7 @@ JOBS ?= 2
 # How many seeds of the `random` drill `make soak` runs.
 SEEDS ?= 30
 
-.PHONY: run test test-long soak bench lint set-up-run set-up-test
+.PHONY: run test test-long soak bench zones surface lint set-up-run set-up-test
 
 run: set-up-run
 	@exec .venv/bin/ringside up $(ARGS)
@@ -26,6 +26,12 @@ soak: set-up-run
 
 bench: set-up-test
 	.venv/bin/python -m benchmarks.speed $(ARGS)
+
+zones: set-up-test
+	.venv/bin/python -m benchmarks.zones $(ARGS)
+
+surface: set-up-test
+	.venv/bin/python -m tests.manual.surface
 
 lint: set-up-test
 	.venv/bin/ruff check .
