@@ -8,6 +8,8 @@ from typing import IO, Self
 from console.archive import records
 from console.archive.errors import DamagedError
 from console.archive.parts import (
+    BackupHead,
+    BackupRows,
     Contents,
     Head,
     Items,
@@ -62,6 +64,7 @@ class Inventory:
         for shape, (holder, entry) in _NOUNS.items():
             ids = [head.id for head in self.heads.values() if isinstance(head, shape)]
             counts.update({holder: len(ids), entry: sum(self._entries[one] for one in ids)})
+        counts["on-demand backup"] = sum(isinstance(head, BackupHead) for head in self.heads.values())
         counts.update({kind.noun: self._records[kind.label] for kind in RECORDS.values() if kind.noun})
         return in_words(counts) or "nothing"
 
@@ -73,12 +76,12 @@ def in_words(counts: Mapping[str, int]) -> str:
 def _fits(part: Contents, head: Head | None) -> bool:
     if isinstance(head, TableHead):
         return isinstance(part, Versions if head.definition.replication else Items)
-    return isinstance(head, QueueHead) and isinstance(part, Messages)
+    return head is not None and isinstance(part, Messages if isinstance(head, QueueHead) else BackupRows)
 
 
 def _count(part: Contents) -> int:
     if isinstance(part, Items):
         return len(part.items)
-    if isinstance(part, Versions):
+    if isinstance(part, Versions | BackupRows):
         return len(part.rows)
     return 0 if part.early else len(part.messages)

@@ -7,7 +7,6 @@ from console.cluster.client import ClusterClient
 from storeengine.errors import StaleSchemaError, UnavailableError
 from storeengine.items.schema import Table
 from storeengine.leader.coordinator import all_of
-from storeengine.leaderless.clocks import Clock, decode_dots, encode_dots
 from storeengine.leaderless.coordinator import joined_piece
 from storeengine.leaderless.replicas import COPY_ROWS, Replicas, settings_of
 from storeengine.leaderless.versions import versions_of
@@ -15,6 +14,7 @@ from storeengine.nodes.errors import NodeError
 from storeengine.nodes.records import Span
 from storeengine.nodes.versioned_calls import Fetch, RowsReply
 from storeengine.nodes.versioned_rows import Shelf, Verdict, VersionedRow
+from storeengine.operations.backups.storage import pack_versions, unpack_versions
 from storeengine.operations.keys import key_of_item
 from storeengine.operations.leaderless_store import row_key
 from storeengine.ring.members import node_name
@@ -39,7 +39,7 @@ async def read(
         )
     piece = joined_piece(span, replies.values())
     # With no older copy in the new cluster, a row of tombstones would have nothing to hide.
-    rows = [_encode(row) for row in piece.rows if any(version.item for version in versions_of(row))]
+    rows = [pack_versions(row) for row in piece.rows if any(version.item for version in versions_of(row))]
     return Versions(table.id, rows) if rows else None, piece.rest
 
 
@@ -47,8 +47,8 @@ async def write(cluster: ClusterClient, table: Table, part: Versions) -> None:
     """To the disk of every home, as no hint is handed on for a table that the catalog lacks."""
     replicas = cluster.replicas
     shelves: defaultdict[Shelf, list[VersionedRow]] = defaultdict(list)
-    for clock, dots, values in part.rows:
-        row = VersionedRow(b"", Clock.decode(clock).runs, dict(zip(decode_dots(dots), values, strict=True)))
+    for packed in part.rows:
+        row = unpack_versions(b"", packed)
         item = next(version.item for version in versions_of(row) if version.item)
         key = row_key(table, key_of_item(table.definition.keys, item.decode()))
         shelves[replicas.shelf_of(table, key)].append(row._replace(key=key))
@@ -73,7 +73,3 @@ async def _ask(replicas: Replicas, nodes: set[str], call: Fetch) -> dict[str, Ro
     if any(reply.verdict is Verdict.DELETED for reply in replies.values()):
         raise StaleSchemaError("The table has been deleted.")
     return replies
-
-
-def _encode(row: VersionedRow) -> tuple[bytes, bytes, list[bytes]]:
-    return Clock(row.clock).encode(), encode_dots(row.siblings), list(row.siblings.values())

@@ -46,6 +46,18 @@ class QueueHead(_Part, frozen=True):
     modified_at: datetime
 
 
+class BackupHead(_Part, frozen=True):
+    id: int
+    label: str
+    name: str
+    created_at: datetime
+    item_count: int
+    size_bytes: int
+    table_uuid: str
+    table_created_at: datetime
+    definition: TableDefinition
+
+
 class Items(_Part, frozen=True):
     """Each as `StoredItem` encodes it. Keys hash a table's id, so a restore works them out again."""
 
@@ -54,10 +66,10 @@ class Items(_Part, frozen=True):
 
 
 class Versions(_Part, frozen=True):
-    """Rows of a leaderless table: each its clock, its siblings' dots, and their values."""
+    """Rows of a leaderless table: each its clock and its siblings, as an on-demand backup packs them."""
 
     holder: int
-    rows: list[tuple[bytes, bytes, list[bytes]]]
+    rows: list[bytes]
 
 
 class Messages(_Part, frozen=True):
@@ -70,14 +82,19 @@ class Messages(_Part, frozen=True):
     """Whether the queue is read again later, so that most of these come twice."""
 
 
+class BackupRows(_Part, frozen=True):
+    holder: int
+    rows: list[tuple[bytes, bytes]]
+
+
 class Withdrawal(_Part, frozen=True):
     """The holder was deleted while it was read, so it is not to be restored."""
 
     holder: int
 
 
-Head: TypeAlias = TableHead | QueueHead
-Contents: TypeAlias = Items | Versions | Messages
+Head: TypeAlias = TableHead | QueueHead | BackupHead
+Contents: TypeAlias = Items | Versions | Messages | BackupRows
 Part: TypeAlias = Start | Records | Head | Contents | Withdrawal
 
 encode = msgspec.msgpack.Encoder().encode

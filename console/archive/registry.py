@@ -48,7 +48,7 @@ _RECORDS = [
 RECORDS = {kind.label: kind for kind in _RECORDS}
 """Each comes after those that it refers to."""
 
-HOLDERS = {"tables.catalogentry", "queues.queueentry"}
+HOLDERS = {"backups.backupentry", "tables.catalogentry", "queues.queueentry"}
 """Archived as heads, with their contents."""
 
 LEFT_OUT = {
@@ -70,10 +70,12 @@ LEFT_OUT = {
         "metrics.sample",
         "metrics.total",
         "replication.flowreport",
+        "scrub.scrub",
     },
     "It is work in progress, or soon expires.": {
         "accounts.signinattempt",
         "archive.reservation",
+        "backups.restoreprogress",
         "queues.abandonedstorage",
         "sessions.session",
         "tables.backfill",

@@ -11,15 +11,26 @@ from typing import IO
 
 from django.db import DatabaseError, IntegrityError, transaction
 
-from console.archive import leaderless, queues, records, reservations, tables
+from console.archive import backups, leaderless, queues, records, reservations, tables
 from console.archive.errors import ArchiveError
 from console.archive.inventory import Inventory, in_words
 from console.archive.models import Reservation
-from console.archive.parts import Contents, Items, QueueHead, Records, Start, TableHead, Versions, read_parts
+from console.archive.parts import (
+    Contents,
+    Items,
+    Messages,
+    QueueHead,
+    Records,
+    Start,
+    TableHead,
+    Versions,
+    read_parts,
+)
 from console.archive.patience import PATIENCE_S, patiently
 from console.archive.registry import RECORDS
+from console.backups.models import BackupEntry
 from console.cluster import events
-from console.cluster.models import Node, RingChange
+from console.cluster.models import Node, Range, RingChange
 from console.demo.models import Demo
 from console.jobs.locks import exclusively
 from console.notifications import Topic, notify
@@ -65,7 +76,8 @@ class _Restoration:
                 self._new_ids[head.id] = reservations.reserve(head.definition.last_serial)
                 self._tables[head.id] = tables.staged(head, self._new_ids[head.id])
             else:
-                self._new_ids[head.id] = reservations.reserve(queues.LAST_SERIAL)
+                last_serial = queues.LAST_SERIAL if isinstance(head, QueueHead) else 0
+                self._new_ids[head.id] = reservations.reserve(last_serial)
 
     def fill(self, on_progress: Callable[[], None]) -> None:
         for part in read_parts(self._source):
@@ -85,8 +97,10 @@ class _Restoration:
             patiently(tables.write, self._tables[part.holder], part)
         elif isinstance(part, Versions):
             patiently(leaderless.write, self._tables[part.holder], part)
-        else:
+        elif isinstance(part, Messages):
             patiently(queues.write, self._new_ids[part.holder], part)
+        else:
+            patiently(backups.write, self._new_ids[part.holder], part)
 
     def _publish(self) -> list[str]:
         _check_empty()
@@ -98,6 +112,8 @@ class _Restoration:
                 tables.publish(head, self._tables[head.id])
             elif isinstance(head, QueueHead):
                 queues.publish(head, self._new_ids[head.id])
+            else:
+                backups.publish(head, self._new_ids[head.id], Range.objects.count())
         loader = records.Loader(self._new_ids)
         for part in takewhile(lambda part: isinstance(part, Start | Records), read_parts(self._source)):
             if isinstance(part, Records):
@@ -111,6 +127,7 @@ class _Restoration:
 
 def _check_empty() -> None:
     counts = {"table": CatalogEntry.objects.count(), "queue": QueueEntry.objects.count()}
+    counts["on-demand backup"] = BackupEntry.objects.exclude(status=BackupEntry.Status.DELETED).count()
     counts |= {kind.noun: kind.rows.count() for kind in RECORDS.values() if kind.noun and not kind.merges}
     if found := in_words(counts):
         demo = " The demo's tables count too." if Demo.with_table().exists() else ""

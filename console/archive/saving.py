@@ -6,7 +6,7 @@ from typing import IO
 from django.db import connection, transaction
 from django.utils import timezone
 
-from console.archive import queues, records, tables
+from console.archive import backups, queues, records, tables
 from console.archive.frames import FrameWriter
 from console.archive.inventory import Inventory
 from console.archive.parts import Part, Start, encode
@@ -32,12 +32,14 @@ def save(target: IO[bytes], on_progress: Callable[[Inventory], None] = lambda _:
         with connection.cursor() as cursor:
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         scratch, range_count = _scratch_prefixes(), Range.objects.count()
-        table_heads, queue_heads = tables.heads(scratch), queues.heads(scratch)
+        all_tables, queue_heads, backup_heads = tables.listed(scratch), queues.heads(scratch), backups.heads()
         put(records.contents())
-    put([*table_heads, *queue_heads])
-    for head in table_heads:
-        put(tables.contents(head, range_count))
+    put([*map(tables.head_of, all_tables), *queue_heads, *backup_heads])
+    for table in all_tables:
+        put(tables.contents(table, range_count))
     put(queues.contents(queue_heads, range_count))
+    for head in backup_heads:
+        put(backups.contents(head, range_count))
     writer.end()
     return inventory
 

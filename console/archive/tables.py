@@ -1,7 +1,6 @@
 """Tables into an archive and out of it. `leaderless` has the rows of that kind."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -17,38 +16,38 @@ from storeengine.errors import StaleSchemaError
 from storeengine.items.indexes import index_changes
 from storeengine.items.schema import Table, TableDefinition
 from storeengine.items.stored import StoredItem
-from storeengine.leader.coordinator import all_of
-from storeengine.nodes.records import Row, SchemaVersion, Span, Writes
+from storeengine.nodes.records import DELETED_VERSION, SchemaVersion, Span, Writes
+from storeengine.operations.backups.storage import write_across_ranges
 from storeengine.operations.keys import key_of_item
 from storeengine.operations.rows import index_writes, row_id, schema_of
 
 _STAGED_VERSION = 1
 
 
-def heads(scratch: tuple[str, ...]) -> list[TableHead]:
+def listed(scratch: tuple[str, ...]) -> list[Table]:
+    """One that is still being filled from an on-demand backup has taken no write, and is left out."""
     return [
-        TableHead(table.id, table.uuid, datetime.fromtimestamp(table.created_at, UTC), table.definition)
+        table
         for table in entries.load()
-        if not table.deleting and not table.name.startswith(scratch)
+        if not (table.deleting or table.definition.is_restoring or table.name.startswith(scratch))
     ]
 
 
-def contents(head: TableHead, range_count: int) -> Iterator[Part]:
-    table = _current(head)
-    for range_id in range(range_count):
-        span: Span | None = Span.piece(head.id)
-        while table is not None and span is not None:
-            try:
-                read = leaderless.read if table.definition.replication else _read
+def head_of(table: Table) -> TableHead:
+    return TableHead(table.id, table.uuid, datetime.fromtimestamp(table.created_at, UTC), table.definition)
+
+
+def contents(table: Table, range_count: int) -> Iterator[Part]:
+    read = leaderless.read if table.definition.replication else _read
+    try:
+        for range_id in range(range_count):
+            span: Span | None = Span.piece(table.id)
+            while span is not None:
                 part, span = patiently(read, table, range_id, span)
-            except StaleSchemaError:
-                # A new index or stream leaves the items where they are.
-                table = _current(head)
-                continue
-            if part is not None:
-                yield part
-    if table is None:
-        yield Withdrawal(head.id)
+                if part is not None:
+                    yield part
+    except StaleSchemaError:
+        yield Withdrawal(table.id)
 
 
 def staged(head: TableHead, new_id: int) -> Table:
@@ -59,19 +58,12 @@ def staged(head: TableHead, new_id: int) -> Table:
 
 async def write(cluster: ClusterClient, table: Table, part: Items) -> None:
     """With their entries in every index, so there is nothing to backfill, and with no stream record."""
-    keys, indexes, coordinator = table.definition.keys, table.definition.indexes, cluster.coordinator
-    shares: defaultdict[int, Writes] = defaultdict(dict)
+    keys, indexes = table.definition.keys, table.definition.indexes
+    writes: Writes = {}
     for item in map(StoredItem, part.items):
-        writes = index_writes(table, index_changes(keys, indexes, None, item))
         writes[row_id(table, None, key_of_item(keys, item.decode()))] = item.encoded
-        for row, value in writes.items():
-            shares[coordinator.range_of(row.key)][row] = value
-    await write_shares(cluster, schema_of(table), shares)
-
-
-async def write_shares(cluster: ClusterClient, schema: SchemaVersion, shares: dict[int, Writes]) -> None:
-    caller = cluster.coordinator.caller(timeout_s=15)
-    await all_of(cluster.coordinator.write(caller, at, schema, writes) for at, writes in shares.items())
+        writes |= index_writes(table, index_changes(keys, indexes, None, item))
+    await write_across_ranges(cluster.coordinator, schema_of(table), writes)
 
 
 def publish(head: TableHead, table: Table) -> None:
@@ -88,19 +80,14 @@ def publish(head: TableHead, table: Table) -> None:
     )
 
 
-def _current(head: TableHead) -> Table | None:
-    found = entries.load(head.definition.name)
-    return next((table for table in found if table.id == head.id and not table.deleting), None)
-
-
 async def _read(
     cluster: ClusterClient, table: Table, range_id: int, span: Span
 ) -> tuple[Items | None, Span | None]:
+    # Indexes and streams may come and go meanwhile. Only the table's deletion is refused.
+    schema = SchemaVersion(table.id, DELETED_VERSION - 1)
     # Unlike a plain read, this one finishes the transactions that have committed.
-    read = cluster.stores.leaders.rows.read
-    rows: list[Row] = await read(
-        cluster.coordinator.caller(), range_id, schema_of(table), span, consistent=True
-    )
+    item_rows = cluster.stores.leaders.rows
+    rows = await item_rows.read(cluster.coordinator.caller(), range_id, schema, span, consistent=True)
     part = Items(table.id, [row.value for row in rows]) if rows else None
     return part, span.past(rows[-1].key) if span.is_cut_short(rows) else None
 

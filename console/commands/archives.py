@@ -1,4 +1,4 @@
-"""What `backup` and `restore` share. They reach the databases themselves, as a process of the cluster does."""
+"""What `backup` and `restore` share. They reach the databases directly, as the cluster's processes do."""
 
 import argparse
 import os

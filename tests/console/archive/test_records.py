@@ -1,0 +1,132 @@
+"""The control database's part of an archive."""
+
+import io
+from datetime import UTC, datetime
+
+import pytest
+from django.apps import apps
+from django.contrib.auth.models import User
+from django.db import connection
+from django.utils import timezone
+
+from console.accounts import tokens
+from console.accounts.models import AccessKey
+from console.accounts.roles import Role, flags_of
+from console.archive import records
+from console.archive.errors import ArchiveError
+from console.archive.frames import FrameWriter
+from console.archive.inventory import Inventory
+from console.archive.parts import Items, Records, Start, encode
+from console.archive.registry import HOLDERS, LEFT_OUT, RECORDS
+from console.costs.models import ScalingActivity
+from console.designs.models import SavedDesign
+from console.drills.models import Run
+from console.schedules.models import Firing, Schedule
+from console.tables.models import CatalogEntry
+from tests.support.runs import make_run
+
+
+def test_every_model_is_archived_or_left_out_for_a_reason():
+    listed = [*RECORDS, *HOLDERS, *(label for labels in LEFT_OUT.values() for label in labels)]
+    assert sorted(listed) == sorted(model._meta.label_lower for model in apps.get_models())
+
+
+def test_records_refer_only_to_what_is_restored_before_them():
+    restored = {"tables.catalogentry"}
+    for label, kind in RECORDS.items():
+        related = {field.related_model for field in kind.model._meta.concrete_fields if field.is_relation}
+        assert {model._meta.label_lower for model in related} <= restored, label
+        restored.add(label)
+
+
+def empty_out():
+    """Returns the parts that held what was there."""
+    parts = list(records.contents())
+    for kind in reversed(RECORDS.values()):
+        kind.rows.delete()
+    return parts
+
+
+def load(parts, new_ids=None):
+    loader = records.Loader(new_ids or {})
+    for part in parts:
+        loader.load(part)
+    loader.finish()
+    connection.check_constraints()
+    return loader.notes
+
+
+@pytest.mark.django_db
+def test_records_come_back_exactly_and_new_ones_follow_them():
+    design = SavedDesign.objects.create(id=5000, name="d", document='{"name": "\\u0000 \N{SNOWMAN}"}')
+    SavedDesign.objects.update(updated_at=datetime(2020, 1, 2, 3, 4, 5, 678901, UTC))
+    run = make_run("passed")
+    run.keep_histories({"sets": [{"value": 1}]})
+    schedule = Schedule.objects.create(drill="random", every_s=600)
+    Firing.objects.create(schedule=schedule, run=run, due_at=timezone.now(), attempt_at=timezone.now())
+    before = [list(model.objects.values()) for model in (SavedDesign, Run, Schedule, Firing)]
+
+    load(empty_out())
+
+    assert [list(model.objects.values()) for model in (SavedDesign, Run, Schedule, Firing)] == before
+    assert run.histories() == {"sets": [{"value": 1}]}
+    assert SavedDesign.objects.create(name="next").pk > design.pk
+
+
+@pytest.mark.django_db
+def test_an_unfinished_run_is_left_out_with_what_refers_to_it():
+    schedule = Schedule.objects.create(drill="random", every_s=600)
+    Firing.objects.create(schedule=schedule, run=make_run(), due_at=timezone.now(), attempt_at=timezone.now())
+    load(empty_out())
+    assert (Schedule.objects.count(), Firing.objects.count(), Run.objects.count()) == (1, 0, 0)
+
+
+@pytest.mark.django_db
+def test_records_follow_their_table_to_its_new_id_or_go_with_it():
+    kept, withdrawn, new = (CatalogEntry.objects.create(name=name) for name in "abc")
+    for table in (kept, withdrawn):
+        ScalingActivity.objects.create(table=table, at=1, direction="read", from_units=1, to_units=2)
+    load(empty_out(), {kept.pk: new.pk})
+    assert [activity.table for activity in ScalingActivity.objects.all()] == [new]
+
+
+@pytest.mark.django_db
+def test_users_join_those_of_the_cluster_and_no_token_gains_rights():
+    texts = {}
+    for name, role in {"admin": Role.ADMIN, "ada": Role.OPERATOR, "bob": Role.VIEWER}.items():
+        user = User.objects.create_user(name, password="old", **flags_of(role))
+        _, texts[name] = tokens.issue(user, "ci")
+        AccessKey.objects.create(user=user, access_key_id=name, secret="s")
+    parts = empty_out()
+    for name in ("bob", "admin"):
+        User.objects.create_superuser(name, password="new")
+
+    notes = load(parts)
+
+    users = {user.username: user for user in User.objects.all()}
+    assert users["admin"].check_password("new")
+    assert users["ada"].check_password("old")
+    assert {name: tokens.user_for_token(text) for name, text in texts.items()} == users | {"bob": None}
+    assert {key.access_key_id: key.user for key in AccessKey.objects.all()} == {
+        name: users[name] for name in ("admin", "ada")
+    }
+    assert ["left out" in note for note in notes] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("payload", "cause"),
+    [
+        (encode(Records("later.model", b"[]")), r"holds later\.model, .* Upgrade"),
+        (encode(Records("drills.drill", b'[{"pk": 1, "fields": {"later": 1}}]')), r"drills\.drill\.later"),
+        (encode(Records("drills.drill", b"{")), "damaged: the records of drills.drill"),
+        (encode(Items(7, [])), "do not belong to holder 7"),
+        (b"\xc1", "a part cannot be read"),
+    ],
+)
+def test_right_checksums_do_not_excuse_wrong_contents(payload, cause):
+    writer = FrameWriter(file := io.BytesIO())
+    writer.write(encode(Start(timezone.now())))
+    writer.write(payload)
+    writer.end()
+    with pytest.raises(ArchiveError, match=cause):
+        Inventory.of(file)
