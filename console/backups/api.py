@@ -22,7 +22,6 @@ _ID = OpenApiParameter("id", str, "path", description="The end of the backup's A
 @requires(Role.VIEWER, change=Role.ADMIN)
 class BackupsEndpoint(ForwardingEndpoint):
     serializer_class = shapes.BackupSerializer
-    lookup_field = "id"
     lookup_value_regex = LABEL_PATTERN
 
     @extend_schema(summary="List backups", parameters=[shapes.FilterSerializer])
@@ -47,13 +46,13 @@ class BackupsEndpoint(ForwardingEndpoint):
         return Response(present([_find(label)])[0], status=201)
 
     @extend_schema(summary="Describe a backup", parameters=[_ID])
-    def retrieve(self, request: Request, id: str) -> Response:
-        return Response(present([_find(id)])[0])
+    def retrieve(self, request: Request, pk: str) -> Response:
+        return Response(present([_find(pk)])[0])
 
     @extend_schema(summary="Delete a backup", parameters=[_ID])
-    def destroy(self, request: Request, id: str) -> Response:
+    def destroy(self, request: Request, pk: str) -> Response:
         """This also cancels one that is being taken."""
-        runtime.call("DeleteBackup", {"BackupArn": arn_of(_find(id))})
+        runtime.call("DeleteBackup", {"BackupArn": arn_of(_find(pk))})
         return Response(status=204)
 
     @extend_schema(
@@ -64,12 +63,12 @@ class BackupsEndpoint(ForwardingEndpoint):
         examples=example({"table": "notes-restored"}),
     )
     @action(["post"], detail=True)
-    def restore(self, request: Request, id: str) -> Response:
+    def restore(self, request: Request, pk: str) -> Response:
         """The table is CREATING until it holds every item."""
         overrides, own = self.split_body(shapes.RestoreSerializer)
         if overrides.keys() - OVERRIDES.keys():
             raise ValidationError(f"Besides table, a restore takes only {', '.join(OVERRIDES)}.")
-        names = {"BackupArn": arn_of(_find(id)), "TargetTableName": own["table"]}
+        names = {"BackupArn": arn_of(_find(pk)), "TargetTableName": own["table"]}
         runtime.call("RestoreTableFromBackup", overrides | names)
         return Response(directory.describe(own["table"]), status=201)
 

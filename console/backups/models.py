@@ -10,6 +10,8 @@ class Progress(models.Model):
     range_id = models.PositiveIntegerField(default=0)
     item_count = models.PositiveBigIntegerField(default=0)
     size_bytes = models.PositiveBigIntegerField(default=0)
+    obstacle = models.TextField(default="", blank=True)
+    """Why the last turn failed, if it did."""
 
     class Meta:
         abstract = True

@@ -34,16 +34,18 @@ def _present(entry: BackupEntry, restores: list[Document]) -> Document:
         "size_bytes": entry.size_bytes,
         "ranges_done": entry.range_id,
         "ranges": RANGE_COUNT,
+        "obstacle": entry.obstacle,
         "indexes": [index.name for index in definition.live_indexes],
         "restores": restores,
     }
 
 
 def _restores_by_label() -> dict[str, list[Document]]:
-    done = dict(RestoreProgress.objects.values_list("table_id", "item_count"))
+    saved = RestoreProgress.objects.in_bulk()
     restores: dict[str, list[Document]] = {}
     for table, origin in entries.restoring():
+        progress = saved.get(table.id, RestoreProgress())
         restores.setdefault(origin.label, []).append(
-            {"table": table.name, "items_done": done.get(table.id, 0)}
+            {"table": table.name, "items_done": progress.item_count, "obstacle": progress.obstacle}
         )
     return restores

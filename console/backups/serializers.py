@@ -3,6 +3,7 @@ from rest_framework import serializers
 from console.rest.serializers import Shape, StrictShape
 
 _NAME_PATTERN = r"^[A-Za-z0-9_.-]{3,255}$"
+_OBSTACLE = "What holds the copy up, or empty. It goes on by itself once that has passed."
 
 
 def _name(help_text: str, *, required: bool = True) -> serializers.RegexField:
@@ -32,6 +33,7 @@ class RestoreSerializer(StrictShape):
 class RunningRestoreSerializer(Shape):
     table = serializers.CharField()
     items_done = serializers.IntegerField()
+    obstacle = serializers.CharField(help_text=_OBSTACLE)
 
 
 class BackupSerializer(Shape):
@@ -46,5 +48,6 @@ class BackupSerializer(Shape):
     size_bytes = serializers.IntegerField()
     ranges_done = serializers.IntegerField()
     ranges = serializers.IntegerField()
+    obstacle = serializers.CharField(help_text=_OBSTACLE)
     indexes = serializers.ListField(child=serializers.CharField())
     restores = RunningRestoreSerializer(many=True, help_text="The tables that are being restored from it.")

@@ -2,12 +2,14 @@
 
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 
 from console import runtime
 from console.backups import entries
@@ -63,6 +65,15 @@ def _attempt(turn: _Turn) -> bool:
     return True
 
 
+@contextmanager
+def _noting_obstacle(progress: QuerySet[Any]) -> Iterator[None]:
+    try:
+        yield
+    except (UnavailableError, OutcomeUnknownError) as error:
+        progress.update(obstacle=str(error))
+        raise
+
+
 def _take(entry: BackupEntry) -> None:
     creating = BackupEntry.objects.filter(id=entry.id, status=_Status.CREATING)
     # A table cannot be deleted while a backup of it is being taken.
@@ -71,10 +82,11 @@ def _take(entry: BackupEntry) -> None:
         creating.update(status=_Status.DELETED)
         return
     start = Point(entry.range_id, b"", entry.item_count, entry.size_bytes)
-    point, is_end = _advance(start, lambda stores, at: copying.backup_step(stores, table, entry.id, at))
-    figures = {"range_id": point.range_id, "item_count": point.item_count, "size_bytes": point.size_bytes}
+    with _noting_obstacle(creating):
+        point, is_end = _advance(start, lambda stores, at: copying.backup_step(stores, table, entry.id, at))
+    status = _Status.AVAILABLE if is_end else _Status.CREATING
     with transaction.atomic():
-        if creating.update(**figures, status=_Status.AVAILABLE if is_end else _Status.CREATING) and is_end:
+        if creating.update(**_figures(point), status=status) and is_end:
             events.record("table", f"Backup {entry.name} of table {entry.table_name} is available.")
 
 
@@ -92,16 +104,24 @@ def _restore(table: Table, origin: Origin) -> None:
         return
     saved, _ = RestoreProgress.objects.get_or_create(table_id=table.id)
     start = Point(saved.range_id, bytes(saved.key), saved.item_count, saved.size_bytes)
-    point, is_end = _advance(start, lambda stores, at: copying.restore_step(stores, backup.id, table, at))
     progress = RestoreProgress.objects.filter(table_id=table.id)
+    with _noting_obstacle(progress):
+        point, is_end = _advance(start, lambda stores, at: copying.restore_step(stores, backup.id, table, at))
     if is_end:
         with transaction.atomic():
             tables.update(table.name, partial(_restored, table.id))
             progress.delete()
     else:
-        progress.update(
-            range_id=point.range_id, key=point.key, item_count=point.item_count, size_bytes=point.size_bytes
-        )
+        progress.update(**_figures(point), key=point.key)
+
+
+def _figures(point: Point) -> dict[str, int | str]:
+    return {
+        "range_id": point.range_id,
+        "item_count": point.item_count,
+        "size_bytes": point.size_bytes,
+        "obstacle": "",
+    }
 
 
 def _restored(table_id: int, table: Table) -> TableDefinition:

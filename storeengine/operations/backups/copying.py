@@ -5,7 +5,7 @@ range's tally, by compare-and-set, so it counts once and a range that is whole n
 restore names version 0 of its table, which nodes refuse from the moment that the table serves.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from storeengine.items.indexes import index_changes
 from storeengine.items.keys import key_bytes
@@ -13,7 +13,7 @@ from storeengine.items.schema import Table
 from storeengine.items.stored import StoredItem
 from storeengine.leader.coordinator import Caller, Coordinator, all_of
 from storeengine.leaderless.coordinator import QuorumCoordinator
-from storeengine.leaderless.replicas import settings_of
+from storeengine.leaderless.everywhere import read_everywhere
 from storeengine.leaderless.versions import versions_of
 from storeengine.nodes.records import DELETED_VERSION, Row, RowId, SchemaVersion, Span, Writes
 from storeengine.nodes.versioned_rows import Shelf, VersionedRow
@@ -82,12 +82,7 @@ async def _read_leader(
 async def _read_leaderless(
     stores: EitherStores, table: Table, range_id: int, span: Span
 ) -> tuple[dict[bytes, bytes], Span | None]:
-    """Hear every replica that answers, as R of them may all lack a write that was acknowledged."""
-    settings = settings_of(table)
-    widest = replace(table, definition=replace(table.definition, replication=replace(settings, r=settings.n)))
-    piece = await stores.quorums.read(
-        stores.quorums.caller(), widest, Shelf(table.id, range_id), span, at_least=settings.r
-    )
+    piece = await read_everywhere(stores.quorums.replicas, table, range_id, span)
     with_items = (row for row in piece.rows if any(map(storage.size_of, row.siblings.values())))
     return {row.key: storage.pack_versions(row) for row in with_items}, piece.rest
 

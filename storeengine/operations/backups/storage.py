@@ -5,7 +5,7 @@ too. A leaderless table's row becomes one value that holds its clock and all its
 stored. Each range also has a *tally*, which says how far its copy has got.
 """
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 from msgspec import msgpack
@@ -66,20 +66,8 @@ def unpack_versions(key: bytes, value: bytes) -> VersionedRow:
     return VersionedRow(key, Clock.decode(clock).runs, dict(zip(decode_dots(dots), values, strict=True)))
 
 
-async def pieces(coordinator: Coordinator, backup_id: int) -> AsyncIterator[list[Row]]:
-    """The items of a whole backup. Raises StaleSchemaError once it is deleted."""
-    schema = SchemaVersion(backup_id, 0)
-    for range_id in sorted(coordinator.topology.routes):
-        span: Span | None = items_from(backup_id)
-        while span is not None:
-            (rows,) = await coordinator.read(coordinator.caller(), range_id, schema, [span], consistent=True)
-            if rows:
-                yield rows
-            span = span.past(rows[-1].key) if span.is_cut_short(rows) else None
-
-
 async def put_rows(coordinator: Coordinator, backup_id: int, rows: Iterable[tuple[bytes, bytes]]) -> None:
-    """Store keys and values that `pieces` gave, of this cluster or another. It may be repeated."""
+    """Store a backup's keys and values as another cluster held them. It may be repeated."""
     writes: Writes = {RowId(backup_id, key): value for key, value in rows}
     await write_across_ranges(coordinator, SchemaVersion(backup_id, 0), writes)
 

@@ -27,13 +27,16 @@ function size(bytes) {
   return `${figure(bytes / 1024 ** power)} ${SIZE_UNITS[power]}`;
 }
 
-const bar = (label, value, max) => h("p", { class: "row" }, h("progress", { value, max: max || 1, "aria-label": label }), label);
+const bar = (label, value, max, obstacle) => [
+  h("p", { class: "row" }, h("progress", { value, max: max || 1, "aria-label": label }), label),
+  obstacle && h("p", { class: "notice warning" }, icon("warning"), `Waiting. ${obstacle}`),
+];
 
 function state(backup) {
-  if (backup.status === "CREATING") return bar("Copying", backup.ranges_done, backup.ranges);
+  if (backup.status === "CREATING") return bar("Copying", backup.ranges_done, backup.ranges, backup.obstacle);
   return [
     h("span", { class: "status ok" }, icon("ok"), "Available"),
-    backup.restores.map(({ table, items_done: done }) => bar(`Restoring as ${table}`, done, backup.item_count)),
+    backup.restores.map(({ table, items_done: done, obstacle }) => bar(`Restoring as ${table}`, done, backup.item_count, obstacle)),
   ];
 }
 
