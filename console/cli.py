@@ -21,6 +21,7 @@ _SUMMARIES = {
 }
 # Each is a module of console.commands, whose `main` takes the arguments and gives the exit status.
 _REST_COMMANDS = {
+    "doctor": ("doctor", "check a cluster, and say what to fix"),
     "drill": ("drill", "list drills, or run one and exit with its verdict"),
     "import": ("imports", "load items into a table, or a design into the designer"),
     "export": ("exports", "save a table's items, or a design, as a file"),
@@ -28,6 +29,7 @@ _REST_COMMANDS = {
     "restore": ("restore", "fill an empty cluster from such a file"),
     "estimate": ("estimate", "work out a monthly bill, and check it against a budget"),
 }
+_AUDITED_DJANGO_COMMANDS = {"changepassword": "user.change_password", "createsuperuser": "user.create"}
 
 
 def main() -> None:
@@ -88,6 +90,10 @@ def _run_django_command() -> None:
             os.environ.update(folder.recorded_settings())
     try:
         execute_from_command_line(["ringside", *sys.argv[1:]])
+        if action := _AUDITED_DJANGO_COMMANDS.get(sys.argv[1]):
+            from console.audit.commands import record_command
+
+            record_command(action, command=" ".join(sys.argv[1:]))
     except OperationalError as error:
         if "RINGSIDE_CONTROL_URL" in os.environ:
             raise LaunchError(f"The control database failed: {' '.join(str(error).split())}") from error

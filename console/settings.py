@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
+from psycopg import ProgrammingError
 
 import frontend
 from console.conninfo import control_parameters
@@ -25,8 +26,21 @@ def _choice(name: str, default: str, *others: str) -> str:
     return value
 
 
+def _number(name: str, default: int) -> int:
+    value = os.environ.get(name) or str(default)
+    if not value.isdecimal():
+        raise ImproperlyConfigured(f"{name} must be a whole number, not {value!r}.")
+    return int(value)
+
+
 def _database(url: str) -> dict[str, Any]:
-    options = control_parameters(url)
+    try:
+        options = control_parameters(url)
+    except ProgrammingError:
+        # The driver's message would repeat the URL, and any password in it.
+        raise ImproperlyConfigured(
+            "RINGSIDE_CONTROL_URL is no PostgreSQL URL or connection string."
+        ) from None
     return {
         "ENGINE": "django.db.backends.postgresql",
         "NAME": options.pop("dbname", "ringside"),
@@ -42,22 +56,23 @@ RINGSIDE_CONTROL_URL = os.environ.get("RINGSIDE_CONTROL_URL", "postgresql:///rin
 RINGSIDE_DATA = _path("RINGSIDE_DATA")
 RINGSIDE_LAUNCHER_SOCKET = _path("RINGSIDE_LAUNCHER_SOCKET")
 RINGSIDE_HOST = os.environ.get("RINGSIDE_HOST", "127.0.0.1")
-RINGSIDE_PORT = int(os.environ.get("RINGSIDE_PORT", "8080"))
-RINGSIDE_API_PORT = int(os.environ.get("RINGSIDE_API_PORT", "8000"))
+RINGSIDE_PORT = _number("RINGSIDE_PORT", 8080)
+RINGSIDE_API_PORT = _number("RINGSIDE_API_PORT", 8000)
 RINGSIDE_API_URL = os.environ.get("RINGSIDE_API_URL", f"http://127.0.0.1:{RINGSIDE_API_PORT}")
 RINGSIDE_REGION = os.environ.get("RINGSIDE_REGION", "us-east-1")
 RINGSIDE_ANY_KEY = os.environ.get("RINGSIDE_ANY_KEY") == "1"
 if RINGSIDE_ANY_KEY and RINGSIDE_HOST != "localhost" and not ipaddress.ip_address(RINGSIDE_HOST).is_loopback:
     raise ImproperlyConfigured("RINGSIDE_ANY_KEY lets anyone in, so RINGSIDE_HOST must be loopback.")
-RINGSIDE_PROXIES = int(os.environ.get("RINGSIDE_PROXIES", "0"))
+RINGSIDE_PROXIES = _number("RINGSIDE_PROXIES", 0)
 RINGSIDE_BROKER_URL = os.environ.get("RINGSIDE_BROKER_URL", "")
-RINGSIDE_WORKER_THREADS = int(os.environ.get("RINGSIDE_WORKER_THREADS", "4"))
-RINGSIDE_LOG_RETENTION = int(os.environ.get("RINGSIDE_LOG_RETENTION", "10000"))
-RINGSIDE_MOVE_BYTES_PER_S = int(os.environ.get("RINGSIDE_MOVE_BYTES_PER_S", str(32 << 20)))
+RINGSIDE_WORKER_THREADS = _number("RINGSIDE_WORKER_THREADS", 4)
+RINGSIDE_LOG_RETENTION = _number("RINGSIDE_LOG_RETENTION", 10000)
+RINGSIDE_STREAM_BYTES = _number("RINGSIDE_STREAM_BYTES", 1 << 30)
+RINGSIDE_MOVE_BYTES_PER_S = _number("RINGSIDE_MOVE_BYTES_PER_S", 32 << 20)
 if RINGSIDE_MOVE_BYTES_PER_S < 4096:
     raise ImproperlyConfigured("RINGSIDE_MOVE_BYTES_PER_S must be at least 4096, or a copy would go stale.")
-RINGSIDE_SCRUB_EVERY_HOURS = int(os.environ.get("RINGSIDE_SCRUB_EVERY_HOURS", "24"))
-RINGSIDE_MAX_UNFED_ENTRIES = int(os.environ.get("RINGSIDE_MAX_UNFED_ENTRIES", "20000"))
+RINGSIDE_SCRUB_EVERY_HOURS = _number("RINGSIDE_SCRUB_EVERY_HOURS", 24)
+RINGSIDE_MAX_UNFED_ENTRIES = _number("RINGSIDE_MAX_UNFED_ENTRIES", 20000)
 if RINGSIDE_MAX_UNFED_ENTRIES <= 512:
     raise ImproperlyConfigured("RINGSIDE_MAX_UNFED_ENTRIES must be above 512, as cursors move in steps.")
 RINGSIDE_TLS = _choice("RINGSIDE_TLS", "0", "1") == "1"
@@ -78,6 +93,7 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "console.accounts",
+    "console.audit",
     "console.cluster",
     "console.tables",
     "console.backups",
@@ -116,6 +132,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "console.audit.middleware.record_changes",
     "console.accounts.middleware.SignInMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -156,7 +173,7 @@ if RINGSIDE_TLS:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     # Browsers' preload lists, which are hard to leave, take a site only if this is a year or more.
-    SECURE_HSTS_SECONDS = int(os.environ.get("RINGSIDE_HSTS_SECONDS", str(30 * 24 * 3600)))
+    SECURE_HSTS_SECONDS = _number("RINGSIDE_HSTS_SECONDS", 30 * 24 * 3600)
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
     # The prefix keeps sibling domains from planting them. Processes on any port can share them.
     SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "__Host-ringside_session", "__Host-ringside_csrf"

@@ -1,3 +1,4 @@
+from functools import cache
 from typing import Any, NoReturn
 
 from drf_spectacular.generators import SchemaGenerator
@@ -10,11 +11,17 @@ from console.accounts.roles import Role, requires
 from console.rest.base import Endpoint
 
 
+@cache
+def _schema() -> Any:
+    """It takes seconds to work out, and cannot change while the process runs."""
+    return SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
+
+
 @extend_schema(exclude=True)
 @requires(Role.VIEWER)
 class SchemaEndpoint(Endpoint):
     def retrieve(self, request: Request) -> Response:
-        return Response(SchemaGenerator().get_schema(public=True))  # type: ignore[no-untyped-call]
+        return Response(_schema())
 
 
 @extend_schema(exclude=True)

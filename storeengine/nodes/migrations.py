@@ -47,6 +47,12 @@ def migrate(url: str, range_count: int) -> UUID:
         raise NotSentError(f"the node cannot be reached: {error}") from error
 
 
+def is_current(connection: psycopg.Connection) -> bool:
+    """Whether a node has this release's tables and functions."""
+    wanted = len(_scripts("migrations")), sha256(function_source().encode()).hexdigest()
+    return connection.execute("SELECT format, functions_digest FROM node").fetchall()[0] == wanted
+
+
 def _migrate_tables(connection: psycopg.Connection) -> None:
     scripts = _scripts("migrations")
     _use_schema(connection, DATA_SCHEMA)

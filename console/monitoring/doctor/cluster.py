@@ -1,0 +1,129 @@
+"""Checks of a cluster, through its control database. Django must be set up."""
+
+import ipaddress
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import psycopg
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core import checks
+from django.core.exceptions import ImproperlyConfigured
+from django.db import Error, connection
+from django.db.migrations.loader import MigrationLoader
+
+from console.cluster import control_format, faults, health, outside
+from console.cluster.models import Node
+from console.monitoring import processes
+from console.monitoring.doctor import servers
+from console.monitoring.doctor.findings import Finding, ok, problem, warning
+from storeengine.nodes import migrations
+from storeengine.nodes.session import CONNECTION_OPTIONS
+
+_CONTROL = "control"
+_STALE_REPORT_S = 10
+_PREPARE = "Run `ringside prepare`."
+
+
+def examine() -> Iterator[Finding]:
+    yield from _exposure()
+    try:
+        connection.ensure_connection()
+        yield from servers.examine(_CONTROL, connection.connection)
+        loader = MigrationLoader(connection)
+        if control_format.unknown_migrations(loader):
+            yield problem(_CONTROL, "It is from a newer release than this one. Upgrade Ringside here.")
+            return
+        if loader.graph.nodes.keys() - loader.applied_migrations.keys():
+            yield problem(_CONTROL, f"It is not migrated to this release. {_PREPARE}")
+            return
+        yield ok(_CONTROL, f"PostgreSQL {servers.major(connection.connection)}, migrated to this release")
+        yield from _ring(list(Node.objects.all()))
+        yield from _processes()
+        yield from _ranges()
+        for fault in faults.in_force():
+            yield warning("faults", f"In force: {fault}.")
+        if not User.objects.filter(is_superuser=True, is_active=True).exists():
+            yield warning("users", "There is no admin. Run `ringside resetadmin`.")
+    except (Error, psycopg.Error) as error:
+        reason = servers.complaint(error, settings.RINGSIDE_CONTROL_URL)
+        yield problem(_CONTROL, f"The control database does not answer: {reason}.")
+
+
+def _exposure() -> Iterator[Finding]:
+    try:
+        settings.SECRET_KEY  # noqa: B018 - Django refuses an empty key as it is read
+    except ImproperlyConfigured:
+        yield problem("settings", "RINGSIDE_SECRET_KEY is not set, and no process starts without it.")
+    if settings.RINGSIDE_TLS:
+        remarks = checks.run_checks(tags=[checks.Tags.security], include_deployment_checks=True)
+        yield from (warning("TLS", remark.msg) for remark in remarks)
+        if not settings.RINGSIDE_API_URL.startswith("https://"):
+            yield warning("TLS", "RINGSIDE_API_URL is not an https:// address, so items travel in the clear.")
+        elif not remarks:
+            yield ok("TLS", "On, through a proxy")
+    elif _is_loopback(settings.RINGSIDE_HOST):
+        yield ok("TLS", "Off, and only this machine can connect")
+    else:
+        yield warning("TLS", f"It is off, so passwords reach {settings.RINGSIDE_HOST} in the clear.")
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _ring(nodes: list[Node]) -> Iterator[Finding]:
+    if not nodes:
+        yield problem("ring", f"There are no nodes. {_PREPARE}")
+        return
+    zones = sorted({node.zone for node in nodes})
+    if len(zones) < 3:
+        yield warning("ring", "With fewer than three zones, it does not outlast the loss of one.")
+    else:
+        yield ok("ring", f"{len(nodes)} nodes in zones {', '.join(zones)}")
+    with ThreadPoolExecutor(max_workers=16) as threads:
+        for findings in threads.map(lambda node: list(_node(node)), nodes):
+            yield from findings
+
+
+def _node(node: Node) -> Iterator[Finding]:
+    try:
+        with psycopg.connect(node.url, **CONNECTION_OPTIONS) as server:
+            amiss = [*servers.examine(node.name, server), *_contents(node, server)]
+            place = f"zone {node.zone}" + ("" if node.managed else f", at {outside.address(node.url)}")
+            yield from amiss or [ok(node.name, f"PostgreSQL {servers.major(server)}, {place}")]
+    except psycopg.Error as error:
+        yield problem(node.name, f"It does not answer this machine: {servers.complaint(error, node.url)}.")
+
+
+def _contents(node: Node, server: psycopg.Connection) -> Iterator[Finding]:
+    try:
+        incarnation = server.execute("SELECT incarnation FROM node").fetchall()[0][0]
+    except psycopg.errors.UndefinedTable:
+        incarnation = None
+    if incarnation != node.incarnation:
+        yield problem(node.name, "Its database no longer holds this node. Replace it on the Nodes page.")
+    elif not migrations.is_current(server):
+        yield problem(node.name, f"It was set up by another release. {_PREPARE}")
+
+
+def _processes() -> Iterator[Finding]:
+    for role, count in processes.count_by_role().items():
+        yield ok(role, f"{count} running") if count else problem(role, f"No {role} process is running.")
+
+
+def _ranges() -> Iterator[Finding]:
+    report = health.latest()
+    if report is None or time.time() - report["observed_at"] > _STALE_REPORT_S:
+        yield problem("ranges", "Their state is unknown, as no engine has reported lately.")
+        return
+    if report["unavailable"]:
+        yield problem("ranges", f"{report['unavailable']} of {len(report['ranges'])} are unavailable.")
+    if report["under_replicated"]:
+        yield warning("ranges", f"{report['under_replicated']} of {len(report['ranges'])} lack a replica.")
+    if not (report["unavailable"] or report["under_replicated"]):
+        yield ok("ranges", f"All {len(report['ranges'])} are healthy")

@@ -1,0 +1,57 @@
+"""Checks of one PostgreSQL server, be it the control database or a node."""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from console.cluster.outside import OLDEST_MAJOR
+from console.monitoring.doctor.findings import Finding, problem, warning
+
+MAX_SKEW_S = 1.0
+_CROWDED = 0.8
+_MUST_BE_ON = {
+    "fsync": (problem, "a power cut loses acknowledged writes"),
+    "full_page_writes": (warning, "a power cut can damage its files, unless its disk never tears a page"),
+    "autovacuum": (warning, "dead rows pile up"),
+}
+_CONNECTIONS = """
+    SELECT sum(numbackends), current_setting('max_connections')::int FROM pg_stat_database
+"""
+
+
+def examine(subject: str, connection: psycopg.Connection[Any]) -> Iterator[Finding]:
+    """Only what is amiss."""
+
+    def row(query: str, *parameters: Any) -> Any:
+        return connection.execute(query.encode(), parameters).fetchall()[0]
+
+    row("SELECT set_config('statement_timeout', '3s', false)")
+    if major(connection) < OLDEST_MAJOR:
+        yield problem(subject, f"PostgreSQL {major(connection)} is older than {OLDEST_MAJOR}.")
+    if row("SELECT pg_is_in_recovery() OR current_setting('transaction_read_only')::boolean")[0]:
+        yield problem(subject, "It is read-only, as a standby is.")
+    for name, (grade, harm) in _MUST_BE_ON.items():
+        if row("SELECT current_setting(%s)", name)[0] != "on":
+            yield grade(subject, f"{name} is off, so {harm}.")
+    used, allowed = row(_CONNECTIONS)
+    if used > _CROWDED * allowed:
+        yield warning(subject, f"{used} of {allowed} connections are in use. Raise max_connections.")
+    before = time.time()
+    theirs = row("SELECT extract(epoch FROM clock_timestamp())::float8")[0]
+    # The time that the query took is no evidence against the clock.
+    if (skew_s := max(before - theirs, theirs - time.time())) > MAX_SKEW_S:
+        yield warning(subject, f"Its clock is {skew_s:.0f} s from this machine's. Run NTP on both.")
+
+
+def major(connection: psycopg.Connection[Any]) -> int:
+    return connection.info.server_version // 10_000
+
+
+def complaint(error: Exception, url: str) -> str:
+    """The first line of the driver's message, without the password."""
+    words = str(error).strip().partition("\n")[0].rstrip(".")
+    password = conninfo_to_dict(url).get("password")
+    return words.replace(str(password), "***") if password else words
