@@ -1,7 +1,7 @@
 """What grows under load: `python -m benchmarks.endurance [--minutes 30] [--connections 32]`.
 
-It overwrites the same items again and again, in a table with a global index, and prints ten rows on the way.
-With some thousands of connections it shows the endpoint shedding load.
+It overwrites the same items again and again, in a table with a global index and a stream, and prints
+ten rows on the way. With some thousands of connections it shows the endpoint shedding load.
 """
 
 import argparse
@@ -20,7 +20,13 @@ from tests.support.waiting import wait_for
 ROWS = 10
 _SIZES = f"""
     SELECT (SELECT count(*) FROM {DATA_SCHEMA}.log), (SELECT sum(n_dead_tup) FROM pg_stat_user_tables),
+        (SELECT sum(size_bytes) / 1000000 FROM {DATA_SCHEMA}.table_total),
         pg_database_size(current_database()) / 1000000
+"""
+_CONTROL_SIZES = """
+    SELECT url, (SELECT count(*) FROM metrics_sample), (SELECT count(*) FROM cluster_event),
+        pg_database_size(current_database()) / 1000000
+    FROM cluster_node LIMIT 1
 """
 _HEADINGS = (
     "Minute",
@@ -28,7 +34,10 @@ _HEADINGS = (
     "Refused",
     "Log rows",
     "Dead rows",
+    "Items, index and stream, MB",
     "A node, MB",
+    "Metric rows",
+    "Events",
     "Control, MB",
     "Memory, MB",
 )
@@ -41,6 +50,7 @@ def _create_table(cluster: Cluster) -> None:
         TableName=loads.TABLE,
         BillingMode="PAY_PER_REQUEST",
         GlobalSecondaryIndexes=[index | {"KeySchema": key_schema("visits")}],
+        StreamSpecification={"StreamEnabled": True, "StreamViewType": "NEW_AND_OLD_IMAGES"},
         **keyed_by("pk", "sk", sk="N", visits="N"),
     )
     wait_for(lambda: client.describe_table(TableName=loads.TABLE)["Table"]["TableStatus"] == "ACTIVE")
@@ -48,10 +58,9 @@ def _create_table(cluster: Cluster) -> None:
 
 def _sizes(cluster: Cluster) -> list[float]:
     with psycopg.connect(cluster.settings["RINGSIDE_CONTROL_URL"]) as control:
-        query = "SELECT url, pg_database_size(current_database()) / 1000000 FROM cluster_node LIMIT 1"
-        [(url, control_mb)] = control.execute(query).fetchall()
+        [(url, *of_control)] = control.execute(_CONTROL_SIZES).fetchall()
     with psycopg.connect(url) as node:
-        return [*node.execute(_SIZES).fetchall()[0], control_mb, measures.memory_mb(cluster)]
+        return [*node.execute(_SIZES).fetchall()[0], *of_control, measures.memory_mb(cluster)]
 
 
 def main() -> None:

@@ -1,10 +1,12 @@
-"""Removing old stream records, and the streams that were disabled a day ago."""
+"""Removing the stream records that are too old or too many, and the streams that were disabled a day ago."""
 
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+
+from django.conf import settings
 
 from console import runtime
 from console.cluster.client import ClusterClient
@@ -14,6 +16,7 @@ from storeengine.errors import OutcomeUnknownError, StaleSchemaError
 from storeengine.items.schema import Stream, Table, TableDefinition
 from storeengine.items.stream_records import RETENTION_S
 from storeengine.operations.shards import KEPT_S, trim_stream
+from storeengine.operations.stream_limit import shorten
 
 
 def trim_streams(should_stop: Callable[[], bool]) -> None:
@@ -30,12 +33,18 @@ def trim_table(table: Table, now: float, should_stop: Callable[[], bool]) -> Non
         has_more = stream.enabled_at < now - KEPT_S and not _is_over(stream, now)
         while has_more and not should_stop():
             has_more = runtime.run(partial(_trim, table, stream, now - KEPT_S)) > 0
+        while not (stream.deleting or should_stop()) and runtime.run(partial(_shorten, table, stream)):
+            pass
     if any(_is_over(stream, now) for stream in table.definition.streams):
         entries.update(table.name, partial(_retire, now))
 
 
 async def _trim(table: Table, stream: Stream, before: float, cluster: ClusterClient) -> int:
     return await trim_stream(cluster.stores, table, stream, before)
+
+
+async def _shorten(table: Table, stream: Stream, cluster: ClusterClient) -> int:
+    return await shorten(cluster.stores, table, stream, settings.RINGSIDE_STREAM_BYTES, time.time())
 
 
 def _is_over(stream: Stream, now: float) -> bool:

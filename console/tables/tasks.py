@@ -32,7 +32,7 @@ def expire_items() -> None:
 
 @job(every_s=60)
 def trim_streams() -> None:
-    """Remove the stream records and disabled streams that are more than a day old."""
+    """Remove the stream records and disabled streams that are more than a day old, or over the size limit."""
     from console.tables import retention
 
     retention.trim_streams(worker_is_stopping)

@@ -54,6 +54,11 @@ class StreamRecord:
             after = None
         return cls(event, at, size, keys, before, after, by_expiry)
 
+    @classmethod
+    def stub(cls, at: float) -> Self:
+        """Stands for records that were removed early. Its time is too old for it to be served."""
+        return cls("REMOVE", at, 0, {}, None, None, False)
+
     def encode(self) -> bytes:
         return self.size.to_bytes(_SIZE_BYTES) + orjson.dumps(self)
 

@@ -147,6 +147,14 @@ class _EitherStore:
     def trim_shard(self, table: Table, stream: Stream, shard: int, before: float) -> Pending[int]:
         return self._leader.trim_shard(table, stream, shard, before)
 
+    def stream_bytes(self, table: Table, stream: Stream) -> Pending[int]:
+        return self._leader.stream_bytes(table, stream)
+
+    def cut_shard(
+        self, table: Table, stream: Stream, shard: int, positions: Sequence[int], stub_at: float
+    ) -> Pending[None]:
+        return self._leader.cut_shard(table, stream, shard, positions, stub_at)
+
 
 def _check_have_leaders(tables: Sequence[Table]) -> None:
     for table in tables:

@@ -21,7 +21,7 @@ from storeengine.leader.intents import Intents, intents_of
 from storeengine.leader.item_rows import ItemRows
 from storeengine.leader.joint_reads import read_together
 from storeengine.leader.transactions import Place, Transaction
-from storeengine.nodes.records import END_OF_KEYS, Row, RowId, Span, Writes
+from storeengine.nodes.records import ANY_SCHEMA, END_OF_KEYS, Row, RowId, Span, Writes
 from storeengine.operations import rows
 from storeengine.operations.collection_sizes import GIGABYTE, MAX_COLLECTION_GB, CollectionSizes
 from storeengine.operations.rows import item_of, row_id, schema_of
@@ -260,6 +260,18 @@ class _LeaderStore:
         if writes := dict.fromkeys(RowId(span.table_id, row.key) for row in old):
             await self._coordinator.write(self._caller, shard, schema_of(table), writes)
         return len(writes)
+
+    async def stream_bytes(self, table: Table, stream: Stream) -> int:
+        return (await self._coordinator.totals(self._caller, table.part_id(stream.serial)))[1]
+
+    async def cut_shard(
+        self, table: Table, stream: Stream, shard: int, positions: Sequence[int], stub_at: float
+    ) -> None:
+        *gone, last = (RowId(table.part_id(stream.serial), rows.record_key(one)) for one in positions)
+        writes: Writes = dict.fromkeys(gone)
+        writes[last] = StreamRecord.stub(stub_at).encode()
+        # As the engine's own work, which a nearly full disk does not refuse.
+        await self._coordinator.write(self._caller, shard, ANY_SCHEMA, writes)
 
     def _place(self, table: Table, key: ItemKey) -> Place:
         row = row_id(table, None, key)

@@ -17,7 +17,8 @@ from storeengine.operations.stream_names import (
     invalid_sequence_number,
 )
 
-KEPT_S = RETENTION_S + ITERATOR_LIFE_S
+CLOCK_SKEW_S = 60
+KEPT_S = RETENTION_S + ITERATOR_LIFE_S + CLOCK_SKEW_S
 MAX_PAGE_BYTES = 1 << 20
 
 
@@ -57,7 +58,9 @@ class Shard:
             return
         if position >= await self.end():
             raise invalid_sequence_number()
-        if self.stream.enabled_at < self._horizon:
+        if self.stream.enabled_at < self._horizon or self._starts_too_old(
+            await self._page(FIRST_POSITION, 1)
+        ):
             oldest = await self._first_from(await self._search(self._horizon))
             if oldest is None or position < oldest[0]:
                 raise TrimmedDataError
@@ -69,7 +72,7 @@ class Shard:
         """
         is_closed = stream_status(self.table, self.stream) == "DISABLED"
         page = await self._page(position, limit)
-        if page.records and page.records[0][1].at < self._horizon:
+        while self._starts_too_old(page):
             if position != FIRST_POSITION:
                 raise TrimmedDataError
             page = await self._page(await self._search(self._horizon), limit)
@@ -81,6 +84,9 @@ class Shard:
     @property
     def _horizon(self) -> float:
         return self.now - RETENTION_S
+
+    def _starts_too_old(self, page: ShardPage) -> bool:
+        return bool(page.records) and page.records[0][1].at < self._horizon
 
     async def _search(self, at: float) -> int:
         """The position after the last record from before `at`. Records are in order of time, or nearly."""

@@ -155,6 +155,14 @@ class ItemStore(Protocol):
     async def trim_shard(self, table: Table, stream: Stream, shard: int, before: float) -> int:
         """Remove some of the records from before a Unix time, oldest first. Returns their number."""
 
+    async def stream_bytes(self, table: Table, stream: Stream) -> int:
+        """The size of the records that are kept."""
+
+    async def cut_shard(
+        self, table: Table, stream: Stream, shard: int, positions: Sequence[int], stub_at: float
+    ) -> None:
+        """Remove records. In place of the last, leave an empty one with the Unix time `stub_at`."""
+
 
 class Stores(Protocol):
     @property

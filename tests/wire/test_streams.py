@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 
 import pytest
+from botocore.exceptions import ClientError
 
 from storeengine.operations.stream_names import ITERATOR_LIFE_S, ShardIterator
 from tests.support.cluster import clean_environment
@@ -49,8 +50,9 @@ def disable(client, table):
     client.update_table(TableName=table, StreamSpecification={"StreamEnabled": False})
 
 
-def trim_after(cluster, table, hours):
+def trim_after(cluster, table, hours, **settings):
     variables = clean_environment() | cluster.settings | {"DJANGO_SETTINGS_MODULE": "console.settings"}
+    variables |= settings
     subprocess.run(
         [sys.executable, "-c", TRIM_LATER, table, str(hours)], env=variables, check=True, timeout=120
     )
@@ -211,3 +213,31 @@ def test_records_and_disabled_streams_are_removed_after_a_day(cluster, client, s
     assert [one["StreamArn"] for one in streams.list_streams(TableName=table)["Streams"]] == [new.arn]
     with refused("ResourceNotFoundException"):
         old.poll()
+
+
+def test_a_stream_over_its_size_loses_its_oldest_records_and_tells_who_missed_them(
+    cluster, client, streams, make_table
+):
+    table = make_table(pk="S", sk="N", **stream_of("KEYS_ONLY"))
+    behind = Consumer(cluster, table, "LATEST")
+    for number in range(10, 30):
+        client.put_item(TableName=table, Item=key("abc"[number % 3], number))
+    abreast = Consumer(cluster, table)
+    changes = [record["dynamodb"] for record in abreast.wait_for(20)]
+    newest_five = sum(one["SizeBytes"] for one in changes if int(one["Keys"]["sk"]["N"]) >= 25)
+
+    trim_after(cluster, table, 0, RINGSIDE_STREAM_BYTES=str(newest_five))
+
+    wait_for(lambda: sorted(sort_keys(Consumer(cluster, table).poll())) == list(range(25, 30)))
+    client.put_item(TableName=table, Item=key("a", 30))
+    assert sorted(sort_keys(abreast.wait_for(21))) == list(range(10, 31))
+
+    def is_told(call):
+        try:
+            call()
+        except ClientError as error:
+            return error.response["Error"]["Code"] == "TrimmedDataAccessException"
+
+    wait_for(lambda: is_told(lambda: streams.get_records(ShardIterator=behind.iterators[abreast.last_shard])))
+    first = next(one["SequenceNumber"] for one in changes if one["Keys"]["pk"]["S"] == "a")
+    wait_for(lambda: is_told(lambda: read_from(abreast, "AT_SEQUENCE_NUMBER", SequenceNumber=first)))
