@@ -14,6 +14,8 @@ django.setup()
 from django.conf import settings  # noqa: E402
 
 from console.accounts.keyring import Keyring  # noqa: E402
+from console.audit import journal  # noqa: E402
+from console.audit.endpoint import witness  # noqa: E402
 from console.cluster.api_faults import ApiFaults  # noqa: E402
 from console.cluster.client import ClusterClient  # noqa: E402
 from console.following import running  # noqa: E402
@@ -40,6 +42,7 @@ class _Api:
             ready=self._is_ready,
             observe=self._recorder.observe,
             injector=injector,
+            witness=witness,
             sqs=Sqs(
                 self._cluster.queues, self._cluster.operations.region, settings.RINGSIDE_API_URL, injector
             ),
@@ -57,6 +60,7 @@ class _Api:
             self._end_long_polls_on(signal.SIGINT)
             await send({"type": "lifespan.startup.complete"})
             await receive()
+        await asyncio.to_thread(journal.flush)
         await send({"type": "lifespan.shutdown.complete"})
 
     def _end_long_polls_on(self, number: signal.Signals) -> None:

@@ -106,7 +106,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = Parser(
         prog="ringside",
         description="A DynamoDB-compatible store that you can look inside and break on purpose.",
-        epilog="`ringside help` lists the other commands, such as changepassword and shell.",
+        epilog="`ringside help` lists the other commands, such as resetadmin and shell.",
     )
     parser.add_argument("--version", action="version", version=_version())
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")

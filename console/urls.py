@@ -13,6 +13,7 @@ urlpatterns = [
     path("sign-in/", SignInPage.as_view(), name="sign-in"),
     path("sign-out/", SignOut.as_view(), name="sign-out"),
     path("", include("console.accounts.urls")),
+    path("", include("console.audit.urls")),
     path("connect/", connect, name="connect"),
     path("designs/", include("console.designs.urls")),
     path("drills/", include("console.drills.urls")),

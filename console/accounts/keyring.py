@@ -3,10 +3,10 @@
 from django.conf import settings
 from django.utils.crypto import salted_hmac
 
+from console.accounts.keys import access_of
 from console.accounts.models import AccessKey
-from console.accounts.roles import Role, has_role
 from console.database import in_control_database
-from storeengine.wire.permissions import Key, Limits
+from storeengine.wire.keys import Key, Limits
 
 OWN_KEY_ID = "RINGSIDEINTERNAL"
 
@@ -17,15 +17,10 @@ def own_key() -> Key:
     return Key(OWN_KEY_ID, secret.hexdigest())
 
 
-def is_read_only(key: AccessKey) -> bool:
-    """A key may do no more than its owner."""
-    return key.read_only or not has_role(key.user, Role.OPERATOR)
-
-
 def load_keys() -> dict[str, Key]:
     keys = [own_key()]
     for row in AccessKey.objects.filter(user__is_active=True).select_related("user"):
-        limits = Limits(is_read_only(row), None if row.tables is None else frozenset(row.tables))
+        limits = Limits(access_of(row), None if row.tables is None else frozenset(row.tables))
         keys.append(
             Key(row.access_key_id, row.secret, row.user.username, None if limits == Limits() else limits)
         )

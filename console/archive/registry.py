@@ -32,6 +32,7 @@ _RECORDS = [
     Kind("auth.user", "user", merges=True, identity="username"),
     Kind("accounts.token", "token", merges=True, identity="digest"),
     Kind("accounts.accesskey", "AWS key", merges=True, identity="access_key_id"),
+    Kind("audit.entry", merges=True, identity="uuid"),
     Kind("designs.saveddesign", "design"),
     Kind("costs.ownprice", merges=True),
     Kind("costs.scalingpolicy"),

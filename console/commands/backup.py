@@ -27,8 +27,10 @@ def main(arguments: list[str]) -> int:
     choose_cluster(options.data)
     with working("No archive was made."), _opened(options.file) as target:
         from console.archive.saving import save
+        from console.audit.commands import record_command
 
         inventory = save(target, lambda so_far: show(f"Saved {so_far.summary()}"))
+        record_command("cluster.backup", options.file, saved=inventory.summary())
     tell(f"Saved {inventory.summary()}.")
     return 0
 

@@ -11,6 +11,7 @@ from typing import IO
 
 from console.commands.archives import STANDARD_STREAM, choose_cluster, parser_for, show, working
 from console.commands.transfers import tell
+from console.launcher.errors import LaunchError
 
 
 def parser() -> argparse.ArgumentParser:
@@ -30,6 +31,7 @@ def main(arguments: list[str]) -> int:
     with _opened(options.file) as source, working("" if options.check else "Nothing was restored."):
         from console.archive.inventory import Inventory
         from console.archive.restoring import restore
+        from console.audit.commands import record_command
 
         show("Checking the archive")
         inventory = Inventory.of(source)
@@ -39,6 +41,7 @@ def main(arguments: list[str]) -> int:
         else:
             size = source.tell()
             notes = restore(source, inventory, lambda: show(f"Restored {source.tell() / size:.0%}"))
+            record_command("cluster.restore", options.file, restored=inventory.summary())
             lines = [f"Restored the archive of {contents}", *notes]
     tell("\n".join(lines))
     return 0
@@ -47,6 +50,8 @@ def main(arguments: list[str]) -> int:
 @contextmanager
 def _opened(name: str) -> Iterator[IO[bytes]]:
     """It is read once to check it and again to restore it, so a pipe is first copied to a temporary file."""
+    if name == STANDARD_STREAM and sys.stdin.isatty():
+        raise LaunchError("An archive cannot be typed. Name a file, or pipe one in.")
     with ExitStack() as stack:
         source: IO[bytes]
         source = sys.stdin.buffer if name == STANDARD_STREAM else stack.enter_context(Path(name).open("rb"))

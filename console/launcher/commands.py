@@ -94,7 +94,9 @@ def _recorded_faults() -> dict[int, tuple[str, float]]:
 
 
 def _end_recorded_faults() -> None:
+    from console.audit.commands import record_command
     from console.cluster.faults import end_all
 
+    record_command("fault.heal")
     # The file `healed` has ended them already, so a control database that is still down can be left alone.
     end_all(patience_s=0)

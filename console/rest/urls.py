@@ -2,6 +2,8 @@ from django.urls import include, path, re_path
 from rest_framework.routers import SimpleRouter
 
 from console.accounts import api as accounts
+from console.accounts.keys_api import KeysEndpoint
+from console.audit.api import AuditEndpoint
 from console.backups.api import BackupsEndpoint
 from console.capacity.api import TableMetricsEndpoint
 from console.cluster import api as cluster
@@ -47,6 +49,8 @@ _router.register("experiment-runs", experiments.ExperimentRunsEndpoint, "experim
 _router.register("transfers", transfers.TransfersEndpoint, "transfer")
 _router.register("users", accounts.UsersEndpoint, "user")
 _router.register("tokens", accounts.TokensEndpoint, "token")
+_router.register("keys", KeysEndpoint, "key")
+_router.register("audit", AuditEndpoint, "audit")
 
 _of_one_table = [
     path("indexes/", indexes.IndexesEndpoint.as_view({"get": "list", "post": "create"})),

@@ -4,6 +4,8 @@ from datetime import datetime, timedelta
 
 from django.db import transaction
 
+from console.audit import journal
+from console.audit.models import Entry, Via
 from console.drills import library, runs
 from console.drills.models import Run
 from console.schedules.models import Firing, Schedule
@@ -32,6 +34,9 @@ def _fire(schedule: Schedule, now: datetime) -> None:
     try:
         with transaction.atomic():
             firing.run = runs.start(library.find(schedule.drill).source, started_by=str(schedule))
+            entry = Entry(user=str(schedule), via=Via.SCHEDULE, action="run.start", target=schedule.drill)
+            entry.details = {"id": firing.run.pk}
+            journal.record(entry)
     except RequestError as error:
         if isinstance(error, ResourceInUseError) and can_wait:
             return

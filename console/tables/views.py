@@ -13,6 +13,7 @@ from django.views.generic import FormView, TemplateView
 
 from console.accounts.context import may_open
 from console.accounts.roles import Role, requires
+from console.audit.middleware import changed_nothing
 from console.tables import directory, indexes
 from console.tables.forms import AddIndexForm, CreateTableForm, DeleteTableForm
 from console.tables.presentation import outline, summarize
@@ -146,6 +147,7 @@ class SettingsPage(TablePage):
         try:
             form = self._form(section, directory.describe(name), data=request.POST)
         except RequestError as error:
+            changed_nothing(request)
             messages.error(request, f"Nothing was saved. {error.message}")
             return redirect("tables:settings", name)
         if form.is_valid():

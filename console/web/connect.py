@@ -44,7 +44,8 @@ _CLIENTS = {
 def connect(request: HttpRequest) -> HttpResponse:
     chosen = request.GET.get("client", "")
     chosen = chosen if chosen in _CLIENTS else "cli"
-    key = AccessKey.objects.filter(user__username=request.user.get_username()).first()
+    own = AccessKey.objects.filter(user__username=request.user.get_username())
+    key = own.filter(read_only=False, tables__isnull=True).first()
     context = {
         "clients": _CLIENTS,
         "chosen": chosen,

@@ -25,7 +25,7 @@ from storeengine.items.types import Document
 from storeengine.operations.dispatch import OPERATIONS, Operations
 from storeengine.wire import changes, errors, permissions, sigv4
 from storeengine.wire.injection import serve_with_faults
-from storeengine.wire.permissions import Key
+from storeengine.wire.keys import Key, Limits
 from storeengine.wire.screening import screen
 from storeengine.wire.sqs import dispatch as sqs_dispatch
 from storeengine.wire.sqs import errors as sqs_errors
@@ -171,9 +171,7 @@ class WireApp:
             return self._call_on(self._operations, operation, request, zone)
         return self._call_within(key.limits, operation, request, zone)
 
-    async def _call_within(
-        self, limits: permissions.Limits, operation: str, request: Any, zone: str | None
-    ) -> Document:
+    async def _call_within(self, limits: Limits, operation: str, request: Any, zone: str | None) -> Document:
         await permissions.check(limits, operation, request)
         operations = self._operations if limits.tables is None else self._operations.limited_to(limits.tables)
         return await self._call_on(operations, operation, request, zone)
@@ -197,7 +195,13 @@ class WireApp:
         if key is not None and key.limits is not None:
             permissions.check_sqs(key.limits, operation)
         work = partial(sqs.call, operation, request, zone=zone, sender=key.id if key else "")
-        return await (self._poll(work, receive) if operation == "ReceiveMessage" else work())
+        if operation != "ReceiveMessage":
+            return await work()
+        reply = await self._poll(work, receive)
+        # A long poll can outlast its key. The messages come back when their visibility timeout ends.
+        if key is not None and (limits := self._known_key(key.id).limits) is not None:
+            permissions.check_sqs(limits, operation)
+        return reply
 
     async def _witnessed(
         self, work: Awaitable[Document], operation: str, request: Any, key: Key | None, scope: Scope
@@ -241,10 +245,13 @@ class WireApp:
                 raise AccessDeniedError("Requests from web pages are refused while keys are not checked")
             return None, None
         claim = sigv4.read_claim(headers, service=service, now=time.time())
-        key = self._key_for(claim.access_key_id)
+        return claim, self._known_key(claim.access_key_id)
+
+    def _known_key(self, access_key_id: str) -> Key:
+        key = self._key_for(access_key_id) if self._key_for else None
         if key is None:
             raise errors.UnrecognizedClientError("The security token included in the request is invalid.")
-        return claim, key
+        return key
 
     async def _read_body(self, headers: sigv4.Headers, receive: Receive, chunks: list[bytes]) -> bytes:
         """Read into `chunks`, whose bytes count as in flight until the caller gives them back."""

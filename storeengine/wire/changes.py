@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from storeengine.errors import RequestError
-from storeengine.wire.permissions import Key
+from storeengine.wire.keys import Key
 
 OPERATIONS = frozenset(
     {

@@ -1,54 +1,43 @@
-"""What a request needs of its key: which tables it names, and whether it changes anything.
+"""What a request needs of its key: which tables it names, and what it does to them.
 
 Names are read with the operations' own parsers, so the table that is checked is the one that is served.
 """
 
-import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
-from storeengine.errors import SerializationError, ValidationError
+from storeengine.errors import RequestError, SerializationError, ValidationError
 from storeengine.expressions.partiql import Select, parse_statement
 from storeengine.items.types import Document
 from storeengine.items.values import parse_value
+from storeengine.operations.backups.names import parse_arn
 from storeengine.operations.dispatch import OPERATIONS
 from storeengine.operations.parameters import table_name
 from storeengine.operations.stream_names import ShardIterator, StreamName
+from storeengine.wire.keys import Access
 
-EVERY_TABLE = "*"
-"""No table can have this name, so only a key that is not limited to tables may use it."""
-
-_BACKUP_ARN = re.compile(r"arn:[^/]+:table/([^/]+)/backup/[^/]+")
 _TRANSACTION_PARTS = ("Get", "ConditionCheck", "Put", "Update", "Delete")
 
 
 class Need(NamedTuple):
     table: str
-    writes: bool
+    access: Access
 
 
 _Finder: TypeAlias = Callable[[Document], Iterator[str]]
 
 
-def _member(name: str, parse: Callable[[str], str] = table_name, absent: str | None = None) -> _Finder:
+def _member(name: str, parse: Callable[[str], str] = table_name, *, optional: bool = False) -> _Finder:
     def find(request: Document) -> Iterator[str]:
         value = request.get(name)
         if isinstance(value, str):
             yield parse(value)
         elif value is not None:
             raise SerializationError(f"{name} must be a string")
-        elif absent is None:
+        elif not optional:
             raise ValidationError(f"The parameter '{name}' is required but was not present in the request")
-        elif absent:
-            yield absent
 
     return find
-
-
-def _backed_up_table(arn: str) -> str:
-    if match := _BACKUP_ARN.fullmatch(arn):
-        return match[1]
-    raise ValidationError("Invalid Backup ARN")
 
 
 def _no_table(request: Document) -> Iterator[str]:
@@ -77,7 +66,7 @@ def _restored_tables(request: Document) -> Iterator[str]:
 
 _NAMED = _member("TableName")
 _TAGGED = _member("ResourceArn")
-_BACKED_UP = _member("BackupArn", _backed_up_table)
+_BACKED_UP = _member("BackupArn", lambda arn: parse_arn(arn)[0])
 _STREAMED = _member("StreamArn", lambda arn: StreamName.parse(arn).table_name)
 
 _READS: dict[str, _Finder] = {
@@ -94,10 +83,10 @@ _READS: dict[str, _Finder] = {
     "GetShardIterator": _STREAMED,
     "GetRecords": _member("ShardIterator", lambda text: ShardIterator.decode(text).stream.table_name),
     "DescribeBackup": _BACKED_UP,
-    "ListBackups": _member("TableName", absent=EVERY_TABLE),
-    # These two list from the catalog, of which a key sees only its own tables.
+    # These three list from the catalog, of which a key sees only its own tables.
+    "ListBackups": _member("TableName", optional=True),
     "ListTables": _no_table,
-    "ListStreams": _member("TableName", absent=""),
+    "ListStreams": _member("TableName", optional=True),
     "DescribeLimits": _no_table,
     "DescribeEndpoints": _no_table,
 }
@@ -107,6 +96,8 @@ _WRITES: dict[str, _Finder] = {
     "DeleteItem": _NAMED,
     "BatchWriteItem": _batch_tables,
     "TransactWriteItems": _transaction_tables,
+}
+_MANAGEMENT: dict[str, _Finder] = {
     "CreateTable": _NAMED,
     "UpdateTable": _NAMED,
     "DeleteTable": _NAMED,
@@ -123,26 +114,59 @@ _STATEMENTS: dict[str, Callable[[Document], list[Document]]] = {
     "BatchExecuteStatement": lambda request: request["Statements"],
     "ExecuteTransaction": lambda request: request["TransactStatements"],
 }
-CLASSIFIED = frozenset({*_READS, *_WRITES, *_STATEMENTS})
+_FINDERS = {
+    operation: (access, find)
+    for access, group in zip(Access, (_READS, _WRITES, _MANAGEMENT), strict=True)
+    for operation, find in group.items()
+}
+CLASSIFIED = frozenset({*_FINDERS, *_STATEMENTS})
 
-SQS_READS = frozenset(
-    {"GetQueueUrl", "ListQueues", "ListDeadLetterSourceQueues", "GetQueueAttributes", "ListQueueTags"}
-)
-"""ReceiveMessage is not among them: it hides messages from other consumers."""
+_SQS = {
+    "GetQueueUrl": Access.READ,
+    "ListQueues": Access.READ,
+    "ListDeadLetterSourceQueues": Access.READ,
+    "GetQueueAttributes": Access.READ,
+    "ListQueueTags": Access.READ,
+    "SendMessage": Access.WRITE,
+    "SendMessageBatch": Access.WRITE,
+    # It hides messages from other consumers.
+    "ReceiveMessage": Access.WRITE,
+    "DeleteMessage": Access.WRITE,
+    "DeleteMessageBatch": Access.WRITE,
+    "ChangeMessageVisibility": Access.WRITE,
+    "ChangeMessageVisibilityBatch": Access.WRITE,
+    "PurgeQueue": Access.WRITE,
+}
+
+
+def sqs_need(operation: str) -> Access:
+    return _SQS.get(operation, Access.MANAGE)
 
 
 def needs(operation: str, request: Any) -> Iterator[Need]:
     """The needs of a CLASSIFIED operation. Raises a RequestError if the request is too malformed to tell."""
     if not isinstance(request, dict):
         raise SerializationError("The request must be a JSON object")
-    find = _READS.get(operation) or _WRITES.get(operation)
-    if find is None or find is _transaction_tables:
-        OPERATIONS[operation].shape.validate(request)
-    if find is not None:
-        for table in find(request):
-            yield Need(table, operation in _WRITES)
+    if operation in _STATEMENTS:
+        yield from _statement_needs(operation, request)
         return
+    access, find = _FINDERS[operation]
+    if find is _transaction_tables:
+        OPERATIONS[operation].shape.validate(request)
+    for table in find(request):
+        yield Need(table, access)
+
+
+def _statement_needs(operation: str, request: Document) -> Iterator[Need]:
+    OPERATIONS[operation].shape.validate(request)
     for member in _STATEMENTS[operation](request):
-        parameters = [parse_value(parameter) for parameter in member.get("Parameters") or ()]
-        statement = parse_statement(member["Statement"], parameters)
-        yield Need(table_name(statement.table), not isinstance(statement, Select))
+        try:
+            parameters = [parse_value(parameter) for parameter in member.get("Parameters") or ()]
+            statement = parse_statement(member["Statement"], parameters)
+            table = table_name(statement.table)
+        except RequestError:
+            # A batch goes on, and reports the statement that it cannot read in that one's place.
+            if operation != "BatchExecuteStatement":
+                raise
+        else:
+            yield Need(table, Access.READ if isinstance(statement, Select) else Access.WRITE)

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import orjson
 
 from storeengine.wire import app as wire
-from storeengine.wire.permissions import Key
+from storeengine.wire.keys import Key
 from tests.support.memory import MemoryBackend
 
 LIST = {"Host": "127.0.0.1", "X-Amz-Target": "DynamoDB_20120810.ListTables"}

@@ -6,6 +6,7 @@ import shlex
 import pytest
 
 from console.accounts.models import AccessKey
+from tests.support.accounts import make_user
 
 AWKWARD_SECRET = "a'b\"c$(d)</pre>&\\"
 
@@ -35,10 +36,10 @@ def test_snippets_name_this_endpoint(admin_client, key, settings, name):
     assert "http://127.0.0.1:18123" in snippet(admin_client, name)
 
 
-def test_another_users_key_is_not_shown(client, key, django_user_model):
-    client.force_login(django_user_model.objects.create_user("guest"))
+def test_another_users_key_is_not_shown(client, key):
+    client.force_login(django_user_model.objects.create_user("guest", is_staff=True))
     page = client.get("/connect/").text
-    assert "Your account has no access key" in page
+    assert "You have no key without limits" in page
     assert "MINE" not in page
 
 

@@ -7,6 +7,7 @@ from django.core.management import BaseCommand, CommandError
 from django.utils.crypto import get_random_string
 
 from console.accounts import tokens, users
+from console.audit.commands import record_command
 from storeengine.errors import RequestError
 
 
@@ -26,6 +27,7 @@ class Command(BaseCommand):
             users.validate_username(username)
             users.check_password(password, username)
             user = users.reset_admin(username, password)
+            record_command("user.reset_admin", username, token=token)
             self.stdout.write(f"Username: {username}")
             if not password_stdin:
                 self.stdout.write(f"Password: {password}")

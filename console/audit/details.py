@@ -1,0 +1,48 @@
+"""What the audit keeps of a request. Only listed members keep their values, so a new secret stays out."""
+
+from collections.abc import Mapping
+from typing import Any
+
+MAX_TEXT = 255
+MAX_LISTED = 25
+
+_SHOWN = frozenset(
+    {
+        *("name", "user", "role", "read_only", "tables"),
+        *("kind", "seconds", "node", "nodes", "zone", "from_zone", "process", "table", "queue", "index"),
+        *("operations", "count", "entries", "delay_ms", "jitter_ms", "period_s", "probability", "seed"),
+        *("to", "weight", "force", "running", "format", "section"),
+        *("drill", "cron", "every_s", "time_zone", "enabled"),
+        *("BackupName", "TargetTableName", "IndexName", "BillingMode", "DeletionProtectionEnabled"),
+        *("Enabled", "AttributeName", "TagKeys"),
+    }
+)
+
+
+def text(value: object) -> str:
+    """Short, and fit for PostgreSQL, which takes neither U+0000 nor half a surrogate pair."""
+    return str(value)[:MAX_TEXT].encode(errors="replace").decode().replace("\0", "\N{REPLACEMENT CHARACTER}")
+
+
+def summarize(members: Mapping[str, Any], *, without: str = "") -> dict[str, Any]:
+    """The harmless members, and under `also` the names of the others."""
+    details: dict[str, Any] = {}
+    others = []
+    for name, value in members.items():
+        if name == without or value is None:
+            continue
+        if name in _SHOWN and _is_plain(value):
+            details[name] = _clipped(value)
+        elif name in _SHOWN and isinstance(value, list) and all(map(_is_plain, value)):
+            details[name] = [_clipped(each) for each in value[:MAX_LISTED]]
+        elif len(others) < MAX_LISTED:
+            others.append(text(name[:64]))
+    return {**details, "also": others} if others else details
+
+
+def _is_plain(value: object) -> bool:
+    return isinstance(value, str | int | float)
+
+
+def _clipped(value: object) -> object:
+    return text(value) if isinstance(value, str) else value
