@@ -64,6 +64,7 @@ class ClusterSerializer(Shape):
     unavailable = serializers.IntegerField(help_text="Ranges that cannot serve writes.")
     under_replicated = serializers.IntegerField(help_text="Ranges that are short of a replica.")
     hints = serializers.IntegerField(help_text="Undelivered hints.")
+    full_disk = serializers.CharField(allow_null=True, help_text="Why new data is refused, while it is.")
     zones = ZoneSerializer(many=True)
     nodes = _NodeHealthSerializer(many=True)
     ranges = RangeSerializer(many=True)

@@ -28,4 +28,4 @@ class Space:
 
     def require_room(self) -> None:
         if shortage := self.shortage:
-            raise NoSpaceError(f"{shortage} Nothing was written. Free some space, or delete a table.")
+            raise NoSpaceError(f"{shortage} Nothing was written. Free some space on that disk.")

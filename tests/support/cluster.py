@@ -8,7 +8,8 @@ import subprocess
 import sys
 import urllib.error
 import urllib.request
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from copy import copy
 
 import boto3
 from botocore.config import Config
@@ -32,6 +33,24 @@ def one_more(cluster, *arguments, **variables):
             yield process
         finally:
             process.kill()
+
+
+@contextmanager
+def another_api(cluster, **variables):
+    """The cluster as it is seen through one more `api` process."""
+    (port,) = free_ports(1)
+    twin = copy(cluster)
+    twin.api_url = f"http://127.0.0.1:{port}"
+    server = "uvicorn", "--port", port, "--log-level", "warning", "console.api:application"
+
+    def is_ready():
+        assert process.poll() is None
+        with suppress(OSError), _WITHOUT_PROXY.open(f"{twin.api_url}/readyz", timeout=10):
+            return True
+
+    with one_more(cluster, *server, **variables) as process:
+        wait_for(is_ready, 120)
+        yield twin
 
 
 def ringside(*arguments, **variables):

@@ -6,7 +6,7 @@ import pytest
 from storeengine.nodes import batching
 from storeengine.nodes.batching import NodeAddress
 from storeengine.nodes.calls import Append, Probe, Promise, Promote
-from storeengine.nodes.errors import NoReplyError, NotSentError
+from storeengine.nodes.errors import NodeFullError, NoReplyError, NotSentError
 from storeengine.nodes.links import PostgresLinks
 from storeengine.nodes.records import ANY_SCHEMA, Action, Step
 from tests.support.nodes import DirectNode
@@ -48,6 +48,18 @@ async def test_concurrent_calls_share_one_transaction(node, send):
 async def test_a_node_that_is_down_was_not_sent_anything(send):
     with pytest.raises(NotSentError):
         await send(put(1), to="gone")
+
+
+async def test_a_write_that_found_no_space_certainly_did_not_land(node, send):
+    node.connection.execute(
+        "CREATE FUNCTION no_space() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$"
+    )
+    node.connection.execute("CREATE TRIGGER no_space AFTER INSERT ON log EXECUTE FUNCTION no_space()")
+    with pytest.raises(NodeFullError, match="the disk of n1 is full"):
+        await send(put(1))
+    node.connection.execute("DROP TRIGGER no_space ON log")
+    await send(put(2))
+    assert node.query("SELECT key FROM stored_row") == [(b"2",)]
 
 
 async def test_a_stuck_write_holds_up_neither_probes_nor_later_writes(node, send):

@@ -5,7 +5,7 @@ import { h, icon, patch } from "../dom.js";
 const PATIENCE_MS = 10_000;
 const content = document.getElementById("content");
 const trouble = h("p", { class: "notice warning", role: "status" }, icon("stale"),
-  "This page cannot be updated just now. A drill goes on without the console, and the page will catch up.");
+  "This page cannot be updated just now. The work goes on without the console, and the page will catch up.");
 
 async function refresh() {
   const response = await fetch(location.href, { signal: AbortSignal.timeout(PATIENCE_MS) });
