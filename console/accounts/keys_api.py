@@ -18,7 +18,7 @@ from storeengine.wire.keys import Access
 _BAD_NAME = "A table's name has 3 to 255 letters, digits and _ . -, and no wildcard."
 
 
-class NewKeySerializer(StrictShape):
+class NewAccessKeySerializer(StrictShape):
     name = serializers.CharField(max_length=80, help_text="What it is for.")
     read_only = serializers.BooleanField(default=False)
     tables = serializers.ListField(
@@ -32,7 +32,7 @@ class NewKeySerializer(StrictShape):
     user = serializers.CharField(required=False, max_length=150, help_text="An admin may name another user.")
 
 
-class KeySerializer(Shape):
+class AccessKeySerializer(Shape):
     access_key_id = serializers.CharField()
     name = serializers.CharField()
     user = serializers.CharField(source="user.username")
@@ -46,13 +46,13 @@ class KeySerializer(Shape):
         return keys.access_of(key).name.lower()
 
 
-class IssuedKeySerializer(KeySerializer):
+class IssuedAccessKeySerializer(AccessKeySerializer):
     secret_access_key = serializers.CharField(source="secret", help_text="No other reply holds it.")
 
 
 @requires(Role.VIEWER, change=Role.VIEWER)
 class KeysEndpoint(Endpoint):
-    serializer_class = KeySerializer
+    serializer_class = AccessKeySerializer
     lookup_field = "access_key_id"
     lookup_value_regex = "[A-Za-z0-9_-]{1,128}"
 
@@ -62,19 +62,19 @@ class KeysEndpoint(Endpoint):
 
     @extend_schema(
         summary="Make an AWS key",
-        request=NewKeySerializer,
-        responses={201: IssuedKeySerializer},
+        request=NewAccessKeySerializer,
+        responses={201: IssuedAccessKeySerializer},
         examples=example({"name": "reports", "read_only": True, "tables": ["Shop"]}),
     )
     def create(self, request: Request) -> Response:
         """It never does more than its owner's role allows at the time."""
-        wanted = self.validated(NewKeySerializer, self.body)
+        wanted = self.validated(NewAccessKeySerializer, self.body)
         username = wanted.pop("user", self.user.username)
         if username != self.user.username:
             self.demand(Role.ADMIN)
         if (owner := User.objects.filter(username=username).first()) is None:
             raise NotFound(f"There is no user named {username}.")
-        issued = IssuedKeySerializer(keys.issue(owner, **wanted))
+        issued = IssuedAccessKeySerializer(keys.issue(owner, **wanted))
         return Response(issued.data, status=201, headers={"Cache-Control": "no-store"})
 
     @extend_schema(summary="Revoke an AWS key", parameters=[OpenApiParameter("access_key_id", str, "path")])
