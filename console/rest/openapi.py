@@ -5,10 +5,20 @@ from typing import Any
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiResponse
 
+from console.accounts.roles import Role, role_needed
 from console.rest.serializers import ProblemSerializer
 
 
 class Schema(AutoSchema):
+    def get_description(self) -> str:
+        return f"{super().get_description()}\n\nLeast role: {self._role()}.".lstrip()
+
+    def get_extensions(self) -> dict[str, Any]:
+        return {**super().get_extensions(), "x-role": self._role().value}
+
+    def _role(self) -> Role:
+        return role_needed(type(self.view), self.method, getattr(self.view, "action", None))
+
     def _get_response_bodies(self, direction: Any = "response") -> Any:
         """Views name only their success, as any of them can answer with an error."""
         problem = OpenApiResponse(ProblemSerializer, "An error.")
