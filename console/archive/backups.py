@@ -68,6 +68,5 @@ async def _read(
 ) -> tuple[list[tuple[bytes, bytes]], Span | None]:
     coordinator, schema = cluster.coordinator, SchemaVersion(span.table_id, 0)
     (rows,) = await coordinator.read(coordinator.caller(), range_id, schema, [span], consistent=True)
-    return [(row.key, row.value) for row in rows], span.past(rows[-1].key) if span.is_cut_short(
-        rows
-    ) else None
+    rest = span.past(rows[-1].key) if span.is_cut_short(rows) else None
+    return [(row.key, row.value) for row in rows], rest

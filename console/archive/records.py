@@ -14,6 +14,7 @@ from console.archive.errors import ArchiveError, DamagedError
 from console.archive.parts import Records
 from console.archive.registry import RECORDS, Kind
 from console.demo.models import Demo
+from console.schedules.models import Firing, Schedule
 from console.tables.models import CatalogEntry
 
 _PART_BYTES = 1 << 20
@@ -78,6 +79,14 @@ class Loader:
                 cursor.execute(statement)
         # Its traffic would change the shop before anybody had looked at it.
         Demo.objects.update(running=False)
+        self._pause_schedules()
+
+    def _pause_schedules(self) -> None:
+        """An overdue one would break the new cluster at once, and a trial restore must call no webhook."""
+        waiting = Firing.objects.filter(delivery=Firing.Delivery.PENDING)
+        waiting.update(delivery=Firing.Delivery.NONE, delivery_outcome="Not called from a restored cluster.")
+        if paused := Schedule.objects.filter(enabled=True).update(enabled=False, next_at=None):
+            self.notes.append(f"Paused {paused} of the schedules. Resume them on the Schedules page.")
 
     def _adapt(self, kind: Kind, record: Record) -> bool:
         """Fit a record to this cluster. Returns whether it is wanted here."""

@@ -1,11 +1,11 @@
 """Ids for what a restore writes, and clearing the nodes of a restore that did not finish."""
 
-from django.db import connection, transaction
+from django.db import transaction
 
 from console.archive.models import Reservation
 from console.archive.patience import patiently
 from console.cluster.client import ClusterClient
-from console.tables.models import CatalogEntry
+from console.tables import entries
 from storeengine.items.schema import part_id
 from storeengine.leader.schemas import commit_schema
 from storeengine.nodes.records import DELETED_VERSION, SchemaVersion
@@ -13,9 +13,7 @@ from storeengine.nodes.records import DELETED_VERSION, SchemaVersion
 
 def reserve(last_serial: int) -> int:
     """The archive's own ids will not do: this cluster's nodes may know them as deleted."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT nextval(pg_get_serial_sequence(%s, 'id'))", [CatalogEntry._meta.db_table])
-        return Reservation.objects.create(id=cursor.fetchone()[0], last_serial=last_serial).id
+    return Reservation.objects.create(id=entries.next_id(), last_serial=last_serial).id
 
 
 def abandon_all() -> None:

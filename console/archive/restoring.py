@@ -28,6 +28,7 @@ from console.archive.parts import (
 )
 from console.archive.patience import PATIENCE_S, patiently
 from console.archive.registry import RECORDS
+from console.archive.release import check_release
 from console.backups.models import BackupEntry
 from console.cluster import events
 from console.cluster.models import Node, Range, RingChange
@@ -48,11 +49,12 @@ def restore(
     with exclusively("restore") as is_mine:
         if not is_mine:
             raise ArchiveError("Another restore is filling this cluster.")
+        check_release()
         _check_empty()
         _check_ring(inventory)
         reservations.abandon_all()
         try:
-            restoration = _Restoration(source, inventory)
+            restoration = Restoration(source, inventory)
             restoration.fill(on_progress)
             notes = restoration.publish()
         except BaseException:
@@ -65,12 +67,13 @@ def restore(
     return notes
 
 
-class _Restoration:
+class Restoration:
     def __init__(self, source: IO[bytes], inventory: Inventory) -> None:
         self._source = source
         self._inventory = inventory
         self._new_ids: dict[int, int] = {}
         self._tables: dict[int, Table] = {}
+        self._last_ring_change = RingChange.objects.first()
         for head in inventory.heads.values():
             if isinstance(head, TableHead):
                 self._new_ids[head.id] = reservations.reserve(head.definition.last_serial)
@@ -104,6 +107,7 @@ class _Restoration:
 
     def _publish(self) -> list[str]:
         _check_empty()
+        self._check_rows_are_home()
         # If the lock went with a lost connection, another restore may have cleared these rows.
         if Reservation.objects.filter(id__in=self._new_ids.values()).delete()[0] != len(self._new_ids):
             raise ArchiveError("Another restore has taken over this cluster.")
@@ -124,10 +128,16 @@ class _Restoration:
             notify(topic)
         return loader.notes
 
+    def _check_rows_are_home(self) -> None:
+        """A move carries the leaderless rows of only those tables that the catalog names."""
+        has_leaderless = any(table.definition.replication for table in self._tables.values())
+        if has_leaderless and RingChange.objects.first() != self._last_ring_change:
+            raise ArchiveError("The ring changed during the restore. Run it again once that has ended.")
+
 
 def _check_empty() -> None:
     counts = {"table": CatalogEntry.objects.count(), "queue": QueueEntry.objects.count()}
-    counts["on-demand backup"] = BackupEntry.objects.exclude(status=BackupEntry.Status.DELETED).count()
+    counts["on-demand backup"] = BackupEntry.objects.count()
     counts |= {kind.noun: kind.rows.count() for kind in RECORDS.values() if kind.noun and not kind.merges}
     if found := in_words(counts):
         demo = " The demo's tables count too." if Demo.with_table().exists() else ""

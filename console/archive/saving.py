@@ -11,6 +11,7 @@ from console.archive.frames import FrameWriter
 from console.archive.inventory import Inventory
 from console.archive.parts import Part, Start, encode
 from console.archive.registry import RECORDS
+from console.archive.release import check_release
 from console.cluster.models import Range
 from console.costs.models import Verification
 from console.drills.models import Run
@@ -18,6 +19,7 @@ from console.experiments.models import ExperimentRun
 
 
 def save(target: IO[bytes], on_progress: Callable[[Inventory], None] = lambda _: None) -> Inventory:
+    check_release()
     writer, inventory = FrameWriter(target), Inventory()
 
     def put(parts: Iterable[Part]) -> None:

@@ -7,11 +7,14 @@ from django.db.migrations.loader import MigrationLoader
 
 def migrate_control(verbosity: int = 1) -> None:
     """Bring it up to this release. Django alone would go on with one that a newer release has migrated."""
-    loader = MigrationLoader(connection)
-    replaced = {key for migration in loader.replacements.values() for key in migration.replaces}
-    if unknown := loader.applied_migrations.keys() - loader.disk_migrations.keys() - replaced:
+    if unknown := unknown_migrations(MigrationLoader(connection)):
         raise CommandError(
             f"The control database is from a newer Ringside: this one lacks its migration "
             f"{'.'.join(min(unknown))}. Upgrade Ringside."
         )
     call_command("migrate", interactive=False, skip_checks=True, verbosity=verbosity)
+
+
+def unknown_migrations(loader: MigrationLoader) -> set[tuple[str, str]]:
+    replaced = {key for migration in loader.replacements.values() for key in migration.replaces}
+    return loader.applied_migrations.keys() - loader.disk_migrations.keys() - replaced

@@ -18,7 +18,7 @@ from tests.support.crowd import crowd
 from tests.support.designs import notes
 from tests.support.drill_runs import finished, start
 from tests.support.dynamodb import index, key, puts, table_request
-from tests.support.faults import busiest_leader, fault
+from tests.support.faults import busiest_leader, fault, set_fault
 from tests.support.streams import Consumer, stream_of
 from tests.support.tables import EVERY_TYPE, RestTable
 from tests.support.waiting import wait_for
@@ -93,7 +93,7 @@ def add_records(cluster):
     created(cluster, "designs/", design=to_document(notes()))
     created(cluster, "drills/", source=DRILL)
     finished(cluster, start(cluster, DRILL))
-    created(cluster, "schedules/", drill="mine", every_s=86400)
+    created(cluster, "schedules/", drill="mine", every_s=86400, enabled=False)
     created(cluster, "sequences/", name="invoices", start=1000)
     created(cluster, "sequences/invoices/next/", idempotency_key="first")
     created(cluster, "users/", username="ada", password=secrets.token_hex(), role="viewer")
@@ -239,8 +239,15 @@ def test_a_restore_that_is_ended_shows_nothing(saved, empty, ending):
 
 @pytest.fixture(scope="module")
 def restored(saved, empty):
+    """From a pipe, while a node crashes and returns."""
+    reserved = "SELECT coalesce(max(id), 0) FROM archive_reservation"
+    left_over = control(empty, reserved)
     with command("restore", "-", "--data", empty.data, stdin=subprocess.PIPE) as restore:
-        restore.communicate(saved.path.read_bytes())
+        restore.stdin.write(saved.path.read_bytes())
+        restore.stdin.close()
+        wait_for(lambda: control(empty, reserved) > left_over or restore.poll() is not None, 120)
+        set_fault(empty, kind="crash", node="n2", seconds=2)
+    empty.wait_healthy()
     assert restore.returncode == 0
     assert control(empty, "SELECT * FROM archive_reservation") == []
     return empty

@@ -7,6 +7,8 @@ import pytest
 from console.archive.parts import Items, TableHead, read_parts
 from storeengine.items.stored import StoredItem
 from tests.support.cluster import ringside
+from tests.support.crowd import crowd
+from tests.support.dynamodb import key
 from tests.support.tables import EVERY_TYPE, rest_table
 
 ITEM = {"pk": {"S": "a"}, **EVERY_TYPE}
@@ -20,21 +22,37 @@ def table(cluster):
 
 
 @pytest.fixture(scope="module")
-def archive(cluster, table, tmp_path_factory):
-    path = tmp_path_factory.mktemp("archive") / "cluster.ringside"
-    done = ringside("backup", path, **cluster.settings)
+def saved(cluster, table, tmp_path_factory):
+    """An archive made under load, and the items that were acknowledged before it."""
+    path, acknowledged = tmp_path_factory.mktemp("archive") / "cluster.ringside", table.items()
+
+    def put(client, chance):
+        item = key(chance.randbytes(8).hex())
+        client.put_item(TableName=table.name, Item=item)
+        acknowledged.append(item)
+
+    with crowd(cluster, put):
+        before = list(acknowledged)
+        done = ringside("backup", path, **cluster.settings)
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
-    return path
+    return path, before
 
 
-def test_a_backup_is_one_private_file_with_the_items(archive, table):
+@pytest.fixture(scope="module")
+def archive(saved):
+    return saved[0]
+
+
+def test_a_backup_is_one_private_file_with_every_earlier_write(saved, table):
+    archive, acknowledged = saved
     assert list(archive.parent.iterdir()) == [archive]
     assert stat.S_IMODE(archive.stat().st_mode) == 0o600
     with archive.open("rb") as source:
         parts = list(read_parts(source))
     (head,) = (one for one in parts if isinstance(one, TableHead) and one.definition.name == table.name)
-    (part,) = (one for one in parts if isinstance(one, Items) and one.holder == head.id)
-    assert [StoredItem(item).decode() for item in part.items] == table.items()
+    pieces = [one.items for one in parts if isinstance(one, Items) and one.holder == head.id]
+    items = [StoredItem(item).decode() for piece in pieces for item in piece]
+    assert [item for item in acknowledged if item not in items] == []
 
 
 def test_a_cluster_that_is_not_empty_is_left_alone(cluster, archive):

@@ -18,6 +18,7 @@ from console.archive.frames import FrameWriter
 from console.archive.inventory import Inventory
 from console.archive.parts import Items, Records, Start, encode
 from console.archive.registry import HOLDERS, LEFT_OUT, RECORDS
+from console.archive.saving import save
 from console.costs.models import ScalingActivity
 from console.designs.models import SavedDesign
 from console.drills.models import Run
@@ -62,7 +63,7 @@ def test_records_come_back_exactly_and_new_ones_follow_them():
     SavedDesign.objects.update(updated_at=datetime(2020, 1, 2, 3, 4, 5, 678901, UTC))
     run = make_run("passed")
     run.keep_histories({"sets": [{"value": 1}]})
-    schedule = Schedule.objects.create(drill="random", every_s=600)
+    schedule = Schedule.objects.create(drill="random", every_s=600, enabled=False)
     Firing.objects.create(schedule=schedule, run=run, due_at=timezone.now(), attempt_at=timezone.now())
     before = [list(model.objects.values()) for model in (SavedDesign, Run, Schedule, Firing)]
 
@@ -79,6 +80,32 @@ def test_an_unfinished_run_is_left_out_with_what_refers_to_it():
     Firing.objects.create(schedule=schedule, run=make_run(), due_at=timezone.now(), attempt_at=timezone.now())
     load(empty_out())
     assert (Schedule.objects.count(), Firing.objects.count(), Run.objects.count()) == (1, 0, 0)
+
+
+@pytest.mark.django_db
+def test_schedules_come_back_paused_and_owe_no_webhook():
+    now = timezone.now()
+    schedule = Schedule.objects.create(drill="random", every_s=600, next_at=now)
+    Firing.objects.create(schedule=schedule, due_at=now, attempt_at=now, delivery="pending")
+    assert load(empty_out()) == ["Paused 1 of the schedules. Resume them on the Schedules page."]
+    assert list(Schedule.objects.values_list("enabled", "next_at")) == [(False, None)]
+    assert Firing.objects.get().delivery == "none"
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ("INSERT INTO django_migrations VALUES (DEFAULT, 'tables', '9999_later', now())", "runs a newer"),
+        ("DELETE FROM django_migrations WHERE app = 'queues'", "runs an older"),
+        ("DELETE FROM django_migrations", "holds no cluster"),
+    ],
+)
+def test_a_cluster_of_another_release_is_not_saved(change, cause):
+    with connection.cursor() as cursor:
+        cursor.execute(change)
+    with pytest.raises(ArchiveError, match=cause):
+        save(io.BytesIO())
 
 
 @pytest.mark.django_db
