@@ -1,8 +1,13 @@
 """The nodes that a deployment starts with, as RINGSIDE_NODES lists them."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+
 from console.cluster import outside
 from console.cluster.bootstrap import NodeServer
+from console.cluster.models import Node
 from console.cluster.ring.proposals import MAX_NODES, check_name
+from console.notifications import Topic, notify
 from storeengine.ring.plans import RingError
 
 _FORM = "ZONE=URL for each node, separated by white space"
@@ -18,6 +23,31 @@ def checked(listing: str) -> list[NodeServer]:
             f"RINGSIDE_NODES has {len(entries)} entries, and a ring has at most {MAX_NODES} nodes."
         )
     return [_checked(number, entry) for number, entry in enumerate(entries, 1)]
+
+
+def renew_urls(listing: str) -> Iterator[str]:
+    """Take a new user, password or option for each node at a listed address, and say what came of it.
+
+    A node never follows an entry to another address. A copy of its disk there would pass for it, and lack
+    writes that it has acknowledged.
+    """
+    urls = {}
+    for entry in listing.split():
+        url = entry.partition("=")[2]
+        with suppress(outside.UnusableServerError):
+            urls[outside.checked_address(url)] = url
+    for node in Node.objects.filter(managed=False):
+        url = urls.get(outside.address(node.url), node.url)
+        if url == node.url:
+            continue
+        try:
+            outside.check_holds(url, node)
+        except outside.UnusableServerError as error:
+            yield f"{node.name} keeps its URL. {error}"
+        else:
+            Node.objects.filter(name=node.name, incarnation=node.incarnation).update(url=url)
+            notify(Topic.TOPOLOGY)
+            yield f"{node.name} has a new URL."
 
 
 def _checked(number: int, entry: str) -> NodeServer:

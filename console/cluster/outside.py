@@ -3,7 +3,10 @@
 No message quotes the URL, or libpq's complaint about its form, as either may hold the password.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
+from uuid import UUID
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
@@ -34,15 +37,35 @@ def address(url: str) -> str:
     return f"{host}:{parts.get('port', 5432)}/{parts.get('dbname') or parts.get('user', '')}"
 
 
+def checked_address(url: str) -> str:
+    _parse(url)
+    return address(url)
+
+
 def check(url: str, *, replacing: Node | None = None) -> None:
     """Raise UnusableServerError, with the reason, unless the database at `url` can join or found the ring."""
-    password = _parse(url).get("password")
+    wanted = checked_address(url)
     for node in Node.objects.all():
-        if node != replacing and address(node.url) == address(url):
+        if node != replacing and address(node.url) == wanted:
             raise UnusableServerError(f"This database is in use by this ring, as {node.name}.")
+    with _connected(url) as connection:
+        _examine(connection)
+
+
+def check_holds(url: str, node: Node) -> None:
+    """Raise UnusableServerError, with the reason, unless `url` is a way to the disk of `node`."""
+    with _connected(url) as connection:
+        if node.incarnation not in _incarnations(connection):
+            raise UnusableServerError("This database does not hold that node, or this user cannot read it.")
+
+
+@contextmanager
+def _connected(url: str) -> Iterator[psycopg.Connection]:
+    password = _parse(url).get("password")
     try:
         with psycopg.connect(url, **CONNECTION_OPTIONS) as connection:
-            _examine(connection)
+            connection.execute("SET statement_timeout = '3s'")
+            yield connection
     except (psycopg.Error, UnicodeError) as error:
         reason = str(error).strip().partition("\n")[0]
         reason = reason.replace(password, "***") if password else reason
@@ -67,7 +90,6 @@ def _examine(connection: psycopg.Connection) -> None:
     major = connection.info.server_version // 10_000
     if major < OLDEST_MAJOR:
         raise UnusableServerError(f"PostgreSQL {major} is too old. A node needs {OLDEST_MAJOR} or newer.")
-    connection.execute("SET statement_timeout = '3s'")
     names = {"control_table": f"public.{Node._meta.db_table}", "schemas": [DATA_SCHEMA, FUNCTION_SCHEMA]}
     is_read_only, may_create, is_control, has_schemas = connection.execute(_FACTS, names).fetchall()[0]
     if is_control:
@@ -80,11 +102,15 @@ def _examine(connection: psycopg.Connection) -> None:
         raise UnusableServerError("This user may not create schemas in this database. Grant it CREATE.")
 
 
-def _check_unused(connection: psycopg.Connection) -> None:
+def _incarnations(connection: psycopg.Connection) -> list[UUID]:
     try:
-        incarnations = [row[0] for row in connection.execute("SELECT incarnation FROM node")]
+        return [row[0] for row in connection.execute("SELECT incarnation FROM node")]
     except psycopg.ProgrammingError:
-        incarnations = []
+        return []
+
+
+def _check_unused(connection: psycopg.Connection) -> None:
+    incarnations = _incarnations(connection)
     if node := Node.objects.filter(incarnation__in=incarnations).first():
         raise UnusableServerError(f"This database is in use by this ring, as {node.name}.")
     # A founding that was cut short leaves disks that have never served.

@@ -19,7 +19,7 @@ PASSWORD, TOKEN = "correct horse battery", "t" * 40
 @pytest.fixture
 def prepare(monkeypatch):
     # The test database is migrated already, and finding that out is slow.
-    monkeypatch.setattr("console.cluster.management.commands.prepare.call_command", lambda *_, **__: None)
+    monkeypatch.setattr("console.cluster.management.commands.prepare.migrate_control", lambda *_, **__: None)
 
     def run(nodes, password=PASSWORD, token=TOKEN):
         monkeypatch.setenv("RINGSIDE_NODES", nodes)
@@ -68,6 +68,25 @@ def test_it_upgrades_a_node_but_leaves_an_emptied_one_alone(prepare, url, postgr
     assert "n2 was not upgraded" in prepare("")
     assert on_node(url, "SELECT functions_digest FROM ringside.node") != "older"
     assert look_at_disk(emptied) is None
+
+
+def test_a_node_takes_new_credentials_that_work_but_no_new_address(prepare, url, postgres):
+    def with_option(option):
+        return f"{url}{'&' if '?' in url else '?'}{option}"
+
+    prepare(f"a={url}")
+    renewed = with_option("password=renewed")
+    assert "n1 has a new URL" in prepare(f"nonsense a={renewed}")
+    assert Node.objects.get().url == renewed
+
+    said = prepare(f"a={with_option('user=absent&password=hush')}")
+    assert "n1 keeps its URL" in said
+    assert "hush" not in said
+    copy = postgres.create_database()
+    migrate(copy, 1)
+    on_node(copy, f"UPDATE ringside.node SET incarnation = '{Node.objects.get().incarnation}'")
+    prepare(f"a={copy}")
+    assert Node.objects.get().url == renewed
 
 
 def test_bad_settings_are_refused_before_any_node_is_touched(prepare, url, tmp_path):

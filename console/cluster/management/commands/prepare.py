@@ -51,6 +51,8 @@ class Command(BaseCommand):
             self.stderr.write("With fewer than three zones, the ring does not outlast the loss of one.")
 
     def _upgrade_nodes(self) -> None:
+        for outcome in founders.renew_urls(os.environ.get("RINGSIDE_NODES", "")):
+            self.stdout.write(outcome)
         # A node that is down must not hold up the start of processes, so it is no reason to fail.
         left = bootstrap.upgrade_outside_nodes()
         for name, reason in left.items():
