@@ -8,7 +8,7 @@ from pathlib import Path
 
 from console.launcher.files import sync_folder
 from console.launcher.installation import Installation
-from console.launcher.postgres import initialize
+from console.launcher.postgres import initialize_on_thread
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,11 @@ class Disk:
         except FileNotFoundError:
             return True
 
-    def prepare(self) -> None:
+    async def prepare(self) -> None:
         """Put an empty server on it, if it is blank."""
         if self.is_blank():
             self.folder.parent.mkdir(exist_ok=True)
-            initialize(self.installation, [self.folder])
+            await initialize_on_thread(self.installation, [self.folder])
 
     def erase(self) -> None:
         """Delete the files. They are renamed first, so an interruption cannot leave half a server."""

@@ -1,12 +1,15 @@
 """One PostgreSQL server: its files, its private socket and its processes."""
 
+import asyncio
 import os
 import secrets
 import shutil
+import signal
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -21,6 +24,7 @@ from console.launcher.installation import Installation
 _SUPERUSER = "ringside"
 # With no TCP listener, the port is only a part of the socket's name.
 _PORT = 5432
+_LOOK_EVERY_S = 0.1
 
 _SETTINGS = {
     "listen_addresses": "",
@@ -100,7 +104,22 @@ def written_by(folder: Path) -> int | None:
         return None
 
 
-def initialize(installation: Installation, folders: Sequence[Path], *, durable: bool = True) -> None:
+async def initialize_on_thread(installation: Installation, folders: Sequence[Path]) -> None:
+    """Cancelling this ends initdb too. The launcher could not exit before it, which takes seconds."""
+    cancelled = threading.Event()
+    try:
+        await asyncio.to_thread(initialize, installation, folders, cancelled=cancelled.is_set)
+    finally:
+        cancelled.set()
+
+
+def initialize(
+    installation: Installation,
+    folders: Sequence[Path],
+    *,
+    durable: bool = True,
+    cancelled: Callable[[], bool] = lambda: False,
+) -> None:
     """Make empty servers. Each folder appears whole or not at all, so an interrupted call can be repeated."""
     # Fresh names, as the initdb of a launcher that was killed may still be writing to the old ones.
     drafts = [folder.with_name(f"{folder.name}.new-{secrets.token_hex(4)}") for folder in folders]
@@ -113,6 +132,7 @@ def initialize(installation: Installation, folders: Sequence[Path], *, durable: 
     _initdb(
         installation,
         first,
+        cancelled,
         f"--username={_SUPERUSER}",
         "--auth-local=trust",
         "--auth-host=reject",
@@ -127,7 +147,7 @@ def initialize(installation: Installation, folders: Sequence[Path], *, durable: 
             shutil.copytree(first, draft)
             installation.hand_over(draft)
         if durable:
-            _initdb(installation, draft, "--sync-only")
+            _initdb(installation, draft, cancelled, "--sync-only")
 
     with ThreadPoolExecutor(max_workers=8) as threads:
         list(threads.map(finish, drafts))
@@ -136,18 +156,27 @@ def initialize(installation: Installation, folders: Sequence[Path], *, durable: 
         sync_folder(folder.parent)
 
 
-def _initdb(installation: Installation, folder: Path, *options: str) -> None:
-    with _reachable(installation, folder) as (path, descriptors):
-        answer = subprocess.run(
+def _initdb(installation: Installation, folder: Path, cancelled: Callable[[], bool], *options: str) -> None:
+    with (
+        _reachable(installation, folder) as (path, descriptors),
+        subprocess.Popen(
             [installation.folder / "initdb", "-D", path, *options],
-            capture_output=True,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
             pass_fds=descriptors,
+            process_group=0,
             **installation.process_options(),
-        )
-    if answer.returncode != 0:
-        raise LaunchError(
-            f"initdb failed in {folder}: {' '.join(answer.stderr.decode(errors='replace').split())}"
-        )
+        ) as process,
+    ):
+        complaint = None
+        while complaint is None:
+            if cancelled():
+                os.killpg(process.pid, signal.SIGKILL)
+            with suppress(subprocess.TimeoutExpired):
+                complaint = process.communicate(timeout=_LOOK_EVERY_S)[1]
+    if process.returncode != 0:
+        words = " ".join(complaint.decode(errors="replace").split())
+        raise LaunchError(f"initdb failed in {folder}: {words}")
 
 
 @contextmanager

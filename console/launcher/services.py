@@ -6,7 +6,6 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, Protocol
 
 import psutil
@@ -126,9 +125,11 @@ class Service:
         if self._process is not None:
             self._process.send_signal(number)
         self.thaw()
-        with suppress(TimeoutError):
+        try:
             async with asyncio.timeout(grace_s):
                 await self._ended()
+        except TimeoutError:
+            say(f"{self.name} has not stopped within {grace_s:g} s, and will be killed. Log: {self.log.path}")
 
     def close(self) -> None:
         if self._supervisor is not None:
@@ -161,7 +162,7 @@ class Service:
         """Run it until it ends. Return how it did, or None if a fault is the reason."""
         async with self._lock:
             if self._disk is not None and not self.is_held:
-                await asyncio.to_thread(self._disk.prepare)
+                await self._disk.prepare()
             if self.is_held:
                 return None
             process = self._process = self._program.start(self.log.descriptor)

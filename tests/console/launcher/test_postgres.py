@@ -7,6 +7,7 @@ import psycopg
 import pytest
 
 from console.launcher import processes
+from console.launcher.errors import LaunchError
 from console.launcher.installation import find_postgres
 from console.launcher.postgres import Server, initialize
 from console.launcher.run import Run
@@ -69,3 +70,9 @@ def test_recovers_from_a_zombie_postmaster_and_a_stuck_backend(server, start):
     assert not processes.is_alive(backend)
     _, connection = start()
     assert connection.execute("SELECT number FROM kept").fetchall() == [(7,)]
+
+
+def test_a_cancelled_initdb_is_not_waited_for(tmp_path):
+    with pytest.raises(LaunchError, match="initdb failed"):
+        initialize(find_postgres(), [tmp_path / "n1"], cancelled=lambda: True)
+    assert not (tmp_path / "n1").exists()
