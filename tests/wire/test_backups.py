@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.backups import active, backup, described, restored, scanned
+from tests.support.backups import active, backup, described, restored, scanned, start_backup
 from tests.support.carts import Carts, carts_table
 from tests.support.dynamodb import index, key, puts
 from tests.support.refusals import refused
@@ -108,6 +108,19 @@ def test_a_leaderless_table_keeps_its_settings_and_siblings(cluster, client):
             assert versions == ["AB", "AC"]
             copy.put("ada", "ABC", context)
             assert (copy.get("ada")[0], carts.get("ada")[0]) == (["ABC"], ["AB", "AC"])
+
+
+def test_backups_are_listed_oldest_first_a_page_at_a_time(client, source, arn):
+    def pages(**filters):
+        found = client.get_paginator("list_backups").paginate(TableName=source, **filters)
+        return [[one["BackupArn"] for one in page["BackupSummaries"]] for page in found]
+
+    second = start_backup(client, source)
+    assert pages(Limit=1) == [[arn], [second]]
+    assert pages(BackupType="ALL") == [[arn, second]]
+    assert pages(BackupType="SYSTEM") == pages(TimeRangeUpperBound=1) == [[]]
+    client.delete_backup(BackupArn=second)
+    assert pages(TimeRangeLowerBound=1) == [[arn]]
 
 
 def test_refusals_name_their_cause(client, source, arn):

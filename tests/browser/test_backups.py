@@ -1,0 +1,31 @@
+from playwright.sync_api import expect
+
+from tests.support.tables import RestTable, rest_table
+from tests.support.waiting import wait_for
+
+
+def test_back_up_a_table_restore_it_and_delete_the_backup(cluster, sign_in):
+    with rest_table(cluster, id="S") as table:
+        table.put(item := {"id": {"S": "kept"}})
+        page = sign_in(cluster, f"/tables/{table.name}/")
+        page.get_by_role("navigation", name="Table").get_by_role("link", name="Backups").click()
+        expect(page.get_by_text("No backups of this table")).to_be_visible()
+        dialog = page.get_by_role("dialog")
+
+        page.get_by_role("button", name="New backup").click()
+        dialog.get_by_label("Name of the backup").fill("nightly")
+        dialog.get_by_role("button", name="Back up").click()
+        expect(page.locator("#backups tbody tr")).to_contain_text("Available")
+
+        page.get_by_role("button", name="Restore nightly").click()
+        dialog.get_by_role("button", name="Restore").click()
+        expect(dialog).to_have_count(0)
+        copy = RestTable(cluster, f"{table.name}-restored")
+        expect(page.get_by_role("link", name=copy.name)).to_be_visible()
+
+        page.get_by_role("button", name="Delete nightly").click()
+        dialog.get_by_role("button", name="Delete").click()
+        expect(page.get_by_text("No backups of this table")).to_be_visible()
+        wait_for(lambda: copy.describe()["TableStatus"] == "ACTIVE")
+        assert copy.items() == [item]
+        copy.rest("DELETE")
