@@ -27,29 +27,33 @@ function size(bytes) {
   return `${figure(bytes / 1024 ** power)} ${SIZE_UNITS[power]}`;
 }
 
-const bar = (label, value, max, obstacle) => [
-  h("p", { class: "row" }, h("progress", { value, max: max || 1, "aria-label": label }), label),
-  obstacle && h("p", { class: "notice warning" }, icon("warning"), `Waiting. ${obstacle}`),
-];
+const bar = (label, value, max) => h("p", {}, label, h("progress", { value, max: max || 1, "aria-label": label }));
 
 function state(backup) {
-  if (backup.status === "CREATING") return bar("Copying", backup.ranges_done, backup.ranges, backup.obstacle);
+  if (backup.status === "CREATING") return bar("Copying", backup.ranges_done, backup.ranges);
   return [
     h("span", { class: "status ok" }, icon("ok"), "Available"),
-    backup.restores.map(({ table, items_done: done, obstacle }) => bar(`Restoring as ${table}`, done, backup.item_count, obstacle)),
+    backup.restores.map(({ table, items_done: done }) => bar(`Restoring as ${table}`, done, backup.item_count)),
   ];
 }
+
+const waiting = (subject, obstacle) => obstacle !== "" && h("p", { class: "notice warning" }, icon("warning"), `${subject} is waiting. ${obstacle}`);
+
+const obstacles = ({ name, obstacle, restores }) => [
+  waiting(`Backup ${name}`, obstacle),
+  restores.map((restore) => waiting(`The restore of ${restore.table}`, restore.obstacle)),
+];
 
 const button = (action, label, { id, name }, disabled) => h("button", {
   type: "button", class: "button small", disabled, "data-action": action, "data-id": id, "data-needs": "admin", "aria-label": `${label} ${name}`,
 }, label);
 
 const COLUMNS = [
-  { title: "Name", cell: ({ name, arn }) => h("strong", { class: "truncate", title: arn }, name) },
+  { title: "Name", cell: ({ name, arn }) => h("strong", { class: "name", title: arn }, name) },
   {
     title: "Table",
     cell: ({ table, mode }) => [
-      h("span", { class: "truncate" }, facts.tables.includes(table) ? tableLink(table) : table),
+      h("span", { class: "name" }, facts.tables.includes(table) ? tableLink(table) : table),
       mode === "leaderless" && [" ", h("span", { class: "badge" }, "Leaderless")],
     ],
   },
@@ -95,6 +99,7 @@ async function refresh() {
     if (mine !== turn) return;
     backups = found;
     patch(byId("backups"), backups.length ? list() : empty());
+    patch(byId("obstacles"), backups.map(obstacles));
     byId("more").hidden = !hasMore;
     patch(byId("problem"));
   } catch (error) {
