@@ -36,6 +36,7 @@ OF_VIEWS: dict[str, dict[str, str]] = {
     "TagsEndpoint": _area("table", create="tag", destroy="untag"),
     "ScalingEndpoint": {"update": "table.set_scaling"},
     "StatementsEndpoint": dict.fromkeys(("execute", "batch", "transaction"), "item.partiql"),
+    "TraceEndpoint": {"trace": "item.trace_write"},
     "TransactionsEndpoint": {"write": "item.transact"},
     "BackupsEndpoint": _area("backup", restore="restore"),
     "ImportsEndpoint": {"create": "transfer.import"},
