@@ -7,6 +7,7 @@ from django.db import connection
 from django.utils import timezone
 
 from console.drills import runs, surroundings
+from console.audit.models import Entry
 from console.drills.models import Run
 from console.drills.roles import Cast
 from console.schedules.deliveries import deliver_next
@@ -85,6 +86,7 @@ def test_missed_times_fire_once_and_the_interval_keeps_its_beat():
     assert not Run.objects.exists()
     fire_due(schedule.next_at + 5.5 * HOUR)
     assert Firing.objects.get().run == Run.objects.get()
+    assert list(Entry.objects.values_list("via", "action")) == [("schedule", "run.start")]
     assert Schedule.objects.get().next_at == schedule.next_at + 6 * HOUR
 
 
