@@ -6,8 +6,8 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from console.drills import runs, surroundings
 from console.audit.models import Entry
+from console.drills import runs, surroundings
 from console.drills.models import Run
 from console.drills.roles import Cast
 from console.schedules.deliveries import deliver_next
