@@ -1,9 +1,14 @@
+import asyncio
 from contextlib import asynccontextmanager
 
 import pytest
 from channels.testing import WebsocketCommunicator
 from django.conf import settings
+from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
+from django.utils import timezone
 
+from console.accounts import users
 from console.accounts.models import Token
 from console.accounts.tokens import register_token
 from console.asgi import application
@@ -40,8 +45,9 @@ async def opened(headers, path="/ws/cluster/"):
 
 
 async def closing(socket):
-    while (output := await socket.receive_output(WAIT_S))["type"] != "websocket.close":
-        pass
+    async with asyncio.timeout(WAIT_S):
+        while (output := await socket.receive_output(WAIT_S))["type"] != "websocket.close":
+            pass
     return output
 
 
@@ -107,8 +113,26 @@ async def test_a_paced_client_gets_what_it_missed_in_one_message(bearer):
     assert [event["message"] for event in missed] == ["second", "first"]
 
 
-async def test_a_revoked_token_loses_its_socket(bearer, monkeypatch):
+@pytest.mark.parametrize(
+    ("credentials", "revoke"),
+    [
+        pytest.param("bearer", lambda: Token.objects.all().delete(), id="token revoked"),
+        pytest.param("bearer", lambda: User.objects.all().delete(), id="token's user deleted"),
+        pytest.param("session", lambda: User.objects.all().delete(), id="session's user deleted"),
+        pytest.param("session", lambda: Session.objects.all().delete(), id="signed out"),
+        pytest.param("session", lambda: users.change(User.objects.get(), password="new"), id="new password"),
+    ],
+)
+async def test_a_revocation_is_announced_to_open_sockets(bearer, session, monkeypatch, credentials, revoke):
+    monkeypatch.setattr(consumers, "RECHECK_S", 3600)
+    async with opened({"bearer": bearer, "session": session}[credentials]) as socket:
+        await socket.receive_json_from(WAIT_S)
+        await in_control_database(revoke)
+        assert (await closing(socket))["code"] == 4401
+
+
+async def test_a_session_that_expires_loses_its_socket(session, monkeypatch):
     monkeypatch.setattr(consumers, "RECHECK_S", 0)
-    async with opened(bearer) as socket:
-        await in_control_database(Token.objects.all().delete)
+    async with opened(session) as socket:
+        await in_control_database(lambda: Session.objects.update(expire_date=timezone.now()))
         assert (await closing(socket))["code"] == 4401

@@ -3,12 +3,12 @@
 import re
 
 import pytest
-from django.contrib.auth.models import User
 from django.test import Client
 from drf_spectacular.generators import SchemaGenerator
 
 from console.accounts.tokens import register_token
 from console.rest.parsers import MAX_BODY_BYTES, MAX_DEPTH
+from tests.support.accounts import make_user
 
 pytestmark = pytest.mark.django_db
 
@@ -17,7 +17,7 @@ JSON = "application/json"
 
 @pytest.fixture
 def user():
-    user = User.objects.create_user("operator")
+    user = make_user("operator")
     register_token(user, "good")
     return user
 

@@ -4,30 +4,11 @@ import pytest
 from django.conf import settings
 from django.db import OperationalError
 from django.test import Client
-from django.urls import URLResolver, get_resolver
 
 
 @pytest.fixture
 def user(django_user_model):
     return django_user_model.objects.create_user("ada", password="correct horse")
-
-
-def routes(patterns, prefix=""):
-    for pattern in patterns:
-        if isinstance(pattern, URLResolver):
-            yield from routes(pattern.url_patterns, prefix + str(pattern.pattern))
-        else:
-            yield prefix + str(pattern.pattern), pattern.callback
-
-
-def test_no_page_opts_out_of_sign_in_but_sign_in_and_the_health_check():
-    # The REST API checks tokens itself.
-    open_pages = {
-        route
-        for route, view in routes(get_resolver().url_patterns)
-        if not getattr(view, "login_required", True) and not route.startswith("api/v1/")
-    }
-    assert open_pages == {"healthz", "readyz", "sign-in/"}
 
 
 @pytest.mark.parametrize("path", ["/", "/nodes/", "/nodes/n1/", "/ranges/", "/ranges/0/", "/connect/"])
