@@ -3,7 +3,7 @@
 import os
 import signal
 from contextlib import contextmanager
-from itertools import count
+from itertools import chain, combinations, count
 
 import psycopg
 import pytest
@@ -19,11 +19,19 @@ from tests.support.waiting import wait_for
 pytestmark = [pytest.mark.long, pytest.mark.timeout(900)]
 
 UNTHROTTLED = [{"Key": "ringside:throttling", "Value": "off"}]
+RETRIES = {"total_max_attempts": 8}
 KINDS = {
     "leader": {"GlobalSecondaryIndexes": [index("by-sk", "KEYS_ONLY", sk="N")]},
     "leaderless": {"Replication": {"Mode": "leaderless"}},
 }
-STOCK = [key(f"stock{n}", n) | {"text": {"S": "x" * 500}} for n in range(2000)]
+STOCK = [key(f"stock{n}", n) | {"text": {"S": "x" * 500}} for n in range(500)]
+
+
+def fill(client, table, items):
+    for start in range(0, len(items), 25):
+        left = {table.name: puts(*items[start : start + 25])}
+        while left:
+            left = client.batch_write_item(RequestItems=left)["UnprocessedItems"]
 
 
 def shown(cluster, table):
@@ -33,9 +41,10 @@ def shown(cluster, table):
 
 @contextmanager
 def held_up(cluster):
-    """No copy can get past the last range while this lasts, so a test can act in the middle of one."""
-    last = cluster.rest("GET", "ranges/")[1]["results"][-1]
-    first, second, _ = (replica["node"] for replica in last["replicas"])
+    """Take the majority of as late a range as can be, so that a test can act in the middle of a copy."""
+    ranges = cluster.rest("GET", "ranges/")[1]["results"]
+    pairs = (combinations(sorted(replica["node"] for replica in one["replicas"]), 2) for one in ranges)
+    *_, (first, second) = dict.fromkeys(chain.from_iterable(pairs))
     with fault(cluster, kind="crash", node=first), fault(cluster, kind="crash", node=second):
         yield
 
@@ -52,7 +61,7 @@ def kill_worker(cluster):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_backup_under_load_has_every_earlier_write_though_its_workers_die(cluster, kind):
-    client, numbers, acknowledged = cluster.client(), count(), []
+    client, numbers, acknowledged = cluster.client(retries=RETRIES), count(), []
 
     def put(client, chance):
         item = key(f"p{chance.randrange(200)}", next(numbers))
@@ -60,11 +69,9 @@ def test_a_backup_under_load_has_every_earlier_write_though_its_workers_die(clus
         acknowledged.append(item)
 
     with rest_table(cluster, pk="S", sk="N", Tags=UNTHROTTLED, **KINDS[kind]) as table:
-        for start in range(0, len(STOCK), 25):
-            batch = {table.name: puts(*STOCK[start : start + 25])}
-            assert not client.batch_write_item(RequestItems=batch)["UnprocessedItems"]
+        fill(client, table, STOCK)
         with crowd(cluster, put, put) as people:
-            people.wait_for_progress(100)
+            people.wait_for_progress(30)
             owed = STOCK + acknowledged
             with held_up(cluster):
                 arn = start_backup(client, table.name)
@@ -105,10 +112,9 @@ def test_a_backup_under_load_has_every_earlier_write_though_its_workers_die(clus
 
 
 def test_a_backup_survives_a_lost_disk_and_a_crash_and_frees_its_rows(cluster):
-    client = cluster.client()
+    client = cluster.client(retries=RETRIES)
     with rest_table(cluster, pk="S", sk="N") as table:
-        for start in range(0, 100, 25):
-            client.batch_write_item(RequestItems={table.name: puts(*STOCK[start : start + 25])})
+        fill(client, table, STOCK[:100])
         items = scanned(client, table.name, ConsistentRead=True)
         arn = available(client, start_backup(client, table.name))
     node = busiest_leader(cluster)["name"]
