@@ -20,7 +20,7 @@ _BAD_NAME = "A table's name has 3 to 255 letters, digits and _ . -, and no wildc
 
 class NewAccessKeySerializer(StrictShape):
     name = serializers.CharField(max_length=80, help_text="What it is for.")
-    read_only = serializers.BooleanField(default=False)
+    read_only = serializers.BooleanField(default=False)  # type: ignore[assignment]
     tables = serializers.ListField(
         child=serializers.RegexField("^[A-Za-z0-9_.-]{3,255}$", error_messages={"invalid": _BAD_NAME}),
         min_length=1,
@@ -36,7 +36,7 @@ class AccessKeySerializer(Shape):
     access_key_id = serializers.CharField()
     name = serializers.CharField()
     user = serializers.CharField(source="user.username")
-    read_only = serializers.BooleanField()
+    read_only = serializers.BooleanField()  # type: ignore[assignment]
     access = serializers.SerializerMethodField(help_text="What it may do now, given its owner's role.")
     tables = serializers.ListField(child=serializers.CharField(), allow_null=True)
     created_at = serializers.DateTimeField()

@@ -64,7 +64,7 @@ def _announce_keys(**_: Any) -> None:
 @receiver(post_save, sender=settings.AUTH_USER_MODEL)
 def _announce_user(update_fields: frozenset[str] | None, **_: Any) -> None:
     """A key may do no more than its owner, and a new password ends sessions."""
-    if update_fields != {"last_login"}:
+    if update_fields != frozenset({"last_login"}):
         notify(Topic.KEYS)
         notify(Topic.ACCESS)
 

@@ -27,7 +27,7 @@ def text(value: object) -> str:
 def summarize(members: Mapping[str, Any], *, without: str = "") -> dict[str, Any]:
     """The harmless members, and under `also` the names of the others."""
     details: dict[str, Any] = {}
-    others = []
+    others: list[str] = []
     for name, value in members.items():
         if name == without or value is None:
             continue

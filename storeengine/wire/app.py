@@ -155,6 +155,7 @@ class WireApp:
                 if not operation:
                     raise UnknownOperationError("X-Amz-Target must be DynamoDB_20120810.<operation>")
             request = await _decode(body)
+            work: Awaitable[Document]
             if sqs:
                 work = self._call_sqs(sqs, operation, request, zone, key, receive)
             else:
