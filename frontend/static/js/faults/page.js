@@ -35,7 +35,7 @@ follow("tick", () => {
 follow("faults", async () => {
   try {
     const { results } = await rest("GET", "faults/?state=ended");
-    show("ended", results.length > 0 ? table(ENDED, results) : note("No fault has ended yet. Set one above."));
+    show("ended", results.length > 0 ? table(ENDED, results) : note("No fault has ended yet."));
   } catch (error) {
     show("ended", note(`Earlier faults cannot be listed. ${error.message}`));
   }

@@ -20,9 +20,11 @@ function outcome(transfer) {
 function row(transfer) {
   const isImport = transfer.kind === "import";
   const page = `/tables/${transfer.table}/${transfer.kind}/`;
+  // Those pages are closed to viewers.
+  const link = (href, text) => (document.body.dataset.role === "viewer" ? text : h("a", { href }, text));
   return h("tr", { "data-key": transfer.id },
-    h("th", { scope: "row" }, isImport ? h("a", { href: `${page}?transfer=${transfer.id}` }, transfer.filename) : transfer.filename),
-    !table && h("td", {}, isImport ? "Into " : "From ", h("a", { href: page }, transfer.table)),
+    h("th", { scope: "row" }, isImport ? link(`${page}?transfer=${transfer.id}`, transfer.filename) : transfer.filename),
+    !table && h("td", {}, isImport ? "Into " : "From ", link(page, transfer.table)),
     h("td", {}, FORMAT_NAMES[transfer.format]),
     h("td", {}, badge(transfer)),
     h("td", { class: "outcome" }, outcome(transfer)),
