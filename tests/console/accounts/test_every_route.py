@@ -155,22 +155,21 @@ def test_the_checks_of_every_route(who):
     assert wrong == []
 
 
-@pytest.mark.parametrize("who", ["nobody", *ROLES])
-async def test_every_websocket(transactional_db, who):
-    def headers():
-        if who == "nobody":
-            return [[]]
-        user = make_user(who)
-        cookie = "; ".join(f"{name}={one.value}" for name, one in with_session(user).cookies.items())
-        bearer = f"Bearer {tokens.issue(user, 'test')[1]}"
-        return [[(b"cookie", cookie.encode())], [(b"authorization", bearer.encode())]]
+async def test_every_websocket(transactional_db):
+    def callers():
+        yield "nobody", []
+        for role in ROLES:
+            user = make_user(role)
+            cookie = "; ".join(f"{name}={one.value}" for name, one in with_session(user).cookies.items())
+            yield role, [(b"cookie", cookie.encode())]
+            yield role, [(b"authorization", f"Bearer {tokens.issue(user, 'test')[1]}".encode())]
 
-    for credentials in await in_control_database(headers):
+    for who, credentials in await in_control_database(list, callers()):
         for path, least in SOCKETS.items():
             socket = WebsocketCommunicator(application, path, credentials)
             accepted, _ = await socket.connect(30)
             await socket.disconnect(timeout=30)
-            assert accepted == may(who, least.get("WEBSOCKET")), path
+            assert accepted == may(who, least.get("WEBSOCKET")), (who, path)
 
 
 def is_let_into(url, headers):
