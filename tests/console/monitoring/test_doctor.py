@@ -19,7 +19,7 @@ def test_a_healthy_cluster_has_no_problem(cluster):
     run = ringside("doctor", "--data", cluster.data)
     assert run.returncode == 0, run.stdout + run.stderr
     passed = {line.split()[1] for line in run.stdout.splitlines() if line.startswith("ok")}
-    assert {"control", "ring", "n1", "n6", "api", "engine"} <= passed
+    assert {"control", "ring", "n1", "n3", "api", "engine"} <= passed
 
 
 def test_before_a_first_start_it_checks_the_machine_and_makes_nothing(tmp_path):

@@ -58,7 +58,7 @@ def test_the_ring_is_described_and_every_metric_is_in_the_manual(cluster):
     families = scrape(cluster)
     assert total(families, "ringside_ranges") == 32
     assert total(families, "ringside_node_replicas") == 3 * 32
-    assert total(families, "ringside_node_state") == 6
+    assert total(families, "ringside_node_state") == cluster.rest("GET", "nodes/")[1]["count"]
     assert total(families, "ringside_processes", role="engine") >= 1
     manual = (Path(__file__).parents[3] / "docs/monitoring.md").read_text()
     listed = re.findall(r"^\| `(ringside_\w+)`", manual, re.MULTILINE)

@@ -16,7 +16,7 @@ from pytest_ringside.throwaway import free_ports
 from tests.support.cluster import one_more
 from tests.support.waiting import wait_for
 
-_BLOCKED = "SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'designs_design'::regclass"
+_BLOCKED = "SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'designs_saveddesign'::regclass"
 
 
 def listens(port):
@@ -36,7 +36,7 @@ def test_web_finishes_its_requests_and_sends_websockets_away(cluster, capfd):
             ThreadPoolExecutor() as threads,
             psycopg.connect(cluster.settings["RINGSIDE_CONTROL_URL"]) as control,
         ):
-            control.execute("LOCK designs_design")
+            control.execute("LOCK designs_saveddesign")
             reply = threads.submit(other.rest, "GET", "designs/?search=private")
             wait_for(lambda: control.execute(_BLOCKED).fetchone()[0], 120)
             web.send_signal(signal.SIGTERM)
