@@ -14,7 +14,8 @@ followTheme();
 SwaggerUIBundle({
   url: document.getElementById("schema").href,
   domNode: document.getElementById("reference"),
-  deepLinking: true,
+  // Its links would lie inside buttons, where screen readers lose them.
+  deepLinking: false,
   defaultModelsExpandDepth: -1,
   // The default is a service on the internet.
   validatorUrl: null,

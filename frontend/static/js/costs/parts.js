@@ -7,7 +7,7 @@ import { usd } from "./words.js";
 export const card = (title, note, ...body) => h("section", { class: "card", "data-key": title, "aria-label": title },
   h("header", { class: "card-header" }, h("h2", {}, title), note && h("span", { class: "muted" }, note)), body);
 
-export const grid = (columns, rows, ...more) => h("div", { class: "table-scroll" },
+export const grid = (columns, rows, ...more) => h("div", { class: "table-scroll", tabindex: 0 },
   h("table", { class: "data costs" }, tableHead(columns), h("tbody", {}, rows.map((row) => tableRow(columns, row))), more));
 
 export const usdColumn = (title, amount) => ({ title, class: "number", cell: (row) => usd(amount(row)) });

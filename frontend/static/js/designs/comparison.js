@@ -8,7 +8,7 @@ import { cardHeader, dataTable, empty, priceChange, unitsOf } from "./parts.js";
 
 const holder = document.getElementById("comparison");
 const absent = () => h("span", { class: "muted" }, "none");
-const card = (title, note, content) => h("section", { class: "card", "aria-label": title }, cardHeader(title, note), h("div", { class: "table-scroll" }, content));
+const card = (title, note, content) => h("section", { class: "card", "aria-label": title }, cardHeader(title, note), h("div", { class: "table-scroll", tabindex: 0 }, content));
 const stat = (label, value, note) => h("div", { class: "stat" }, h("dt", {}, label), h("dd", {}, value, h("small", {}, note)));
 
 function draw({ left, right, differences, patterns }) {

@@ -38,7 +38,7 @@ const ofTable = (draw) => () => {
   ];
 };
 
-const besideSamples = (form) => (place) => h("div", { class: "workbench" }, h("div", { class: "stack tight" }, form(place)), h("div", { class: "preview" }, samplesPanel(place, { isBeside: true })));
+const besideSamples = (form) => (place) => h("div", { class: "workbench" }, h("div", { class: "stack tight" }, form(place)), h("div", { class: "preview", tabindex: 0 }, samplesPanel(place, { isBeside: true })));
 
 const TABS = new Map(Object.entries({
   patterns: { title: "Patterns", size: () => design.patterns.length, draw: patternsPanel },

@@ -80,7 +80,7 @@ function outcome(path, pattern, found) {
     found?.result && resultOf(pattern, found.result),
     found?.request && h("div", { class: "stack", "data-key": "request" },
       h("h3", {}, `${found.operation} request`),
-      h("div", { class: "code" }, h("pre", { id: "request" }, compact(found.request)),
+      h("div", { class: "code" }, h("pre", { id: "request", tabindex: 0 }, compact(found.request)),
         h("button", { type: "button", class: "button small", "data-copy": "request", "aria-label": "Copy the request" }, icon("copy"), "Copy"))));
 }
 

@@ -41,7 +41,7 @@ export function descentGraph({ ancestors, siblings }) {
   const words = siblings.map(({ parents }, index) =>
     `${title(index)} descends from ${parents.map((parent) => boxes[parent].label).join(" and ") || "nothing"}.`).join(" ");
   return h("figure", { class: "descent" },
-    h("div", { class: "table-scroll" }, svg("svg", { width, height, role: "img", "aria-label": words },
+    h("div", { class: "table-scroll", tabindex: 0 }, svg("svg", { width, height, role: "img", "aria-label": words },
       boxes.map((box) => box.parents.map((parent) => edge(boxes[parent], box))),
       boxes.map(drawn))),
     h("figcaption", { class: "hint" },
