@@ -78,14 +78,15 @@ class _Api:
     async def _is_ready(self) -> bool:
         """Whether every range answers a consistent read."""
         coordinator = self._cluster.coordinator
-        caller = coordinator.caller(timeout_s=READY_TIMEOUT_S)
-        outcomes = await asyncio.gather(
-            *(
-                coordinator.read(caller, range_id, ANY_SCHEMA, [], consistent=True)
-                for range_id in self._cluster.topology.routes
-            ),
-            return_exceptions=True,
-        )
+        # The reads keep the usual deadline. A call that misses its own has its connection closed, so on a
+        # busy machine each probe would start on a new and slower one.
+        caller, ranges = coordinator.caller(), self._cluster.topology.routes
+        reads = (coordinator.read(caller, range_id, ANY_SCHEMA, [], consistent=True) for range_id in ranges)
+        try:
+            async with asyncio.timeout(READY_TIMEOUT_S):
+                outcomes = await asyncio.gather(*reads, return_exceptions=True)
+        except TimeoutError:
+            return False
         return not any(isinstance(outcome, BaseException) for outcome in outcomes)
 
 
