@@ -4,6 +4,7 @@ import secrets
 import signal
 import subprocess
 from collections import Counter
+from contextlib import contextmanager
 from itertools import count
 from types import SimpleNamespace
 
@@ -155,8 +156,15 @@ class Writers:
         self.acknowledged.append(("sent", body))
 
 
+@contextmanager
 def command(*arguments, **streams):
-    return subprocess.Popen([*RINGSIDE, *map(str, arguments)], env=clean_environment(), **streams)
+    """It is awaited at the end, unless the test has failed: it may be blocked by the test."""
+    with subprocess.Popen([*RINGSIDE, *map(str, arguments)], env=clean_environment(), **streams) as process:
+        try:
+            yield process
+        except BaseException:
+            process.kill()
+            raise
 
 
 @pytest.fixture(scope="module")
@@ -201,7 +209,8 @@ def control(cluster, query):
 def item_rows(cluster):
     """On one node, which holds every range."""
     with psycopg.connect(control(cluster, "SELECT url FROM cluster_node")[0][0]) as connection:
-        return connection.execute("SELECT count(*) FROM ringside.rows WHERE table_id > 0").fetchone()[0]
+        (rows,) = connection.execute("SELECT count(*) FROM ringside.stored_row WHERE table_id > 0").fetchone()
+    return rows
 
 
 def assert_looks_empty(cluster):
