@@ -7,7 +7,7 @@ from benchmarks.zones.waiting import FailedError
 
 _DRILL = """
 name: across-machines
-seconds: 10
+seconds: 30
 workloads: [{kind: counters, rate: 40}]
 faults: [{at: 2, kind: split, zone: busiest-zone, seconds: 4}]
 objectives: {lost_writes: 0}
