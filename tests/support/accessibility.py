@@ -10,7 +10,8 @@ _EXAMINE = """async (selector) => {
     for (const [theme, runOnly] of [["light"], ["dark", ["color-contrast", "link-in-text-block"]]]) {
         root.dataset.theme = theme;
         document.getAnimations().forEach((one) => one instanceof CSSTransition && one.finish());
-        const { violations } = await axe.run(selector, { runOnly, resultTypes: ["violations"], preload: false });
+        const options = { runOnly, resultTypes: ["violations"], preload: false };
+        const { violations } = await axe.run(selector, options);
         for (const { id, impact, nodes } of violations) {
             if (impact !== "serious" && impact !== "critical") continue;
             for (const { html, failureSummary } of nodes.slice(0, 3)) {
