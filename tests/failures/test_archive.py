@@ -85,9 +85,9 @@ def add_queues(cluster):
     arn = sqs.get_queue_attributes(QueueUrl=dead, AttributeNames=["QueueArn"])["Attributes"]["QueueArn"]
     policy = {"RedrivePolicy": f'{{"deadLetterTargetArn": "{arn}", "maxReceiveCount": 5}}'}
     sqs.create_queue(QueueName="jobs", Attributes=policy, tags={"team": "a"})
-    sqs.send_message(QueueUrl=dead, MessageBody="tried")
-    assert sqs.receive_message(QueueUrl=dead, VisibilityTimeout=0, WaitTimeSeconds=10)["Messages"]
-    sqs.send_message(QueueUrl=dead, MessageBody="later", DelaySeconds=900)
+    for body, hidden_s in {"in flight": 43200, "tried": 0}.items():
+        sqs.send_message(QueueUrl=dead, MessageBody=body)
+        assert sqs.receive_message(QueueUrl=dead, VisibilityTimeout=hidden_s, WaitTimeSeconds=10)["Messages"]
 
 
 def add_records(cluster):
@@ -287,14 +287,19 @@ def test_every_message_is_delivered_once(saved, restored):
     assert sqs.list_queue_tags(QueueUrl=url)["Tags"] == {"team": "a"}
 
 
-def test_messages_keep_their_counts_and_delays(restored):
+def test_messages_keep_their_counts_and_timeouts(restored):
     sqs = restored.client(service="sqs")
     url = sqs.get_queue_url(QueueName="dead")["QueueUrl"]
     assert len(sqs.list_dead_letter_source_queues(QueueUrl=url)["queueUrls"]) == 1
-    (message,) = sqs.receive_message(QueueUrl=url, AttributeNames=["All"], WaitTimeSeconds=10)["Messages"]
+    options = {"AttributeNames": ["All"], "WaitTimeSeconds": 10, "VisibilityTimeout": 43200}
+    (message,) = sqs.receive_message(QueueUrl=url, **options)["Messages"]
     assert (message["Body"], message["Attributes"]["ApproximateReceiveCount"]) == ("tried", "2")
-    counts = sqs.get_queue_attributes(QueueUrl=url, AttributeNames=["All"])["Attributes"]
-    assert counts["ApproximateNumberOfMessagesDelayed"] == "1"
+
+    def in_flight():
+        counts = sqs.get_queue_attributes(QueueUrl=url, AttributeNames=["All"])["Attributes"]
+        return counts["ApproximateNumberOfMessagesNotVisible"]
+
+    wait_for(lambda: in_flight() == "2")
 
 
 def test_a_table_is_as_it_was_and_goes_on_working(saved, restored):
