@@ -19,7 +19,7 @@ def before_call(context, case, kwargs):
     if isinstance(case.body, dict):
         case.body = _confined(case.body)
         seconds = case.body.get("seconds")
-        if kind == "faults" and re.fullmatch(r"[\d.]+", str(seconds)) and float(seconds) <= 86_400:
+        if kind == "faults" and re.fullmatch(r"\d+(\.\d+)?", str(seconds)) and float(seconds) <= 86_400:
             case.body["seconds"] = _SHORTEST_FAULT_S
 
 
