@@ -19,7 +19,7 @@ class SignInMiddleware(LoginRequiredMiddleware):
 
     def process_view(
         self, request: HttpRequest, view: Callable[..., Any], *rest: Any
-    ) -> HttpResponseBase | None:  # type: ignore[override]
+    ) -> HttpResponseBase | None:
         if not getattr(view, "login_required", True):
             return None
         # Django calls process_exception only for a view's own errors.

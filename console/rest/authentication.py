@@ -1,7 +1,12 @@
+import copy
+from typing import Any
+
 from django.contrib.auth.models import User
+from django.http import QueryDict
+from drf_spectacular.authentication import SessionScheme
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.openapi import AutoSchema
-from rest_framework.authentication import BaseAuthentication
+from rest_framework.authentication import BaseAuthentication, SessionAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
@@ -20,6 +25,20 @@ class BearerAuthentication(BaseAuthentication):
 
     def authenticate_header(self, request: Request) -> str:
         return 'Bearer realm="Ringside"'
+
+
+class PageAuthentication(SessionAuthentication):
+    """A session, with its CSRF token in the header."""
+
+    def enforce_csrf(self, request: Request) -> None:
+        # Looking for the token in a form would parse the body before the role is checked.
+        bodiless: Any = copy.copy(request._request)
+        bodiless.POST = QueryDict()
+        super().enforce_csrf(bodiless)
+
+
+class _PageScheme(SessionScheme):  # type: ignore[no-untyped-call]
+    target_class = "console.rest.authentication.PageAuthentication"
 
 
 class _BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]

@@ -2,7 +2,6 @@ from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 from django.contrib.auth.models import User
-from rest_framework.authentication import SessionAuthentication
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -10,7 +9,7 @@ from rest_framework.serializers import BaseSerializer
 from rest_framework.viewsets import GenericViewSet
 
 from console.accounts import roles
-from console.rest.authentication import BearerAuthentication
+from console.rest.authentication import BearerAuthentication, PageAuthentication
 from storeengine.items.types import Document
 
 
@@ -18,7 +17,7 @@ class Endpoint(GenericViewSet[Any]):
     """Every REST view is one of these, so who may do what is checked here alone. See `roles.requires`."""
 
     # The first class decides that a stranger gets 401 and not 403.
-    authentication_classes = [BearerAuthentication, SessionAuthentication]
+    authentication_classes = [BearerAuthentication, PageAuthentication]
     permission_classes = [IsAuthenticated]
     http_method_names = ["get", "head", "post", "put", "patch", "delete"]
 

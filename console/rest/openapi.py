@@ -10,7 +10,7 @@ from console.rest.serializers import ProblemSerializer
 
 
 class Schema(AutoSchema):
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         return f"{super().get_description()}\n\nLeast role: {self._role()}.".lstrip()
 
     def get_extensions(self) -> dict[str, Any]:

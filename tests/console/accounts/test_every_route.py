@@ -19,7 +19,6 @@ from websockets.sync.client import connect
 from console.accounts import tokens
 from console.accounts.roles import requirement_of
 from console.asgi import application
-from console.database import in_control_database
 from console.rest.base import Endpoint
 from tests.support.accounts import ROLES, Browser, make_user, person_on, with_session, with_token
 
@@ -155,16 +154,19 @@ def test_the_checks_of_every_route(who):
     assert wrong == []
 
 
-async def test_every_websocket(transactional_db):
-    def callers():
-        yield "nobody", []
-        for role in ROLES:
-            user = make_user(role)
-            cookie = "; ".join(f"{name}={one.value}" for name, one in with_session(user).cookies.items())
-            yield role, [(b"cookie", cookie.encode())]
-            yield role, [(b"authorization", f"Bearer {tokens.issue(user, 'test')[1]}".encode())]
+@pytest.fixture
+def callers(transactional_db):
+    found = [("nobody", [])]
+    for role in ROLES:
+        user = make_user(role)
+        cookie = "; ".join(f"{name}={one.value}" for name, one in with_session(user).cookies.items())
+        found.append((role, [(b"cookie", cookie.encode())]))
+        found.append((role, [(b"authorization", f"Bearer {tokens.issue(user, 'test')[1]}".encode())]))
+    return found
 
-    for who, credentials in await in_control_database(list, callers()):
+
+async def test_every_websocket(callers):
+    for who, credentials in callers:
         for path, least in SOCKETS.items():
             socket = WebsocketCommunicator(application, path, credentials)
             accepted, _ = await socket.connect(30)

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from drf_spectacular.generators import SchemaGenerator
 
@@ -52,6 +53,18 @@ def test_a_session_writes_only_with_its_csrf_token(user):
     assert browser.put("/api/v1/demo/", {"running": False}, JSON).status_code == 403
     response = browser.put("/api/v1/demo/", {"running": False}, JSON, headers={"X-CSRFToken": token})
     assert response.status_code == 200
+
+
+def test_a_sessions_role_is_checked_before_its_body_is_read(user):
+    browser = Client(enforce_csrf_checks=True)
+    browser.force_login(user)
+    headers = {"X-CSRFToken": str(browser.get("/reference/").context["csrf_token"])}
+    assert "admin role" in browser.post("/api/v1/users/", "{", JSON, headers=headers).json()["detail"]
+    assert "not JSON" in browser.post("/api/v1/faults/", "{", JSON, headers=headers).json()["detail"]
+    assert "CSRF" in browser.post("/api/v1/faults/heal/").json()["detail"]
+    upload = {"file": SimpleUploadedFile("empty.json", b"")}
+    reply = browser.post("/api/v1/designs/import/", upload, headers=headers).json()
+    assert "empty" in reply["detail"]
 
 
 def test_the_reference_needs_sign_in(client):
