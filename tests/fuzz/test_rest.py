@@ -54,7 +54,7 @@ def furnish(cluster):
 
 def test_previews_and_filtered_lists_take_anything(cluster, tmp_path):
     harmless = re.compile(r"POST [^{]*/(preview|risks|check)/$|GET /api/v1/(events|audit|conflicts)/$")
-    options = ["--phases", "fuzzing", "--max-examples", "8", "--generation-deterministic"]
+    options = ["--phases", "fuzzing", "--max-examples", "8", "--seed", "1"]
     outcome = fuzz(cluster, tmp_path, harmless.match, *options)
     outcome.assert_no_500()
     assert {200, 400} <= {call["status"] for call in outcome.calls}
