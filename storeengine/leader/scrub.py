@@ -115,10 +115,10 @@ class RangeScrub:
                 raise _TooEarlyError
             return taken
 
-        reads = await ask(route.voters, Read(route.range_id))
+        reads = await self._ask(route, dict.fromkeys(route.voters, Read(route.range_id)))
         # A replica that is stuck on a damaged row is far behind, and is the one that most needs this.
         held = {member: r.state.last.position for member, r in reads.items() if r.state.follows(route.epoch)}
-        trimmed = max(read.state.base for read in reads.values())
+        trimmed = max((read.state.base for read in reads.values()), default=0)
         held = {member: position for member, position in held.items() if position >= trimmed}
         if not route.is_quorum(held):
             raise _TooEarlyError
