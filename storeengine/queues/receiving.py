@@ -1,8 +1,9 @@
 """Handing out a queue's visible messages, and putting aside those that are too old or too often received."""
 
 import asyncio
-from collections.abc import Awaitable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from storeengine.errors import OutcomeUnknownError, RequestError, StaleSchemaError, UnavailableError
 from storeengine.leader.coordinator import Caller, all_of
@@ -95,7 +96,7 @@ class Receive:
                 taken[one] = one.take(wanted)
                 wanted -= len(taken[one])
         try:
-            await all_of(self._trying(one, self._claim(one, seen)) for one, seen in taken.items())
+            await all_of(self._trying(one, partial(self._claim, one, seen)) for one, seen in taken.items())
         finally:
             for one, seen in taken.items():
                 one.release(seen)
@@ -104,12 +105,14 @@ class Receive:
     async def _refill(self) -> bool:
         """Returns whether any bin had to be read."""
         unread = {one: since for one, since in self._open.items() if not one.has_seen_all(since)}
-        await all_of(self._trying(one, one.refill(self.caller, since)) for one, since in unread.items())
+        await all_of(
+            self._trying(one, partial(one.refill, self.caller, since)) for one, since in unread.items()
+        )
         return bool(unread)
 
-    async def _trying(self, shortlist: Shortlist, work: Awaitable[None]) -> None:
+    async def _trying(self, shortlist: Shortlist, work: Callable[[], Awaitable[None]]) -> None:
         try:
-            await work
+            await work()
         except (UnavailableError, OutcomeUnknownError) as error:
             del self._open[shortlist]
             self._failure = error

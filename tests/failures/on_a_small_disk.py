@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import shutil
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from hashlib import shake_128
@@ -24,6 +25,7 @@ DISK = Path(os.environ["SMALL_DISK"])
 BALLAST = DISK / "ballast"
 LEADERLESS = {"Mode": "leaderless", "N": 3, "R": 2, "W": 2, "Merge": "siblings"}
 TABLES = ("led", "leaderless")
+SERVERS = ("control", "n1", "n2", "n3")
 RETRIES = {"total_max_attempts": 8}
 FULL = "The data folder's disk is full"
 
@@ -152,6 +154,12 @@ def test_with_no_byte_left_nothing_acknowledged_is_lost(cluster, filler):
             # A server that cannot make the next 4 MiB file of its log gives back what it had of it.
             messages = filler.until_errors(lambda _: shutil.disk_usage(DISK).free < 4 << 20)
             assert any(re.search("disk (of n. )?is full", message) for message in messages)
+            # The worst moment for a crash, as recovery needs room too.
+            for name in SERVERS:
+                if pid := cluster.pids()[name]:
+                    os.kill(pid, signal.SIGKILL)
+            with leaving_free(0):
+                wait_for(lambda: all(f"Restarting {name}" in cluster.output for name in SERVERS), 120)
         cluster.wait_healthy(180)
         filler.wait_until_taken()
         counters.wait_until_all_advance()

@@ -37,7 +37,7 @@ def test_snippets_name_this_endpoint(admin_client, key, settings, name):
 
 
 def test_another_users_key_is_not_shown(client, key):
-    client.force_login(django_user_model.objects.create_user("guest", is_staff=True))
+    client.force_login(make_user("operator"))
     page = client.get("/connect/").text
     assert "You have no key without limits" in page
     assert "MINE" not in page

@@ -62,7 +62,7 @@ const SAMPLE_COLUMNS = [
 export function drawSamples(samples) {
   const none = h("tr", {}, h("td", { colspan: SAMPLE_COLUMNS.length },
     h("div", { class: "empty" }, icon("stream"), h("h2", {}, "No writes yet"),
-      h("p", {}, "They appear as they happen. Point a client at the ", h("a", { href: "/connect/" }, "endpoint"), ", or write from the ", h("a", { href: "/inspector/" }, "Key inspector"), "."))));
+      h("p", {}, "They appear as they happen. Point a client at the endpoint, or write from the ", h("a", { href: "/inspector/" }, "Key inspector"), "."))));
   show("samples", tableHead(SAMPLE_COLUMNS), h("tbody", {}, samples.length > 0 ? samples.map((sample) => tableRow(SAMPLE_COLUMNS, sample)) : none));
 }
 
