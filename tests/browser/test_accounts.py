@@ -30,6 +30,7 @@ def confirm(page, label):
         page.get_by_role("dialog").get_by_role("button", name=label).click()
 
 
+@pytest.mark.long
 def test_an_admin_adds_promotes_and_deletes_a_user(cluster, sign_in, visit):
     name = f"ada-{secrets.token_hex(3)}"
     admin = sign_in(cluster, "/users/")

@@ -1,9 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.tables import RestTable, rest_table
 from tests.support.waiting import wait_for
 
 
+@pytest.mark.long
 def test_back_up_a_table_restore_it_and_delete_the_backup(cluster, sign_in):
     with rest_table(cluster, id="S") as table:
         table.put(item := {"id": {"S": "kept"}})

@@ -17,6 +17,7 @@ def press(page, *names):
         page.get_by_role("button", name=name, exact=True).click()
 
 
+@pytest.mark.long
 def test_a_conflict_from_a_split_appears_without_a_reload_and_is_merged(start_cluster, sign_in):
     cluster = start_cluster("--no-demo")
     with carts_table(cluster) as carts:

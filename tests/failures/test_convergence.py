@@ -1,5 +1,7 @@
 """A leaderless table's replicas become equal by themselves. Unlike a read, an inspection repairs nothing."""
 
+import pytest
+
 from tests.support.carts import cart, cart_key, carts_table
 from tests.support.faults import fault
 from tests.support.waiting import wait_for
@@ -20,6 +22,7 @@ def is_everywhere(carts, name, items):
     return [held for _, held in holders(carts, name)] == [items] * 3
 
 
+@pytest.mark.long
 def test_a_wiped_node_is_refilled_and_no_deleted_item_returns(cluster):
     client = cluster.client()
 
