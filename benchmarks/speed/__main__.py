@@ -6,11 +6,12 @@ import signal
 import statistics
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 from benchmarks.speed import chart, loads, measures, servers
 from benchmarks.speed.loads import GET, PUT, Load
-from benchmarks.speed.wrk import Run, loaded
+from benchmarks.speed.wrk import Run, loaded, median
 from console.drills.workloads.client import Endpoint
 
 FAST = "--nodes", 3, "--any-key"
@@ -25,28 +26,21 @@ class Bench:
 
     def rivals(self) -> None:
         print(_RATES)
-        rates: dict[str, dict[str, float]] = {PUT.name: {}, GET.name: {}}
-
-        def compare(name: str, endpoint: Endpoint) -> None:
-            servers.prepare(endpoint)
-            for load in (PUT, GET):
-                rates[load.name][name] = self._rate(name, endpoint, load).rate
-
-        for name, server in (("moto, in memory", servers.moto), ("dynalite, one copy", servers.dynalite)):
-            with server() as endpoint:
-                compare(name, endpoint)
-        with servers.ringside(*FAST) as cluster:
+        with servers.moto() as moto, servers.dynalite() as dynalite, servers.ringside(*FAST) as cluster:
             epochs, endpoint = measures.epochs(cluster), servers.endpoint_of(cluster)
-            compare(OURS, endpoint)
+            endpoints = {"moto, in memory": moto, "dynalite, one copy": dynalite, OURS: endpoint}
+            for one in endpoints.values():
+                servers.prepare(one)
+            rates = {load.name: self._rates(endpoints, load) for load in (PUT, GET)}
             with servers.client(endpoint) as client:
                 servers.create_table(client, "hot", throttling=False)
-            hot = self._rate(OURS, endpoint, loads.hot_counter("hot"))
+            hot = self._rates({OURS: endpoint}, loads.hot_counter("hot"))[OURS]
             self._at_most("Failovers under load", sum(measures.epochs(cluster)) - sum(epochs), 0)
         self._options.chart.write_text(chart.draw(rates))
         for load, times in ((PUT, 6), (GET, 12)):
             ours, moto = rates[load.name][OURS], rates[load.name]["moto, in memory"]
             self._at_least(f"{load.name}, times moto", ours / moto, times)
-        self._at_least("Hot counter, times PutItem", hot.rate / rates[PUT.name][OURS], 0.5)
+        self._at_least("Hot counter, times PutItem", hot / rates[PUT.name][OURS], 0.5)
 
     def others(self) -> None:
         print(_RATES)
@@ -58,7 +52,7 @@ class Bench:
             with servers.ringside(*flags) as cluster:
                 servers.prepare(endpoint := servers.endpoint_of(cluster))
                 for load in measured:
-                    self._rate(name, endpoint, load)
+                    self._rates({name: endpoint}, load)
 
     def idle(self) -> None:
         """The default cluster, of six nodes."""
@@ -90,14 +84,21 @@ class Bench:
             for name, (small, large) in measures.times_by_size(cluster, sizes, self._options.seconds).items():
                 self._at_most(f"{name}, {small:.2f} ms and then {large:.2f} ms, times", large / small, 1.5)
 
-    def _rate(self, server: str, endpoint: Endpoint, load: Load) -> Run:
-        with loaded(endpoint, load) as wrk:
-            run = wrk.median(self._options.seconds, self._options.rounds)
+    def _rates(self, endpoints: dict[str, Endpoint], load: Load) -> dict[str, float]:
+        """The servers take turns, so that a machine whose speed drifts favours none."""
+        with ExitStack() as stack:
+            wrks = [stack.enter_context(loaded(endpoint, load)) for endpoint in endpoints.values()]
+            rounds = [[wrk.run(self._options.seconds) for wrk in wrks] for _ in range(self._options.rounds)]
+        runs = dict(zip(endpoints, map(median, zip(*rounds, strict=True)), strict=True))
+        for server, run in runs.items():
+            self._report(server, load, run)
+        return {server: run.rate for server, run in runs.items()}
+
+    def _report(self, server: str, load: Load, run: Run) -> None:
         latencies = " | ".join(f"{ms:.1f} ms" for ms in (run.p50_ms, run.p99_ms, run.p999_ms))
         print(f"| {server} | {load.name} | {run.rate:,.0f} | {latencies} | {run.refused} |", flush=True)
         if run.refused and server.startswith("Ringside"):
             self.misses.append(f"{load.name} was refused {run.refused} times")
-        return run
 
     def _at_least(self, name: str, value: float, limit: float) -> None:
         self._judge(name, value, f"at least {limit:g}", value >= limit)

@@ -3,9 +3,9 @@
 import json
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -43,10 +43,11 @@ class Wrk:
         output = subprocess.run(command, capture_output=True, text=True, check=True, timeout=seconds + 60)
         return Run(**json.loads(output.stdout.splitlines()[-1]))
 
-    def median(self, seconds: int, rounds: int) -> Run:
-        """The middle run by rate, with the refusals of all."""
-        runs = sorted((self.run(seconds) for _ in range(rounds)), key=lambda run: run.rate)
-        return Run(**vars(runs[len(runs) // 2]) | {"refused": sum(run.refused for run in runs)})
+
+def median(runs: Sequence[Run]) -> Run:
+    """The middle run by rate, with the refusals of all."""
+    middle = sorted(runs, key=lambda run: run.rate)[len(runs) // 2]
+    return replace(middle, refused=sum(run.refused for run in runs))
 
 
 @contextmanager
