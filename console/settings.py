@@ -161,6 +161,7 @@ AUTH_PASSWORD_VALIDATORS = [
     for rule in ("MinimumLength", "CommonPassword", "NumericPassword", "UserAttributeSimilarity")
 ]
 
+SESSION_ENGINE = "console.accounts.sessions"
 # Browsers share cookies between the ports of one host, where several clusters may run.
 SESSION_COOKIE_NAME = f"ringside_session_{RINGSIDE_PORT}"
 CSRF_COOKIE_NAME = f"ringside_csrf_{RINGSIDE_PORT}"

@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from console.accounts import attempts, tokens, users
 from console.accounts import serializers as shapes
 from console.accounts.roles import Role, requires
+from console.rest.authentication import PageAuthentication
 from console.rest.base import Endpoint
 from console.rest.serializers import Shape
 from console.tables.api.base import example
@@ -33,7 +34,7 @@ def _change_for(user: User, shape: type[Shape], body: Document) -> Document:
 
 def _stay_signed_in(request: Request, changed: User) -> None:
     """A new password ends every session but the one that set it."""
-    if request.user == changed and request.session.session_key:
+    if request.user == changed and isinstance(request.successful_authenticator, PageAuthentication):
         update_session_auth_hash(request, changed)
 
 

@@ -1,7 +1,9 @@
 """Sign-in, and the pages for users and tokens. js/accounts/ makes their changes through the REST API."""
 
+from datetime import timedelta
 from typing import Any, cast
 
+from django.conf import settings
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView, LogoutView
@@ -32,6 +34,12 @@ class _SignInForm(AuthenticationForm):
 class SignInPage(LoginView):
     template_name = "sign_in.html"
     form_class = _SignInForm
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        response = super().form_valid(form)
+        # A fixed end. Django would count again from each message that the session stores.
+        self.request.session.set_expiry(timedelta(seconds=settings.SESSION_COOKIE_AGE))
+        return response
 
     def form_invalid(self, form: Any) -> HttpResponse:
         response = super().form_invalid(form)

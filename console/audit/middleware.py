@@ -13,6 +13,7 @@ from console.accounts.roles import Role
 from console.audit import actions, journal
 from console.audit.details import MAX_LISTED, summarize, text
 from console.audit.models import Entry, Outcome, Via
+from console.rest.parsers import ObjectParser
 from storeengine.errors import RequestError
 from storeengine.wire.needs import needs
 
@@ -62,7 +63,7 @@ def _entry_for(request: HttpRequest, response: HttpResponseBase) -> Entry | None
     has_token = request.headers.get("Authorization", "").lower().startswith("bearer ")
     via = Via.REST if is_rest and has_token else Via.CONSOLE
     entry = Entry(user=request.user.get_username(), via=via, action=action, outcome=outcome)
-    body = _json_body(response) if is_rest else _form_body(request)
+    body = _json_body(request) if is_rest else _form_body(request)
     reply = getattr(response, "data", None) if outcome is Outcome.DONE else None
     _describe(entry, request.resolver_match.kwargs, body, reply if isinstance(reply, Mapping) else {})
     if action == actions.OTHER:
@@ -90,7 +91,8 @@ def _sign_in(request: HttpRequest, response: HttpResponseBase) -> Entry | None:
     if response.status_code == 302:
         entry.user = request.user.get_username()
         return entry
-    typed = text(request.POST.get("username", ""))
+    # As the form reads it.
+    typed = User.normalize_username(text(request.POST.get("username", "").strip()))
     if response.status_code != 200 or not typed or not request.POST.get("password"):
         return None
     # What names no user may be a password in the wrong field.
@@ -99,11 +101,12 @@ def _sign_in(request: HttpRequest, response: HttpResponseBase) -> Entry | None:
     return entry
 
 
-def _json_body(response: HttpResponseBase) -> Mapping[str, Any]:
-    request = getattr(response, "renderer_context", {}).get("request")
-    if request is not None and request.content_type.startswith("application/json"):
+def _json_body(request: HttpRequest) -> Mapping[str, Any]:
+    rest = request.rest_request  # type: ignore[attr-defined]
+    # The view's own choice of parser, which also takes a Content-Type such as */*.
+    if isinstance(rest.negotiator.select_parser(rest, rest.parsers), ObjectParser):
         with suppress(APIException):
-            return dict(request.data.items())
+            return dict(rest.data.items())
     return {}
 
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from django.conf import settings
 from django.contrib.auth import get_user
-from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpRequest, parse_cookie
 
+from console.accounts.sessions import SessionStore
 from console.accounts.tokens import user_for_token
 
 

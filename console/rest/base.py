@@ -23,6 +23,8 @@ class Endpoint(GenericViewSet[Any]):
 
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)
+        # The audit reads the body from here, as a view that fails leaves no reply to find it by.
+        request._request.rest_request = request  # type: ignore[attr-defined]
         # A method that the route lacks gets its 405 from whoever may read the route.
         method = request.method if self.action else "GET"
         self.demand(roles.role_needed(type(self), method, self.action))

@@ -112,6 +112,32 @@ def test_sign_ins_never_keep_what_names_no_user(client, db):
     ]
 
 
+@pytest.mark.parametrize("content_type", ["Application/JSON", "application/*", "*/*"])
+def test_every_body_that_is_served_is_described(admin_client, content_type):
+    body = '{"role": "admin"}'
+    assert admin_client.generic("PATCH", "/api/v1/users/admin/", body, content_type).status_code == 200
+    assert recorded("details") == [({"role": "admin"},)]
+
+
+def test_a_change_that_an_outage_cuts_short_is_described(admin_client, monkeypatch):
+    def fail(*_):
+        raise OperationalError
+
+    monkeypatch.setattr(users, "create", fail)
+    body = {"username": "ada", "password": PASSWORD, "role": "admin"}
+    assert admin_client.post("/api/v1/users/", body, JSON).status_code == 503
+    assert recorded("target", "details", "outcome") == [
+        ("ada", {"role": "admin", "also": ["password"]}, "unknown")
+    ]
+
+
+@pytest.mark.parametrize("typed", ["ada ", "\N{FULLWIDTH LATIN SMALL LETTER A}da"])
+def test_a_wrong_password_names_the_user_whose_password_was_checked(client, db, typed):
+    users.create("ada", PASSWORD, Role.VIEWER)
+    client.post("/sign-in/", {"username": typed, "password": "wrong"})
+    assert recorded() == [("", "session.sign_in", "ada", "denied")]
+
+
 def test_a_command_is_recorded(db):
     call_command("resetadmin", "ada", stdout=io.StringIO())
     assert recorded("via", "action", "target") == [("command", "user.reset_admin", "ada")]
