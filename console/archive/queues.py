@@ -1,7 +1,7 @@
 """Queues into an archive and out of it."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -28,8 +28,8 @@ def heads(scratch: tuple[str, ...]) -> list[QueueHead]:
             queue.name,
             queue.settings,
             dict(queue.tags),
-            datetime.fromtimestamp(queue.created_at, UTC),
-            datetime.fromtimestamp(queue.modified_at, UTC),
+            _moment(queue.created_at),
+            _moment(queue.modified_at),
         )
         for queue in entries.load()
         if not queue.name.startswith(scratch)
@@ -39,19 +39,22 @@ def heads(scratch: tuple[str, ...]) -> list[QueueHead]:
 def contents(queues: Sequence[QueueHead], range_count: int) -> Iterator[Part]:
     """A message that moves is found if the queue that it leaves is read before the one that it joins.
 
-    Messages move into dead-letter queues and out of them, so those are read both first and last.
+    Messages move into dead-letter queues and out of them, so those are read both first and last: first
+    up a chain of them, and last down it.
     """
-    names = {queue.settings.dead_letters.queue for queue in queues if queue.settings.dead_letters}
-    for head in queues:
-        if head.name in names:
-            with suppress(StaleSchemaError):
-                yield from _messages(head, range_count, early=True)
-    for head in sorted(queues, key=lambda queue: queue.name in names):
+    targets = {queue.name: policy.queue for queue in queues if (policy := queue.settings.dead_letters)}
+    names = set(targets.values())
+    dead_letter_queues = [queue for queue in queues if queue.name in names]
+    dead_letter_queues.sort(key=lambda queue: _chain_length(queue.name, targets))
+    for head in dead_letter_queues:
+        with suppress(StaleSchemaError):
+            yield from _messages(head, range_count, early=True)
+    for head in [*(queue for queue in queues if queue.name not in names), *reversed(dead_letter_queues)]:
         try:
             yield from _messages(head, range_count, early=False)
         except StaleSchemaError:
             # If it was only purged, the queue stays, with the messages that were read before.
-            if not entries.load(head.name):
+            if not any(_moment(one.created_at) == head.created_at for one in entries.load(head.name)):
                 yield Withdrawal(head.id)
 
 
@@ -82,6 +85,19 @@ def publish(head: QueueHead, storage_id: int) -> None:
         created_at=head.created_at,
         modified_at=head.modified_at,
     )
+
+
+def _moment(unix_s: float) -> datetime:
+    return datetime.fromtimestamp(unix_s, UTC)
+
+
+def _chain_length(name: str, targets: Mapping[str, str]) -> int:
+    """How many queues a message of this one may pass through. They may form a circle."""
+    passed = set()
+    while name not in passed:
+        passed.add(name)
+        name = targets.get(name, name)
+    return len(passed)
 
 
 def _messages(head: QueueHead, range_count: int, *, early: bool) -> Iterator[Messages]:

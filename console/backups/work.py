@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
 
-from django.db import IntegrityError, transaction
+from django.db import Error, IntegrityError, transaction
 from django.db.models import QuerySet
 
 from console import runtime
@@ -62,6 +62,13 @@ def _attempt(turn: _Turn) -> bool:
     except (UnavailableError, OutcomeUnknownError) as error:
         logger.warning("A backup or restore is held up: %s", error)
         return False
+    except Error:
+        # The lock may have gone with the connection to the control database.
+        raise
+    except Exception:
+        # One that meets a damaged row fails every time, and the others must still get their turns.
+        logger.exception("A backup or restore failed")
+        return False
     return True
 
 
@@ -71,6 +78,9 @@ def _noting_obstacle(progress: QuerySet[Any]) -> Iterator[None]:
         yield
     except (UnavailableError, OutcomeUnknownError) as error:
         progress.update(obstacle=str(error))
+        raise
+    except Exception as error:
+        progress.update(obstacle=f"The copy failed with {type(error).__name__}. See the worker's log.")
         raise
 
 
@@ -98,9 +108,7 @@ def _discard(entry: BackupEntry) -> None:
 def _restore(table: Table, origin: Origin) -> None:
     backup = entries.find(origin.label)
     if backup is None:
-        # A backup in use cannot be deleted, so this table came without its backup from another cluster.
-        tables.mark_deleting(table.name, None)
-        events.record("table", f"Table {table.name} cannot be restored: its backup is gone.", level="warning")
+        _give_up(table)
         return
     saved, _ = RestoreProgress.objects.get_or_create(table_id=table.id)
     start = Point(saved.range_id, bytes(saved.key), saved.item_count, saved.size_bytes)
@@ -113,6 +121,15 @@ def _restore(table: Table, origin: Origin) -> None:
             progress.delete()
     else:
         progress.update(**_figures(point), key=point.key)
+
+
+@transaction.atomic
+def _give_up(table: Table) -> None:
+    """Since this turn was planned, the restore may have ended, and its name may be another table's."""
+    current = tables.locked(table.name)
+    if current and current.id == table.id and current.definition.is_restoring and not current.deleting:
+        tables.mark_deleting(table.name, None)
+        events.record("table", f"Table {table.name} cannot be restored: its backup is gone.", level="warning")
 
 
 def _figures(point: Point) -> dict[str, int | str]:

@@ -33,8 +33,11 @@ def trim_table(table: Table, now: float, should_stop: Callable[[], bool]) -> Non
         has_more = stream.enabled_at < now - KEPT_S and not _is_over(stream, now)
         while has_more and not should_stop():
             has_more = runtime.run(partial(_trim, table, stream, now - KEPT_S)) > 0
-        while not (stream.deleting or should_stop()) and runtime.run(partial(_shorten, table, stream)):
-            pass
+        # Measured once: a busy stream is over its limit again at once, and would keep the job for ever.
+        excess_bytes = 0 if stream.deleting else runtime.run(partial(_excess, table, stream))
+        while excess_bytes > 0 and not should_stop():
+            removed_bytes = runtime.run(partial(_shorten, table, stream, excess_bytes))
+            excess_bytes = excess_bytes - removed_bytes if removed_bytes else 0
     if any(_is_over(stream, now) for stream in table.definition.streams):
         entries.update(table.name, partial(_retire, now))
 
@@ -43,8 +46,13 @@ async def _trim(table: Table, stream: Stream, before: float, cluster: ClusterCli
     return await trim_stream(cluster.stores, table, stream, before)
 
 
-async def _shorten(table: Table, stream: Stream, cluster: ClusterClient) -> int:
-    return await shorten(cluster.stores, table, stream, settings.RINGSIDE_STREAM_BYTES, time.time())
+async def _excess(table: Table, stream: Stream, cluster: ClusterClient) -> int:
+    size_bytes = await cluster.stores.acting_from(None).stream_bytes(table, stream)
+    return size_bytes - settings.RINGSIDE_STREAM_BYTES
+
+
+async def _shorten(table: Table, stream: Stream, excess_bytes: int, cluster: ClusterClient) -> int:
+    return await shorten(cluster.stores, table, stream, excess_bytes, time.time())
 
 
 def _is_over(stream: Stream, now: float) -> bool:

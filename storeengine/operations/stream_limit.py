@@ -26,25 +26,23 @@ class _Head(NamedTuple):
     """The last of a page: the shard's next record may be older than those of the other pages."""
 
 
-async def shorten(stores: Stores, table: Table, stream: Stream, max_bytes: int, now: float) -> int:
-    """Remove some of the oldest records, if the stream is over `max_bytes`. Returns their number."""
-    excess_bytes = await stores.acting_from(None).stream_bytes(table, stream) - max_bytes
-    if excess_bytes <= 0:
-        return 0
+async def shorten(stores: Stores, table: Table, stream: Stream, excess_bytes: int, now: float) -> int:
+    """Remove some of the oldest records, stopping once they come to `excess_bytes`. Returns their size."""
+    removed_bytes = 0
     shards = range(stores.acting_from(None).shard_count)
     pages = [await _heads(stores.acting_from(None), table, stream, shard) for shard in shards]
     doomed: dict[int, list[int]] = defaultdict(list)
     for head in heapq.merge(*pages):
         doomed[head.shard].append(head.position)
-        excess_bytes -= head.size
-        if excess_bytes <= 0 or head.hides_more:
+        removed_bytes += head.size
+        if removed_bytes >= excess_bytes or head.hides_more:
             break
     # An earlier stub is the oldest of its shard, and stays until a record follows it.
     doomed = {shard: found for shard, found in doomed.items() if len(found) > 1 or pages[shard][0].size}
     stub_at = now - RETENTION_S - CLOCK_SKEW_S
     for shard, positions in doomed.items():
         await stores.acting_from(None).cut_shard(table, stream, shard, positions, stub_at)
-    return sum(map(len, doomed.values()))
+    return removed_bytes
 
 
 async def _heads(store: ItemStore, table: Table, stream: Stream, shard: int) -> list[_Head]:
