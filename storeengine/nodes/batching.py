@@ -16,12 +16,17 @@ from uuid import UUID
 
 import psycopg
 
-from storeengine.nodes.calls import Call
+from storeengine.nodes.calls import Call, Lane
 from storeengine.nodes.connection import Connection
 from storeengine.nodes.errors import NodeError, NodeFullError, NoReplyError, NotSentError, fail
 
 logger = logging.getLogger(__name__)
 
+GATHERING_TURNS = 8
+"""After a batch of several calls, the next waits this many turns of the loop for those about to follow.
+
+A statement costs far more than a call in it. A loop with nothing else to do takes the turns in microseconds.
+"""
 MAX_QUEUED_CALLS = 8192
 MAX_BATCH_CALLS = 256
 MAX_BATCH_BYTES = 4 << 20
@@ -50,6 +55,7 @@ class Batcher:
         self._connection: Connection | None = None
         self._sender: asyncio.Task[None] | None = None
         self._complaint = ""
+        self._is_busy = False
         # One timer keeps every deadline. A timer for each call would cost as much as sending it.
         self._timer: asyncio.TimerHandle | None = None
         self._timer_at = math.inf
@@ -78,6 +84,8 @@ class Batcher:
     async def _drain(self) -> None:
         try:
             while self._queue:
+                for _ in range(GATHERING_TURNS if self._is_busy else 0):
+                    await asyncio.sleep(0)
                 try:
                     connection = await self._connect()
                 except (psycopg.Error, OSError) as error:
@@ -119,6 +127,7 @@ class Batcher:
         calls = [queued.call for queued in batch]
         kind = type(calls[0])
         self._under_way = batch
+        self._is_busy = len(batch) > 1 and kind.lane is not Lane.PROBE
         try:
             records = await connection.call(kind.function, [self._node.incarnation, *kind.arguments(calls)])
             for queued, reply in zip(batch, kind.replies(calls, records), strict=True):
