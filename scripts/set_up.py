@@ -42,6 +42,7 @@ def main(purpose: str) -> None:
     ensure_postgres()
     if purpose == "test":
         ensure_chromium()
+        ensure_bytecode()
 
 
 def ensure_venv() -> None:
@@ -105,6 +106,11 @@ def ensure_chromium() -> None:
         install_system_package("Chromium", CHROMIUM_PACKAGES)
     if not find_chromium():
         raise LaunchError("Chromium was not found. Set RINGSIDE_CHROMIUM to its program.")
+
+
+def ensure_bytecode() -> None:
+    """Where PYTHONDONTWRITEBYTECODE is set, each process of each test's cluster would compile the source."""
+    succeeds(VENV_PYTHON, "-m", "compileall", "-q", "console", "storeengine", "pytest_ringside")
 
 
 def install_system_package(what: str, packages: dict[str, str]) -> None:
