@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.long
 def test_the_calculator_keeps_its_inputs_in_the_url(cluster, sign_in):
     page = sign_in(cluster, "/calculator/")
     page.get_by_label("Paste an item").fill('{"id": "<b>7</b>"}')

@@ -33,6 +33,7 @@ def name(cluster):
             cluster.rest("DELETE", f"designs/{design['id']}/")
 
 
+@pytest.mark.long
 def test_from_a_list_of_patterns_to_a_cheaper_index_that_answers_a_query(sign_in, cluster, name):
     page = sign_in(cluster, "/designs/")
     dialog = page.get_by_role("dialog")

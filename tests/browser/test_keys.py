@@ -1,6 +1,8 @@
+import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.long
 def test_make_a_key_revoke_it_and_find_both_in_the_audit(cluster, sign_in):
     page = sign_in(cluster, "/keys/")
     page.get_by_role("button", name="New key").click()

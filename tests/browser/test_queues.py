@@ -1,8 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 BODY = "<b>é</b> & more"
 
 
+@pytest.mark.long
 def test_a_message_is_sent_dies_is_redriven_and_purged(cluster, sign_in):
     sqs = cluster.client(service="sqs")
     page = sign_in(cluster, "/queues/")

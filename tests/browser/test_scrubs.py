@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.scrubs import damage
@@ -6,6 +7,7 @@ from tests.support.tables import rest_table
 ITEM = {"pk": {"S": "only"}, "word": {"S": "sound"}}
 
 
+@pytest.mark.long
 def test_a_row_that_a_leader_lost_is_found_shown_and_repaired(cluster, sign_in):
     key = {"pk": ITEM["pk"]}
     with rest_table(cluster, pk="S") as table:

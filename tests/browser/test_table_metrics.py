@@ -8,6 +8,7 @@ from tests.support.tables import rest_table
 ODD_KEY = "<script>a,/#%  b</script>"
 
 
+@pytest.mark.long
 def test_the_page_names_the_index_that_throttles_its_table(sign_in, cluster):
     client = cluster.client()
     indexes = [index("roomy", units=(50, 50), g="S"), index("starved", units=(1, 1), g="S")]

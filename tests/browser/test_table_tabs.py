@@ -36,6 +36,7 @@ def wait_indexed(table, name, depot, count):
 
 
 @pytest.mark.parametrize("name", ["keys", "some"])
+@pytest.mark.long
 def test_saving_an_index_row_keeps_the_other_attributes(cluster, sign_in, parcels, name):
     item = parcel(f"in {name}", name)
     parcels.put(item)

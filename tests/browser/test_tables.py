@@ -141,12 +141,11 @@ def test_each_way_to_find_nothing_reads_differently(cluster, sign_in, orders, co
     ("kind", "keys"),
     [
         ("S", ["a,b/c#d%20e?f&g=h+ i", "<script>alert(1)</script>", "..", "r\r\nn\0"]),
-        pytest.param(
-            "N", ["9007199254740993", "-0.12345678901234567890123456789012345678"], marks=pytest.mark.long
-        ),
-        pytest.param("B", ["+/8A/w=="], marks=pytest.mark.long),
+        ("N", ["9007199254740993", "-0.12345678901234567890123456789012345678"]),
+        ("B", ["+/8A/w=="]),
     ],
 )
+@pytest.mark.long
 def test_any_key_is_listed_opened_and_shown_exactly(cluster, sign_in, kind, keys):
     with rest_table(cluster, id=kind) as table:
         table.put(*({"id": {kind: key}, "index": {"N": str(index)}} for index, key in enumerate(keys)))

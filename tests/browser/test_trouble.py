@@ -47,6 +47,7 @@ def save(page):
     expect(page.get_by_text("Unsaved changes")).to_have_count(0)
 
 
+@pytest.mark.long
 def test_create_edit_crash_and_see_the_new_leader(page, victim):
     page.get_by_role("link", name="Tables").click()
     page.get_by_role("link", name="Create table").click()

@@ -30,12 +30,14 @@ def started(start_cluster):
     return start_cluster("--no-demo", "--nodes", 3, variables=variables)
 
 
+@pytest.mark.long
 def test_what_would_leave_too_few_nodes_is_refused(cluster):
     status, reply = cluster.rest("DELETE", "nodes/n1/")
     assert (status, "too few" in reply["detail"]) == (409, True)
     assert cluster.rest("GET", "moves/")[1]["results"] == []
 
 
+@pytest.mark.long
 def test_a_node_is_added_and_n1_removed_under_load(cluster):
     with Counters(cluster, "growing") as counters:
         counters.wait_until_all_advance()

@@ -8,6 +8,11 @@ from tests.simulation.schedule import check_seeds, some_seed_shows
 
 
 def test_transactions_indexes_and_streams_keep_their_guarantees(nodes):
+    assert check_seeds(Ledger, range(1), nodes, 3)["transferred"]
+
+
+@pytest.mark.long
+def test_a_few_schedules_reach_the_hard_cases(nodes):
     seen = check_seeds(Ledger, range(3), nodes, 3)
     for case in [
         "transferred",

@@ -46,6 +46,7 @@ def test_a_seed_replays_exactly(nodes):
     assert run_schedule(Lists, 7, nodes).history == run_schedule(Lists, 7, nodes).history
 
 
+@pytest.mark.long
 def test_without_the_epoch_check_the_checker_objects(nodes):
     source = function_source()
     broken = source.replace("SELECT r.promised > sender_epoch", "SELECT false")

@@ -39,6 +39,7 @@ def test_the_wheel_holds_every_file_and_the_procfile(wheel):
     assert {".html", ".css", ".js", ".sql"} <= {Path(name).suffix for name in names}
 
 
+@pytest.mark.long
 def test_runs_from_the_wheel_with_its_demo(wheel, tmp_path, start_cluster):
     venv.create(tmp_path, symlinks=True)
     packages = next(tmp_path.glob("lib/*/site-packages"))
