@@ -18,6 +18,7 @@ objectives:
 """
 
 
+@pytest.mark.long
 def test_a_drill_is_written_and_run_and_its_report_opens_anywhere(cluster, sign_in, console_errors, tmp_path):
     cluster.wait_healthy()
     page = sign_in(cluster, "/drills/new/")

@@ -1,5 +1,7 @@
 """The shopping cart of the Dynamo paper, written on both sides of a split."""
 
+import pytest
+
 from tests.support.carts import carts_table
 from tests.support.faults import fault
 from tests.support.waiting import wait_for
@@ -7,6 +9,7 @@ from tests.support.waiting import wait_for
 NAMES = [f"cart-{number}" for number in range(12)]
 
 
+@pytest.mark.long
 def test_both_sides_of_a_split_write_and_both_versions_survive(cluster):
     with carts_table(cluster, N=3, R=2, W=2, Merge="siblings") as carts:
         contexts = {}

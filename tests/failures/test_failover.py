@@ -44,6 +44,7 @@ def query(cluster, server, text):
         return connection.execute(text).fetchall()
 
 
+@pytest.mark.long
 def test_killed_postmasters_and_a_restart_lose_nothing(cluster):
     with Counters(cluster, "killed") as counters:
         for _ in range(3):
