@@ -35,6 +35,8 @@ MAX_REQUESTS_IN_FLIGHT = 2048
 MAX_RECEIVES_IN_FLIGHT = 10_000
 MAX_BYTES_IN_FLIGHT = 16 * MAX_BODY_BYTES
 BODY_TIMEOUT_S = 60.0
+BODY_HAS_ARRIVED = "ringside.body_has_arrived"
+"""A server may set this in the scope, to spare the request a timer."""
 
 Scope: TypeAlias = Mapping[str, Any]
 Receive: TypeAlias = Callable[[], Awaitable[Mapping[str, Any]]]
@@ -144,7 +146,10 @@ class WireApp:
         chunks: list[bytes] = []
         try:
             claim, key = self._identify(headers, b"sqs" if sqs else b"dynamodb")
-            body = await self._read_body(headers, receive, chunks)
+            if scope.get(BODY_HAS_ARRIVED):
+                body = await self._read_body(receive, chunks)
+            else:
+                body = await self._await_body(headers, receive, chunks)
             if claim is not None and key is not None:
                 path, query = scope["raw_path"], scope["query_string"]
                 sigv4.verify(claim, key.secret, path=path, query=query, headers=headers, body=body)
@@ -254,28 +259,31 @@ class WireApp:
             raise errors.UnrecognizedClientError("The security token included in the request is invalid.")
         return key
 
-    async def _read_body(self, headers: sigv4.Headers, receive: Receive, chunks: list[bytes]) -> bytes:
+    async def _read_body(self, receive: Receive, chunks: list[bytes]) -> bytes:
         """Read into `chunks`, whose bytes count as in flight until the caller gives them back."""
+        size_bytes = 0
+        while True:
+            message = await receive()
+            if message["type"] != "http.request":
+                raise _ClientGoneError
+            chunk = message.get("body", b"")
+            chunks.append(chunk)
+            size_bytes += len(chunk)
+            self._bytes_in_flight += len(chunk)
+            if size_bytes > MAX_BODY_BYTES:
+                raise _too_large()
+            if self._bytes_in_flight > MAX_BYTES_IN_FLIGHT:
+                raise _busy()
+            if not message.get("more_body"):
+                return b"".join(chunks)
+
+    async def _await_body(self, headers: sigv4.Headers, receive: Receive, chunks: list[bytes]) -> bytes:
         declared = headers.get(b"content-length", b"")
         if declared.isdigit() and (len(declared) > 20 or int(declared) > MAX_BODY_BYTES):
             raise _too_large()
-        size_bytes = 0
         try:
             async with asyncio.timeout(BODY_TIMEOUT_S):
-                while True:
-                    message = await receive()
-                    if message["type"] != "http.request":
-                        raise _ClientGoneError
-                    chunk = message.get("body", b"")
-                    chunks.append(chunk)
-                    size_bytes += len(chunk)
-                    self._bytes_in_flight += len(chunk)
-                    if size_bytes > MAX_BODY_BYTES:
-                        raise _too_large()
-                    if self._bytes_in_flight > MAX_BYTES_IN_FLIGHT:
-                        raise _busy()
-                    if not message.get("more_body"):
-                        return b"".join(chunks)
+                return await self._read_body(receive, chunks)
         except TimeoutError:
             raise errors.RequestTimeoutError(f"The body did not arrive in {BODY_TIMEOUT_S:g} s") from None
 
