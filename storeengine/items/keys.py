@@ -5,7 +5,8 @@ is a byte for its sign, a byte for its exponent, then its significant digits.
 """
 
 from binascii import a2b_base64, b2a_base64
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from storeengine.items.numbers import MAX_EXPONENT, MIN_EXPONENT, parse_number, scientific
 from storeengine.items.types import Value
@@ -18,8 +19,7 @@ _NEGATIVE, _ZERO, _POSITIVE = 1, 2, 3
 _COMPLEMENT = bytes.maketrans(b"0123456789", b"9876543210")
 
 
-@dataclass(frozen=True, slots=True)
-class ItemKey:
+class ItemKey(Struct, frozen=True):
     """The key of an item or index entry, as order-preserving bytes. `sort` is empty if there is none."""
 
     partition: bytes

@@ -3,10 +3,10 @@
 Bytes, because `jsonb` rejects U+0000. The size travels along so that a read is metered without parsing.
 """
 
-from dataclasses import dataclass
 from typing import Self
 
 import orjson
+from msgspec import Struct
 
 from storeengine.items.types import Item
 from storeengine.items.values import equal
@@ -14,8 +14,7 @@ from storeengine.items.values import equal
 _SIZE_BYTES = 4
 
 
-@dataclass(frozen=True, slots=True)
-class StoredItem:
+class StoredItem(Struct, frozen=True):
     encoded: bytes
 
     @classmethod

@@ -109,6 +109,8 @@ def _parse_value(raw: object, level: int) -> Value:
                 return raw
             if kind == "N":
                 return {"N": parse_number(content)}
+        if kind == "BOOL" and type(content) is bool:
+            return raw
         if content is not None and kind in TYPES:
             return {kind: _parse_content(kind, content, level)}
     return _parse_loose_value(raw, level)

@@ -28,7 +28,6 @@ from storeengine.nodes.records import (
     RowId,
     SchemaVersion,
     SequencedRow,
-    Shipment,
     Span,
     Step,
     Writes,
@@ -73,6 +72,7 @@ class Coordinator:
         self._network = network
         self._turns = count()
         self._working: tuple[object, tuple[str, ...]] = (None, ())
+        self._had_quorum: dict[tuple[str, int], tuple[Route, int]] = {}
 
     def caller(self, zone: str | None = None, timeout_s: float = REQUEST_TIMEOUT_S) -> Caller:
         deadline = asyncio.get_running_loop().time() + timeout_s
@@ -167,11 +167,10 @@ class Coordinator:
         Returns the rows of `unless` and then of `writes`, as they were.
         """
         steps = _steps(unless, [None] * len(unless), writes)
-
-        async def attempt(route: Route) -> list[Row | None]:
-            return (await self._append(caller, route, schema, steps)).found
-
-        return await self._retrying(caller, range_id, attempt)
+        reply = await self._retrying(
+            caller, range_id, lambda route: self._append(caller, route, schema, steps)
+        )
+        return reply.found
 
     async def update(
         self,
@@ -256,35 +255,40 @@ class Coordinator:
             reply = await self._network.send(caller.zone, route.leader, call, caller.deadline)
         except NoReplyError as error:
             raise _unknown(route, str(error)) from error
-        _check_outcome(route, reply.outcome)
-        if reply.outcome is Outcome.OK:
-            await self._commit(caller, route, call.shipment(reply))
-        return reply
-
-    async def _commit(self, caller: Caller, appended_on: Route, shipment: Shipment) -> None:
-        async def attempt(route: Route) -> None:
-            if route.epoch == appended_on.epoch:
-                await self.replicator.commit(caller.zone, route, shipment, caller.deadline)
-                return
-            # The leader changed under the write. It stands if the new leader inherited that very entry.
-            call = FetchLog(route.range_id, route.epoch, shipment.last.position, max_entries=0)
-            reply = await self._network.send(caller.zone, route.leader, call, caller.deadline)
+        if reply.outcome is not Outcome.OK:
             _check_outcome(route, reply.outcome)
-            if reply.outcome is not Outcome.OK or reply.shipment.previous != shipment.last:
-                raise _unknown(route, "its leader changed")
-            await self.replicator.confirm(caller.zone, route, reply.state.last, caller.deadline)
+            return reply
+        shipment = call.shipment(reply)
+
+        def commit(current: Route) -> Awaitable[None]:
+            if current.epoch == route.epoch:
+                return self.replicator.commit(caller.zone, current, shipment, caller.deadline)
+            return self._confirm_inherited(caller, current, shipment.last)
 
         try:
-            await self._retrying(caller, appended_on.range_id, attempt)
+            await self._retrying(caller, route.range_id, commit)
         except UnavailableError as error:
-            raise _unknown(appended_on, str(error.__cause__)) from error
+            raise _unknown(route, str(error.__cause__)) from error
+        return reply
+
+    async def _confirm_inherited(self, caller: Caller, route: Route, entry: LogPoint) -> None:
+        """The leader changed under a write. It stands if the new leader inherited that very entry."""
+        call = FetchLog(route.range_id, route.epoch, entry.position, max_entries=0)
+        reply = await self._network.send(caller.zone, route.leader, call, caller.deadline)
+        _check_outcome(route, reply.outcome)
+        if reply.outcome is not Outcome.OK or reply.shipment.previous != entry:
+            raise _unknown(route, "its leader changed")
+        await self.replicator.confirm(caller.zone, route, reply.state.last, caller.deadline)
 
     def _check_usable(self, caller: Caller, route: Route) -> None:
         """Do not start what cannot be finished: a refusal is clean, and an unacknowledged entry is not."""
         if not route.leader:
             raise ReplicationError("it has no leader yet")
-        if not route.has_quorum_from(caller.zone, self._network.reaches):
-            raise ReplicationError("no majority of its replicas can be reached")
+        asked, view = (caller.zone, route.range_id), (route, self._network.generation)
+        if self._had_quorum.get(asked) != view:
+            if not route.has_quorum_from(caller.zone, self._network.reaches):
+                raise ReplicationError("no majority of its replicas can be reached")
+            self._had_quorum[asked] = view
         if asyncio.get_running_loop().time() + RETRY_S >= caller.deadline:
             raise ReplicationError("the request ran out of time")
 
@@ -313,21 +317,15 @@ async def all_of(work: Iterable[Awaitable[T]]) -> list[T]:
 
 def _steps(rows: Sequence[RowId], found: Sequence[Row | None], writes: Writes) -> list[Step]:
     """A check of every row that was read, in that order, then the other writes."""
-    read = [
-        Step(
-            *row,
-            old.version if old else ABSENT,
-            Action.WRITE if row in writes else Action.CHECK,
-            writes.get(row),
-        )
-        for row, old in zip(rows, found, strict=True)
-    ]
-    checked = set(rows)
-    return read + [
-        Step(*row, None, Action.SEQUENCE if isinstance(row, SequencedRow) else Action.WRITE, value)
-        for row, value in writes.items()
-        if row not in checked
-    ]
+    steps, unread = [], dict(writes)
+    for row, old in zip(rows, found, strict=True):
+        action = Action.WRITE if row in writes else Action.CHECK
+        steps.append(Step(row.table_id, row.key, old.version if old else ABSENT, action, writes.get(row)))
+        unread.pop(row, None)
+    for row, value in unread.items():
+        action = Action.SEQUENCE if isinstance(row, SequencedRow) else Action.WRITE
+        steps.append(Step(row.table_id, row.key, None, action, value))
+    return steps
 
 
 def _adds_data(schema: SchemaVersion, steps: Sequence[Step]) -> bool:

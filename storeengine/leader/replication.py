@@ -9,13 +9,13 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Coroutine
 from functools import partial
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from storeengine.leader.topology import Route
 from storeengine.nodes import flows, tracing
 from storeengine.nodes.calls import Accept, FetchLog, Read, ReadReply, Reply
 from storeengine.nodes.detector import Detector
-from storeengine.nodes.errors import NodeError, NodeFullError
+from storeengine.nodes.errors import NodeError, NodeFullError, fail
 from storeengine.nodes.records import LOG_START, LogPoint, Outcome, ReplicaState, Shipment
 
 R = TypeVar("R")
@@ -46,22 +46,24 @@ class Replicator:
         return self._committed.get(range_id, LOG_START)
 
     def learn_committed(self, range_id: int, point: LogPoint) -> None:
-        self._committed[range_id] = max(self.committed(range_id), point)
+        if point > self._committed.get(range_id, LOG_START):
+            self._committed[range_id] = point
 
     async def commit(self, zone: str, route: Route, shipment: Shipment, deadline: float) -> None:
         """Return once a majority holds entries that the leader has just appended."""
-        majority = _Majority(route, self._stragglers)
+        last = shipment.last
 
         def fill(node: str, reply: Reply) -> _Work | None:
             if reply.outcome is Outcome.OK:
                 return None
             return self._fill(zone, route, node, shipment, reply, deadline)
 
+        majority = _Majority(route, self._stragglers, fill)
         for node in route.followers:
-            call = self._accept_call(route, node, shipment)
-            majority.expect(node, self._network.send(zone, node, call, deadline), fill)
-        await majority.reached()
-        self.learn_committed(route.range_id, shipment.last)
+            call = Accept(route.range_id, route.epoch, shipment, self._mark_for(route, node, last))
+            majority.expect(node, self._network.send(zone, node, call, deadline))
+        tracing.reached_quorum(await majority.reached)
+        self.learn_committed(route.range_id, last)
 
     async def confirm(self, zone: str, route: Route, last: LogPoint, deadline: float) -> None:
         """Show that what was read from the leader, when its log ended at `last`, is committed and current.
@@ -69,16 +71,16 @@ class Replicator:
         A majority that has promised exactly this epoch after the read proves that no later leader had
         acknowledged anything before it. That needs no lease and no clock.
         """
-        majority, call = _Majority(route, self._stragglers), Read(route.range_id)
 
         def ship(node: str, reply: ReadReply) -> _Work | None:
             if _holds(reply.state, route, last):
                 return None
             return self._ship(zone, route, node, Shipment(last), deadline)
 
+        majority, call = _Majority(route, self._stragglers, ship), Read(route.range_id)
         for node in route.followers:
-            majority.expect(node, self._network.send(zone, node, call, deadline), ship)
-        await majority.reached()
+            majority.expect(node, self._network.send(zone, node, call, deadline))
+        tracing.reached_quorum(await majority.reached)
         self.learn_committed(route.range_id, last)
 
     async def catch_up(
@@ -119,50 +121,48 @@ class Replicator:
                 self._filled[key] = await self.catch_up(zone, route, node, state, shipment.last, deadline)
 
     def _accept_call(self, route: Route, node: str, shipment: Shipment) -> Accept:
+        return Accept(route.range_id, route.epoch, shipment, self._mark_for(route, node, shipment.last))
+
+    def _mark_for(self, route: Route, node: str, last: LogPoint) -> LogPoint:
         # Where these two are a quorum (of both sets, in a joint step), taking this epoch's entry commits it.
-        last = shipment.last
-        commits = last.epoch == route.epoch and route.is_quorum((route.leader, node))
-        return Accept(
-            route.range_id, route.epoch, shipment, last if commits else self.committed(route.range_id)
-        )
+        commits = last.epoch == route.epoch and node in route.deciders
+        return last if commits else self.committed(route.range_id)
 
 
-class _Majority:
+class _Majority(Generic[R]):
     """Waits until the leader and the followers that succeed are a majority. The rest go on.
 
     A follower nearly always succeeds with its first reply, so it gets a task only if there is more to do.
     """
 
-    __slots__ = ("_decided", "_full", "_holders", "_route", "_tasks", "_waiting")
+    __slots__ = ("_full", "_holders", "_rest", "_route", "_tasks", "_waiting", "reached")
 
-    def __init__(self, route: Route, tasks: set[asyncio.Task[None]]) -> None:
+    def __init__(
+        self, route: Route, tasks: set[asyncio.Task[None]], rest: Callable[[str, R], _Work | None]
+    ) -> None:
+        """Expect a reply from each follower. `rest` gives what must still succeed after one, if anything."""
         self._route = route
         self._tasks = tasks
-        self._holders = {route.leader}
-        self._waiting = 0
+        self._rest = rest
+        self._holders = [route.leader]
+        self._waiting = len(route.followers)
         self._full = ""
-        self._decided: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self.reached: asyncio.Future[list[str]] = asyncio.Future()
+        """The nodes that made the majority, or a ReplicationError."""
+        if route.leader in route.deciders:
+            self.reached.set_result(self._holders)
+        elif not self._waiting:
+            self._give_up()
 
-    def expect(self, node: str, reply: asyncio.Future[R], rest: Callable[[str, R], _Work | None]) -> None:
-        """`rest` gives what must still succeed after that reply, if anything."""
-        self._waiting += 1
-        reply.add_done_callback(partial(self._answered, node, rest))
+    def expect(self, node: str, reply: asyncio.Future[R]) -> None:
+        reply.add_done_callback(partial(self._answered, node))
 
-    async def reached(self) -> None:
-        if self._waiting and not self._route.is_quorum(self._holders):
-            await self._decided
-        if not self._route.is_quorum(self._holders):
-            raise ReplicationError(
-                f"only {len(self._holders)} of {len(self._route.voters)} replicas answered{self._full}"
-            )
-        tracing.reached_quorum(self._holders)
-
-    def _answered(self, node: str, rest: Callable[[str, R], _Work | None], reply: asyncio.Future[R]) -> None:
+    def _answered(self, node: str, reply: asyncio.Future[R]) -> None:
         if reply.cancelled() or reply.exception() is not None:
             if not reply.cancelled() and isinstance(reply.exception(), NodeFullError):
                 self._full = f", and {reply.exception()}"
             self._count(None)
-        elif (work := rest(node, reply.result())) is None:
+        elif (work := self._rest(node, reply.result())) is None:
             self._count(node)
         else:
             task = asyncio.create_task(self._finish(node, work))
@@ -184,9 +184,17 @@ class _Majority:
     def _count(self, holder: str | None) -> None:
         self._waiting -= 1
         if holder is not None:
-            self._holders.add(holder)
-        if not self._decided.done() and (not self._waiting or self._route.is_quorum(self._holders)):
-            self._decided.set_result(None)
+            self._holders.append(holder)
+        if self.reached.done():
+            return
+        if holder in self._route.deciders or self._route.is_quorum(self._holders):
+            self.reached.set_result(self._holders)
+        elif not self._waiting:
+            self._give_up()
+
+    def _give_up(self) -> None:
+        answered = f"only {len(self._holders)} of {len(self._route.voters)} replicas answered"
+        fail(self.reached, ReplicationError(answered + self._full))
 
 
 def _unless_fenced(node: str, reply: Reply) -> Reply:

@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 MAX_ROUTE_AGE_S = 5.0
 """A process loads the ring this often, in case it has missed a notification."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Route:
     """A range's members, the preferred leader first. `leader` is empty until one is promoted.
 
@@ -35,15 +36,20 @@ class Route:
     revision: int = 0
     """Rises with every change to any of these."""
 
-    @property
+    @cached_property
     def voters(self) -> tuple[str, ...]:
         if not self.incoming:
             return self.members
         return self.incoming + tuple(member for member in self.members if member not in self.incoming)
 
-    @property
-    def followers(self) -> list[str]:
-        return [voter for voter in self.voters if voter != self.leader]
+    @cached_property
+    def followers(self) -> tuple[str, ...]:
+        return tuple(voter for voter in self.voters if voter != self.leader)
+
+    @cached_property
+    def deciders(self) -> frozenset[str]:
+        """The voters that make a quorum with the leader alone."""
+        return frozenset(voter for voter in self.voters if self.is_quorum((self.leader, voter)))
 
     @property
     def candidates(self) -> list[str]:

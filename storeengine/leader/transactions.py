@@ -8,8 +8,9 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import TypeAlias
+
+from msgspec import Struct
 
 from storeengine.errors import (
     RequestError,
@@ -29,8 +30,7 @@ Group: TypeAlias = tuple[int, SchemaVersion]
 """A range and a table: what one call to a node can cover."""
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
+class Place(Struct, frozen=True):
     range_id: int
     schema: SchemaVersion
     row: RowId

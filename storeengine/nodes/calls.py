@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeAlias, TypeVar
 
 from storeengine.nodes.arrays import columns
 from storeengine.nodes.records import (
+    ABSENT,
     ANY_SCHEMA,
     DELETED_VERSION,
     LOG_START,
@@ -34,6 +35,7 @@ R = TypeVar("R")
 Records: TypeAlias = Sequence[tuple[Any, ...]]
 
 _CHANGE_TYPES = "iiiiibbb"
+_OUTCOMES = {outcome.value: outcome for outcome in Outcome}
 
 
 class Lane(IntEnum):
@@ -93,15 +95,15 @@ class Reply(NamedTuple):
 
 
 def _reply(record: tuple[Any, ...]) -> Reply:
-    return Reply(Outcome(record[0]), ReplicaState.decode(record[1]))
+    return Reply(_OUTCOMES[record[0]], ReplicaState.decode(record[1]))
 
 
-def _grouped(records: Records) -> Iterator[tuple[Reply, Records]]:
+def _grouped(records: Records) -> Iterator[tuple[Outcome, ReplicaState, Records]]:
     """Split a batch's records, in which each call has its data and then its outcome."""
     start = 0
     for index, record in enumerate(records):
         if record[0] is not None:
-            yield _reply(record), records[start:index]
+            yield _OUTCOMES[record[0]], ReplicaState.decode(record[1]), records[start:index]
             start = index + 1
 
 
@@ -112,7 +114,7 @@ class AppendReply(NamedTuple):
     """Each step's row as the leader found it."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Append(Call[AppendReply]):
     """At least one step writes, and no two write the same row."""
 
@@ -127,7 +129,10 @@ class Append(Call[AppendReply]):
 
     @property
     def size_bytes(self) -> int:
-        return sum(len(step.value or b"") for step in self.steps)
+        size_bytes = 0
+        for step in self.steps:
+            size_bytes += len(step.value or b"")
+        return size_bytes
 
     @classmethod
     def arguments(cls, batch: Sequence[Self]) -> Sequence[Any]:
@@ -137,35 +142,31 @@ class Append(Call[AppendReply]):
 
     @classmethod
     def replies(cls, batch: Sequence[Self], records: Records) -> Iterator[AppendReply]:
-        for call, (reply, rows) in zip(batch, _grouped(records), strict=True):
+        for call, (outcome, state, rows) in zip(batch, _grouped(records), strict=True):
             found = [
                 Row(step.key, version, value) if version else None
                 for step, (_, _, version, value) in zip(call.steps, rows, strict=False)
             ]
-            yield AppendReply(*reply, found)
+            yield AppendReply(outcome, state, found)
 
     def shipment(self, reply: AppendReply) -> Shipment:
         """The entry that a successful append made."""
         position = reply.state.last.position
-        written = [(step, old) for step, old in zip(self.steps, reply.found, strict=True) if step.action]
-        changes = [
-            Change(
-                self.epoch,
-                position,
-                ordinal,
-                step.table_id,
-                old.version if old else 0,
-                position.to_bytes(8) + step.key if step.action is Action.SEQUENCE else step.key,
-                old.value if old else None,
-                step.value,
-            )
-            for ordinal, (step, old) in enumerate(written)
-        ]
+        changes: list[Change] = []
+        for (table_id, key, _, action, value), old in zip(self.steps, reply.found, strict=True):
+            if action:
+                _, old_version, old_value = old or (key, ABSENT, None)
+                row_key = position.to_bytes(8) + key if action is Action.SEQUENCE else key
+                changes.append(
+                    Change(
+                        self.epoch, position, len(changes), table_id, old_version, row_key, old_value, value
+                    )
+                )
         # A leader's log ends in its own epoch from its promotion on.
         return Shipment(LogPoint(self.epoch, position - 1), changes)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Accept(Call[Reply]):
     function = "accept"
     lane = Lane.ACCEPT
@@ -178,7 +179,10 @@ class Accept(Call[Reply]):
 
     @property
     def size_bytes(self) -> int:
-        return sum(len(c.old_value or b"") + len(c.value or b"") for c in self.shipment.changes)
+        size_bytes = 0
+        for change in self.shipment.changes:
+            size_bytes += len(change.old_value or b"") + len(change.value or b"")
+        return size_bytes
 
     @classmethod
     def arguments(cls, batch: Sequence[Self]) -> Sequence[Any]:
@@ -201,7 +205,7 @@ class ReadReply(NamedTuple):
     spans: list[list[Row]]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Read(Call[ReadReply]):
     """With `epoch`, the leader's latest state. Without, the state at the mark, once offered `committed`."""
 
@@ -230,11 +234,11 @@ class Read(Call[ReadReply]):
 
     @classmethod
     def replies(cls, batch: Sequence[Self], records: Records) -> Iterator[ReadReply]:
-        for call, (reply, rows) in zip(batch, _grouped(records), strict=True):
+        for call, (outcome, state, rows) in zip(batch, _grouped(records), strict=True):
             spans: list[list[Row]] = [[] for _ in call.spans]
             for _, _, span, key, version, value in rows:
                 spans[span].append(Row(key, version, value))
-            yield ReadReply(*reply, spans)
+            yield ReadReply(outcome, state, spans)
 
 
 @dataclass(frozen=True, slots=True)

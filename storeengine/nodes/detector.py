@@ -64,6 +64,7 @@ class Detector:
         for key in self._watched.keys() - set(wanted):
             if prober := self._watched.pop(key).prober:
                 prober.cancel()
+            self.generation += 1
         for key in wanted:
             if key not in self._watched:
                 link = self._watched[key] = _Link()

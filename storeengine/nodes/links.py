@@ -51,6 +51,6 @@ class PostgresLinks:
             if node not in self._nodes:
                 return reply_by(node, deadline)
             batcher = self._batchers[node, call.lane] = Batcher(self._nodes[node])
-        reply: asyncio.Future[R] = asyncio.get_running_loop().create_future()
+        reply: asyncio.Future[R] = asyncio.Future()
         batcher.submit(call, reply, deadline)
         return reply

@@ -61,8 +61,7 @@ class _Room:
     left_bytes: int = MAX_REPLY_BYTES
 
 
-@dataclass(frozen=True, slots=True)
-class _BatchedGetPlan(GetPlan):
+class _BatchedGetPlan(GetPlan, frozen=True):
     room: _Room
 
     async def run(self, store: ItemStore, meter: Meter) -> StoredItem | None:
@@ -76,8 +75,7 @@ class _BatchedGetPlan(GetPlan):
         return stored
 
 
-@dataclass(frozen=True, slots=True)
-class _BatchedGet(GetIntent):
+class _BatchedGet(GetIntent, frozen=True):
     room: _Room
 
     def plan(self, table: Table) -> _BatchedGetPlan:

@@ -10,7 +10,6 @@ Tables come from a cache, so steps 2 and 3 are repeated here when the cached tab
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from typing import Protocol, TypeVar
 
 from storeengine.errors import (
@@ -76,7 +75,7 @@ class Context:
         self.meter = meter
         self.gate: Gate | None = None
         self._reloaded: dict[str, Table | None] = {}
-        self._reloading = asyncio.Lock()
+        self._reloading: asyncio.Lock | None = None
 
     async def perform(self, intent: Intent[Plan[_Result]]) -> _Result:
         return await self.run(intent, await self.plan(intent))
@@ -85,8 +84,10 @@ class Context:
         table = await self.catalog.table(intent.table_name)
         if table is not None and table.is_serving:
             # No node gets to correct a refusal, and the table may have been made again with other keys.
-            with suppress(ValidationError):
+            try:
                 return intent.plan(table)
+            except ValidationError:
+                pass
         return intent.plan(await self._reload(intent.table_name, table))
 
     async def announce(self, plans: Sequence[object]) -> None:
@@ -111,6 +112,7 @@ class Context:
 
     async def _reload(self, name: str, doubted: Table | None) -> Table:
         # The parts of a batch find the same table stale together. One of them asks the catalog.
+        self._reloading = self._reloading or asyncio.Lock()
         async with self._reloading:
             if self._reloaded.get(name, doubted) == doubted:
                 self._reloaded[name] = await self.catalog.table(name, fresh=True)

@@ -115,7 +115,8 @@ class _LeaderStore:
             # What else it writes depends on what was there.
             return await self.change(table, key, lambda _: item)
         place = self._place(table, key)
-        await self._check_backlog(table, place)
+        if table.definition.global_indexes:
+            await self._check_backlog(table, place)
         old = await self._shared.rows.put(
             self._caller, place.range_id, place.schema, place.row, item.encoded if item else None
         )

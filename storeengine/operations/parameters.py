@@ -77,6 +77,8 @@ class ExpressionParameters:
             self.shapes["ExpressionAttributeValues"] = Attributes()
 
     def parse(self, request: Document) -> Expressions:
+        if request.keys().isdisjoint(self.shapes):
+            return _NO_EXPRESSIONS
         texts = {name: text for name in self._parameters if (text := request.get(name)) is not None}
         names = request.get("ExpressionAttributeNames")
         values = request.get("ExpressionAttributeValues") if self._taking_values else None

@@ -1,7 +1,8 @@
 """Reads of one item by its key, whichever operation carries them."""
 
-from dataclasses import dataclass
 from typing import Self
+
+from msgspec import Struct
 
 from storeengine.expressions import Projection
 from storeengine.items.keys import ItemKey
@@ -24,8 +25,7 @@ ANY_PROJECTION = EitherParameters("ProjectionExpression")
 ANY_VIEW_MEMBERS = VIEW_MEMBERS | ANY_PROJECTION.shapes
 
 
-@dataclass(frozen=True, slots=True)
-class View:
+class View(Struct, frozen=True):
     """How items are read and which of their parts are shown. A batch has one for each table."""
 
     consistent: bool
@@ -39,8 +39,7 @@ class View:
         return item if self.projection is None else self.projection.apply(item)
 
 
-@dataclass(frozen=True, slots=True)
-class GetPlan:
+class GetPlan(Struct, frozen=True):
     table: Table
     key: ItemKey
     consistent: bool
@@ -59,8 +58,7 @@ class GetPlan:
         meter.read(self.table, size_bytes, consistent=self.consistent, partition=self.key.partition)
 
 
-@dataclass(frozen=True, slots=True)
-class GetIntent:
+class GetIntent(Struct, frozen=True):
     table_name: str
     key: Item
     view: View

@@ -1,5 +1,7 @@
 """GetItem, PutItem, UpdateItem and DeleteItem."""
 
+from collections.abc import Awaitable
+
 from storeengine.errors import ValidationError
 from storeengine.expressions import Update
 from storeengine.items.types import Document, Item
@@ -31,19 +33,19 @@ async def _get_item(context: Context, name: str, request: Document) -> Document:
     )
 
 
-async def _put_item(context: Context, name: str, request: Document) -> Document:
+def _put_item(context: Context, name: str, request: Document) -> Awaitable[Document]:
     _check_returns_old_or_nothing(request)
-    return await _write(context, request, writes.PutIntent.parse(name, request, writes.ANY_CONDITION))
+    return _write(context, request, writes.PutIntent.parse(name, request, writes.ANY_CONDITION))
 
 
-async def _delete_item(context: Context, name: str, request: Document) -> Document:
+def _delete_item(context: Context, name: str, request: Document) -> Awaitable[Document]:
     _check_returns_old_or_nothing(request)
-    return await _write(context, request, writes.DeleteIntent.parse(name, request, writes.ANY_CONDITION))
+    return _write(context, request, writes.DeleteIntent.parse(name, request, writes.ANY_CONDITION))
 
 
-async def _update_item(context: Context, name: str, request: Document) -> Document:
+def _update_item(context: Context, name: str, request: Document) -> Awaitable[Document]:
     intent = writes.UpdateIntent.parse(name, request, writes.ANY_UPDATE)
-    return await _write(context, request, intent, intent.update)
+    return _write(context, request, intent, intent.update)
 
 
 def _check_returns_old_or_nothing(request: Document) -> None:
@@ -57,7 +59,8 @@ async def _write(
     plan = await context.plan(intent)
     attributes = returned(request.get("ReturnValues"), await context.run(intent, plan), update)
     reply: Document = {"Attributes": attributes} if attributes else {}
-    reply |= await collection_metrics(context.store, request, [plan], by_table=False)
+    if plan.table.definition.local_indexes:
+        reply |= await collection_metrics(context.store, request, [plan], by_table=False)
     return context.meter.report(request, reply)
 
 

@@ -9,6 +9,8 @@ from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
+from msgspec import Struct
+
 from storeengine.items.keys import ItemKey
 from storeengine.items.schema import Index, Stream, Table
 from storeengine.items.stored import StoredItem
@@ -34,8 +36,7 @@ class Segment:
 WHOLE_RING = Segment()
 
 
-@dataclass(frozen=True, slots=True)
-class Written:
+class Written(Struct, frozen=True):
     old: StoredItem | None
     new: StoredItem | None
 

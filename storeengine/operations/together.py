@@ -40,7 +40,7 @@ _Plan = TypeVar("_Plan", WritePlan, GetPlan)
 _Result = TypeVar("_Result")
 
 
-class _CheckPlan(WritePlan):
+class _CheckPlan(WritePlan, frozen=True):
     def decide(self, stored: StoredItem | None) -> StoredItem | None:
         super().decide(stored)
         return stored

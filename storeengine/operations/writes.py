@@ -1,7 +1,8 @@
 """Writes to one item. Every write, whichever operation carries it, is validated and run from here."""
 
-from dataclasses import dataclass
 from typing import Protocol, Self
+
+from msgspec import Struct
 
 from storeengine.errors import ConditionFailedError, ValidationError
 from storeengine.expressions import Update
@@ -38,8 +39,7 @@ class Predicate(Protocol):
         """An absent item is `{}`."""
 
 
-@dataclass(frozen=True, slots=True)
-class Guard:
+class Guard(Struct, frozen=True):
     """What must hold of the current item for a write to happen.
 
     PartiQL's INSERT and UPDATE imply one. A leaderless table takes only those, as far as it can see.
@@ -55,8 +55,7 @@ class Guard:
             raise ConditionFailedError("The conditional request failed", **fields)
 
 
-@dataclass(frozen=True, slots=True)
-class Revision:
+class Revision(Struct, frozen=True):
     """Makes an item from the current one, or from the bare key if there is none."""
 
     key: Item
@@ -75,8 +74,7 @@ class Revision:
         return stored
 
 
-@dataclass(frozen=True, slots=True)
-class WritePlan:
+class WritePlan(Struct, frozen=True):
     """`outcome` is the item to store, None to delete, or how to make it from the current one.
 
     `named` is the key or the item as the request gave it.
@@ -129,8 +127,7 @@ class WritePlan:
             raise
 
 
-@dataclass(frozen=True, slots=True)
-class PutIntent:
+class PutIntent(Struct, frozen=True):
     table_name: str
     item: Item
     stored: StoredItem
@@ -153,8 +150,7 @@ class PutIntent:
         return WritePlan(table, key, self.guard, self.stored, self.item)
 
 
-@dataclass(frozen=True, slots=True)
-class DeleteIntent:
+class DeleteIntent(Struct, frozen=True):
     table_name: str
     key: Item
     guard: Guard | None = None
@@ -167,8 +163,7 @@ class DeleteIntent:
         return WritePlan(table, exact_key(table.definition.keys, self.key), self.guard, None, self.key)
 
 
-@dataclass(frozen=True, slots=True)
-class UpdateIntent:
+class UpdateIntent(Struct, frozen=True):
     table_name: str
     key: Item
     update: Update | None
