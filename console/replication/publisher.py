@@ -1,4 +1,4 @@
-"""Publishes a process's flows a few times a second, but only while somebody is watching.
+"""Publishes a process's flows twice a second, but only while somebody is watching.
 
 It reads the ledger and nothing reads back: neither a watcher nor the control database can hold up a write.
 """
@@ -25,7 +25,7 @@ from storeengine.nodes.flows import Ledger
 
 logger = logging.getLogger(__name__)
 
-INTERVAL_S = 0.25
+INTERVAL_S = 0.5
 WATCH_LASTS_S = 4.0
 # A process that has ended keeps its share of the totals for this long.
 KEPT_FOR = timedelta(days=1)

@@ -23,6 +23,12 @@ def fits(page):
     return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
+def shows_marks(page):
+    return page.locator("#marks").evaluate(
+        "(one) => one.getContext('2d').getImageData(0, 0, one.width, one.height).data.some(Boolean)"
+    )
+
+
 def test_real_writes_travel_and_the_page_can_be_filtered_and_paused(table, sign_in, cluster):
     page = sign_in(cluster, "/replication/")
     page.get_by_label("Table").select_option(table.name)
@@ -36,7 +42,7 @@ def test_real_writes_travel_and_the_page_can_be_filtered_and_paused(table, sign_
     def write():
         written.append(table.call("put", Item=KEY, zone="b"))
 
-    wait_for(lambda: write() or page.locator("#marks [data-kind=append]").count(), interval_s=0.2)
+    wait_for(lambda: write() or shows_marks(page), interval_s=0.2)
     expect(appended).to_have_text(str(len(written)))
     expect(page.locator("#samples tbody tr").first).to_contain_text("b → n")
     assert fits(page)
@@ -55,7 +61,7 @@ def test_real_writes_travel_and_the_page_can_be_filtered_and_paused(table, sign_
     page.get_by_role("button", name="Resume").click()
     write()
     expect(appended).to_have_text(str(len(written)))
-    assert page.locator("#marks > *").count() == 0
+    assert not shows_marks(page)
 
 
 def test_a_key_is_written_from_a_zone_and_appears_on_its_replicas(table, sign_in, cluster):

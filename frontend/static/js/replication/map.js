@@ -84,8 +84,10 @@ function drawWire(wire, counts) {
     isCut && cutMark(`translate(${cutAt.x} ${cutAt.y})`));
 }
 
+/** Returns the wires. */
 export function drawMap(health, counts) {
   show("zones", health.zones.map((zone) => zonePanel(health, zone, counts)));
   wires = measureWires(health);
   show("wires", [...wires.values()].map((wire) => drawWire(wire, counts)));
+  return [...wires.values()];
 }

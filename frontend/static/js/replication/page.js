@@ -13,7 +13,7 @@ import * as marks from "./marks.js";
 const KEPT_SAMPLES = 500;
 
 const filter = document.getElementById("table");
-let shown = { ...state };
+let shown = {};
 let isPaused = false;
 let samples = [];
 let seen = new Set();
@@ -23,7 +23,7 @@ const chosen = (rows) => rows.filter((row) => !filter.value || row.table === fil
 function drawFlows() {
   const counts = chosen(shown.flows.counts);
   if (shown.health) {
-    drawMap(shown.health, counts);
+    marks.cover(drawMap(shown.health, counts));
     drawCounts(shown.health, counts);
   }
   drawKinds(counts);
@@ -41,12 +41,13 @@ function drawRanges() {
 function refresh() {
   if (isPaused) return;
   const isNewHealth = shown.health !== state.health;
+  if (!isNewHealth && shown.flows === state.flows) return;
   shown = { ...state };
   const fresh = state.flows.samples.filter((sample) => !seen.has(sample.id));
   seen = new Set(state.flows.samples.map((sample) => sample.id));
   samples = [...fresh.toReversed(), ...samples].slice(0, KEPT_SAMPLES);
   drawFlows();
-  if (isNewHealth) drawRanges();
+  if (isNewHealth && shown.health) drawRanges();
   marks.launch(chosen(fresh));
 }
 
@@ -67,7 +68,6 @@ filter.addEventListener("change", () => {
 document.getElementById("pause").addEventListener("click", () => setPaused(!isPaused));
 new ResizeObserver(() => requestAnimationFrame(drawFlows)).observe(document.getElementById("map"));
 
-if (shown.health) drawRanges();
 setPaused(false);
 follow("tick", refresh);
 followDemo();
