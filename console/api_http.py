@@ -100,7 +100,8 @@ class Protocol(asyncio.Protocol):
         self._arriving: _Exchange | None = None
         self._unanswered: deque[_Exchange] = deque()
         self._is_serving = self._is_reading_paused = self._is_writing_paused = False
-        self._answered_at = self._loop.time()
+        self._active_at = self._loop.time()
+        self._unsent_bytes = 0
 
     # What the loop and Uvicorn call
 
@@ -121,6 +122,7 @@ class Protocol(asyncio.Protocol):
     def data_received(self, data: bytes) -> None:
         if self._parser is None:
             return
+        self._active_at = self._loop.time()
         self._head_bytes += len(data)
         try:
             self._parser.feed_data(data)
@@ -208,6 +210,8 @@ class Protocol(asyncio.Protocol):
 
     def regulate(self) -> None:
         """Start the next request if it may start, and read only as fast as requests are served."""
+        if self.transport.is_closing():
+            return
         waiting = self._unanswered
         if waiting and not self._is_serving and not self._is_writing_paused:
             self._is_serving = True
@@ -217,15 +221,14 @@ class Protocol(asyncio.Protocol):
         is_behind = len(waiting) > self._is_serving or bool(
             waiting and len(waiting[0].unread) > MAX_UNREAD_BYTES
         )
-        if is_behind != self._is_reading_paused and not self.transport.is_closing():
+        if is_behind != self._is_reading_paused:
             self._is_reading_paused = is_behind
             (self.transport.pause_reading if is_behind else self.transport.resume_reading)()
 
     def respond(self, status: int, headers: list[tuple[bytes, bytes]], body: bytes) -> None:
         exchange = self._unanswered.popleft()
         self._end(exchange)
-        self._is_serving, self._answered_at = False, self._loop.time()
-        # A client that was never told to continue may or may not send its body.
+        self._is_serving, self._active_at = False, self._loop.time()
         stays_open = exchange.keeps_alive and not exchange.awaits_continue
         self._write(status, headers, b"" if exchange.scope["method"] == "HEAD" else body, stays_open)
         if stays_open and (self._unanswered or self._is_reading_paused):
@@ -245,7 +248,14 @@ class Protocol(asyncio.Protocol):
             return
         lines = map(b": ".join, (*self._server.default_headers, *headers, *(() if stays_open else [_CLOSE])))
         self.transport.write(b"%b%b\r\n\r\n%b" % (_STATUS_LINES[status], b"\r\n".join(lines), body))
-        if not stays_open:
+        if stays_open:
+            return
+        if self._arriving is not None and self._arriving.is_over and self.transport.can_write_eof():
+            # A body may still come, even one that was never asked for. Closing on it would hide the answer.
+            self._parser = None
+            self.transport.write_eof()
+            self.regulate()
+        else:
             self.transport.close()
 
     def _refuse(self, status: int, cause: bytes) -> None:
@@ -263,9 +273,10 @@ class Protocol(asyncio.Protocol):
 
     def _close_if_idle(self) -> None:
         """One timer for the connection's life, as a timer for each request costs more than parsing it."""
-        left_s = self._answered_at + self._idle_timeout_s - self._loop.time()
-        if self._is_serving or left_s > 0:
-            wait_s = left_s if left_s > 0 else self._idle_timeout_s
-            self._idle_check = self._loop.call_later(wait_s, self._close_if_idle)
+        unsent_before, self._unsent_bytes = self._unsent_bytes, self.transport.get_write_buffer_size()
+        if self._is_serving or self._unsent_bytes != unsent_before:
+            self._active_at = self._loop.time()
+        if (left_s := self._active_at + self._idle_timeout_s - self._loop.time()) > 0:
+            self._idle_check = self._loop.call_later(left_s, self._close_if_idle)
         else:
             self.transport.abort()

@@ -59,7 +59,8 @@ async def link(request):
     yield SimpleNamespace(**locals(), write=writer.write)
     app.released.set()
     writer.transport.abort()
-    transport.abort()
+    if state.connections:
+        transport.abort()
     await asyncio.gather(*state.tasks)
 
 
@@ -146,6 +147,9 @@ async def test_a_client_is_told_to_continue_only_if_its_body_is_wanted(link):
     assert (await link.response()).body == b"ok"
     last = await link.response()
     assert (last.status, last.headers["connection"]) == (200, "close")
+    assert await link.reader.read() == b""
+    link.write(bytes(1_000_000))
+    await link.writer.drain()
 
 
 async def test_a_head_request_gets_no_body(link):
@@ -193,10 +197,35 @@ async def test_a_shutdown_lets_the_request_finish(link):
     assert await link.reader.read() == b""
 
 
-@pytest.mark.parametrize("link", [0.05], indirect=True)
+async def test_nothing_is_served_after_the_answer_that_said_close(link):
+    link.write(post(bytes(5_000_000), "/") + post(b"unwanted"))
+    await link.app.entered.wait()
+    link.protocol.shutdown()
+    assert (await link.response()).headers["connection"] == "close"
+    assert await link.reader.read() == b""
+    assert len(link.app.scopes) == 1
+
+
+async def test_a_slow_reader_is_not_idle_but_a_stalled_one_is(link):
+    def check_after_a_long_silence():
+        link.protocol._active_at -= 2 * link.idle_s
+        link.protocol._idle_check.cancel()
+        link.protocol._close_if_idle()
+
+    link.write(post(bytes(5_000_000)))
+    await until(lambda: link.transport.get_write_buffer_size() and not link.reader._transport.is_reading())
+    check_after_a_long_silence()
+    await link.reader.readexactly(1_000_000)
+    check_after_a_long_silence()
+    assert not link.transport.is_closing()
+    check_after_a_long_silence()
+    assert link.transport.is_closing()
+
+
+@pytest.mark.parametrize("link", [1], indirect=True)
 async def test_only_an_idle_connection_times_out(link):
     link.write(post(b"slow", "/held"))
-    await asyncio.sleep(0.2)
+    await asyncio.sleep(1.2)
     link.app.released.set()
     assert (await link.response()).body == b"slow"
     assert await link.reader.read() == b""
