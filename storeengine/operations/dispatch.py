@@ -73,7 +73,7 @@ class Operations:
         serve = OPERATIONS.get(operation)
         if serve is None:
             if operation in unbuilt.OPERATIONS:
-                raise UnknownOperationError(f"Ringside does not support the {operation} operation yet")
+                raise UnknownOperationError(f"Ringside does not support the {operation} operation")
             raise UnknownOperationError(f"DynamoDB has no operation {quote(operation)}")
         if not isinstance(request, dict):
             raise SerializationError("The request must be a JSON object")

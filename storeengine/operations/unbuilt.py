@@ -67,4 +67,4 @@ PARAMETERS: dict[str, tuple[str, ...]] = {
 def refuse_parameters(operation: str, request: Document) -> None:
     for parameter in PARAMETERS.get(operation, ()):
         if request.get(parameter) is not None:
-            raise ValidationError(f"Ringside does not support the {parameter} parameter of {operation} yet")
+            raise ValidationError(f"Ringside does not support the {parameter} parameter of {operation}")

@@ -28,7 +28,7 @@ async def _describe_continuous_backups(context: Context, name: str, request: Doc
 async def _update_continuous_backups(context: Context, name: str, request: Document) -> Document:
     description = await _describe_continuous_backups(context, name, request)
     if request["PointInTimeRecoverySpecification"]["PointInTimeRecoveryEnabled"]:
-        raise ValidationError("Ringside does not support PointInTimeRecoveryEnabled yet")
+        raise ValidationError("Ringside does not support PointInTimeRecoveryEnabled")
     return description
 
 
