@@ -81,6 +81,8 @@ def _cannot_go_on(error: OSError) -> LaunchError:
 
 
 def _run_django_command() -> None:
+    from django.conf import settings
+    from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
     from django.db import OperationalError
 
@@ -88,6 +90,10 @@ def _run_django_command() -> None:
     if "RINGSIDE_CONTROL_URL" not in os.environ:
         with suppress(PermissionError):  # Another user's cluster.
             os.environ.update(folder.recorded_settings())
+    try:
+        settings.INSTALLED_APPS  # noqa: B018 - Django would hold this error back, and then not find the command
+    except ImproperlyConfigured as error:
+        raise LaunchError(str(error)) from error
     try:
         execute_from_command_line(["ringside", *sys.argv[1:]])
         if action := _AUDITED_DJANGO_COMMANDS.get(sys.argv[1]):

@@ -1,16 +1,17 @@
 """Django's settings, all from the environment. docs/settings.md lists the variables."""
 
 import ipaddress
+import logging
 import os
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
-from psycopg import ProgrammingError
 
 import frontend
-from console.conninfo import control_parameters
+from console.conninfo import URL_FORM, control_parameters, is_well_formed
+from console.jobs import brokers
 
 FRONTEND_DIR = Path(frontend.__file__).parent
 
@@ -33,14 +34,35 @@ def _number(name: str, default: int) -> int:
     return int(value)
 
 
-def _database(url: str) -> dict[str, Any]:
-    try:
-        options = control_parameters(url)
-    except ProgrammingError:
-        # The driver's message would repeat the URL, and any password in it.
+def _port(name: str, default: int) -> int:
+    if (port := _number(name, default)) > 65535:
+        raise ImproperlyConfigured(f"{name} must be at most 65535, not {port}.")
+    return port
+
+
+def _log_level() -> str:
+    value = os.environ.get("RINGSIDE_LOG_LEVEL") or "INFO"
+    if value.upper() not in logging.getLevelNamesMapping():
         raise ImproperlyConfigured(
-            "RINGSIDE_CONTROL_URL is no PostgreSQL URL or connection string."
-        ) from None
+            f"RINGSIDE_LOG_LEVEL must be DEBUG, INFO, WARNING or ERROR, not {value!r}."
+        )
+    return value.upper()
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _database(url: str) -> dict[str, Any]:
+    if not is_well_formed(url):
+        # The driver's messages would repeat the URL, or a piece of its password.
+        raise ImproperlyConfigured(
+            f"RINGSIDE_CONTROL_URL is no PostgreSQL URL or connection string. Give one such as {URL_FORM}."
+        )
+    options = control_parameters(url)
     return {
         "ENGINE": "django.db.backends.postgresql",
         "NAME": options.pop("dbname", "ringside"),
@@ -56,15 +78,15 @@ RINGSIDE_CONTROL_URL = os.environ.get("RINGSIDE_CONTROL_URL", "postgresql:///rin
 RINGSIDE_DATA = _path("RINGSIDE_DATA")
 RINGSIDE_LAUNCHER_SOCKET = _path("RINGSIDE_LAUNCHER_SOCKET")
 RINGSIDE_HOST = os.environ.get("RINGSIDE_HOST", "127.0.0.1")
-RINGSIDE_PORT = _number("RINGSIDE_PORT", 8080)
-RINGSIDE_API_PORT = _number("RINGSIDE_API_PORT", 8000)
+RINGSIDE_PORT = _port("RINGSIDE_PORT", 8080)
+RINGSIDE_API_PORT = _port("RINGSIDE_API_PORT", 8000)
 RINGSIDE_API_URL = os.environ.get("RINGSIDE_API_URL", f"http://127.0.0.1:{RINGSIDE_API_PORT}")
 RINGSIDE_REGION = os.environ.get("RINGSIDE_REGION", "us-east-1")
 RINGSIDE_ANY_KEY = os.environ.get("RINGSIDE_ANY_KEY") == "1"
-if RINGSIDE_ANY_KEY and RINGSIDE_HOST != "localhost" and not ipaddress.ip_address(RINGSIDE_HOST).is_loopback:
+if RINGSIDE_ANY_KEY and not is_loopback(RINGSIDE_HOST):
     raise ImproperlyConfigured("RINGSIDE_ANY_KEY lets anyone in, so RINGSIDE_HOST must be loopback.")
 RINGSIDE_PROXIES = _number("RINGSIDE_PROXIES", 0)
-RINGSIDE_BROKER_URL = os.environ.get("RINGSIDE_BROKER_URL", "")
+RINGSIDE_BROKER_URL = brokers.checked_url(os.environ.get("RINGSIDE_BROKER_URL", ""))
 RINGSIDE_WORKER_THREADS = _number("RINGSIDE_WORKER_THREADS", 4)
 RINGSIDE_LOG_RETENTION = _number("RINGSIDE_LOG_RETENTION", 10000)
 RINGSIDE_STREAM_BYTES = _number("RINGSIDE_STREAM_BYTES", 1 << 30)
@@ -81,7 +103,9 @@ RINGSIDE_LOG_FORMAT = _choice("RINGSIDE_LOG_FORMAT", "text", "json")
 # Django refuses to sign anything with an empty key, so there is no default to forget about.
 SECRET_KEY = os.environ.get("RINGSIDE_SECRET_KEY", "")
 DEBUG = False
-ALLOWED_HOSTS = os.environ.get("RINGSIDE_ALLOWED_HOSTS", "localhost,127.0.0.1,[::1]").split(",")
+ALLOWED_HOSTS = (
+    os.environ.get("RINGSIDE_ALLOWED_HOSTS", "localhost,127.0.0.1,[::1]").replace(",", " ").split()
+)
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -215,5 +239,5 @@ LOGGING = {
     # This takes Uvicorn's own handlers away. It logs each request if its access logger can reach any.
     "loggers": {"uvicorn": {"propagate": True}, "uvicorn.access": {"propagate": False}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": RINGSIDE_LOG_FORMAT}},
-    "root": {"handlers": ["stderr"], "level": os.environ.get("RINGSIDE_LOG_LEVEL", "INFO")},
+    "root": {"handlers": ["stderr"], "level": _log_level()},
 }

@@ -5,18 +5,17 @@ No message quotes the URL, or libpq's complaint about its form, as either may ho
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 from uuid import UUID
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from console.cluster.models import Node, RingChange
+from console.conninfo import URL_FORM, complaint, is_well_formed
 from storeengine.nodes.session import CONNECTION_OPTIONS, DATA_SCHEMA, FUNCTION_SCHEMA
 
 OLDEST_MAJOR = 15
 
-_FORM = "postgresql://USER:PASSWORD@HOST:PORT/DATABASE"
 _FACTS = """
     SELECT pg_is_in_recovery() OR current_setting('transaction_read_only')::boolean,
            has_database_privilege(current_database(), 'CREATE'),
@@ -38,7 +37,7 @@ def address(url: str) -> str:
 
 
 def checked_address(url: str) -> str:
-    _parse(url)
+    _check_form(url)
     return address(url)
 
 
@@ -61,29 +60,23 @@ def check_holds(url: str, node: Node) -> None:
 
 @contextmanager
 def _connected(url: str) -> Iterator[psycopg.Connection]:
-    password = _parse(url).get("password")
+    _check_form(url)
     try:
         with psycopg.connect(url, **CONNECTION_OPTIONS) as connection:
             connection.execute("SET statement_timeout = '3s'")
             yield connection
     except (psycopg.Error, UnicodeError) as error:
-        reason = str(error).strip().partition("\n")[0]
-        reason = reason.replace(password, "***") if password else reason
-        raise UnusableServerError(f"This PostgreSQL cannot be reached: {reason}.") from None
+        raise UnusableServerError(f"This PostgreSQL cannot be reached: {complaint(error, url)}.") from None
 
 
-def _parse(url: str) -> dict[str, Any]:
-    try:
-        parts = conninfo_to_dict(url) if url.startswith(("postgresql://", "postgres://")) else {}
-    except (psycopg.Error, UnicodeError):
-        parts = {}
-    host, port = str(parts.get("host") or parts.get("hostaddr") or ""), str(parts.get("port", 5432))
-    # With an unescaped @ or / in the password, libpq takes a piece of it for the host, port or database.
-    if not host or "@" in host + str(parts.get("dbname")) or not port.replace(",", "").isdecimal():
-        raise UnusableServerError(f"Give a URL such as {_FORM}, with special characters percent-encoded.")
-    if "," in host + port:
+def _check_form(url: str) -> None:
+    is_url = url.startswith(("postgresql://", "postgres://")) and is_well_formed(url)
+    parts = conninfo_to_dict(url) if is_url else {}
+    host = parts.get("host") or parts.get("hostaddr")
+    if not host:
+        raise UnusableServerError(f"Give a URL such as {URL_FORM}.")
+    if "," in f"{host}{parts.get('port', '')}":
         raise UnusableServerError("A node is one server, so its URL names one host.")
-    return parts
 
 
 def _examine(connection: psycopg.Connection) -> None:

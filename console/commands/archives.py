@@ -49,12 +49,16 @@ def choose_cluster(data: str | None) -> None:
 def working(on_failure: str = "") -> Iterator[None]:
     """Load Django, and turn what goes wrong into one line that ends with `on_failure`."""
     import django
+    from django.core.exceptions import ImproperlyConfigured
     from django.db import DatabaseError, InterfaceError
 
     os.environ.setdefault("RINGSIDE_LOG_LEVEL", "ERROR")
     # Being told to stop must clean up as Ctrl+C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    django.setup()
+    try:
+        django.setup()
+    except ImproperlyConfigured as error:
+        raise LaunchError(str(error)) from error
     try:
         yield
     except (ArchiveError, RequestError) as error:

@@ -152,7 +152,7 @@ class Cluster:
             host = self._plan.addresses.local_host
             try:
                 with closing(http.client.HTTPConnection(host, port, timeout=3)) as connection:
-                    allowed = self.settings["RINGSIDE_ALLOWED_HOSTS"].split(",")[0].strip(".*")
+                    allowed = self.settings["RINGSIDE_ALLOWED_HOSTS"].split(",")[0].strip(" .*")
                     connection.request("GET", path, headers={"Host": allowed or "localhost"})
                     return connection.getresponse().status == 200
             except (OSError, http.client.HTTPException):
