@@ -1,7 +1,6 @@
 """The nodes that a deployment starts with, as RINGSIDE_NODES lists them."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from console.cluster import outside
 from console.cluster.bootstrap import NodeServer
@@ -32,10 +31,12 @@ def renew_urls(listing: str) -> Iterator[str]:
     writes that it has acknowledged.
     """
     urls = {}
-    for entry in listing.split():
-        url = entry.partition("=")[2]
-        with suppress(outside.UnusableServerError):
+    for number, entry in enumerate(listing.split(), 1):
+        try:
+            _, url = _zone_and_url(entry)
             urls[outside.checked_address(url)] = url
+        except (RingError, outside.UnusableServerError) as error:
+            yield f"Entry {number} of RINGSIDE_NODES is ignored. {error}"
     for node in Node.objects.filter(managed=False):
         url = urls.get(outside.address(node.url), node.url)
         if url == node.url:
@@ -51,12 +52,17 @@ def renew_urls(listing: str) -> Iterator[str]:
 
 
 def _checked(number: int, entry: str) -> NodeServer:
-    zone, equals, url = entry.partition("=")
     try:
-        if not equals or "://" in zone:
-            raise RingError(f"It names no zone. Give {_FORM}.")
+        zone, url = _zone_and_url(entry)
         check_name("zone", zone)
         outside.check(url)
     except (RingError, outside.UnusableServerError) as error:
         raise RingError(f"Entry {number} of RINGSIDE_NODES is refused. {error}") from None
     return NodeServer(f"n{number}", zone, url)
+
+
+def _zone_and_url(entry: str) -> tuple[str, str]:
+    zone, equals, url = entry.partition("=")
+    if not equals or "://" in zone:
+        raise RingError(f"It names no zone. Give {_FORM}.")
+    return zone, url

@@ -76,7 +76,11 @@ def test_a_node_takes_new_credentials_that_work_but_no_new_address(prepare, url,
 
     prepare(f"a={url}")
     renewed = with_option("password=renewed")
-    assert "n1 has a new URL" in prepare(f"nonsense a={renewed}")
+    said = prepare(f"nonsense a={renewed} b=postgresql://me:hush/hush@there/db")
+    assert "Entry 1 of RINGSIDE_NODES is ignored. It names no zone" in said
+    assert "Entry 3 of RINGSIDE_NODES is ignored. Give a URL" in said
+    assert "hush" not in said
+    assert "n1 has a new URL" in said
     assert Node.objects.get().url == renewed
 
     said = prepare(f"a={with_option('user=absent&password=hush')}")
