@@ -13,11 +13,13 @@ django.setup()
 
 from django.conf import settings  # noqa: E402
 
+from console import startup  # noqa: E402
 from console.accounts.keyring import Keyring  # noqa: E402
 from console.audit import journal  # noqa: E402
 from console.audit.endpoint import witness  # noqa: E402
 from console.cluster.api_faults import ApiFaults  # noqa: E402
 from console.cluster.client import ClusterClient  # noqa: E402
+from console.cluster.control_format import NewerFormatError  # noqa: E402
 from console.following import running  # noqa: E402
 from console.metrics.recorder import Recorder  # noqa: E402
 from console.notifications import Topic  # noqa: E402
@@ -26,12 +28,16 @@ from storeengine.wire.app import WireApp  # noqa: E402
 from storeengine.wire.sqs.dispatch import Sqs  # noqa: E402
 
 READY_TIMEOUT_S = 1.0
+_LOOK_FOR_SIGNAL_S = 0.1
 
 _Message = dict[str, Any]
+_Receive = Callable[[], Awaitable[Any]]
+_Send = Callable[[Any], Awaitable[None]]
 
 
 class _Api:
     def __init__(self) -> None:
+        self._has_started = False
         self._cluster = ClusterClient("api")
         self._recorder = Recorder()
         self._keyring = Keyring()
@@ -48,14 +54,29 @@ class _Api:
             ),
         )
 
-    async def __call__(
-        self, scope: _Message, receive: Callable[[], Awaitable[Any]], send: Callable[[Any], Awaitable[None]]
-    ) -> None:
+    async def __call__(self, scope: _Message, receive: _Receive, send: _Send) -> None:
         if scope["type"] != "lifespan":
             await self._wire(scope, receive, send)
             return
         await receive()
+        serving = asyncio.create_task(self._serve(receive, send))
+        while not (self._has_started or serving.done()):
+            if _is_told_to_stop():
+                serving.cancel()
+                # Uvicorn acts on a signal only once the start is over.
+                await send({"type": "lifespan.startup.complete"})
+                await receive()
+                await send({"type": "lifespan.shutdown.complete"})
+                return
+            await asyncio.wait([serving], timeout=_LOOK_FOR_SIGNAL_S)
+        try:
+            await serving
+        except NewerFormatError as error:
+            await send({"type": "lifespan.startup.failed", "message": str(error)})
+
+    async def _serve(self, receive: _Receive, send: _Send) -> None:
         async with self._cluster.connected({Topic.KEYS: self._keyring.reload}), running(self._recorder.run()):
+            self._has_started = True
             self._end_long_polls_on(signal.SIGTERM)
             self._end_long_polls_on(signal.SIGINT)
             await send({"type": "lifespan.startup.complete"})
@@ -90,4 +111,11 @@ class _Api:
         return not any(isinstance(outcome, BaseException) for outcome in outcomes)
 
 
+def _is_told_to_stop() -> bool:
+    """Uvicorn's flag, found through its handler. One of our own would miss a signal during the imports."""
+    server = getattr(signal.getsignal(signal.SIGTERM), "__self__", None)
+    return bool(getattr(server, "should_exit", False))
+
+
+startup.require_secret_key()
 application = _Api()

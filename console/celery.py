@@ -108,7 +108,17 @@ def _keep_django_logging(**_: Any) -> None:
         logging.getLogger("celery").setLevel(logging.WARNING)
 
 
+def _check_start(**_: Any) -> None:
+    # It imports models, which only now are set up.
+    from console import startup
+
+    startup.require_secret_key()
+    # Celery waits for a broker that is down, but crashes on one whose tables are missing.
+    startup.check_control(needs_tables=True)
+
+
 app.autodiscover_tasks(_packages_with_tasks)
+signals.worker_init.connect(_check_start)
 signals.setup_logging.connect(_keep_django_logging)
 # Containers run as root. The danger that Celery warns of is pickle, and only JSON is accepted.
 warnings.filterwarnings("ignore", category=SecurityWarning)

@@ -9,6 +9,7 @@ from typing import TypeAlias, TypeVar
 import uvloop
 
 from console.cluster.client import ClusterClient
+from console.cluster.control_format import NewerFormatError
 from storeengine.errors import UnavailableError
 from storeengine.items.types import Document
 
@@ -70,6 +71,9 @@ def _connect() -> tuple[asyncio.AbstractEventLoop, ClusterClient]:
 
 async def _serve(started: _Started) -> None:
     cluster = ClusterClient("console")
-    async with cluster.connected():
-        started.set_result((asyncio.get_running_loop(), cluster))
-        await asyncio.Event().wait()
+    try:
+        async with cluster.connected():
+            started.set_result((asyncio.get_running_loop(), cluster))
+            await asyncio.Event().wait()
+    except NewerFormatError as error:
+        started.set_exception(UnavailableError(str(error)))

@@ -4,14 +4,17 @@ Everything is cached, so requests are served while the control database is down.
 """
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 
 from django.conf import settings
+from django.db import ProgrammingError
 
-from console import collector
+from console import collector, startup
 from console.capacity.exchange import Exchange
 from console.cluster.control import load_ring
+from console.cluster.control_format import refuse_newer
 from console.cluster.feed_hints import FeedHints
 from console.cluster.link_faults import HEARTBEAT_S, LinkFaults
 from console.database import in_control_database
@@ -37,6 +40,8 @@ from storeengine.operations.either_store import EitherStores
 from storeengine.operations.leader_store import LeaderStores, StoreOptions
 from storeengine.operations.versioned_items import VersionedItems
 from storeengine.queues.service import Queues
+
+logger = logging.getLogger(__name__)
 
 PROBE_INTERVAL_S = 0.5
 LOAD_RETRY_S = 0.2
@@ -76,7 +81,10 @@ class ClusterClient:
 
     @asynccontextmanager
     async def connected(self, more: Mapping[Topic, Loader] | None = None) -> AsyncIterator[None]:
-        """Wait for the ring, then follow changes. `more` are loaders of the process's own caches."""
+        """Wait for the ring, then follow changes. `more` are loaders of the process's own caches.
+
+        Raises NewerFormatError if a newer release has migrated the control database.
+        """
         loaders = {
             Topic.FAULTS: self.faults.reload,
             Topic.TOPOLOGY: self.load_ring,
@@ -85,7 +93,11 @@ class ClusterClient:
             Topic.WATCHERS: self._flows.hear_watcher,
             **(more or {}),
         }
-        while not await self._load_all(loaders):  # noqa: ASYNC110 - there is nobody to notify us yet
+        logged = None
+        while obstacle := await self._load_all(loaders):
+            if obstacle != logged:
+                logger.warning("Waiting for the ring. %s", obstacle)
+                logged = obstacle
             await asyncio.sleep(LOAD_RETRY_S)
         collector.settle()
         try:
@@ -100,12 +112,17 @@ class ClusterClient:
             with suppress(UnavailableError):
                 await in_control_database(self.faults.leave)
 
-    async def _load_all(self, loaders: dict[Topic, Loader]) -> bool:
-        with suppress(UnavailableError):
+    async def _load_all(self, loaders: dict[Topic, Loader]) -> str | None:
+        """Returns what is in the way, if anything."""
+        try:
+            await in_control_database(refuse_newer)
             for load in loaders.values():
                 await load("")
-            return bool(self.topology.routes)
-        return False
+        except UnavailableError as error:
+            return startup.control_trouble(error.__cause__ or error)
+        except ProgrammingError as error:
+            return startup.control_trouble(error)
+        return None if self.topology.routes else startup.NO_RING
 
     def _serves(self, zone: str, range_id: int, member: str) -> bool:
         return member in self.topology.routes[range_id].members and self.network.reaches(zone, member)

@@ -5,13 +5,24 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
 
-def migrate_control(verbosity: int = 1) -> None:
-    """Bring it up to this release. Django alone would go on with one that a newer release has migrated."""
+class NewerFormatError(CommandError):
+    pass
+
+
+def refuse_newer() -> None:
+    """Django alone would go on with a control database that a newer release has migrated."""
+    # Callers retry through an outage, and need not read every migration each time.
+    connection.ensure_connection()
     if unknown := unknown_migrations(MigrationLoader(connection)):
-        raise CommandError(
+        raise NewerFormatError(
             f"The control database is from a newer Ringside: this one lacks its migration "
             f"{'.'.join(min(unknown))}. Upgrade Ringside."
         )
+
+
+def migrate_control(verbosity: int = 1) -> None:
+    """Bring it up to this release."""
+    refuse_newer()
     call_command("migrate", interactive=False, skip_checks=True, verbosity=verbosity)
 
 

@@ -13,6 +13,7 @@ from daphne.ws_protocol import WebSocketProtocol
 from django.conf import settings
 from twisted.internet.defer import Deferred
 
+from console.accounts.addresses import origin
 from console.asgi import application
 from console.monitoring import probes
 
@@ -39,6 +40,14 @@ class DrainingServer(Server):  # type: ignore[misc]
     def listen_error(self, failure: Any) -> None:
         self.has_failed = True
         super().listen_error(failure)
+
+    def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
+        if scope["type"] == "http" and scope["client"]:
+            # This is only for the log. Daphne's own option would believe the entry that the client wrote.
+            forwarded = b",".join(value for name, value in scope["headers"] if name == b"x-forwarded-for")
+            peer, port = scope["client"]
+            protocol.client_addr = [origin(peer, forwarded.decode("latin-1")), port]
+        return super().create_application(protocol, scope)
 
     def kill_all_applications(self) -> Deferred[None]:
         """Twisted calls this on SIGINT or SIGTERM, and keeps serving until the result is in."""
@@ -84,7 +93,8 @@ def _log_request(protocol: str, action: str, details: dict[str, Any]) -> None:
         "path": path,
         "status": details["status"],
         "duration_ms": round(details["time_taken"] * 1000, 1),
-        "client": details["client"],
+        # Behind a proxy, the port would not be the client's.
+        "client": details["client"] and details["client"].rpartition(":")[0],
     }
     is_routine = path in (*probes.VIEWS, "/metrics") or path.startswith(str(settings.STATIC_URL))
     access_logger.log(
@@ -96,6 +106,11 @@ def _log_request(protocol: str, action: str, details: dict[str, Any]) -> None:
 
 
 def serve() -> None:
+    # It imports models, which only now are set up.
+    from console import startup
+
+    startup.require_secret_key()
+    startup.check_control()
     server = DrainingServer(application, settings.RINGSIDE_HOST, settings.RINGSIDE_PORT)
     server.run()
     logging.shutdown()

@@ -1,6 +1,5 @@
 """Checks of a cluster, through its control database. Django must be set up."""
 
-import ipaddress
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -9,15 +8,17 @@ import psycopg
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core import checks
-from django.core.exceptions import ImproperlyConfigured
 from django.db import Error, connection
 from django.db.migrations.loader import MigrationLoader
 
 from console.cluster import control_format, faults, health, outside
 from console.cluster.models import Node
+from console.conninfo import complaint
 from console.monitoring import processes
 from console.monitoring.doctor import servers
 from console.monitoring.doctor.findings import Finding, ok, problem, warning
+from console.settings import is_loopback
+from console.startup import NO_SECRET_KEY, has_secret_key
 from storeengine.nodes import migrations
 from storeengine.nodes.session import CONNECTION_OPTIONS
 
@@ -47,15 +48,13 @@ def examine() -> Iterator[Finding]:
         if not User.objects.filter(is_superuser=True, is_active=True).exists():
             yield warning("users", "There is no admin. Run `ringside resetadmin`.")
     except (Error, psycopg.Error) as error:
-        reason = servers.complaint(error, settings.RINGSIDE_CONTROL_URL)
+        reason = complaint(error, settings.RINGSIDE_CONTROL_URL)
         yield problem(_CONTROL, f"The control database does not answer: {reason}.")
 
 
 def _exposure() -> Iterator[Finding]:
-    try:
-        settings.SECRET_KEY  # noqa: B018 - Django refuses an empty key as it is read
-    except ImproperlyConfigured:
-        yield problem("settings", "RINGSIDE_SECRET_KEY is not set, and no process starts without it.")
+    if not has_secret_key():
+        yield problem("settings", NO_SECRET_KEY)
     if settings.RINGSIDE_TLS:
         remarks = checks.run_checks(tags=[checks.Tags.security], include_deployment_checks=True)
         yield from (warning("TLS", remark.msg) for remark in remarks)
@@ -63,17 +62,10 @@ def _exposure() -> Iterator[Finding]:
             yield warning("TLS", "RINGSIDE_API_URL is not an https:// address, so items travel in the clear.")
         elif not remarks:
             yield ok("TLS", "On, through a proxy")
-    elif _is_loopback(settings.RINGSIDE_HOST):
+    elif is_loopback(settings.RINGSIDE_HOST):
         yield ok("TLS", "Off, and only this machine can connect")
     else:
         yield warning("TLS", f"It is off, so passwords reach {settings.RINGSIDE_HOST} in the clear.")
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _ring(nodes: list[Node]) -> Iterator[Finding]:
@@ -97,7 +89,7 @@ def _node(node: Node) -> Iterator[Finding]:
             place = f"zone {node.zone}" + ("" if node.managed else f", at {outside.address(node.url)}")
             yield from amiss or [ok(node.name, f"PostgreSQL {servers.major(server)}, {place}")]
     except psycopg.Error as error:
-        yield problem(node.name, f"It does not answer this machine: {servers.complaint(error, node.url)}.")
+        yield problem(node.name, f"It does not answer this machine: {complaint(error, node.url)}.")
 
 
 def _contents(node: Node, server: psycopg.Connection) -> Iterator[Finding]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
 
 from console.cluster.outside import OLDEST_MAJOR
 from console.monitoring.doctor.findings import Finding, problem, warning
@@ -48,10 +47,3 @@ def examine(subject: str, connection: psycopg.Connection[Any]) -> Iterator[Findi
 
 def major(connection: psycopg.Connection[Any]) -> int:
     return connection.info.server_version // 10_000
-
-
-def complaint(error: Exception, url: str) -> str:
-    """The first line of the driver's message, without the password."""
-    words = str(error).strip().partition("\n")[0].rstrip(".")
-    password = conninfo_to_dict(url).get("password")
-    return words.replace(str(password), "***") if password else words

@@ -3,6 +3,8 @@ from typing import Any
 import uvloop
 from django.core.management.base import BaseCommand
 
+from console import startup
+from console.cluster.control_format import NewerFormatError
 from console.cluster.engine import Engine
 
 
@@ -11,4 +13,8 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:
-        uvloop.run(Engine().run())
+        startup.require_secret_key()
+        try:
+            uvloop.run(Engine().run())
+        except NewerFormatError as error:
+            startup.refuse(str(error))
