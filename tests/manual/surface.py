@@ -120,7 +120,11 @@ def settings():
 
 
 def metrics():
-    return _in_source(r'"(ringside_[a-z_]+)"', "console/monitoring")
+    from console.monitoring import prometheus
+
+    # The names of the nodes' gauges are put together as it runs.
+    of_nodes = {family.name for family in prometheus._nodes([])}
+    return of_nodes | _in_source(r'"(ringside_[a-z_]+)"', "console/monitoring")
 
 
 def plugin():
