@@ -7,6 +7,7 @@ from storeengine.items.keys import prefix_end
 from storeengine.leader.coordinator import Caller
 from storeengine.leader.intents import Intents, intent_row
 from storeengine.leader.row_queue import RowQueues
+from storeengine.leader.shared_puts import SharedPuts
 from storeengine.nodes.records import END_OF_KEYS, INTENT_TABLE, Row, RowId, SchemaVersion, Span, Writes
 from storeengine.ring.tokens import PREFIX_BYTES
 
@@ -15,12 +16,15 @@ class ItemRows:
     def __init__(self, intents: Intents) -> None:
         self._intents = intents
         self._coordinator = intents.coordinator
+        self._shared = SharedPuts(intents.coordinator)
         self.change = RowQueues(intents).change
 
     async def put(
         self, caller: Caller, range_id: int, schema: SchemaVersion, row: RowId, value: bytes | None
     ) -> bytes | None:
         """Write a row whatever it holds, and return what that was."""
+        if replaced := await self._shared.put(caller, range_id, schema, row, value):
+            return old.value if (old := replaced[row]) else None
         while True:
             intent, old = await self._coordinator.write(
                 caller, range_id, schema, {row: value}, [intent_row(row)]

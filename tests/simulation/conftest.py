@@ -1,5 +1,7 @@
 import pytest
 
+from tests.simulation.calm import Calm
+from tests.simulation.virtual_time import run_in_virtual_time
 from tests.support.nodes import DirectNode
 
 
@@ -14,3 +16,18 @@ def five_nodes(postgres):
 @pytest.fixture
 def nodes(five_nodes):
     return dict(list(five_nodes.items())[:3])
+
+
+@pytest.fixture
+def play(nodes):
+    def play(scene, **options):
+        async def run():
+            calm = Calm(0, nodes, 3)
+            await calm.start(options)
+            await scene(calm)
+
+        for node in nodes.values():
+            node.reset()
+        run_in_virtual_time(run())
+
+    return play
