@@ -35,7 +35,7 @@ def audit(request: HttpRequest) -> HttpResponse:
 def _in_words(details: dict[str, Any]) -> list[tuple[str, str]]:
     """`also` comes last, whatever order PostgreSQL keeps."""
     names = sorted(details, key=lambda name: name == "also")
-    return [(name, _word(details[name])) for name in names]
+    return [("values not kept:" if name == "also" else name, _word(details[name])) for name in names]
 
 
 def _word(value: object) -> str:

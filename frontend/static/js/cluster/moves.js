@@ -3,7 +3,7 @@
 import { confirmDialog } from "../dialogs.js";
 import { delegate, h, icon } from "../dom.js";
 import { follow, state } from "../live/feed.js";
-import { count, duration } from "../live/words.js";
+import { count, duration, moment } from "../live/words.js";
 import { rest } from "../rest.js";
 import { show, tableHead, tableRow } from "./parts.js";
 import { bytes, journey } from "./plans.js";
@@ -41,7 +41,7 @@ const card = (change, detailed) => h("section", { class: "card move", "data-key"
 const HISTORY = [
   { title: "Move", cell: titleOf },
   { title: "Outcome", cell: (change) => (change.state === "done" ? "Done" : "Cancelled") },
-  { title: "Started", cell: (change) => new Date(change.started_at * 1000).toLocaleString("en-GB") },
+  { title: "Started", cell: (change) => moment(change.started_at) },
   { title: "By", cell: (change) => change.started_by || "Ringside" },
   { title: "Ranges", class: "number", cell: (change) => change.ranges_total },
   { title: "Copied", class: "number", cell: (change) => bytes(change.copied_bytes) },

@@ -1,7 +1,7 @@
 // Verify: starts a run of a design's patterns, and shows the estimate beside what was consumed.
 
 import { h, icon, patch } from "../dom.js";
-import { clock, figure } from "../live/words.js";
+import { figure, moment } from "../live/words.js";
 import { rest } from "../rest.js";
 import { card, grid, notice } from "./parts.js";
 import { percent, subject } from "./words.js";
@@ -28,7 +28,7 @@ const sources = (rows = []) => rows.length > 1 && h("span", { class: "working" }
 function outcome(run) {
   if (run.state === "failed") return notice("error", run.error);
   if (!isOver(run)) return h("p", { class: "row" }, h("progress", { value: run.progress, "aria-label": "Progress" }), run.state === "queued" ? "Waiting for the worker…" : "Running the patterns…");
-  const when = `${new Date(run.created_at).toLocaleDateString("en-GB")} ${clock(Date.parse(run.created_at) / 1000)}`;
+  const when = moment(Date.parse(run.created_at) / 1000);
   return [
     notice(run.agrees ? "ok" : "warning", `${run.agrees ? "The estimate agrees with what was consumed." : "Not everything agrees."} This is the design as it was on ${when}.`),
     card("Units a call", "measured is the endpoint's ConsumedCapacity", grid(columns("Pattern", (row) => [row.name, sources(row.sources)], (row) => row.unit), run.patterns)),

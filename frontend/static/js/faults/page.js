@@ -4,7 +4,7 @@ import { show, tableHead, tableRow } from "../cluster/parts.js";
 import { h } from "../dom.js";
 import { follow, now, state } from "../live/feed.js";
 import { endButton } from "../live/frame.js";
-import { duration, sentence } from "../live/words.js";
+import { duration, moment, sentence } from "../live/words.js";
 import { rest } from "../rest.js";
 import { startForm } from "./form.js";
 
@@ -19,7 +19,7 @@ const IN_FORCE = [
 ];
 const ENDED = [
   ...SHARED,
-  { title: "Began", cell: (fault) => new Date(fault.started_at).toLocaleString("en-GB") },
+  { title: "Began", cell: (fault) => moment(Date.parse(fault.started_at) / 1000) },
   { title: "Lasted", class: "number", cell: (fault) => duration((Date.parse(fault.ends_at) - Date.parse(fault.started_at)) / 1000) },
 ];
 

@@ -40,7 +40,7 @@ export function siblingsTable(keyNames, siblings, action) {
     fact("Written", siblings.map((sibling) => `${clock(sibling.written_at)} in zone ${sibling.zone}`)),
     fact("Dot", siblings.map((sibling) => h("code", {}, sibling.dot))),
     fact("Version vector", siblings.map((sibling) => h("span", { class: "row" }, sibling.clock.map((text) => h("code", {}, text))))),
-    action && fact("Resolve", siblings.map(action)),
+    action && document.body.dataset.role !== "viewer" && fact("Resolve", siblings.map(action)),
   ]);
   element.classList.add("siblings");
   return element;

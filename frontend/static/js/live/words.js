@@ -34,6 +34,9 @@ export const sentence = (words) => words.charAt(0).toUpperCase() + words.slice(1
 
 export const clock = (unixS) => new Date(unixS * 1000).toLocaleTimeString("en-GB");
 
+/** A date and time as the server writes them, but local. */
+export const moment = (unixS) => new Date(unixS * 1000).toLocaleString("sv");
+
 export function duration(seconds) {
   const whole = Math.max(0, Math.ceil(seconds));
   if (whole < 60) return `${whole} s`;

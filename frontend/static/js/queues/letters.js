@@ -2,7 +2,7 @@
 
 import { numberColumn, show } from "../cluster/parts.js";
 import { h, icon } from "../dom.js";
-import { clock, count } from "../live/words.js";
+import { clock, count, moment } from "../live/words.js";
 import { rest } from "../rest.js";
 import { queueLink, table } from "./parts.js";
 
@@ -17,7 +17,7 @@ function letter(message) {
   const facts = [
     ["Id", h("code", {}, message.id)],
     ["Size", count(message.size_bytes, "byte")],
-    ["Sent", new Date(1000 * message.sent_at).toLocaleString("en-GB")],
+    ["Sent", moment(message.sent_at)],
     message.state !== "waiting" && ["Hidden until", clock(message.visible_at)],
     message.dead_letter_source && ["Came from", queueLink(message.dead_letter_source)],
     ...Object.entries(message.attributes).map(([name, one]) =>

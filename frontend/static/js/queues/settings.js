@@ -3,7 +3,7 @@
 import { field } from "../cluster/parts.js";
 import { confirmDialog } from "../dialogs.js";
 import { h, pageData } from "../dom.js";
-import { count, figure } from "../live/words.js";
+import { count, figure, moment } from "../live/words.js";
 import { rest } from "../rest.js";
 import { queueLink } from "./parts.js";
 
@@ -75,6 +75,6 @@ export function facts(queue) {
       : "No dead-letter queue"],
     sources.length > 0 && ["Takes those of", lines(sources.map(queueLink))],
     Object.keys(tags).length > 0 && ["Tags", lines(Object.entries(tags).map(([key, value]) => `${key}: ${value}`))],
-    ["Created", new Date(1000 * queue.created_at).toLocaleString("en-GB")],
+    ["Created", moment(queue.created_at)],
   ].filter(Boolean).map(([term, value]) => [h("dt", {}, term), h("dd", {}, value)]);
 }

@@ -1,7 +1,7 @@
 // One record of a stream: a line that opens to show its images.
 
 import { h, icon } from "../dom.js";
-import { clock } from "../live/words.js";
+import { clock, moment } from "../live/words.js";
 import { itemUrl, keys } from "./table.js";
 import { attribute, attributeNames, same, showValue, visible } from "./values.js";
 import { changes, single } from "./versions.js";
@@ -44,7 +44,7 @@ export function recordLine({ eventName, userIdentity, dynamodb: change }, onOpen
 
   const details = h("details", { ontoggle: toggled }, h("summary", {},
     icon("next"),
-    h("time", { class: "muted", title: new Date(at * 1000).toLocaleString("en-GB") }, clock(at)),
+    h("time", { class: "muted", title: moment(at) }, clock(at)),
     h("span", { class: ["badge", tone] }, icon(symbol), words),
     h("span", { class: "truncate" }, joined(keys.map(({ name }) => showValue(change.Keys[name], KEY_CHARACTERS)), " / ")),
     h("span", { class: "truncate muted" }, gist(change.OldImage, change.NewImage))));
