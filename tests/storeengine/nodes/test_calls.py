@@ -1,5 +1,6 @@
 """The node's side of the replication rules, one clause at a time."""
 
+import random
 import uuid
 
 import psycopg
@@ -47,8 +48,7 @@ def pair(postgres):
 
 @pytest.fixture
 def leader(pair):
-    pair[0].reset()
-    return promote(pair[0], 1)
+    return founded(pair[0])
 
 
 @pytest.fixture
@@ -62,6 +62,11 @@ def promote(node, epoch):
     node.call(Promise(0, epoch))
     node.call(Promote(0, epoch))
     return node
+
+
+def founded(node):
+    node.reset()
+    return promote(node, 1)
 
 
 def value(text):
@@ -238,3 +243,45 @@ def test_a_newer_format_is_refused(postgres):
         node.connection.execute("UPDATE node SET format = 999")
     with pytest.raises(NodeFormatError, match="format 999"):
         migrate(node.url, 2)
+
+
+def random_append(chance):
+    if chance.random() < 0.03:
+        newer = Step(SCHEMA_TABLE, (1).to_bytes(8), None, Action.WRITE, chance.randint(1, 3).to_bytes(8))
+        return Append(0, 1, SchemaVersion(SCHEMA_TABLE, 0), [newer])
+    actions = [Action.WRITE, *chance.choices(list(Action), k=chance.randrange(3))]
+    steps = [
+        Step(1, key.encode(), chance.choice([None] * 5 + [0]), action, value(text) if action else None)
+        for action, key in zip(actions, chance.sample("abcde", 3), strict=False)
+        for text in [chance.choice([None, "x", "y", "long"])]
+    ]
+    return Append(0, 1, SchemaVersion(1, chance.randint(2, 3)), steps)
+
+
+def everything(node):
+    rows, log = (node.query(f"SELECT * FROM {name} ORDER BY 1, 2, 3, 4") for name in ("stored_row", "log"))
+    totals = node.call(Totals(1)).get(0, (0, 0))
+    items = [stored for _, table_id, _, _, stored in rows if table_id == 1]
+    assert totals == (len(items), sum(len(stored) - 4 for stored in items))
+    return rows, log
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_batch_does_what_its_calls_do_one_by_one(pair, seed):
+    chance = random.Random(seed)
+    calls = [random_append(chance) for _ in range(chance.choice([20, 300]))]
+    one_by_one, together = map(founded, pair)
+    replies = [one_by_one.call(call) for call in calls]
+    assert together.batch(calls) == replies
+    assert everything(together) == everything(one_by_one)
+
+    made = [call.shipment(reply) for call, reply in zip(calls, replies, strict=True) if reply.outcome == "ok"]
+    follower = founded(together)
+    follower.batch([Accept(0, 1, shipment) for shipment in made + made[:3]])
+    assert everything(follower) == everything(one_by_one)
+
+    # A new leader that has only the first entries undoes the rest.
+    new_leader = founded(one_by_one)
+    new_leader.batch([Accept(0, 1, shipment) for shipment in made[:5]])
+    ship(promote(new_leader, 2), follower, 2)
+    assert everything(follower) == everything(new_leader)
