@@ -12,6 +12,7 @@ ITEMS_PER_PARTITION = 10
 ITEM_BYTES = 1000
 BATCH_ITEMS = 25
 _OTHER_BYTES = 60
+_EDITIONS = 1, 2
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,10 @@ def key(number: int) -> Document:
     return {"pk": {"S": f"user-{partition:07}"}, "sk": {"N": str(place)}}
 
 
-def item(number: int, size_bytes: int = ITEM_BYTES) -> Document:
-    text = random.Random(number).randbytes((size_bytes - _OTHER_BYTES) // 2).hex()
-    return key(number) | {"visits": {"N": str(number)}, "active": {"BOOL": True}, "text": {"S": text}}
+def item(number: int, size_bytes: int = ITEM_BYTES, edition: int = 0) -> Document:
+    visits = number + edition * ITEMS
+    text = random.Random(visits).randbytes((size_bytes - _OTHER_BYTES) // 2).hex()
+    return key(number) | {"visits": {"N": str(visits)}, "active": {"BOOL": True}, "text": {"S": text}}
 
 
 def batch_write(numbers: range | list[int], table: str = TABLE, size_bytes: int = ITEM_BYTES) -> Document:
@@ -66,7 +68,14 @@ def hot_counter(table: str) -> Load:
     return _each("UpdateItem, one hot counter", "UpdateItem", lambda _: body | values, table, 1)
 
 
-PUT = _each("PutItem", "PutItem", lambda number: {"Item": item(number)}, TABLE)
+def _puts() -> Iterator[Document]:
+    """Editions take turns, as a put that changes nothing is cheaper, and reaches no index or stream."""
+    for edition in _EDITIONS:
+        for number in _drawn(ITEMS):
+            yield {"TableName": TABLE, "Item": item(number, edition=edition)}
+
+
+PUT = Load("PutItem", "PutItem", _puts)
 GET = gets()
 OTHERS = (
     _each(

@@ -1,4 +1,4 @@
--- Sends the requests of a file in turn, and prints what wrk measured as JSON.
+-- Sends the requests of a file in turn, after skipping a number of them, and prints what wrk measured as JSON.
 -- The file holds whole HTTP requests, each ended by a zero byte.
 
 local requests, turn = {}, 0
@@ -9,6 +9,7 @@ function init(args)
     requests[#requests + 1] = one
   end
   file:close()
+  turn = tonumber(args[2])
 end
 
 function request()

@@ -32,16 +32,21 @@ class Run:
         return self.requests / self.seconds
 
 
-@dataclass(frozen=True)
+@dataclass
 class Wrk:
+    """Each run goes on in the file where the last one stopped."""
+
     url: str
     requests: Path
+    sent: int = 0
 
     def run(self, seconds: int, connections: int = CONNECTIONS) -> Run:
         options = ["--threads=1", f"--connections={connections}", f"--duration={seconds}s", "--timeout=30s"]
-        command = ["wrk", *options, f"--script={_SCRIPT}", self.url, "--", str(self.requests)]
+        command = ["wrk", *options, f"--script={_SCRIPT}", self.url, "--", str(self.requests), str(self.sent)]
         output = subprocess.run(command, capture_output=True, text=True, check=True, timeout=seconds + 60)
-        return Run(**json.loads(output.stdout.splitlines()[-1]))
+        run = Run(**json.loads(output.stdout.splitlines()[-1]))
+        self.sent += run.requests + connections
+        return run
 
 
 def median(runs: Sequence[Run]) -> Run:
