@@ -28,6 +28,8 @@ logger = logging.getLogger(__name__)
 BACKLOG_SAMPLES = 5000
 _PAST_THE_SECOND_S = 0.01
 _LAST_TRADE_TIMEOUT_S = 0.5
+# Every process asks this each second, and the ORM takes longer to write it than the server to answer.
+_OF_OTHERS = "SELECT * FROM capacity_usagesample WHERE at = %s AND span_s = 1 AND recorder <> %s"
 
 _Others = dict[LaneId, list[Usage]]
 
@@ -94,6 +96,6 @@ class Exchange:
     def _store_and_load(self, samples: list[UsageSample], second: int) -> _Others:
         UsageSample.objects.bulk_create(samples, ignore_conflicts=True)
         others: _Others = defaultdict(list)
-        for sample in UsageSample.objects.filter(at=second, span_s=1).exclude(recorder=self._id):
+        for sample in UsageSample.objects.raw(_OF_OTHERS, [second, self._id]):
             others[sample.lane].append(sample.add_to(Usage()))
         return others

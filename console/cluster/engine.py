@@ -7,7 +7,7 @@ from contextlib import suppress
 from django.conf import settings
 
 from console.capacity.provisions import follow_provisions
-from console.cluster.client import ClusterClient
+from console.cluster.client import PROBE_INTERVAL_S, ClusterClient
 from console.cluster.control import ControlEpochs
 from console.cluster.engine_lock import EngineLock
 from console.cluster.feed_hints import received_hints
@@ -68,6 +68,8 @@ class Engine:
         ):
             try:
                 while True:
+                    is_at_rest = self._lock.should_work and self._upkeep.is_at_rest
+                    self._cluster.network.interval_s = PROBE_INTERVAL_S if is_at_rest else TICK_S
                     await asyncio.sleep(TICK_S)
                     if self._lock.should_work:
                         self._health = health = self._upkeep.tick()

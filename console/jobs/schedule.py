@@ -14,6 +14,10 @@ class MemoryScheduler(beat.Scheduler):  # type: ignore[misc]
     # The stock scheduler waits for the broker to come back before it has a producer. This one does not.
     producer = None
 
+    def adjust(self, n: float, drift: float = 0) -> float:
+        # The stock scheduler wakes 10 ms before a job is due, and spins until it is.
+        return n
+
     def apply_entry(self, entry: Any, producer: Any = None) -> None:
         if not self._has_work(entry.task):
             return

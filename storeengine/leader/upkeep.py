@@ -3,6 +3,7 @@
 It acts only on what probes show. Every duty is safe with any number of engines running, on any old view.
 """
 
+import asyncio
 import random
 from collections import deque
 from collections.abc import Callable
@@ -21,6 +22,8 @@ from storeengine.nodes.detector import Detector
 from storeengine.nodes.records import PIECE_ROWS, LogPoint, Shipment
 
 TICK_S = 0.2
+REST_AFTER_S = 5.0
+RESTING_TICK_S = 1.0
 
 
 class Upkeep:
@@ -33,6 +36,8 @@ class Upkeep:
         policy: Policy,
         chance: random.Random | None = None,
     ) -> None:
+        self.is_at_rest = False
+        """Every range is healthy, and for REST_AFTER_S nothing was written and no route changed."""
         self._topology = topology
         self._network = network
         self._epochs = epochs
@@ -42,6 +47,7 @@ class Upkeep:
         self._replicator = Replicator(network)
         self._recent: deque[Sightings] = deque(maxlen=3)
         self._assessed: tuple[object, ClusterHealth] | None = None
+        self._assessed_at = self._tended_at = 0.0
         self._duties = Duties()
         self._membership = Membership(topology, network, epochs, self._duties, report, policy)
 
@@ -49,6 +55,13 @@ class Upkeep:
         """Start whatever the latest probes call for. Call it every TICK_S."""
         self._recent.append(self._network.sightings())
         health = self._assess()
+        now = asyncio.get_running_loop().time()
+        self.is_at_rest = now - self._assessed_at >= REST_AFTER_S and all(
+            one.state is RangeState.HEALTHY for one in health.ranges
+        )
+        if self.is_at_rest and now - self._tended_at < RESTING_TICK_S:
+            return health
+        self._tended_at = now
         for one in health.ranges:
             if self._duties.is_running("elect", one.route.range_id):
                 continue
@@ -66,6 +79,7 @@ class Upkeep:
         view = self._topology.generation, self._recent[0], self._recent[-1]
         if self._assessed is None or self._assessed[0] != view:
             self._assessed = view, assess(self._topology, *view[1:])
+            self._assessed_at = asyncio.get_running_loop().time()
         return self._assessed[1]
 
     def _tend(self, health: RangeHealth, zone: str, sightings: Sightings) -> None:

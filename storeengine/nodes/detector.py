@@ -23,6 +23,7 @@ PROBE_TIMEOUT_S = 1.0
 # One miss may be this process's own stall, so it takes a second probe to condemn a link.
 MISSES_TO_FAIL = 2
 RETRY_S = 0.1
+UNUSED_AFTER_S = 5.0
 _LEAST_SWEEP = 16
 
 
@@ -50,7 +51,10 @@ class _Link:
 class Detector:
     def __init__(self, links: Links, interval_s: float, space: Space | None = None) -> None:
         self._links = links
-        self._interval_s = interval_s
+        self.interval_s = interval_s
+        """Between probes. It is twice as long once the process has sent nothing for UNUSED_AFTER_S."""
+        self._has_sent = True
+        self._used_at = 0.0
         self._watched: dict[tuple[str, str], _Link] = {}
         self._replicas: dict[str, Mapping[int, ReplicaState]] = {}
         self.ledger = Ledger()
@@ -89,6 +93,7 @@ class Detector:
         }
 
     def send(self, zone: str, node: str, call: Call[R], deadline: float) -> asyncio.Future[R]:
+        self._has_sent = True
         link = self._watched.get((zone, node))
         if link is not None and link.misses < MISSES_TO_FAIL:
             reply = self._links.send(zone, node, call, deadline)
@@ -122,5 +127,10 @@ class Detector:
                 link.misses = 0
             link.sweep()
             # On a shared beat, the probes of a node from every zone go out as one statement.
-            beat_s = RETRY_S if link.misses else self._interval_s
+            beat_s = RETRY_S if link.misses else self._beat_s(loop.time())
             await asyncio.sleep(beat_s - (loop.time() + beat_s / 10) % beat_s + beat_s / 10)
+
+    def _beat_s(self, now: float) -> float:
+        if self._has_sent:
+            self._has_sent, self._used_at = False, now
+        return self.interval_s * (1 if now - self._used_at < UNUSED_AFTER_S else 2)

@@ -25,6 +25,7 @@ from storeengine.ring.plans import RingError
 logger = logging.getLogger(__name__)
 
 ROUND_S = 0.5
+QUIET_ROUND_S = 3.0
 EMPTY_FOR_S = 1.0
 """With leaderless tables it is STALE_WRITES_S: no epoch fences their writes off a node that has left."""
 GONE_AFTER_S = 10.0
@@ -39,6 +40,7 @@ class RingDuty:
         self._cluster = cluster
         self._current_health = current_health
         self._watch = Duties()
+        self._none_open: tuple[int, float] | None = None
         self.hints: Mapping[str, int] = {}
         """By member, for those that answered the last round."""
 
@@ -66,12 +68,21 @@ class RingDuty:
         members = self._cluster.topology.zone_of
         ages_s = {member: self._watch.age_s(("answers", member), member in self.hints) for member in members}
         silent_s = {node_name(member): age_s for member, age_s in ages_s.items() if member not in self.hints}
-        for change in await in_control_database(lambda: list(RingChange.objects.filter(ended_at=None))):
+        for change in await self._open_changes():
             routes = [self._cluster.topology.routes[move.range_id] for move in progress.moves_of(change)]
             is_moved = not any(route.target or route.incoming for route in routes)
             is_late = self._watch.age_s(change.id, (change.state, is_moved)) >= LEADERS_WITHIN_S
             if is_moved and (is_late or all(route.leader == route.candidates[0] for route in routes)):
                 await in_control_database(_end, change.id, may_go, silent_s)
+
+    async def _open_changes(self) -> list[RingChange]:
+        generation, now = self._cluster.topology.generation, asyncio.get_running_loop().time()
+        # Nearly every change shows in the topology, so there is little reason to ask again while that stands.
+        if self._none_open and self._none_open[0] == generation and now < self._none_open[1]:
+            return []
+        found = await in_control_database(lambda: list(RingChange.objects.filter(ended_at=None)))
+        self._none_open = None if found else (generation, now + QUIET_ROUND_S)
+        return found
 
     async def _may_go(self, health: ClusterHealth) -> dict[str, bool]:
         """The members that have long been empty (True), or down (False)."""
