@@ -72,7 +72,8 @@ class Bench:
             servers.prepare(endpoint := servers.endpoint_of(cluster))
             shares = []
             with loaded(endpoint, PUT) as wrk:
-                for _ in range(self._options.rounds):
+                # Two runs of the same load differ by more than the limit allows, so it takes more pairs.
+                for _ in range(3 * self._options.rounds):
                     alone = wrk.run(self._options.seconds)
                     with measures.five_consoles(cluster):
                         shares.append(wrk.run(self._options.seconds).rate / alone.rate)
