@@ -49,7 +49,12 @@ def test_counts_stay_exact_for_a_watcher_that_does_not_keep_up(cluster, table):
             client.put_item(TableName=table.name, Item={"id": {"S": str(number)}})
         table.call("put", Item=KEY, zone="c")
         expected = {("b", "append"): 150, ("b", "shipment"): 300, ("c", "append"): 1, ("c", "shipment"): 2}
-        wait_for(lambda: carried(flows_of(table), table).items() >= expected.items())
+
+        def first_message():
+            with connect(address, additional_headers=headers, proxy=None) as newcomer:
+                return json.loads(newcomer.recv(30))
+
+        wait_for(lambda: carried(first_message()["flows"], table).items() >= expected.items())
 
         # The watcher has slept through all of it, and one message brings it up to date.
         with pytest.raises(TimeoutError):
