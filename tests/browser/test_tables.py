@@ -165,6 +165,11 @@ def test_the_reference_works_offline_and_can_call_the_api(cluster, sign_in):
     addresses = []
     page.on("request", lambda request: addresses.append(request.url))
     page.get_by_role("link", name="REST API").click()
+    page.get_by_label("Find a route").fill("demo zebra")
+    expect(page.get_by_text("No route has all of these words.")).to_be_visible()
+    page.get_by_label("Find a route").fill("DEMO stop")
+    expect(page.get_by_text("No route has all of these words.")).to_be_hidden()
+    expect(page.locator(".opblock")).to_have_count(1)
     page.get_by_text("Start or stop the demo traffic").click()
     button(page, "Try it out").click()
     page.locator("textarea").fill('{"running": false}')

@@ -11,16 +11,35 @@ function followTheme() {
 addEventListener("themechange", followTheme);
 followTheme();
 
-SwaggerUIBundle({
+// Swagger UI draws only the routes in view, so the browser's own search would miss the rest.
+function matching(tagged, phrase) {
+  const words = phrase.toLowerCase().split(/\s+/);
+  const matches = (route) => {
+    const text = [route.get("method"), route.get("path"), route.getIn(["operation", "summary"])].join(" ").toLowerCase();
+    return words.every((word) => text.includes(word));
+  };
+  return tagged.map((tag) => tag.update("operations", (routes) => routes.filter(matches)))
+    .filter((tag) => tag.get("operations").size > 0);
+}
+
+const search = document.getElementById("search");
+const filter = () => ui.layoutActions.updateFilter(search.value);
+
+const ui = SwaggerUIBundle({
   url: document.getElementById("schema").href,
   domNode: document.getElementById("reference"),
   // Its links would lie inside buttons, where screen readers lose them.
   deepLinking: false,
   defaultModelsExpandDepth: -1,
+  plugins: [() => ({ fn: { opsFilter: matching } })],
   // The default is a service on the internet.
   validatorUrl: null,
+  // Somebody may have typed while it loaded.
+  onComplete: filter,
   requestInterceptor(request) {
     request.headers["X-CSRFToken"] = document.querySelector("meta[name=csrf-token]").content;
     return request;
   },
 });
+
+search.addEventListener("input", filter);
