@@ -34,6 +34,8 @@ _SETTINGS = {
     # A crashed node replays up to this much log before it answers again.
     "max_wal_size": "128MB",
     "min_wal_size": "16MB",
+    # ANALYZE holds 300 whole rows in memory for each unit of this, and nodes find rows by their keys anyway.
+    "default_statistics_target": "10",
     "jit": "off",
     "max_parallel_workers_per_gather": "0",
     "log_checkpoints": "off",
