@@ -1,7 +1,7 @@
 #!/usr/bin/env python
 """The same command as `ringside`."""
 
-from console.cli import main
+from console.commands.main import main
 
 if __name__ == "__main__":
     main()

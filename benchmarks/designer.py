@@ -5,8 +5,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from console.designs.documents import to_document
-from console.designs.examples import NAMES, example
+from console.designer.examples import NAMES, example
+from console.designer.model.documents import to_document
 from tests.support.cluster import Cluster
 
 EDITS = 40

@@ -12,7 +12,7 @@ import psycopg
 
 from benchmarks.speed import loads, measures, servers
 from benchmarks.speed.wrk import CONNECTIONS, loaded
-from console.drills.workloads.base import key_schema, keyed_by
+from console.lab.workloads.base import key_schema, keyed_by
 from storeengine.nodes.session import DATA_SCHEMA
 from tests.support.cluster import Cluster
 from tests.support.waiting import wait_for

@@ -17,9 +17,9 @@ from pathlib import Path
 
 import psutil
 
-from console.transfers.formats.reading import open_items
-from console.transfers.formats.rows import ReadOptions
-from console.transfers.formats.writing import FORMATS
+from console.data.transfers.formats.reading import open_items
+from console.data.transfers.formats.rows import ReadOptions
+from console.data.transfers.formats.writing import FORMATS
 from tests.support.cluster import RINGSIDE, Cluster, clean_environment
 from tests.support.item_files import TABLE, order
 from tests.support.tables import rest_table

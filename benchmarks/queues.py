@@ -76,7 +76,7 @@ async def _compare(queues: Queues) -> float:
 
 async def _measure(messages: int) -> float:
     # Importable only once Django is set up.
-    from console.cluster.client import ClusterClient
+    from console.cluster.client.parts import ClusterClient
 
     cluster = ClusterClient("console")
     async with cluster.connected():

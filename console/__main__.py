@@ -1,3 +1,3 @@
-from console.cli import main
+from console.commands.main import main
 
 main()

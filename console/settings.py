@@ -10,8 +10,8 @@ from typing import Any
 from django.core.exceptions import ImproperlyConfigured
 
 import frontend
-from console.conninfo import URL_FORM, control_parameters, is_well_formed
-from console.jobs import brokers
+from console.common.conninfo import URL_FORM, control_parameters, is_well_formed
+from console.common.jobs import brokers
 
 FRONTEND_DIR = Path(frontend.__file__).parent
 
@@ -120,29 +120,30 @@ INSTALLED_APPS = [
     "rest_framework",
     "drf_spectacular",
     "drf_spectacular_sidecar",
-    "console.accounts",
-    "console.audit",
-    "console.cluster",
-    "console.tables",
-    "console.backups",
-    "console.queues",
-    "console.live",
-    "console.jobs",
-    "console.metrics",
-    "console.monitoring",
-    "console.capacity",
-    "console.costs",
-    "console.leaderless",
-    "console.demo",
-    "console.replication",
-    "console.designs",
-    "console.transfers",
-    "console.drills",
-    "console.schedules",
-    "console.sequences",
-    "console.experiments",
-    "console.scrub",
+    "console.access.accounts",
+    "console.access.audit",
     "console.archive",
+    "console.cluster",
+    "console.cluster.catalog.backups",
+    "console.cluster.catalog.queues",
+    "console.cluster.catalog.tables",
+    "console.cluster.metrics",
+    "console.common.jobs",
+    "console.data.capacity",
+    "console.data.leaderless",
+    "console.data.sequences",
+    "console.data.transfers",
+    "console.designer.costs",
+    "console.designer.designs",
+    "console.lab.demo",
+    "console.lab.drills",
+    "console.lab.experiments",
+    "console.lab.schedules",
+    "console.operate.live",
+    "console.operate.monitoring",
+    "console.operate.replication",
+    "console.operate.scrub",
+    "console.processes",
 ]
 
 DATABASES = {"default": _database(RINGSIDE_CONTROL_URL)}
@@ -150,20 +151,23 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 USE_I18N = False
 TIME_ZONE = "UTC"
 
-ROOT_URLCONF = "console.urls"
+# How the lower layers reach what only `console.processes` may put together.
+CLUSTER_CLIENT = "console.processes.wiring.cluster_client"
+LIVE_SECTIONS = "console.processes.web.sections.all_sections"
+ROOT_URLCONF = "console.processes.web.urls"
 MIDDLEWARE = [
-    "console.web.middleware.content_security_policy",
-    "console.monitoring.probes.answer_first",
+    "console.common.pages.middleware.content_security_policy",
+    "console.operate.monitoring.probes.answer_first",
     "django.middleware.security.SecurityMiddleware",
-    "console.web.middleware.StaticFilesMiddleware",
-    "console.web.middleware.with_pooled_connection",
-    "console.web.admission.SmallFormsMiddleware",
+    "console.common.pages.middleware.StaticFilesMiddleware",
+    "console.common.pages.middleware.with_pooled_connection",
+    "console.common.pages.large_bodies.SmallFormsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "console.audit.middleware.record_changes",
-    "console.accounts.middleware.SignInMiddleware",
+    "console.access.audit.middleware.record_changes",
+    "console.access.accounts.middleware.SignInMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
@@ -177,9 +181,9 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "console.accounts.context.abilities",
+                "console.common.pages.abilities.abilities",
             ],
-            "builtins": ["django.templatetags.static", "console.web.tags"],
+            "builtins": ["django.templatetags.static", "console.common.pages.tags"],
         },
     }
 ]
@@ -191,12 +195,12 @@ AUTH_PASSWORD_VALIDATORS = [
     for rule in ("MinimumLength", "CommonPassword", "NumericPassword", "UserAttributeSimilarity")
 ]
 
-SESSION_ENGINE = "console.accounts.sessions"
+SESSION_ENGINE = "console.access.accounts.sessions"
 # Browsers share cookies between the ports of one host, where several clusters may run.
 SESSION_COOKIE_NAME = f"ringside_session_{RINGSIDE_PORT}"
 CSRF_COOKIE_NAME = f"ringside_csrf_{RINGSIDE_PORT}"
 CSRF_COOKIE_HTTPONLY = True
-CSRF_FAILURE_VIEW = "console.web.views.form_expired"
+CSRF_FAILURE_VIEW = "console.common.pages.errors.form_expired"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 
 if RINGSIDE_TLS:
@@ -209,20 +213,37 @@ if RINGSIDE_TLS:
     # The prefix keeps sibling domains from planting them. Processes on any port can share them.
     SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "__Host-ringside_session", "__Host-ringside_csrf"
 
-# Authentication and permissions are in console.rest.base.
 REST_FRAMEWORK = {
-    "DEFAULT_PARSER_CLASSES": ["console.rest.parsers.ObjectParser"],
+    # The first class decides that a stranger gets 401 and not 403.
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "console.access.accounts.authentication.BearerAuthentication",
+        "console.access.accounts.authentication.PageAuthentication",
+    ],
+    "DEFAULT_PARSER_CLASSES": ["console.common.rest.parsers.ObjectParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "console.rest.parsers.FirstRenderer",
-    "DEFAULT_PAGINATION_CLASS": "console.rest.pagination.Pages",
-    "DEFAULT_SCHEMA_CLASS": "console.rest.openapi.Schema",
-    "EXCEPTION_HANDLER": "console.rest.errors.reply_to",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "console.common.rest.parsers.FirstRenderer",
+    "DEFAULT_PAGINATION_CLASS": "console.common.rest.pagination.Pages",
+    "DEFAULT_SCHEMA_CLASS": "console.common.rest.openapi.Schema",
+    "EXCEPTION_HANDLER": "console.common.rest.errors.reply_to",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Ringside",
     "DESCRIPTION": "The cluster, its faults and its tables. Items and keys are in DynamoDB's JSON.",
     "VERSION": "1",
     "SCHEMA_PATH_PREFIX": "/api/v1",
+    # Every route takes the same two, so they are stated here and not worked out from the classes.
+    "AUTHENTICATION_WHITELIST": [],
+    "SECURITY": [{"token": []}, {"cookieAuth": []}],
+    "APPEND_COMPONENTS": {
+        "securitySchemes": {
+            "token": {
+                "type": "http",
+                "scheme": "bearer",
+                "description": "From `ringside env`, or the Account page.",
+            },
+            "cookieAuth": {"type": "apiKey", "in": "cookie", "name": SESSION_COOKIE_NAME},
+        }
+    },
 }
 
 STATIC_URL = "/static/"
@@ -240,7 +261,7 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {
         "text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
-        "json": {"()": "console.monitoring.logs.JsonFormatter"},
+        "json": {"()": "console.operate.monitoring.logs.JsonFormatter"},
     },
     # This takes Uvicorn's own handlers away. It logs each request if its access logger can reach any.
     "loggers": {"uvicorn": {"propagate": True}, "uvicorn.access": {"propagate": False}},

@@ -11,9 +11,9 @@ import boto3
 from botocore.config import Config
 
 from console.commands.client import RestClient, RestError, exported
-from console.launcher.errors import LaunchError
+from console.common.launching.errors import LaunchError
+from console.common.launching.protocol import ask
 from console.launcher.folder import DataFolder
-from console.launcher.protocol import ask
 
 _ENDPOINT = "AWS_ENDPOINT_URL_DYNAMODB"
 _NEEDED = (

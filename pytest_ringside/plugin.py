@@ -27,7 +27,7 @@ def ringside_cluster(
     pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory
 ) -> Iterator["Cluster"]:
     """A Ringside cluster for the whole run: a throwaway one, unless an option names one that is running."""
-    from console.launcher.errors import LaunchError
+    from console.common.launching.errors import LaunchError
     from pytest_ringside.cluster import Cluster
     from pytest_ringside.throwaway import DEFAULT_NODES, throwaway
 

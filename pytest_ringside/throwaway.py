@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from console.launcher.errors import LaunchError
+from console.common.launching.errors import LaunchError
 from pytest_ringside.cluster import Cluster
 
 DEFAULT_NODES = 3

@@ -9,7 +9,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from console.launcher.errors import LaunchError
+from console.common.launching.errors import LaunchError
 from console.launcher.installation import OLDEST_MAJOR, find_postgres, private_prefix
 from console.launcher.terminal import say
 from scripts.chromium import find_chromium

@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.speed import chart, loads, measures, servers
 from benchmarks.speed.loads import GET, PUT, Load
 from benchmarks.speed.wrk import Run, loaded, median
-from console.drills.workloads.client import Endpoint
+from console.lab.workloads.client import Endpoint
 
 FAST = "--nodes", 3, "--any-key"
 OURS = "Ringside, three copies"

@@ -13,7 +13,7 @@ from playwright.sync_api import BrowserContext
 
 from benchmarks.speed import loads, servers
 from benchmarks.speed.wrk import loaded
-from console.drills.workloads.client import CallError
+from console.lab.workloads.client import CallError
 from tests.support.browser import running_browser
 from tests.support.cluster import Cluster
 from tests.support.counters import Counters

@@ -10,9 +10,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from benchmarks.speed import loads
-from console.drills.history import History
-from console.drills.workloads.base import keyed_by
-from console.drills.workloads.client import CallError, Client, Endpoint
+from console.lab.history import History
+from console.lab.workloads.base import keyed_by
+from console.lab.workloads.client import CallError, Client, Endpoint
 from pytest_ringside.throwaway import clean_environment, free_ports
 from storeengine.items.types import Document
 from tests.support.cluster import Cluster

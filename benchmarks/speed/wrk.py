@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from benchmarks.speed.loads import Load
-from console.drills.workloads.client import Endpoint
+from console.lab.workloads.client import Endpoint
 from tests.support.signing import signed_headers
 
 CONNECTIONS = 32

@@ -16,9 +16,9 @@ from benchmarks.zones import network
 from benchmarks.zones.network import Machine
 from benchmarks.zones.servers import BROKERS, start_postgres
 from benchmarks.zones.waiting import FailedError, wait_until
-from console.cluster.engine_lock import LOCK_ID
+from console.cluster.upkeep.engine_lock import LOCK_ID
 from console.commands.client import RestClient, RestError
-from console.drills.workloads.client import Endpoint
+from console.lab.workloads.client import Endpoint
 from console.launcher.installation import Installation
 
 _CHECKOUT = Path(__file__).parents[2]

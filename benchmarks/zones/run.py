@@ -14,7 +14,7 @@ from benchmarks.zones.jobs import check_jobs
 from benchmarks.zones.servers import BROKERS
 from benchmarks.zones.traffic import Traffic
 from benchmarks.zones.waiting import FailedError
-from console.drills.checkers.result import Verdict
+from console.lab.checkers.result import Verdict
 from console.launcher.installation import find_postgres
 
 

@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 from benchmarks.zones.deployment import Deployment
 from benchmarks.zones.network import Machine
 from benchmarks.zones.waiting import FailedError, wait_until
-from console.drills.checkers.result import Result
-from console.drills.history import History, Operation
-from console.drills.statistics import longest_pause
-from console.drills.workloads.base import Workload
-from console.drills.workloads.client import Client, Endpoint
-from console.drills.workloads.registry import WORKLOADS
+from console.lab.checkers.result import Result
+from console.lab.drills.statistics import longest_pause
+from console.lab.history import History, Operation
+from console.lab.workloads.base import Workload
+from console.lab.workloads.client import Client, Endpoint
+from console.lab.workloads.registry import WORKLOADS
 
 T = TypeVar("T")
 

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 
 from console.archive.parts import BackupHead, BackupRows, Part, Withdrawal
-from console.archive.patience import patiently
-from console.backups.models import BackupEntry
-from console.cluster.client import ClusterClient
+from console.archive.retries import patiently
+from console.cluster.catalog.backups.models import BackupEntry
+from console.cluster.client.parts import ClusterClient
 from storeengine.errors import StaleSchemaError
 from storeengine.items.schema import TableDefinition
 from storeengine.nodes.records import SchemaVersion, Span

@@ -3,15 +3,15 @@
 from collections import defaultdict
 
 from console.archive.parts import Versions
-from console.cluster.client import ClusterClient
+from console.cluster.client.parts import ClusterClient
 from storeengine.items.schema import Table
 from storeengine.leader.coordinator import all_of
 from storeengine.leaderless.replicas import COPY_ROWS
 from storeengine.leaderless.versions import versions_of
 from storeengine.nodes.versioned_rows import Shelf, VersionedRow
 from storeengine.operations.backups.storage import unpack_versions
-from storeengine.operations.keys import key_of_item
-from storeengine.operations.leaderless_store import row_key
+from storeengine.operations.requests.keys import key_of_item
+from storeengine.operations.storage.leaderless_store import row_key
 
 
 async def write(cluster: ClusterClient, table: Table, part: Versions) -> None:

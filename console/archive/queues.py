@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from console.archive.parts import Messages, Part, QueueHead, Withdrawal
-from console.archive.patience import patiently
-from console.cluster.client import ClusterClient
-from console.queues import entries
-from console.queues.models import QueueEntry
+from console.archive.retries import patiently
+from console.cluster.catalog.queues import entries
+from console.cluster.catalog.queues.models import QueueEntry
+from console.cluster.client.parts import ClusterClient
 from storeengine.errors import StaleSchemaError
 from storeengine.leader.cuts.service import Cut
 from storeengine.nodes.records import Span

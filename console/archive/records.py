@@ -9,14 +9,14 @@ from django.core import serializers
 from django.core.management.color import no_style
 from django.db import connection
 
-from console.accounts.enabling import Accounts
-from console.accounts.roles import role_of
+from console.access.accounts.enabling import Accounts
 from console.archive.errors import ArchiveError, DamagedError
 from console.archive.parts import Records
 from console.archive.registry import RECORDS, Kind
-from console.demo.models import Demo
-from console.schedules.models import Firing, Schedule
-from console.tables.models import CatalogEntry
+from console.cluster.catalog.tables.models import CatalogEntry
+from console.common.roles import role_of
+from console.lab.demo.models import Demo
+from console.lab.schedules.models import Firing, Schedule
 
 _PART_BYTES = 1 << 20
 # A drill's history may be megabytes long.

@@ -4,7 +4,7 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
 from console.archive.errors import ArchiveError
-from console.cluster.control_format import unknown_migrations
+from console.cluster.control.release import unknown_migrations
 
 
 def check_release() -> None:

@@ -3,9 +3,9 @@
 from django.db import transaction
 
 from console.archive.models import Reservation
-from console.archive.patience import patiently
-from console.cluster.client import ClusterClient
-from console.tables import entries
+from console.archive.retries import patiently
+from console.cluster.catalog.tables import entries
+from console.cluster.client.parts import ClusterClient
 from storeengine.items.schema import part_id
 from storeengine.leader.schemas import commit_schema
 from storeengine.nodes.records import DELETED_VERSION, SchemaVersion

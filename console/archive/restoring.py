@@ -26,18 +26,18 @@ from console.archive.parts import (
     Versions,
     read_parts,
 )
-from console.archive.patience import PATIENCE_S, patiently
 from console.archive.registry import RECORDS
 from console.archive.release import check_release
-from console.backups.models import BackupEntry
+from console.archive.retries import PATIENCE_S, patiently
 from console.cluster import events
+from console.cluster.catalog.backups.models import BackupEntry
+from console.cluster.catalog.queues.models import QueueEntry
+from console.cluster.catalog.tables.models import CatalogEntry
 from console.cluster.models import Node, Range, RingChange
-from console.demo.models import Demo
-from console.jobs.locks import exclusively
-from console.notifications import Topic, notify
-from console.queues.models import QueueEntry
-from console.sequences.records import TABLE as SEQUENCES_TABLE
-from console.tables.models import CatalogEntry
+from console.common.jobs.locks import exclusively
+from console.common.notifications import Topic, notify
+from console.data.sequences.records import TABLE as SEQUENCES_TABLE
+from console.lab.demo.models import Demo
 from storeengine.items.schema import Table
 
 _POLL_S = 0.05

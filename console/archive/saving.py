@@ -11,13 +11,13 @@ from console.archive.errors import ArchiveError
 from console.archive.frames import FrameWriter
 from console.archive.inventory import Inventory
 from console.archive.parts import Part, QueueHead, Start, encode
-from console.archive.patience import patiently
 from console.archive.registry import RECORDS
 from console.archive.release import check_release
-from console.backups import reading
-from console.costs.models import Verification
-from console.drills.models import Run
-from console.experiments.models import ExperimentRun
+from console.archive.retries import patiently
+from console.data.backups import reading
+from console.designer.costs.models import Verification
+from console.lab.drills.models import Run
+from console.lab.experiments.models import ExperimentRun
 from storeengine.items.schema import Table
 from storeengine.queues.moving import stagings_of
 

@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 from time import time
 
 from console.archive.parts import Items, Part, TableHead, Versions, Withdrawal
-from console.archive.patience import patiently
-from console.backups import reading
-from console.cluster.client import ClusterClient
-from console.sequences.restoring import as_restored
-from console.tables import entries
-from console.tables.models import CatalogEntry
+from console.archive.retries import patiently
+from console.cluster.catalog.tables import entries
+from console.cluster.catalog.tables.models import CatalogEntry
+from console.cluster.client.parts import ClusterClient
+from console.data.backups import reading
+from console.data.sequences.restoring import as_restored
 from storeengine.errors import StaleSchemaError
 from storeengine.items.indexes import index_changes
 from storeengine.items.schema import Table, TableDefinition
@@ -20,8 +20,8 @@ from storeengine.items.stored import StoredItem
 from storeengine.leader.cuts.service import Cut
 from storeengine.nodes.records import Writes
 from storeengine.operations.backups.storage import write_across_ranges
-from storeengine.operations.keys import key_of_item
-from storeengine.operations.rows import index_writes, row_id, schema_of
+from storeengine.operations.requests.keys import key_of_item
+from storeengine.operations.storage.rows import index_writes, row_id, schema_of
 
 _STAGED_VERSION = 1
 

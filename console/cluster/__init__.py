@@ -1,1 +1,1 @@
-"""Nodes, ranges, faults, events and metrics."""
+"""The cluster as the control database keeps it, and each process's way into it."""

@@ -1,9 +1,13 @@
 """The feed of what the cluster's processes did and saw."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from console.cluster.models import Event
-from console.notifications import Topic, notify
+from console.common.live_sections import Section
+from console.common.notifications import Topic, notify
+
+MAX_EVENTS = 100
 
 
 def record(
@@ -16,3 +20,12 @@ def record(
 ) -> None:
     Event.objects.create(kind=kind, message=message, level=level, nodes=list(nodes), ranges=list(ranges))
     notify(Topic.EVENTS)
+
+
+def recent(**filters: Any) -> list[dict[str, Any]]:
+    """The newest first."""
+    rows = Event.objects.filter(**filters).values("id", "at", "kind", "level", "message", "nodes", "ranges")
+    return [{**row, "at": row["at"].timestamp()} for row in rows[:MAX_EVENTS]]
+
+
+SECTION = Section("events", Topic.EVENTS, recent)

@@ -5,10 +5,10 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from console.celery import job
 from console.cluster.models import Event, Fault, Node, Process, Range
-from console.jobs.shutdown import worker_is_stopping
-from console.launcher import client as launcher
+from console.common.jobs.celery import job
+from console.common.jobs.shutdown import worker_is_stopping
+from console.common.launching import client as launcher
 
 HISTORY_AGE = timedelta(days=30)
 HISTORY_ROWS = 10_000
@@ -40,7 +40,7 @@ def _has_spare_servers() -> bool:
 @job(every_s=3, when=_has_spare_servers)
 def dismiss_servers() -> None:
     """Have the launcher stop and delete the servers of nodes that have left the ring."""
-    from console.cluster import servers
+    from console.cluster.nodes import servers
 
     servers.dismiss_departed()
 
@@ -48,7 +48,7 @@ def dismiss_servers() -> None:
 @job(every_s=300)
 def sweep_snapshots() -> None:
     """Clear the nodes of what abandoned snapshots have staged there."""
-    from console import runtime
+    from console.cluster import runtime
     from storeengine.nodes.calls import SweepStaged
 
     runtime.run(lambda cluster: cluster.replicas.ask_all(SweepStaged()))
@@ -57,7 +57,7 @@ def sweep_snapshots() -> None:
 @job(every_s=30)
 def reclaim_space() -> None:
     """Shorten the nodes' files where a third or more of them is empty."""
-    from console.cluster import reclaiming
+    from console.cluster.upkeep import reclaiming
 
     reclaiming.reclaim_space(worker_is_stopping)
 

@@ -1,1 +1,1 @@
-"""The commands that work through the REST API. They start without Django."""
+"""The `ringside` command. It starts without Django, which each subcommand loads only if it must."""

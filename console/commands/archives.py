@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from console.archive.errors import ArchiveError
 from console.commands.client import exported
 from console.commands.parsing import Parser
-from console.launcher.errors import LaunchError
+from console.common.launching.errors import LaunchError
 from console.launcher.folder import DEFAULT_PATH, DataFolder
 from storeengine.errors import RequestError
 

@@ -11,7 +11,7 @@ from typing import IO
 
 from console.commands.archives import STANDARD_STREAM, choose_cluster, parser_for, show, working
 from console.commands.transfers import tell
-from console.launcher.errors import LaunchError
+from console.common.launching.errors import LaunchError
 
 
 def parser() -> argparse.ArgumentParser:
@@ -26,9 +26,9 @@ def main(arguments: list[str]) -> int:
     options = parser().parse_args(arguments)
     choose_cluster(options.data)
     with working("No archive was made."), _opened(options.file) as target:
+        from console.access.audit.commands import recording_command
         from console.archive.release import check_release
         from console.archive.saving import save
-        from console.audit.commands import recording_command
 
         check_release()  # Before the audit is written to.
         # One that fails stays in the audit, as a part of an archive holds its secrets too.

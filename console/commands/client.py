@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any, Self
 from urllib.parse import quote, urlsplit
 
-from console.launcher.errors import LaunchError
+from console.common.launching.errors import LaunchError
 from console.launcher.folder import DataFolder
 
 _TIMEOUT_S = 300

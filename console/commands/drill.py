@@ -12,8 +12,8 @@ from urllib.parse import quote
 from console.commands.client import RestClient, RestError
 from console.commands.parsing import Parser
 from console.commands.transfers import tell
-from console.files.decoding import whole_text
-from console.files.errors import FileError
+from console.common.files.decoding import whole_text
+from console.common.files.errors import FileError
 
 NO_VERDICT = 2
 

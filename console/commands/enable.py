@@ -10,8 +10,8 @@ from console.commands.parsing import Parser
 from console.commands.transfers import tell
 
 if TYPE_CHECKING:
-    from console.accounts.enabling import Accounts
-    from console.accounts.models import AccessKey, Token
+    from console.access.accounts.enabling import Accounts
+    from console.access.accounts.models import AccessKey, Token
 
 
 def parser() -> argparse.ArgumentParser:
@@ -36,10 +36,10 @@ def main(arguments: list[str]) -> int:
     with working("Nothing was enabled."):
         from django.db import transaction
 
-        from console.accounts.enabling import Accounts, enable
+        from console.access.accounts.enabling import Accounts, enable
+        from console.access.audit.commands import record_command
         from console.archive.inventory import in_words
         from console.archive.release import check_release
-        from console.audit.commands import record_command
 
         check_release()
         disabled = Accounts.disabled()
@@ -61,7 +61,7 @@ def main(arguments: list[str]) -> int:
 
 
 def _lines(accounts: "Accounts") -> Iterator[str]:
-    from console.accounts.roles import role_of
+    from console.common.roles import role_of
 
     for user in accounts.users:
         yield f"--user {user.username:<22} {role_of(user).value}"

@@ -11,15 +11,15 @@ from typing import get_args
 import msgspec
 
 from console.commands.parsing import Parser
-from console.costs.copies import SCHEDULES, left_unpriced
-from console.costs.estimates import estimate
-from console.designs.design import Design
-from console.designs.files.notes import Notes
-from console.designs.files.reading import MAX_FILE_BYTES, read_design
-from console.files.decoding import whole_text
-from console.files.errors import FileError
-from console.files.members import distinct_members
-from console.files.nesting import check_depth
+from console.common.files.decoding import whole_text
+from console.common.files.errors import FileError
+from console.common.files.members import distinct_members
+from console.common.files.nesting import check_depth
+from console.designer.formats.notes import Notes
+from console.designer.formats.reading import MAX_FILE_BYTES, read_design
+from console.designer.model.design import Design
+from console.designer.pricing.copies import SCHEDULES, left_unpriced
+from console.designer.pricing.estimates import estimate
 from storeengine.capacity.assumptions import Assumptions, Mode
 from storeengine.capacity.figures import figure
 from storeengine.capacity.prices import Prices

@@ -12,7 +12,7 @@ from typing import IO
 from console.archive.errors import ArchiveError
 from console.commands.archives import STANDARD_STREAM, choose_cluster, parser_for, show, working
 from console.commands.transfers import tell
-from console.launcher.errors import LaunchError
+from console.common.launching.errors import LaunchError
 
 
 def parser() -> argparse.ArgumentParser:
@@ -30,10 +30,10 @@ def main(arguments: list[str]) -> int:
     if not options.check:
         choose_cluster(options.data)
     with _opened(options.file) as source, working("" if options.check else "Nothing was restored."):
+        from console.access.audit.commands import recording_command
         from console.archive.inventory import Inventory
         from console.archive.release import check_release
         from console.archive.restoring import restore
-        from console.audit.commands import recording_command
 
         show("Checking the archive")
         inventory = Inventory.of(source)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import psutil
 
-from console.launcher.errors import LaunchError
+from console.common.launching.errors import LaunchError
 
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 

@@ -10,11 +10,12 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from console.launcher import protocol
+from console.common.launching import protocol
+from console.common.launching.errors import LaunchError
+from console.common.launching.protocol import ProcessFault
 from console.launcher.addresses import Addresses
 from console.launcher.environment import client_exports, cluster_settings, process_environment
-from console.launcher.errors import LaunchError
-from console.launcher.faults import ProcessFault, ProcessFaults
+from console.launcher.faults import ProcessFaults
 from console.launcher.files import write_text
 from console.launcher.folder import DataFolder
 from console.launcher.installation import Installation

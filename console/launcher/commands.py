@@ -6,13 +6,13 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from console.common.launching.errors import LaunchError
+from console.common.launching.protocol import LauncherUnavailableError, ask
+from console.common.space import shortage
 from console.launcher.environment import FOREIGN_VARIABLES
-from console.launcher.errors import LaunchError
 from console.launcher.faults import read_faults
 from console.launcher.files import write_text
 from console.launcher.folder import DataFolder
-from console.launcher.protocol import LauncherUnavailableError, ask
-from console.launcher.space import shortage
 
 T = TypeVar("T")
 
@@ -93,9 +93,9 @@ def _in_control_database(folder: DataFolder, function: Callable[[], T]) -> T | N
 
 
 def _verdict(*, has_web: bool) -> str:
-    from console.cluster import health
+    from console.cluster.health import surveys
 
-    report = health.recent()
+    report = surveys.recent()
     # Only the launcher knows of web.
     if report and report["state"] == "healthy" and not has_web:
         return "Degraded: No web process is running, so the console and the REST API are not served."
@@ -113,7 +113,7 @@ def _recorded_faults() -> dict[int, tuple[str, float]]:
 
 
 def _end_recorded_faults() -> None:
-    from console.audit.commands import record_command
+    from console.access.audit.commands import record_command
     from console.cluster.faults import end_all
 
     record_command("fault.heal")

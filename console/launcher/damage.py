@@ -15,7 +15,7 @@ from random import Random
 import psycopg
 from psycopg import sql
 
-from console.launcher.errors import LaunchError
+from console.common.launching.errors import LaunchError
 from console.launcher.postgres import Server, run_tool
 from storeengine.nodes.session import DATA_SCHEMA
 

@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from console.launcher.errors import LaunchError
+from console.common.launching.errors import LaunchError
+from console.common.space import min_free_bytes
 from console.launcher.files import sync_folder
 from console.launcher.mirrors import Mirror
 from console.launcher.postgres import Server, initialize_on_thread, run_tool
-from console.launcher.space import min_free_bytes
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import os
 import shlex
 from pathlib import Path
 
+from console.access.accounts.credentials import Credentials
 from console.launcher.addresses import Addresses
-from console.launcher.credentials import Credentials
 from console.launcher.run import Run
 
 _PACKAGES = Path(__file__).parents[2]

@@ -10,7 +10,8 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from console.launcher.errors import LaunchError
+from console.common.launching.errors import LaunchError
+from console.common.launching.protocol import ProcessFault
 from console.launcher.files import read_json, write_json
 from console.launcher.services import POLL_S, Service
 
@@ -21,17 +22,17 @@ _IDLE_POLL_S = 0.25
 class Effect:
     """What a kind of fault does to its target."""
 
-    begin: Callable[[Service, "ProcessFault"], Awaitable[None]]
+    begin: Callable[[Service, ProcessFault], Awaitable[None]]
     end: Callable[[Service], None]
-    carry_on: Callable[[Service, "ProcessFault"], Awaitable[None]] | None = None
+    carry_on: Callable[[Service, ProcessFault], Awaitable[None]] | None = None
     """What a later launcher does in place of `begin`, if that must not be repeated."""
 
 
-def _hold_down(service: Service, _: "ProcessFault") -> Awaitable[None]:
+def _hold_down(service: Service, _: ProcessFault) -> Awaitable[None]:
     return service.hold_down()
 
 
-def _corrupt(service: Service, fault: "ProcessFault") -> Awaitable[None]:
+def _corrupt(service: Service, fault: ProcessFault) -> Awaitable[None]:
     return service.corrupt(rows=fault.rows, seed=fault.seed, is_silent=fault.silent)
 
 
@@ -49,29 +50,9 @@ EFFECTS = {
 }
 
 
-@dataclass(frozen=True)
-class ProcessFault:
-    """A fault's part for one target. The parts share its id. Times are Unix times."""
-
-    id: int
-    kind: str
-    target: str
-    ends_at: float
-    description: str = ""
-    owner: str = ""
-    started_at: float = 0.0
-    period_s: float = 0.0
-    """If set, it acts only in the first half of each period."""
-    rows: int = 0
-    seed: int = 0
-    silent: bool = False
-
-    def __str__(self) -> str:
-        return self.description or f"{self.kind} of {self.target}"
-
-    def acts_at(self, now: float) -> bool:
-        is_resting = self.period_s and (now - self.started_at) % self.period_s >= self.period_s / 2
-        return bool(self.target) and self.kind in EFFECTS and not is_resting
+def _acts_at(fault: ProcessFault, now: float) -> bool:
+    is_resting = fault.period_s and (now - fault.started_at) % fault.period_s >= fault.period_s / 2
+    return bool(fault.target) and fault.kind in EFFECTS and not is_resting
 
 
 def read_faults(path: Path) -> list[ProcessFault]:
@@ -126,7 +107,7 @@ class ProcessFaults:
     async def resume(self) -> None:
         """Put into effect what should act and does not: new faults, flaps, and an earlier launcher's."""
         now = time.time()
-        due = [fault for fault in self.in_force if fault.acts_at(now) and fault not in self._acting]
+        due = [fault for fault in self.in_force if _acts_at(fault, now) and fault not in self._acting]
         self._acting.update(due)
         await asyncio.gather(*map(self._act, due))
 
@@ -154,7 +135,7 @@ class ProcessFaults:
         self.in_force, now = faults, time.time()
         before, self._acting = (
             self._acting,
-            {one for one in faults if one in self._acting and one.acts_at(now)},
+            {one for one in faults if one in self._acting and _acts_at(one, now)},
         )
         # A node that is both crashed and wiped returns with the end of the later fault.
         for end, target in _endings(before) - _endings(self._acting):

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from console.launcher.errors import LaunchError
+from console.common.launching.errors import LaunchError
 
 
 def draft_of(path: Path) -> Path:

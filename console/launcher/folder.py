@@ -9,15 +9,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from console.launcher.credentials import Credentials
-from console.launcher.errors import LaunchError
+from console.access.accounts.credentials import Credentials
+from console.common.launching.errors import LaunchError
+from console.common.launching.protocol import ZONES
 from console.launcher.files import draft_of, read_json, write_json, write_text
 from console.launcher.run import Run
 
 FORMAT_VERSION = 1
 """Raise it with any release that an older one could not follow, and store a sample (tests/formats)."""
 DEFAULT_PATH = ".ringside"
-ZONES = ("a", "b", "c")
 MAX_NODES = 24
 
 # What a file system or a file manager puts into a folder that its owner would call empty.

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from console.launcher.errors import LaunchError
+from console.common.launching.errors import LaunchError
 
 OLDEST_MAJOR = 15
 

@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from console.launcher.errors import LaunchError
+from console.common.launching.errors import LaunchError
 
 MAX_BYTES = 4 * 1024 * 1024
 

@@ -5,16 +5,15 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from console.common.launching.errors import LaunchError
+from console.common.launching.protocol import START_TIMEOUT_S
+from console.common.space import ROOM_AGAIN, shortage
 from console.launcher.disks import Disk
-from console.launcher.errors import LaunchError
 from console.launcher.folder import MAX_NODES, DataFolder
 from console.launcher.logs import Log
 from console.launcher.postgres import Server
 from console.launcher.services import POLL_S, Service
-from console.launcher.space import ROOM_AGAIN, shortage
 from console.launcher.terminal import say
-
-START_TIMEOUT_S = 45.0
 
 _DISK_CHECK_S = 0.5
 

@@ -16,8 +16,8 @@ from urllib.parse import quote
 
 import psutil
 
+from console.common.launching.errors import LaunchError
 from console.launcher import processes
-from console.launcher.errors import LaunchError
 from console.launcher.files import sync_folder
 from console.launcher.installation import Installation
 

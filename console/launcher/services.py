@@ -11,10 +11,10 @@ from typing import Any, Protocol
 
 import psutil
 
+from console.common.launching.errors import LaunchError
 from console.launcher import processes
 from console.launcher.damage import damage
 from console.launcher.disks import Disk
-from console.launcher.errors import LaunchError
 from console.launcher.logs import Log
 from console.launcher.terminal import say
 

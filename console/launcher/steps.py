@@ -21,11 +21,11 @@ logger = logging.getLogger(__name__)
 
 
 def _prepare(nodes: list[dict[str, str]], demo: bool) -> None:
-    from console.accounts.bootstrap import ensure_first_user
-    from console.cluster.bootstrap import NodeServer, register_nodes
-    from console.cluster.control_format import migrate_control
-    from console.cluster.disk_records import admit_nodes
-    from console.demo import shop
+    from console.access.accounts.bootstrap import ensure_first_user
+    from console.cluster.control.disk_records import admit_nodes
+    from console.cluster.control.release import migrate_control
+    from console.cluster.nodes.bootstrap import NodeServer, register_nodes
+    from console.lab.demo import shop
 
     migrate_control()
     register_nodes([NodeServer(**node) for node in nodes])
@@ -41,13 +41,13 @@ def _prepare(nodes: list[dict[str, str]], demo: bool) -> None:
 
 
 def _install_demo() -> None:
-    from console.demo import shop
+    from console.lab.demo import shop
 
     shop.install()
 
 
 def _look_at_ranges(broken: list[str], since: float) -> dict[str, Any]:
-    from console.cluster import stranded
+    from console.cluster.health import stranded
 
     return stranded.look(broken, since)
 

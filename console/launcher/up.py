@@ -8,14 +8,14 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from console.common.launching.errors import LaunchError
+from console.common.space import min_free_bytes
 from console.launcher.addresses import Addresses
 from console.launcher.cluster import Cluster, Plan
-from console.launcher.errors import LaunchError
 from console.launcher.folder import DEFAULT_PATH, DataFolder, deal_nodes
 from console.launcher.installation import find_postgres
 from console.launcher.postgres import add_page_checksums, initialize_on_thread, written_by
 from console.launcher.run import Run
-from console.launcher.space import min_free_bytes
 from console.launcher.terminal import say
 
 DEFAULT_NODES = 6

@@ -26,12 +26,12 @@ from storeengine.items.schema import Table
 from storeengine.items.types import Item
 from storeengine.nodes.memory import SHARE_BYTES, SMALL_BYTES
 from storeengine.nodes.weight_calls import Weight
-from storeengine.operations.admission import FIRST_GUESS_BYTES, Ticket
-from storeengine.operations.catalog import Catalog
-from storeengine.operations.metering import Meter
-from storeengine.operations.reads import GetPlan
-from storeengine.operations.store import ItemStore
-from storeengine.operations.writes import WritePlan
+from storeengine.operations.catalogs.tables import Catalog
+from storeengine.operations.metering.meter import Meter
+from storeengine.operations.plans.admission import FIRST_GUESS_BYTES, Ticket
+from storeengine.operations.plans.reads import GetPlan
+from storeengine.operations.plans.writes import WritePlan
+from storeengine.operations.storage.store import ItemStore
 
 _MAX_RELOADS = 3
 

@@ -10,26 +10,22 @@ from storeengine.capacity.throttler import Throttler
 from storeengine.errors import IndexBehindError, SerializationError, UnknownOperationError, ValidationError
 from storeengine.items.types import Document
 from storeengine.nodes.memory import MemoryBudget
-from storeengine.operations import (
-    batches,
-    pages,
-    parameters,
-    single_items,
-    statements,
-    streams,
-    tables,
-    transactions,
-    unbuilt,
-)
-from storeengine.operations.admission import Admission, Ticket
+from storeengine.operations import tables
 from storeengine.operations.backups import lifecycle as backups
-from storeengine.operations.catalog import Catalog
+from storeengine.operations.catalogs.limited_tables import LimitedCatalog
+from storeengine.operations.catalogs.tables import Catalog
 from storeengine.operations.context import Context, Gate
-from storeengine.operations.editing import EditIntent
-from storeengine.operations.limited_catalog import LimitedCatalog
-from storeengine.operations.metering import Meter
-from storeengine.operations.shapes import quote
-from storeengine.operations.store import Stores
+from storeengine.operations.items import batches, single_items
+from storeengine.operations.metering.meter import Meter
+from storeengine.operations.partiql import statements
+from storeengine.operations.plans.admission import Admission, Ticket
+from storeengine.operations.plans.editing import EditIntent
+from storeengine.operations.queries import pages
+from storeengine.operations.requests import parameters, unsupported
+from storeengine.operations.requests.shapes import quote
+from storeengine.operations.storage.store import Stores
+from storeengine.operations.streams import stream_calls
+from storeengine.operations.transactions import transact_items
 
 T = TypeVar("T")
 
@@ -38,9 +34,9 @@ OPERATIONS = (
     | single_items.OPERATIONS
     | pages.OPERATIONS
     | batches.OPERATIONS
-    | transactions.OPERATIONS
+    | transact_items.OPERATIONS
     | statements.OPERATIONS
-    | streams.OPERATIONS
+    | stream_calls.OPERATIONS
     | backups.OPERATIONS
 )
 
@@ -79,12 +75,12 @@ class Operations:
         """Serve one request, acting from `zone` or else from any zone that works."""
         serve = OPERATIONS.get(operation)
         if serve is None:
-            if operation in unbuilt.OPERATIONS:
+            if operation in unsupported.OPERATIONS:
                 raise UnknownOperationError(f"Ringside does not support the {operation} operation")
             raise UnknownOperationError(f"DynamoDB has no operation {quote(operation)}")
         if not isinstance(request, dict):
             raise SerializationError("The request must be a JSON object")
-        unbuilt.refuse_parameters(operation, request)
+        unsupported.refuse_parameters(operation, request)
         context = self._context(zone)
         context.gate = gate
         try:

@@ -7,8 +7,8 @@ from typing import TypeAlias
 from storeengine.errors import ValidationError
 from storeengine.items.types import Document
 from storeengine.operations.context import Context
-from storeengine.operations.parameters import table_name
-from storeengine.operations.shapes import Structure, Violation, refuse
+from storeengine.operations.requests.parameters import table_name
+from storeengine.operations.requests.shapes import Structure, Violation, refuse
 
 
 @dataclass(frozen=True, slots=True)

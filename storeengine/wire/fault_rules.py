@@ -9,7 +9,7 @@ from storeengine.items.keys import key_bytes
 from storeengine.items.schema import KeySchema
 from storeengine.items.values import parse_item, type_of
 from storeengine.operations.dispatch import OPERATIONS
-from storeengine.operations.shapes import quote
+from storeengine.operations.requests.shapes import quote
 from storeengine.queues.definitions import is_name
 from storeengine.wire.sqs import dispatch as sqs
 from storeengine.wire.sqs import injection as sqs_faults

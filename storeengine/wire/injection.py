@@ -21,13 +21,13 @@ from storeengine.faults.rules import Part
 from storeengine.items.schema import Index, Table
 from storeengine.items.types import Document
 from storeengine.operations.dispatch import OPERATIONS, Operations
-from storeengine.operations.pages import QueryPlan, ScanPlan
-from storeengine.operations.parameters import table_name
+from storeengine.operations.metering.throttles import throttled
 from storeengine.operations.partiql.selects import SelectPlan
-from storeengine.operations.reads import GetPlan
-from storeengine.operations.stream_names import ShardIterator, StreamName
-from storeengine.operations.throttles import throttled
-from storeengine.operations.writes import WritePlan
+from storeengine.operations.plans.reads import GetPlan
+from storeengine.operations.plans.writes import WritePlan
+from storeengine.operations.queries.pages import QueryPlan, ScanPlan
+from storeengine.operations.requests.parameters import table_name
+from storeengine.operations.streams.stream_names import ShardIterator, StreamName
 from storeengine.wire.errors import InternalError
 from storeengine.wire.fault_rules import ITEM_OPERATIONS, READS, WRITES, key_trait, table_traits
 

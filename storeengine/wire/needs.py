@@ -10,10 +10,10 @@ from storeengine.errors import RequestError, SerializationError, ValidationError
 from storeengine.expressions.partiql import Select, parse_statement
 from storeengine.items.types import Document
 from storeengine.items.values import parse_value
-from storeengine.operations.backups.names import parse_arn
 from storeengine.operations.dispatch import OPERATIONS
-from storeengine.operations.parameters import table_name
-from storeengine.operations.stream_names import ShardIterator, StreamName
+from storeengine.operations.requests.backup_names import parse_arn
+from storeengine.operations.requests.parameters import table_name
+from storeengine.operations.streams.stream_names import ShardIterator, StreamName
 from storeengine.wire.keys import Access
 
 _TRANSACTION_PARTS = ("Get", "ConditionCheck", "Put", "Update", "Delete")

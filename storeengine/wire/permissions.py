@@ -3,8 +3,8 @@
 from typing import Any
 
 from storeengine.errors import AccessDeniedError
-from storeengine.operations.pacing import paced
-from storeengine.operations.shapes import quote
+from storeengine.operations.requests.pacing import paced
+from storeengine.operations.requests.shapes import quote
 from storeengine.wire.keys import Access, Limits
 from storeengine.wire.needs import CLASSIFIED, needs, sqs_need
 

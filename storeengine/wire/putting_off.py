@@ -9,7 +9,7 @@ from storeengine.errors import (
     TransactionConflictError,
 )
 from storeengine.items.types import Document
-from storeengine.operations.batches import MAX_REPLY_BYTES
+from storeengine.operations.items.batches import MAX_REPLY_BYTES
 
 BATCHES = frozenset({"BatchGetItem", "BatchWriteItem", "BatchExecuteStatement"})
 

@@ -20,8 +20,8 @@ from msgspec import Raw
 from storeengine.errors import RequestError, SerializationError, ValidationError
 from storeengine.expressions.partiql.grammar import MAX_STATEMENT_CHARACTERS
 from storeengine.items.sizes import ITEM_TOO_LARGE, MAX_ITEM_BYTES, UPDATE_TOO_LARGE
-from storeengine.operations import together
-from storeengine.operations.pacing import paced
+from storeengine.operations.requests.pacing import paced
+from storeengine.operations.transactions import parts as transaction
 from storeengine.wire.errors import RequestTooLargeError
 from storeengine.wire.weights import skim, weigh
 
@@ -32,7 +32,7 @@ _MAX_OTHER_VALUES = 50_000
 _SMALL_BODY_BYTES = 64 * 1024
 _MAX_KEY_BYTES = 16 * 1024
 _MAX_CARRIERS = 10_000
-_MAX_TEXT_BYTES = together.MAX_ITEMS * MAX_STATEMENT_CHARACTERS
+_MAX_TEXT_BYTES = transaction.MAX_ITEMS * MAX_STATEMENT_CHARACTERS
 _MAX_PARAMETERS = MAX_STATEMENT_CHARACTERS // 2
 """Of one statement. Skimming counts a byte for each that the payload does not."""
 
@@ -153,7 +153,7 @@ async def screen(body: bytes) -> None:
         with suppress(AttributeError, LookupError, TypeError, ValueError, msgspec.DecodeError):
             payload_bytes += _weigh(part)
         if is_transaction:
-            together.check_size(payload_bytes)
+            transaction.check_size(payload_bytes)
 
 
 def _skim_all(parts: list[_Part], is_transaction: bool) -> list[int]:
@@ -162,14 +162,14 @@ def _skim_all(parts: list[_Part], is_transaction: bool) -> list[int]:
     payload_bytes = 0
     for part in parts:
         is_one = part.form in (_Form.ITEM, _Form.VALUE)
-        max_bytes = part.max_bytes if is_one else together.MAX_BYTES
+        max_bytes = part.max_bytes if is_one else transaction.MAX_BYTES
         values, size_bytes = skim(part.json, part.max_bytes + 1, max_bytes)
         if values > part.max_bytes + 1 or size_bytes > max_bytes:
             raise ValidationError(part.refusal)
         counts.append(values)
         if is_transaction and part.max_bytes == MAX_ITEM_BYTES:
             payload_bytes += size_bytes if is_one else max(size_bytes - _MAX_PARAMETERS, 0)
-            together.check_size(payload_bytes)
+            transaction.check_size(payload_bytes)
     return counts
 
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from console.designs.design import Pattern
-from console.designs.documents import to_document
+from console.designer.model.design import Pattern
+from console.designer.model.documents import to_document
 from tests.support.design_files import read
 from tests.support.designs import BY_TOPIC, notes
 from tests.support.replicated_templates import WORLDWIDE

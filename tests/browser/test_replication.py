@@ -50,7 +50,7 @@ def test_real_writes_travel_and_the_page_can_be_filtered_and_paused(table, sign_
     page.get_by_role("button", name="Pause").click()
     write()
     page.evaluate(
-        """([name, writes]) => import("/static/js/live/feed.js").then(({ follow }) => new Promise((resolve) =>
+        """([name, writes]) => import("/static/js/lib/feed.js").then(({ follow }) => new Promise((resolve) =>
             follow("flows", ({ counts }) =>
                 counts.some((count) => count.table === name && count.writes === writes) && resolve())))""",
         [table.name, len(written)],

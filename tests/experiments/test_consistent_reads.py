@@ -1,6 +1,6 @@
 import pytest
 
-from console.experiments.timings import Call, Timing
+from console.lab.experiments.timings import Call, Timing
 from tests.support.experiments import run_code, run_experiment
 from tests.support.faults import in_force
 

@@ -1,8 +1,8 @@
 import pytest
 
-from console.drills.workloads.settings import SettingError
-from console.experiments import library
-from console.experiments.lab import Lab
+from console.lab.experiments import library
+from console.lab.experiments.lab import Lab
+from console.lab.workloads.settings import SettingError
 from tests.support.experiments import run_code, run_experiment
 
 

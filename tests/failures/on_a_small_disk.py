@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from botocore.exceptions import ClientError
 
-from console.launcher.space import DEFAULT_MIN_FREE_BYTES, ROOM_AGAIN
+from console.common.space import DEFAULT_MIN_FREE_BYTES, ROOM_AGAIN
 from tests.support.cluster import Cluster, ringside
 from tests.support.counters import Counters
 from tests.support.dynamodb import table_request

@@ -5,7 +5,7 @@ import requests
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from console.accounts.attempts import PER_USER_AT_ADDRESS
+from console.access.accounts.attempts import PER_USER_AT_ADDRESS
 from pytest_ringside.throwaway import free_ports
 from tests.support.accounts import PASSWORD, Browser, person_on
 from tests.support.cluster import one_more, ringside
@@ -31,7 +31,7 @@ def second_web(cluster):
         except requests.ConnectionError:
             return False
 
-    with one_more(cluster, "console.web", RINGSIDE_PORT=str(port)):
+    with one_more(cluster, "console.processes.web", RINGSIDE_PORT=str(port)):
         wait_for(answers, 180, interval_s=0.2)
         yield url
 

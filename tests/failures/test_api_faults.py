@@ -35,7 +35,9 @@ def test_a_count_is_exact_across_two_api_processes(ringside, cluster):
     table, twin, (port,) = ringside.create_table(pk="S"), copy(cluster), free_ports(1)
     twin.api_url = f"http://127.0.0.1:{port}"
     clients = [cluster.client(), twin.client()]
-    with one_more(cluster, "uvicorn", "--port", port, "--log-level", "warning", "console.api:application"):
+    with one_more(
+        cluster, "uvicorn", "--port", port, "--log-level", "warning", "console.processes.api:application"
+    ):
         wait_for(lambda: status_of_put(clients[1], table) == 200, 60)
         with ringside.fault("error", table=table, count=25), ThreadPoolExecutor(8) as pool:
             statuses = list(pool.map(lambda number: status_of_put(clients[number % 2], table), range(80)))

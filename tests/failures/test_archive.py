@@ -13,7 +13,7 @@ import pytest
 from botocore.exceptions import ClientError
 
 from console.archive.parts import Items, TableHead, Withdrawal, read_parts
-from console.designs.documents import to_document
+from console.designer.model.documents import to_document
 from pytest_ringside.throwaway import clean_environment
 from tests.support.cluster import RINGSIDE, ringside
 from tests.support.crowd import crowd

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from console.drills import library
+from console.lab.drills import library
 from tests.support.counters import Counters
 from tests.support.drill_runs import assert_nothing_is_left, drill, finished, start
 from tests.support.dynamodb import table_request

@@ -149,7 +149,9 @@ def test_a_replica_past_the_log_gets_a_snapshot(cluster):
 @pytest.mark.long
 def test_one_counter_through_two_api_processes(cluster):
     (port,) = free_ports(1)
-    with one_more(cluster, "uvicorn", "--port", port, "--log-level", "warning", "console.api:application"):
+    with one_more(
+        cluster, "uvicorn", "--port", port, "--log-level", "warning", "console.processes.api:application"
+    ):
         twins = cluster, copy(cluster)
         twins[1].api_url = f"http://127.0.0.1:{port}"
         with Counters(cluster, "shared", count=2, make_client=lambda n: twins[n % 2].client()) as counters:
@@ -226,7 +228,7 @@ def test_one_sequence_through_two_web_processes_that_lose_replies(cluster):
     twin = copy(cluster)
     twin.url = f"http://127.0.0.1:{port}"
     web = {"RINGSIDE_PORT": str(port)}
-    with one_more(cluster, "console.web", **web), sequence(cluster) as name:
+    with one_more(cluster, "console.processes.web", **web), sequence(cluster) as name:
         twin.wait_healthy()
         here, there = Takers(cluster, name), Takers(twin, name)
         with fault(cluster, kind="lose-replies", node=leader_of(cluster, name), probability=0.3):

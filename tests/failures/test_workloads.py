@@ -2,7 +2,7 @@
 
 import pytest
 
-from console.drills.workloads.registry import WORKLOADS
+from console.lab.workloads.registry import WORKLOADS
 from tests.support.faults import busiest_leader, fault
 from tests.support.waiting import wait_for
 from tests.support.workloads import created, running, wait_for_writes

@@ -4,11 +4,11 @@ from django.contrib.auth.models import User
 from console.archive.frames import FORMAT
 from console.archive.inventory import Inventory
 from console.archive.restoring import Restoration
-from console.backups.models import BackupEntry
-from console.designs.models import SavedDesign
-from console.drills.models import Run
-from console.queues import entries as queue_entries
-from console.tables import entries
+from console.cluster.catalog.backups.models import BackupEntry
+from console.cluster.catalog.queues import entries as queue_entries
+from console.cluster.catalog.tables import entries
+from console.designer.designs.models import SavedDesign
+from console.lab.drills.models import Run
 from tests.formats import archives, contents
 
 every_format = pytest.mark.parametrize("version", range(1, FORMAT + 1))

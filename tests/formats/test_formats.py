@@ -5,7 +5,7 @@ import pytest
 from django.core.management import CommandError
 from django.db import connection
 
-from console.cluster.control_format import migrate_control
+from console.cluster.control.release import migrate_control
 from console.launcher.faults import read_faults
 from console.launcher.folder import FORMAT_VERSION, DataFolder
 from console.launcher.step_runner import StepRunner

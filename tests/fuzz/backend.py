@@ -7,7 +7,7 @@ from storeengine.items.backups import Backup
 from storeengine.items.indexes import index_changes
 from storeengine.items.stream_records import StreamRecord
 from storeengine.operations.dispatch import Operations
-from storeengine.operations.store import ShardPage
+from storeengine.operations.storage.store import ShardPage
 from tests.support.memory import MemoryBackend
 
 

@@ -103,7 +103,7 @@ def _flags(name, parser, inherited=()):
 def commands():
     from django.core.management import BaseCommand, get_commands, load_command_class
 
-    from console import cli
+    from console.commands import main as cli
 
     yield from _flags("ringside", cli._parser())
     for name, (module, _) in cli._REST_COMMANDS.items():
@@ -120,11 +120,11 @@ def settings():
 
 
 def metrics():
-    from console.monitoring import prometheus
+    from console.operate.monitoring import prometheus
 
     # The names of the nodes' gauges are put together as it runs.
     of_nodes = {family.name for family in prometheus._nodes([])}
-    return of_nodes | _in_source(r'"(ringside_[a-z_]+)"', "console/monitoring")
+    return of_nodes | _in_source(r'"(ringside_[a-z_]+)"', "console/operate/monitoring")
 
 
 def plugin():

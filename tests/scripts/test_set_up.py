@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from console.launcher.errors import LaunchError
+from console.common.launching.errors import LaunchError
 from scripts import set_up
 
 

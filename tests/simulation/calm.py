@@ -8,10 +8,10 @@ from storeengine.items.keys import ItemKey
 from storeengine.items.sizes import item_size
 from storeengine.items.stored import StoredItem
 from storeengine.leader.coordinator import Coordinator
-from storeengine.operations.layouts import commit_layout
-from storeengine.operations.leader_store import LeaderStores, StoreOptions
-from storeengine.operations.rows import row_id
-from storeengine.operations.store import ClientToken, TransactionPart
+from storeengine.operations.storage.layouts import commit_layout
+from storeengine.operations.storage.leader_store import LeaderStores, StoreOptions
+from storeengine.operations.storage.rows import row_id
+from storeengine.operations.storage.store import ClientToken, TransactionPart
 from tests.simulation.ledger import Ledger
 
 TOKEN = ClientToken("token", b"request")

@@ -20,10 +20,10 @@ from storeengine.leader.feeds import Feeder
 from storeengine.leader.schemas import purge_node
 from storeengine.leader.sweeper import Sweeper
 from storeengine.nodes.records import CURSOR_TABLE, DECISION_TABLE, EXPIRY_TABLE, INTENT_TABLE, MARKER_TABLE
-from storeengine.operations.layouts import commit_layout
-from storeengine.operations.leader_store import LeaderStores, StoreOptions
-from storeengine.operations.rows import feed_of, index_writes
-from storeengine.operations.store import ClientToken, SortInterval, TransactionPart
+from storeengine.operations.storage.layouts import commit_layout
+from storeengine.operations.storage.leader_store import LeaderStores, StoreOptions
+from storeengine.operations.storage.rows import feed_of, index_writes
+from storeengine.operations.storage.store import ClientToken, SortInterval, TransactionPart
 from tests.simulation.checker import Operation
 from tests.simulation.schedule import Schedule
 

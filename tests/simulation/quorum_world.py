@@ -21,7 +21,7 @@ from storeengine.nodes.migrations import function_source
 from storeengine.nodes.records import Span
 from storeengine.nodes.versioned_calls import Absorb, Fetch, Issue, Remove, Witness
 from storeengine.nodes.versioned_rows import Shelf
-from storeengine.operations.leaderless_store import row_key
+from storeengine.operations.storage.leaderless_store import row_key
 from storeengine.ring.tokens import range_of
 from tests.simulation.virtual_time import run_in_virtual_time
 from tests.support.nodes import RANGE_COUNT

@@ -20,9 +20,9 @@ from storeengine.nodes.records import Span
 from storeengine.operations.backups import storage
 from storeengine.operations.backups.copying import Point, backup_step, restore_step
 from storeengine.operations.backups.reading import TableReader
-from storeengine.operations.either_store import EitherStores
-from storeengine.operations.layouts import commit_layout
-from storeengine.operations.rows import index_writes
+from storeengine.operations.storage.either_store import EitherStores
+from storeengine.operations.storage.layouts import commit_layout
+from storeengine.operations.storage.rows import index_writes
 from tests.simulation.ledger import ACCOUNTS, FIRST_DEFINITION, NOTES, Ledger
 from tests.simulation.quorum_world import key_in, make_table, simulate, stored
 from tests.simulation.schedule import Result, check_seeds

@@ -9,11 +9,11 @@ from storeengine.leader.coordinator import Coordinator
 from storeengine.leader.scales import Scales
 from storeengine.nodes.calls import Read
 from storeengine.nodes.memory import SHARE_BYTES, MemoryBudget
-from storeengine.operations.admission import MAX_UNWEIGHED_ITEMS, Admission
 from storeengine.operations.dispatch import Operations
-from storeengine.operations.leader_store import LeaderStores, StoreOptions
-from storeengine.operations.metering import Meter
-from storeengine.operations.peeks import Peeks
+from storeengine.operations.metering.meter import Meter
+from storeengine.operations.plans.admission import MAX_UNWEIGHED_ITEMS, Admission
+from storeengine.operations.storage.leader_store import LeaderStores, StoreOptions
+from storeengine.operations.storage.peeks import Peeks
 from tests.support.dynamodb import key, puts, table_request
 from tests.support.memory import MemoryBackend
 from tests.support.streams import stream_of

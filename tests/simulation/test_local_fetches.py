@@ -3,7 +3,7 @@
 import pytest
 
 from storeengine.operations.dispatch import Operations
-from storeengine.operations.page_reader import PageReader
+from storeengine.operations.queries.page_reader import PageReader
 from tests.support.dynamodb import index, key, table_request
 from tests.support.memory import MemoryBackend
 

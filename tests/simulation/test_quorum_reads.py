@@ -15,9 +15,9 @@ from storeengine.leaderless.versions import Version
 from storeengine.nodes.records import DELETED_VERSION
 from storeengine.nodes.versioned_calls import BranchDigests, Deliver, Pick, RowDigests
 from storeengine.nodes.versioned_rows import VersionedRow
-from storeengine.operations.leaderless_store import LeaderlessStore, row_key
-from storeengine.operations.peeks import Peeks
-from storeengine.operations.store import Segment, SortInterval
+from storeengine.operations.storage.leaderless_store import LeaderlessStore, row_key
+from storeengine.operations.storage.peeks import Peeks
+from storeengine.operations.storage.store import Segment, SortInterval
 from tests.simulation.quorum_world import key_in, make_table, simulate, stored, texts
 
 TABLE = make_table()

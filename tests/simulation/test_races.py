@@ -20,10 +20,10 @@ from storeengine.leader.schemas import purge_node
 from storeengine.leader.sweeper import Sweeper
 from storeengine.leader.transactions import Transaction
 from storeengine.nodes.records import DECISION_TABLE, INTENT_TABLE
-from storeengine.operations.layouts import commit_layout
-from storeengine.operations.rows import feed_of
-from storeengine.operations.store import ShardPage
-from storeengine.operations.stream_trimming import expire
+from storeengine.operations.storage.layouts import commit_layout
+from storeengine.operations.storage.rows import feed_of
+from storeengine.operations.storage.store import ShardPage
+from storeengine.operations.streams.stream_trimming import expire
 from tests.simulation.calm import TOKEN, item, key
 from tests.simulation.schedule import POLICY
 

@@ -18,9 +18,9 @@ from storeengine.leader.topology import Route, Topology
 from storeengine.leader.transactions import Transaction
 from storeengine.nodes.calls import Probe
 from storeengine.nodes.records import CURSOR_TABLE, DECISION_TABLE, INTENT_TABLE, LogPoint, ReplicaState
-from storeengine.operations.layouts import commit_layout
-from storeengine.operations.reindexing import reindexed
-from storeengine.operations.store import ClientToken
+from storeengine.operations.storage.layouts import commit_layout
+from storeengine.operations.storage.reindexing import reindexed
+from storeengine.operations.storage.store import ClientToken
 
 MEMBERS = "n1", "n2", "n3"
 

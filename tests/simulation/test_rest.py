@@ -9,7 +9,7 @@ from storeengine.leader.feeds import Feeder
 from storeengine.leader.upkeep import REST_AFTER_S, TICK_S, Upkeep
 from storeengine.nodes.calls import Probe
 from storeengine.nodes.detector import UNUSED_AFTER_S, Detector
-from storeengine.operations.rows import feed_of
+from storeengine.operations.storage.rows import feed_of
 from tests.simulation.schedule import POLICY
 from tests.simulation.virtual_time import run_in_virtual_time
 

@@ -9,7 +9,7 @@ from storeengine.leader import shared_puts
 from storeengine.leader.decisions import Decisions
 from storeengine.leader.replication import ReplicationError
 from storeengine.nodes.records import Span
-from storeengine.operations.rows import row_id, schema_of
+from storeengine.operations.storage.rows import row_id, schema_of
 from tests.simulation.calm import item, key
 
 

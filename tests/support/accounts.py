@@ -8,8 +8,8 @@ from typing import NamedTuple
 import requests
 from django.test import Client
 
-from console.accounts import tokens, users
-from console.accounts.roles import Role
+from console.access.accounts import tokens, users
+from console.common.roles import Role
 
 ROLES = ("viewer", "operator", "admin")
 PASSWORD = "correct horse"

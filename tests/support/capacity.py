@@ -17,8 +17,8 @@ from storeengine.items.schema import (
 )
 from storeengine.items.sizes import item_size
 from storeengine.items.stored import StoredItem
-from storeengine.operations.metering import Meter
-from storeengine.operations.store import Written
+from storeengine.operations.metering.meter import Meter
+from storeengine.operations.storage.store import Written
 
 
 def sized(item, size_bytes):

@@ -14,8 +14,8 @@ from copy import copy
 import boto3
 from botocore.config import Config
 
+from console.common.launching.protocol import ask
 from console.launcher.folder import DataFolder
-from console.launcher.protocol import ask
 from pytest_ringside.throwaway import clean_environment, free_ports
 from tests.support.waiting import wait_for
 
@@ -41,7 +41,7 @@ def another_api(cluster, **variables):
     (port,) = free_ports(1)
     twin = copy(cluster)
     twin.api_url = f"http://127.0.0.1:{port}"
-    server = "uvicorn", "--port", port, "--log-level", "warning", "console.api:application"
+    server = "uvicorn", "--port", port, "--log-level", "warning", "console.processes.api:application"
 
     def is_ready():
         assert process.poll() is None

@@ -1,6 +1,15 @@
 """A small design with every kind of index effect, whose units can be worked out by hand."""
 
-from console.designs.design import Attribute, Design, Entity, IndexDesign, Key, Part, Pattern, TableDesign
+from console.designer.model.design import (
+    Attribute,
+    Design,
+    Entity,
+    IndexDesign,
+    Key,
+    Part,
+    Pattern,
+    TableDesign,
+)
 
 # 5,000 bytes, of which the local index holds 47.
 _NOTE = Entity(

@@ -2,7 +2,8 @@
 
 import json
 
-from console.designs.design import (
+from console.designer.formats.reading import read_design
+from console.designer.model.design import (
     Attribute,
     Capacity,
     Design,
@@ -14,7 +15,6 @@ from console.designs.design import (
     Sample,
     TableDesign,
 )
-from console.designs.files.reading import read_design
 
 AWKWARD = 'a "b" \'c\' ${d} $${e} %{f} \\ é\n"""); raise SystemExit #'
 

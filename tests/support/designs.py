@@ -2,7 +2,16 @@
 
 from dataclasses import replace
 
-from console.designs.design import Attribute, Design, Entity, IndexDesign, Key, Pattern, Sample, TableDesign
+from console.designer.model.design import (
+    Attribute,
+    Design,
+    Entity,
+    IndexDesign,
+    Key,
+    Pattern,
+    Sample,
+    TableDesign,
+)
 
 ATTRIBUTES = (
     Attribute("owner", distinct=5000),

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from console.drills.checkers.result import judge
-from console.drills.history import CONDITION_FAILED, Operation, Outcome
+from console.lab.checkers.result import judge
+from console.lab.history import CONDITION_FAILED, Operation, Outcome
 
 _READS = ("read", "peek", "audit", "statement", "compare", "receive", "count")
 _OUTCOMES = {None: Outcome.OK, "Timeout": Outcome.INDETERMINATE}

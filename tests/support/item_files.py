@@ -3,8 +3,8 @@
 import io
 import json
 
-from console.transfers.formats.reading import open_items
-from console.transfers.formats.rows import ReadOptions
+from console.data.transfers.formats.reading import open_items
+from console.data.transfers.formats.rows import ReadOptions
 from storeengine.items.schema import KeyAttribute, KeySchema, TableDefinition
 from storeengine.items.values import parse_item
 

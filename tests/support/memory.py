@@ -6,7 +6,7 @@ from dataclasses import replace
 from storeengine.errors import ResourceInUseError, StaleSchemaError
 from storeengine.items.schema import Table
 from storeengine.operations.dispatch import Operations
-from storeengine.operations.store import Written
+from storeengine.operations.storage.store import Written
 
 
 class MemoryBackend:

@@ -2,8 +2,8 @@
 
 from django.utils import timezone
 
-from console.drills.models import Run
-from console.drills.report import blank
+from console.lab.drills.models import Run
+from console.lab.drills.report import blank
 
 
 def make_run(verdict=None, drill="leader-crash", source="seconds: 20\n", **members):

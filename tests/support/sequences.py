@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from types import SimpleNamespace
 
-from console.sequences.records import TABLE, counter_key
-from console.sequences.restoring import as_restored
+from console.data.sequences.records import TABLE, counter_key
+from console.data.sequences.restoring import as_restored
 from storeengine.items.stored import StoredItem
 from tests.support.waiting import wait_for
 

@@ -5,10 +5,10 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from console.drills.history import History
-from console.drills.statistics import summarize
-from console.drills.workloads.client import Endpoint
-from console.drills.workloads.registry import WORKLOADS
+from console.lab.drills.statistics import summarize
+from console.lab.history import History
+from console.lab.workloads.client import Endpoint
+from console.lab.workloads.registry import WORKLOADS
 from tests.support.waiting import wait_for
 
 

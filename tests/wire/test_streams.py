@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from botocore.exceptions import ClientError
 
-from storeengine.operations.stream_names import ITERATOR_LIFE_S, ShardIterator
+from storeengine.operations.streams.stream_names import ITERATOR_LIFE_S, ShardIterator
 from tests.support.cluster import clean_environment
 from tests.support.dynamodb import key, table_request
 from tests.support.refusals import refused
@@ -16,7 +16,8 @@ from tests.support.waiting import wait_for
 TRIM_LATER = """
 import sys, time, django
 django.setup()
-from console.tables import deleted, entries, retention
+from console.cluster.catalog.tables import deleted, entries
+from console.data.tables import retention
 for table in entries.load(sys.argv[1]) + deleted.load(sys.argv[1]):
     retention.trim_table(table, time.time() + float(sys.argv[2]) * 3600, lambda: False)
 """

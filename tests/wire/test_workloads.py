@@ -5,14 +5,14 @@ from random import Random
 
 import pytest
 
-from console.drills.workloads.registry import WORKLOADS
+from console.lab.workloads.registry import WORKLOADS
 from tests.support.waiting import wait_for
 from tests.support.workloads import created, running, wait_for_writes
 
 
 @pytest.mark.parametrize("name", [name for name, one in WORKLOADS.items() if one.aim == "table"])
 def test_a_workload_passes_until_its_items_are_deleted(cluster, client, name, monkeypatch):
-    monkeypatch.setattr("console.drills.checkers.convergence.SETTLE_S", 0)
+    monkeypatch.setattr("console.lab.checkers.convergence.SETTLE_S", 0)
     with created(cluster, name, clients=2, rate=200, keys=6, timeout_s=30) as workload:
         with running(workload):
             wait_for_writes(workload, 30)

@@ -6,13 +6,13 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from console.accounts.roles import Role, requires
 from console.cluster import faults
-from console.cluster.fault_bodies import validate
 from console.cluster.fault_kinds import KINDS
 from console.cluster.faults import outages, shapes
+from console.cluster.faults.bodies import validate
 from console.cluster.models import Fault
-from console.rest.base import Endpoint
+from console.common.rest.base import Endpoint
+from console.common.roles import Role, requires
 
 _EXAMPLES = [
     OpenApiExample(KINDS[str(body["kind"])].label, {**body, "seconds": 30}, request_only=True)

@@ -6,10 +6,10 @@ from typing import Any
 
 from django.utils import timezone
 
-from console.cluster.fault_bodies import FaultError, rule_errors
+from console.cluster.catalog.tables import entries
 from console.cluster.fault_kinds import KINDS, Family
+from console.cluster.faults.bodies import FaultError, rule_errors
 from console.cluster.models import Fault, Node
-from console.tables import entries
 from storeengine.wire import fault_rules
 
 _NOT_SETTINGS = ("kind", "node", "zone", "seconds", "force")

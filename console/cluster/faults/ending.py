@@ -9,15 +9,15 @@ from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from console.clock import SET_BACK_S
 from console.cluster import events
+from console.cluster.client.link_faults import healed_at
 from console.cluster.faults.standing import wait_until_dropped
-from console.cluster.link_faults import healed_at
 from console.cluster.models import Fault
-from console.database import drop_dead_connection
-from console.launcher import client as launcher
-from console.launcher.errors import LaunchError
-from console.notifications import Topic, notify
+from console.common.clock import SET_BACK_S
+from console.common.database import drop_dead_connection
+from console.common.launching import client as launcher
+from console.common.launching.errors import LaunchError
+from console.common.notifications import Topic, notify
 
 PATIENCE_S = 30.0
 """How long the control database may take to return."""

@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 from django.db import connection
 
-from console.cluster import wipes
 from console.cluster.models import Fault, Node
+from console.cluster.ring import wipes
 from storeengine.ring.plans import RingError
 
 _CHECKS = {

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from console.cluster import health
-from console.cluster.control import load_ring
-from console.cluster.fault_bodies import validate
+from console.cluster.control.ring_records import load_ring
 from console.cluster.faults import guard, reach
+from console.cluster.faults.bodies import validate
 from console.cluster.faults.drafts import draft
 from console.cluster.faults.standing import in_force
+from console.cluster.health import surveys
 from console.cluster.models import Fault, Node
 from storeengine.items.types import Document
 
@@ -36,5 +36,5 @@ def _bodies(faults: Iterable[Fault]) -> list[Document]:
 
 
 def _outages() -> list[Document]:
-    nodes = (health.latest() or {}).get("nodes", [])
+    nodes = (surveys.latest() or {}).get("nodes", [])
     return [{"kind": "crash", "node": node["name"]} for node in nodes if node["state"] == "down"]

@@ -8,7 +8,7 @@ from rest_framework import serializers
 from console.cluster import faults
 from console.cluster.fault_kinds import KINDS, Field
 from console.cluster.models import Fault
-from console.rest.serializers import Shape
+from console.common.rest.serializers import Shape
 
 
 class FaultSerializer(serializers.ModelSerializer[Fault]):

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from console.cluster.link_faults import HEARTBEAT_S, healed_at
+from console.cluster.client.link_faults import HEARTBEAT_S, healed_at
 from console.cluster.models import Fault, Process
 
 # A process that has missed this much of its heartbeat is taken for dead, and not waited for.

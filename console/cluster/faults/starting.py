@@ -9,17 +9,17 @@ from django.db import DatabaseError, InterfaceError, transaction
 from django.utils import timezone
 
 from console.cluster import events
-from console.cluster.fault_bodies import FaultError, validate
 from console.cluster.fault_kinds import Family
 from console.cluster.faults import guard
+from console.cluster.faults.bodies import FaultError, validate
 from console.cluster.faults.drafts import draft, target_field
 from console.cluster.faults.ending import end
 from console.cluster.faults.standing import wait_until_loaded
 from console.cluster.models import Event, Fault
-from console.launcher import client as launcher
-from console.launcher.errors import LaunchError
-from console.launcher.protocol import LauncherLateError
-from console.notifications import Topic, notify
+from console.common.launching import client as launcher
+from console.common.launching.errors import LaunchError
+from console.common.launching.protocol import LauncherLateError
+from console.common.notifications import Topic, notify
 from storeengine.errors import UnavailableError
 
 _DEEDS = {

@@ -9,13 +9,13 @@ from uuid import UUID
 
 from django.db import transaction
 
-from console import celery
 from console.cluster import events
+from console.cluster.catalog.tables import entries
 from console.cluster.models import Event, Node, RingChange
 from console.cluster.ring import disks, progress
 from console.cluster.ring.layout import Layout, NotFoundError
 from console.cluster.ring.proposals import MAX_WEIGHT, Proposal, check_tables_fit, plan, preview
-from console.tables import entries
+from console.common.jobs import celery
 from storeengine.leader.topology import Route
 from storeengine.ring.plans import RingError, check_removal, moves, replan
 

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from django.conf import settings
 from django.db.models import F
 
-from console import runtime
-from console.cluster.client import ClusterClient
+from console.cluster import runtime
+from console.cluster.client.parts import ClusterClient
 from console.cluster.models import RingChange
-from console.database import in_control_database
-from console.jobs.locks import exclusively
+from console.common.database import in_control_database
+from console.common.jobs.locks import exclusively
 from storeengine.leader.newcomers import Copier
 from storeengine.leader.replication import ReplicationError
 from storeengine.leader.topology import Route

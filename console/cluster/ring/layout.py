@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from console.cluster.models import Node, Range
-from console.notifications import Topic, notify
+from console.common.notifications import Topic, notify
 from storeengine.ring.members import node_name
 from storeengine.ring.placement import RingNode
 from storeengine.ring.plans import Placement, RingError

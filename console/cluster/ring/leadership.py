@@ -6,7 +6,7 @@ A wish never costs availability: while the wanted member is away or behind, anot
 from django.db import transaction
 
 from console.cluster import events
-from console.cluster.control import route_of
+from console.cluster.control.ring_records import route_of
 from console.cluster.ring.layout import Layout
 from storeengine.ring.members import node_name
 from storeengine.ring.plans import RingError

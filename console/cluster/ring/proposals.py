@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from console.cluster.catalog.tables import entries
 from console.cluster.models import Node, RingChange
 from console.cluster.ring.layout import Layout
-from console.tables import entries
 from storeengine.items.types import Document
 from storeengine.ring.placement import RingNode
 from storeengine.ring.plans import Move, Placement, RingError, check_removal, moves, replan

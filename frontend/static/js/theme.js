@@ -1,6 +1,6 @@
 // The theme button. The choice is a cookie, so the server sends each page in the right theme from the start.
 
-import { icon, patch } from "./dom.js";
+import { icon, patch } from "./lib/dom.js";
 
 const THEMES = ["system", "light", "dark"];
 const YEAR_S = 365 * 24 * 3600;

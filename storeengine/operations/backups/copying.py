@@ -21,9 +21,9 @@ from storeengine.nodes.versioned_rows import Shelf, VersionedRow
 from storeengine.operations.backups import storage
 from storeengine.operations.backups.reading import TableReader
 from storeengine.operations.backups.storage import Tally
-from storeengine.operations.either_store import EitherStores
-from storeengine.operations.pacing import paced
-from storeengine.operations.rows import index_writes
+from storeengine.operations.requests.pacing import paced
+from storeengine.operations.storage.either_store import EitherStores
+from storeengine.operations.storage.rows import index_writes
 from storeengine.ring.tokens import PREFIX_BYTES, partition_prefix
 
 Adapt: TypeAlias = Callable[[Table, StoredItem], StoredItem]

@@ -3,8 +3,8 @@
 from storeengine.items.backups import Backup
 from storeengine.items.schema import Table, TableDefinition
 from storeengine.items.types import Document
-from storeengine.operations.backups.names import backup_arn
-from storeengine.operations.parameters import table_arn
+from storeengine.operations.requests.backup_names import backup_arn
+from storeengine.operations.requests.parameters import table_arn
 from storeengine.operations.tables.descriptions import describe as describe_table
 
 

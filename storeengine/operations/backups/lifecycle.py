@@ -16,13 +16,13 @@ from storeengine.items.backups import Backup
 from storeengine.items.schema import Table
 from storeengine.items.types import Document
 from storeengine.operations.backups import descriptions
-from storeengine.operations.backups.catalog import Selection
-from storeengine.operations.backups.names import parse_arn
 from storeengine.operations.backups.overrides import OVERRIDES, restored_definition
+from storeengine.operations.catalogs.backups import Selection
 from storeengine.operations.context import Context
 from storeengine.operations.operation import Operation, PlainOperation, TableOperation
-from storeengine.operations.parameters import NAME, table_name
-from storeengine.operations.shapes import Choice, Integer, Structure, Text, Timestamp
+from storeengine.operations.requests.backup_names import parse_arn
+from storeengine.operations.requests.parameters import NAME, table_name
+from storeengine.operations.requests.shapes import Choice, Integer, Structure, Text, Timestamp
 from storeengine.operations.tables.descriptions import describe, empty_totals
 from storeengine.operations.tables.replication import check_fits
 

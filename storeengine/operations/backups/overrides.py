@@ -5,8 +5,8 @@ from dataclasses import replace
 from storeengine.items.backups import Backup
 from storeengine.items.schema import Index, MaxThroughput, Origin, TableDefinition
 from storeengine.items.types import Document
-from storeengine.operations.parameters import invalid
-from storeengine.operations.shapes import ListOf, Shape
+from storeengine.operations.requests.parameters import invalid
+from storeengine.operations.requests.shapes import ListOf, Shape
 from storeengine.operations.tables import indexes
 from storeengine.operations.tables.key_schemas import describe_keys
 from storeengine.operations.tables.settings import SETTINGS, with_settings

@@ -8,7 +8,7 @@ from storeengine.expressions import KeyTerm, key_terms, tree
 from storeengine.expressions.condition import ORDERED_TYPES, compare
 from storeengine.items.types import Document, Value
 from storeengine.items.values import parse_name, parse_value, type_of
-from storeengine.operations.parameters import invalid
+from storeengine.operations.requests.parameters import invalid
 
 _COMPARATORS = {"EQ": "=", "NE": "<>", "LT": "<", "LE": "<=", "GT": ">", "GE": ">="}
 _KEY_OPERATORS = frozenset({"EQ", "LT", "LE", "GT", "GE", "BETWEEN", "BEGINS_WITH"})

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from storeengine.operations.shapes import (
+from storeengine.operations.requests.shapes import (
     Attributes,
     Boolean,
     Choice,

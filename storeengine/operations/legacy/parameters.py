@@ -11,7 +11,7 @@ from storeengine.items.values import parse_name
 from storeengine.operations.legacy.conditions import parse_expected, parse_filter, parse_key_conditions
 from storeengine.operations.legacy.members import SHAPES
 from storeengine.operations.legacy.updates import AttributeUpdates
-from storeengine.operations.parameters import ExpressionParameters, Expressions, invalid
+from storeengine.operations.requests.parameters import ExpressionParameters, Expressions, invalid
 
 _REPLACED = {
     "ProjectionExpression": ("AttributesToGet",),

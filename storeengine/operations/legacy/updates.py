@@ -4,7 +4,7 @@ from storeengine.expressions import Update, tree
 from storeengine.expressions.update import ADDABLE_TYPES
 from storeengine.items.types import Document, Item
 from storeengine.items.values import SET_TYPES, parse_name, parse_value, type_of
-from storeengine.operations.parameters import invalid
+from storeengine.operations.requests.parameters import invalid
 
 
 class AttributeUpdates(Update):

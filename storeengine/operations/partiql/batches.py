@@ -9,10 +9,10 @@ from orjson import Fragment
 from storeengine.errors import RequestError, UnavailableError, ValidationError
 from storeengine.items.types import Document, Item
 from storeengine.operations.context import Context
-from storeengine.operations.pacing import paced
 from storeengine.operations.partiql.items import ItemRead, ItemWrite
-from storeengine.operations.reads import GetPlan
-from storeengine.operations.writes import WritePlan
+from storeengine.operations.plans.reads import GetPlan
+from storeengine.operations.plans.writes import WritePlan
+from storeengine.operations.requests.pacing import paced
 
 Member: TypeAlias = ItemRead | ItemWrite | RequestError
 """A statement, or why it could not be read."""

@@ -10,12 +10,12 @@ from storeengine.expressions.partiql.key_choices import split_key
 from storeengine.items.schema import KeyAttribute, Table
 from storeengine.items.stored import StoredItem
 from storeengine.items.types import Document, Item, Value
-from storeengine.operations.parameters import table_name
-from storeengine.operations.reads import GetIntent, GetPlan, View
-from storeengine.operations.single_items import returned
-from storeengine.operations.store import Written
-from storeengine.operations.together import CheckIntent
-from storeengine.operations.writes import DeleteIntent, Guard, PutIntent, UpdateIntent, WritePlan
+from storeengine.operations.items.single_items import returned
+from storeengine.operations.plans.reads import GetIntent, GetPlan, View
+from storeengine.operations.plans.writes import DeleteIntent, Guard, PutIntent, UpdateIntent, WritePlan
+from storeengine.operations.requests.parameters import table_name
+from storeengine.operations.storage.store import Written
+from storeengine.operations.transactions.parts import CheckIntent
 
 _NO_KEY = "Where clause does not contain a mandatory equality on all key attributes"
 _NO_CHECK = "EXISTS() must contain a single item read with additional condition"

@@ -12,16 +12,16 @@ from storeengine.expressions.partiql import Select
 from storeengine.expressions.partiql.key_choices import key_choices
 from storeengine.items.schema import Table
 from storeengine.items.types import Item
-from storeengine.operations.key_conditions import resume
-from storeengine.operations.metering import Meter
-from storeengine.operations.page_reader import MAX_PAGE_BYTES, Page, PageReader
-from storeengine.operations.pages import Paging, QueryPlan, ScanIntent, ScanPlan
-from storeengine.operations.parameters import invalid
+from storeengine.operations.metering.meter import Meter
 from storeengine.operations.partiql.cursors import INVALID_TOKEN, Cursor
 from storeengine.operations.partiql.spans import Span, arrange, spans_of
-from storeengine.operations.reads import GetIntent, GetPlan, View
-from storeengine.operations.sources import Source
-from storeengine.operations.store import ItemStore
+from storeengine.operations.plans.reads import GetIntent, GetPlan, View
+from storeengine.operations.queries.key_conditions import resume
+from storeengine.operations.queries.page_reader import MAX_PAGE_BYTES, Page, PageReader
+from storeengine.operations.queries.pages import Paging, QueryPlan, ScanIntent, ScanPlan
+from storeengine.operations.queries.sources import Source
+from storeengine.operations.requests.parameters import invalid
+from storeengine.operations.storage.store import ItemStore
 
 _Read: TypeAlias = GetPlan | QueryPlan | ScanPlan
 

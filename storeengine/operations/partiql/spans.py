@@ -14,10 +14,10 @@ from storeengine.expressions.partiql.key_choices import TOO_MANY_READS, Choice
 from storeengine.items.keys import key_bytes
 from storeengine.items.schema import IndexKeys
 from storeengine.items.types import Item
-from storeengine.operations.key_conditions import select_keys
 from storeengine.operations.partiql.items import check_key_type
-from storeengine.operations.sources import Source
-from storeengine.operations.store import SortInterval
+from storeengine.operations.queries.key_conditions import select_keys
+from storeengine.operations.queries.sources import Source
+from storeengine.operations.storage.store import SortInterval
 
 MAX_PARTITIONS = 50
 

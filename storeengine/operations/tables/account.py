@@ -6,7 +6,7 @@ from storeengine.capacity.limits import TABLE_QUOTA_UNITS
 from storeengine.items.types import Document
 from storeengine.operations.context import Context
 from storeengine.operations.operation import Operation, PlainOperation
-from storeengine.operations.shapes import Structure
+from storeengine.operations.requests.shapes import Structure
 
 _MAX_ACCOUNT_UNITS = 80_000
 _ENDPOINT_CACHE_MINUTES = 1440

@@ -4,7 +4,7 @@ from storeengine.errors import TableNotFoundError, ValidationError
 from storeengine.items.types import Document
 from storeengine.operations.context import Context
 from storeengine.operations.operation import Operation, TableOperation
-from storeengine.operations.shapes import Boolean, Integer, Structure
+from storeengine.operations.requests.shapes import Boolean, Integer, Structure
 
 _SPECIFICATION = Structure(
     {"PointInTimeRecoveryEnabled": Boolean(required=True), "RecoveryPeriodInDays": Integer(1, 35)},

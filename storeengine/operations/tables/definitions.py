@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from storeengine.items.schema import TableDefinition, Throughput
 from storeengine.items.types import Document
-from storeengine.operations.parameters import invalid
-from storeengine.operations.shapes import ListOf, Structure
+from storeengine.operations.requests.parameters import invalid
+from storeengine.operations.requests.shapes import ListOf, Structure
 from storeengine.operations.tables import indexes
 from storeengine.operations.tables.key_schemas import (
     ATTRIBUTE_DEFINITIONS,

@@ -7,10 +7,10 @@ from typing import TypeAlias
 from storeengine.errors import UnavailableError
 from storeengine.items.schema import Index, Table, TableDefinition, Throughput
 from storeengine.items.types import Document
-from storeengine.operations.arns import index_arn, kms_key_arn, stream_arn, stream_label
-from storeengine.operations.backups.names import backup_arn
-from storeengine.operations.parameters import table_arn
-from storeengine.operations.store import ItemStore
+from storeengine.operations.requests.arns import index_arn, kms_key_arn, stream_arn, stream_label
+from storeengine.operations.requests.backup_names import backup_arn
+from storeengine.operations.requests.parameters import table_arn
+from storeengine.operations.storage.store import ItemStore
 from storeengine.operations.tables.key_schemas import attributes_in_use, describe_keys
 from storeengine.operations.tables.quotas import decreases_today
 from storeengine.operations.tables.replication import describe_replication

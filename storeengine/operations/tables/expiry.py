@@ -7,7 +7,7 @@ from storeengine.items.schema import Table, TableDefinition
 from storeengine.items.types import Document
 from storeengine.operations.context import Context
 from storeengine.operations.operation import Operation, TableOperation
-from storeengine.operations.shapes import Boolean, Structure, Text
+from storeengine.operations.requests.shapes import Boolean, Structure, Text
 from storeengine.operations.tables.lookup import change_table, current_table
 
 _SPECIFICATION = Structure(

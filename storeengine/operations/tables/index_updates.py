@@ -5,8 +5,8 @@ from dataclasses import replace
 from storeengine.errors import LimitExceededError, ResourceInUseError, ResourceNotFoundError, ValidationError
 from storeengine.items.schema import Index, TableDefinition
 from storeengine.items.types import Document
-from storeengine.operations.parameters import invalid
-from storeengine.operations.shapes import ListOf, Structure
+from storeengine.operations.requests.parameters import invalid
+from storeengine.operations.requests.shapes import ListOf, Structure
 from storeengine.operations.tables import indexes
 from storeengine.operations.tables.key_schemas import KeyAttributes, attributes_in_use, parse_attributes
 from storeengine.operations.tables.throughput import (

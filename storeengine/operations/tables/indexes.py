@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from storeengine.items.schema import Index, IndexKeys, TableDefinition
 from storeengine.items.types import Document
-from storeengine.operations.parameters import NAME, invalid
-from storeengine.operations.shapes import Choice, ListOf, Structure, Text
+from storeengine.operations.requests.parameters import NAME, invalid
+from storeengine.operations.requests.shapes import Choice, ListOf, Structure, Text
 from storeengine.operations.tables.key_schemas import (
     GLOBAL_KEY_SCHEMA,
     KEY_SCHEMA,

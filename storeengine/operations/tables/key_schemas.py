@@ -6,8 +6,8 @@ from typing import TypeAlias
 from storeengine.errors import ValidationError
 from storeengine.items.schema import Index, IndexKeys, KeyAttribute, KeySchema
 from storeengine.items.types import Document
-from storeengine.operations.parameters import invalid
-from storeengine.operations.shapes import Choice, ListOf, Structure, Text
+from storeengine.operations.requests.parameters import invalid
+from storeengine.operations.requests.shapes import Choice, ListOf, Structure, Text
 
 MAX_KEY_NAME_BYTES = 255
 MAX_ATTRIBUTES_PER_KEY = 4

@@ -7,10 +7,10 @@ from storeengine.errors import ValidationError
 from storeengine.items.schema import Table
 from storeengine.items.types import Document
 from storeengine.operations.context import Context
-from storeengine.operations.leader_only import check_definition
 from storeengine.operations.operation import Operation, PlainOperation, TableOperation
-from storeengine.operations.parameters import NAME
-from storeengine.operations.shapes import Integer, Structure
+from storeengine.operations.plans.leader_only import check_definition
+from storeengine.operations.requests.parameters import NAME
+from storeengine.operations.requests.shapes import Integer, Structure
 from storeengine.operations.tables.definitions import CREATE_TABLE, parse_definition
 from storeengine.operations.tables.descriptions import count_totals, describe, empty_totals
 from storeengine.operations.tables.lookup import change_table, current_table, found, refuse_while

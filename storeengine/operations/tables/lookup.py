@@ -5,7 +5,7 @@ from collections.abc import Callable
 from storeengine.errors import ResourceInUseError, ResourceNotFoundError
 from storeengine.items.schema import Table, TableDefinition
 from storeengine.operations.context import Context
-from storeengine.operations.leader_only import check_definition
+from storeengine.operations.plans.leader_only import check_definition
 from storeengine.operations.tables.replication import check_fits
 
 _BUSY = {

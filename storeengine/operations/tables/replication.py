@@ -10,8 +10,8 @@ from typing import Any, get_args
 
 from storeengine.items.schema import MergeRule, Replication, TableDefinition
 from storeengine.items.types import Document
-from storeengine.operations.parameters import invalid
-from storeengine.operations.shapes import Attributes, quote
+from storeengine.operations.requests.parameters import invalid
+from storeengine.operations.requests.shapes import Attributes, quote
 from storeengine.operations.tables.risks import risks
 
 MODES = ("leader", "leaderless")

@@ -5,8 +5,8 @@ from dataclasses import replace
 from storeengine.errors import ValidationError
 from storeengine.items.schema import Stream, StreamView, TableDefinition
 from storeengine.items.types import Document
-from storeengine.operations.parameters import invalid
-from storeengine.operations.shapes import Boolean, Choice, Shape, Structure, Text
+from storeengine.operations.requests.parameters import invalid
+from storeengine.operations.requests.shapes import Boolean, Choice, Shape, Structure, Text
 
 _DEFAULT_KMS_KEY = "alias/aws/dynamodb"
 _MILLISECOND_S = 0.001

@@ -9,8 +9,8 @@ from storeengine.items.schema import THROTTLING_MODES, THROTTLING_TAG, TableDefi
 from storeengine.items.types import Document
 from storeengine.operations.context import Context
 from storeengine.operations.operation import Operation, PlainOperation
-from storeengine.operations.parameters import NAME, invalid
-from storeengine.operations.shapes import ListOf, Structure, Text, quote
+from storeengine.operations.requests.parameters import NAME, invalid
+from storeengine.operations.requests.shapes import ListOf, Structure, Text, quote
 from storeengine.operations.tables.lookup import change_table
 from storeengine.operations.tables.replication import (
     MEMBER_OF_TAG,

@@ -7,8 +7,8 @@ from storeengine.capacity.limits import NEW_ON_DEMAND_UNITS, TABLE_QUOTA_UNITS, 
 from storeengine.errors import LimitExceededError, ValidationError
 from storeengine.items.schema import Index, MaxThroughput, TableDefinition, Throughput, ThroughputHistory
 from storeengine.items.types import Document
-from storeengine.operations.parameters import invalid
-from storeengine.operations.shapes import Choice, Integer, Shape, Structure
+from storeengine.operations.requests.parameters import invalid
+from storeengine.operations.requests.shapes import Choice, Integer, Shape, Structure
 from storeengine.operations.tables.quotas import decreases_today
 
 _NO_MAXIMUM = -1

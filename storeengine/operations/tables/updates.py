@@ -5,8 +5,8 @@ from dataclasses import replace
 from storeengine.errors import ValidationError
 from storeengine.items.schema import Table, TableDefinition
 from storeengine.items.types import Document
-from storeengine.operations.parameters import invalid
-from storeengine.operations.shapes import Structure
+from storeengine.operations.requests.parameters import invalid
+from storeengine.operations.requests.shapes import Structure
 from storeengine.operations.tables import index_updates, quotas
 from storeengine.operations.tables.key_schemas import ATTRIBUTE_DEFINITIONS
 from storeengine.operations.tables.lookup import refuse_while

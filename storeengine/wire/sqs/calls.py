@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from storeengine.errors import SerializationError
 from storeengine.items.types import Document
-from storeengine.operations.parameters import ACCOUNT
+from storeengine.operations.requests.parameters import ACCOUNT
 from storeengine.queues.service import Queues
 from storeengine.wire.sqs.errors import RefusalError
 

@@ -7,7 +7,7 @@ from typing import Any
 from storeengine.errors import UnknownOperationError
 from storeengine.faults.injector import Injector
 from storeengine.items.types import Document
-from storeengine.operations.shapes import quote
+from storeengine.operations.requests.shapes import quote
 from storeengine.queues.service import Queues
 from storeengine.wire.sqs import messages, queues
 from storeengine.wire.sqs.calls import Call, typed

@@ -8,8 +8,8 @@ from typing import Any
 import orjson
 
 from storeengine.items.types import Document
-from storeengine.operations.parameters import ACCOUNT
-from storeengine.operations.shapes import quote
+from storeengine.operations.requests.parameters import ACCOUNT
+from storeengine.operations.requests.shapes import quote
 from storeengine.queues.definitions import LIMITS, DeadLetterPolicy, Limit, Queue, QueueSettings, is_name
 from storeengine.queues.errors import InvalidParameterError, InvalidSettingError, QueueNotFoundError
 from storeengine.wire.sqs.calls import Call, optional, required, string_map, strings

@@ -4,7 +4,7 @@ import pytest
 
 from console.archive import queues
 from console.archive.parts import Withdrawal
-from console.queues import entries
+from console.cluster.catalog.queues import entries
 from storeengine.errors import StaleSchemaError
 from storeengine.leader.cuts.service import Cut
 from storeengine.nodes.records import LOG_START

@@ -10,11 +10,10 @@ from django.contrib.auth.models import User
 from django.db import connection
 from django.utils import timezone
 
-from console.accounts import tokens
-from console.accounts.enabling import Accounts, enable
-from console.accounts.keyring import OWN_KEY_ID, load_keys
-from console.accounts.models import AccessKey
-from console.accounts.roles import Role, flags_of
+from console.access.accounts import tokens
+from console.access.accounts.enabling import Accounts, enable
+from console.access.accounts.keyring import OWN_KEY_ID, load_keys
+from console.access.accounts.models import AccessKey
 from console.archive import records
 from console.archive.errors import ArchiveError
 from console.archive.frames import FrameWriter
@@ -22,11 +21,12 @@ from console.archive.inventory import Inventory
 from console.archive.parts import Items, Records, Start, encode
 from console.archive.registry import HOLDERS, LEFT_OUT, RECORDS
 from console.archive.saving import save
-from console.costs.models import ScalingActivity
-from console.designs.models import SavedDesign
-from console.drills.models import Run
-from console.schedules.models import Firing, Schedule
-from console.tables.models import CatalogEntry
+from console.cluster.catalog.tables.models import CatalogEntry
+from console.common.roles import Role, flags_of
+from console.designer.costs.models import ScalingActivity
+from console.designer.designs.models import SavedDesign
+from console.lab.drills.models import Run
+from console.lab.schedules.models import Firing, Schedule
 from tests.support.runs import make_run
 
 

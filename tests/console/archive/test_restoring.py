@@ -11,9 +11,9 @@ from console.archive.inventory import Inventory
 from console.archive.models import Reservation
 from console.archive.parts import Start, TableHead, encode
 from console.archive.restoring import Restoration, restore
+from console.cluster.catalog.tables.models import CatalogEntry
 from console.cluster.models import RingChange
-from console.designs.models import SavedDesign
-from console.tables.models import CatalogEntry
+from console.designer.designs.models import SavedDesign
 from storeengine.items.schema import KeyAttribute, KeySchema, Replication, TableDefinition
 
 pytestmark = pytest.mark.django_db

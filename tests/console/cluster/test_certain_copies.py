@@ -5,15 +5,15 @@ from dataclasses import replace
 import pytest
 from django.db import connection
 
-from console.cluster import wipes
+from console.cluster.catalog.tables import entries
 from console.cluster.models import Fault, Node
-from console.cluster.ring import changes, duty
+from console.cluster.ring import changes, wipes
 from console.cluster.ring.changes import Proposal
-from console.tables import entries
+from console.cluster.upkeep import ring_duty
 from storeengine.items.schema import Replication
 from storeengine.nodes.versioned_rows import Shelf, ShelfSummary
 from storeengine.ring.plans import RingError
-from tests.console.cluster.test_ring_changes import arrive, four_nodes  # noqa: F401 - a fixture
+from tests.console.cluster.ring.test_ring_changes import arrive, four_nodes  # noqa: F401 - a fixture
 from tests.simulation.quorum_world import make_table
 
 
@@ -26,7 +26,7 @@ def set_to(**settings):
 def stays_when_down(name):
     change = changes.start(Proposal("remove", name))
     arrive()
-    duty._end(change.id, {Node.objects.get(name=name).member: False}, {name: 10})
+    ring_duty._end(change.id, {Node.objects.get(name=name).member: False}, {name: 10})
     return Node.objects.filter(name=name).exists()
 
 
@@ -74,7 +74,7 @@ def test_a_lost_disk_takes_a_copy_away_even_once_its_ranges_are_refilled(postgre
     Node.objects.filter(name="n2").update(url=postgres.create_database())
     change = changes.start(Proposal("replace", "n2"))
     arrive()
-    duty._end(change.id, {}, {})
+    ring_duty._end(change.id, {}, {})
     with pytest.raises(RingError, match="last copy of data in table carts"):
         wipes.check(Node.objects.get(name="n3"))
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from console.cluster.faults import ending, standing
 from console.cluster.models import Fault
-from console.drills.timeline import Timeline
+from console.lab.drills.timeline import Timeline
 
 pytestmark = pytest.mark.django_db
 

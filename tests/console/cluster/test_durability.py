@@ -5,12 +5,12 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.db import connection as django_connection
 
-from console.cluster import outside
-from console.cluster.bootstrap import NodeServer, found_ring, register_nodes
+from console.cluster.nodes import outside
+from console.cluster.nodes.bootstrap import NodeServer, found_ring, register_nodes
 from console.cluster.ring import disks
-from console.conninfo import control_conninfo
+from console.commands.doctor import servers
+from console.common.conninfo import control_conninfo
 from console.launcher import postgres as launcher_postgres
-from console.monitoring.doctor import servers
 from storeengine.nodes.calls import Probe
 from storeengine.nodes.disks import look_at_disk
 from storeengine.ring.plans import RingError

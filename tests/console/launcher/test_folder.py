@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from console.launcher.errors import LaunchError
+from console.common.launching.errors import LaunchError
 from console.launcher.folder import DataFolder, deal_nodes
 from console.launcher.run import Run
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from console.common.launching.errors import LaunchError
 from console.launcher import installation
-from console.launcher.errors import LaunchError
 from console.launcher.installation import find_postgres
 
 

@@ -6,8 +6,9 @@ import time
 import psycopg
 import pytest
 
-from console.launcher.errors import LaunchError
-from console.launcher.faults import ProcessFault, ProcessFaults
+from console.common.launching.errors import LaunchError
+from console.common.launching.protocol import ProcessFault
+from console.launcher.faults import ProcessFaults
 from console.launcher.folder import DataFolder
 from console.launcher.installation import find_postgres
 from console.launcher.nodes import Nodes

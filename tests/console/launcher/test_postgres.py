@@ -9,8 +9,8 @@ import psutil
 import psycopg
 import pytest
 
+from console.common.launching.errors import LaunchError
 from console.launcher import processes
-from console.launcher.errors import LaunchError
 from console.launcher.installation import find_postgres
 from console.launcher.postgres import Server, add_page_checksums, initialize, run_tool
 from console.launcher.run import Run

@@ -6,9 +6,10 @@ import time
 import psutil
 import pytest
 
+from console.common.launching.errors import LaunchError
+from console.common.launching.protocol import ProcessFault
 from console.launcher import processes, services
-from console.launcher.errors import LaunchError
-from console.launcher.faults import ProcessFault, ProcessFaults
+from console.launcher.faults import ProcessFaults
 from console.launcher.logs import Log
 from console.launcher.procfile import Command
 from console.launcher.run import Run

@@ -10,7 +10,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from console.launcher import client, processes
+from console.common.launching import client
+from console.launcher import processes
 from console.launcher.folder import DataFolder
 from tests.support.cluster import Cluster, free_ports, ringside
 from tests.support.waiting import wait_for

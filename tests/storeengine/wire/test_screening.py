@@ -7,7 +7,7 @@ import pytest
 from storeengine.errors import ValidationError
 from storeengine.items.sizes import MAX_ITEM_BYTES, item_size
 from storeengine.items.values import parse_item
-from storeengine.operations.together import MAX_BYTES
+from storeengine.operations.transactions.parts import MAX_BYTES
 from storeengine.wire.errors import RequestTooLargeError
 from storeengine.wire.screening import screen
 from storeengine.wire.weights import skim, weigh

@@ -8,12 +8,12 @@ from django.contrib.auth.models import User
 from django.core.management.base import BaseCommand, CommandError
 from django.db import transaction
 
-from console.accounts.tokens import register_token
-from console.cluster import bootstrap, founders
-from console.cluster.control_format import migrate_control
-from console.cluster.disk_records import admit_nodes
+from console.access.accounts.tokens import register_token
+from console.cluster.control.disk_records import admit_nodes
+from console.cluster.control.release import migrate_control
 from console.cluster.models import Node, Range
-from console.jobs.locks import exclusively
+from console.cluster.nodes import bootstrap, founders
+from console.common.jobs.locks import exclusively
 from storeengine.nodes.errors import NodeError
 from storeengine.ring.plans import RingError
 

@@ -1,9 +1,9 @@
 // The buttons of the Account and Users pages. The server draws the lists, so a change reloads the page.
 
-import { confirmDialog } from "../dialogs.js";
-import { delegate, h, icon } from "../dom.js";
+import { confirmDialog } from "../lib/dialogs.js";
+import { delegate, h, icon } from "../lib/dom.js";
 import { Edit } from "../lib/edits.js";
-import { rest } from "../rest.js";
+import { rest } from "../lib/rest.js";
 
 const ROLES = { viewer: "Viewer", operator: "Operator", admin: "Admin" };
 

@@ -1,7 +1,7 @@
 // The Users page's list of what a restore left disabled.
 
-import { patch } from "../dom.js";
-import { rest } from "../rest.js";
+import { patch } from "../lib/dom.js";
+import { rest } from "../lib/rest.js";
 
 const form = document.getElementById("disabled");
 const every = document.getElementById("every-disabled");

@@ -1,8 +1,8 @@
 // The buttons of the AWS keys page. The server draws the list, so a change reloads the page.
 
-import { confirmDialog } from "../dialogs.js";
-import { delegate, h, icon } from "../dom.js";
-import { rest } from "../rest.js";
+import { confirmDialog } from "../lib/dialogs.js";
+import { delegate, h, icon } from "../lib/dom.js";
+import { rest } from "../lib/rest.js";
 
 function requestFrom(form) {
   const tables = form.get("tables").split(/[\s,]+/).filter(Boolean);

@@ -1,10 +1,10 @@
 // The backups of tables: taking, restoring and deleting them.
 
 import { field, tableHead, tableRow } from "../cluster/parts.js";
-import { confirmDialog, toast } from "../dialogs.js";
-import { delegate, h, icon, pageData, patch } from "../dom.js";
-import { figure } from "../live/words.js";
-import { rest } from "../rest.js";
+import { confirmDialog, toast } from "../lib/dialogs.js";
+import { delegate, h, icon, pageData, patch } from "../lib/dom.js";
+import { figure } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 
 const BUSY_REFRESH_MS = 1000;
 const IDLE_REFRESH_MS = 10_000;

@@ -1,8 +1,8 @@
 // What the metrics say in words: who is throttling, why, and which keys are busiest.
 
 import { numberColumn, tableHead, tableRow } from "../cluster/parts.js";
-import { h, icon } from "../dom.js";
-import { clock, count } from "../live/words.js";
+import { h, icon } from "../lib/dom.js";
+import { clock, count } from "../lib/words.js";
 import { showValue } from "../tables/values.js";
 
 const RECENT_S = 10;

@@ -1,10 +1,10 @@
 // A table's Metrics page, read again at every step of its charts while it is in view.
 
-import { Charts } from "../charts.js";
+import { Charts } from "../lib/charts.js";
 import { show } from "../cluster/parts.js";
 import { scalingSummary } from "../costs/scaling.js";
-import { icon, pageData } from "../dom.js";
-import { rest } from "../rest.js";
+import { icon, pageData } from "../lib/dom.js";
+import { rest } from "../lib/rest.js";
 import { hotKeys, throttles, verdict } from "./findings.js";
 import { showSources } from "./sources.js";
 

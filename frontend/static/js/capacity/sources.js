@@ -1,6 +1,6 @@
 // The charts of the table and of each index.
 
-import { h, patch } from "../dom.js";
+import { h, patch } from "../lib/dom.js";
 
 const KINDS = { table: null, global: "Global index", local: "Local index" };
 const MODES = { on: "with 300 s of burst", strict: "strict: no burst", off: "throttling is off" };

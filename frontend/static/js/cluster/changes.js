@@ -1,11 +1,11 @@
 // The buttons that change the ring: add, remove, reweigh, replace and hand over.
 
-import { confirmDialog, toast } from "../dialogs.js";
-import { delegate, h, icon, pageData } from "../dom.js";
+import { confirmDialog, toast } from "../lib/dialogs.js";
+import { delegate, h, icon, pageData } from "../lib/dom.js";
 import { Edit } from "../lib/edits.js";
 import { NUMBER_FIELD } from "../lib/number_fields.js";
-import { state } from "../live/feed.js";
-import { rest } from "../rest.js";
+import { state } from "../lib/feed.js";
+import { rest } from "../lib/rest.js";
 import { field } from "./parts.js";
 import { confirmPlan } from "./plans.js";
 

@@ -1,7 +1,7 @@
 // The traffic charts.
 
-import { Charts } from "../charts.js";
-import { follow, state, windowS } from "../live/feed.js";
+import { Charts } from "../lib/charts.js";
+import { follow, state, windowS } from "../lib/feed.js";
 
 const CHARTS = {
   requests: [{ column: "requests", label: "all", colour: "--series-1", filled: true }],

@@ -1,8 +1,8 @@
 // The demo traffic switch. It moves when the feed says so, and therefore in every open browser.
 
-import { toast } from "../dialogs.js";
-import { follow, state } from "../live/feed.js";
-import { rest } from "../rest.js";
+import { toast } from "../lib/dialogs.js";
+import { follow, state } from "../lib/feed.js";
+import { rest } from "../lib/rest.js";
 
 export function followDemo() {
   const toggle = document.getElementById("demo");

@@ -1,8 +1,8 @@
 // The list of events.
 
-import { h, icon } from "../dom.js";
-import { follow, now } from "../live/feed.js";
-import { clock } from "../live/words.js";
+import { h, icon } from "../lib/dom.js";
+import { follow, now } from "../lib/feed.js";
+import { clock } from "../lib/words.js";
 import { nodeLink, rangeLink, show } from "./parts.js";
 
 const MAX_EVENTS = 100;

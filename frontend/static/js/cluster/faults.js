@@ -1,12 +1,12 @@
 // The Crash, Freeze, Wipe and Split buttons, and their confirmations.
 
-import { confirmDialog } from "../dialogs.js";
-import { delegate, h, icon, pageData } from "../dom.js";
+import { confirmDialog } from "../lib/dialogs.js";
+import { delegate, h, icon, pageData } from "../lib/dom.js";
 import { faultPreview } from "../faults/preview.js";
 import { NUMBER_FIELD } from "../lib/number_fields.js";
-import { state } from "../live/feed.js";
-import { figure, NODE_FAULTS } from "../live/words.js";
-import { rest } from "../rest.js";
+import { state } from "../lib/feed.js";
+import { figure, NODE_FAULTS } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 import { field } from "./parts.js";
 import { planView } from "./plans.js";
 

@@ -1,10 +1,10 @@
 // The changes to the ring that are under way, with their progress, and the latest that have ended.
 
-import { confirmDialog } from "../dialogs.js";
-import { delegate, h, icon } from "../dom.js";
-import { follow, state } from "../live/feed.js";
-import { count, duration, moment } from "../live/words.js";
-import { rest } from "../rest.js";
+import { confirmDialog } from "../lib/dialogs.js";
+import { delegate, h, icon } from "../lib/dom.js";
+import { follow, state } from "../lib/feed.js";
+import { count, duration, moment } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 import { show, tableHead, tableRow } from "./parts.js";
 import { bytes, journey } from "./plans.js";
 

@@ -1,6 +1,6 @@
-import { h, icon, pageData } from "../dom.js";
-import { follow } from "../live/feed.js";
-import { figure } from "../live/words.js";
+import { h, icon, pageData } from "../lib/dom.js";
+import { follow } from "../lib/feed.js";
+import { figure } from "../lib/words.js";
 import { changeButtons } from "./changes.js";
 import { followEvents } from "./events.js";
 import { crashButton, freezeButton, otherFaultsLink, splitButton, wipeButton } from "./faults.js";

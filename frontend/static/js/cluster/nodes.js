@@ -1,4 +1,4 @@
-import { follow } from "../live/feed.js";
+import { follow } from "../lib/feed.js";
 import { changeButtons } from "./changes.js";
 import { wipeButton } from "./faults.js";
 import { followHistory, followMoves } from "./moves.js";

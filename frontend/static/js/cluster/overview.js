@@ -1,6 +1,6 @@
-import { h, icon } from "../dom.js";
-import { follow, staleness, state } from "../live/feed.js";
-import { verdict } from "../live/words.js";
+import { h, icon } from "../lib/dom.js";
+import { follow, staleness, state } from "../lib/feed.js";
+import { verdict } from "../lib/words.js";
 import { followCharts } from "./charts.js";
 import { followDemo } from "./demo.js";
 import { followEvents } from "./events.js";

@@ -1,7 +1,7 @@
 // Small pieces of markup that the cluster's pages share.
 
-import { h, icon, patch } from "../dom.js";
-import { figure, STATES } from "../live/words.js";
+import { h, icon, patch } from "../lib/dom.js";
+import { figure, STATES } from "../lib/words.js";
 
 export const show = (id, ...children) => patch(document.getElementById(id), children);
 

@@ -1,9 +1,9 @@
 // The dialog that shows what a change to the ring would do, and starts it.
 
-import { confirmDialog } from "../dialogs.js";
-import { h, icon, patch } from "../dom.js";
-import { count, figure } from "../live/words.js";
-import { rest } from "../rest.js";
+import { confirmDialog } from "../lib/dialogs.js";
+import { h, icon, patch } from "../lib/dom.js";
+import { count, figure } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 import { numberColumn, tableHead, tableRow } from "./parts.js";
 
 const TYPING_MS = 200;

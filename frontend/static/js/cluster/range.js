@@ -1,6 +1,6 @@
-import { h, pageData } from "../dom.js";
-import { follow } from "../live/feed.js";
-import { figure } from "../live/words.js";
+import { h, pageData } from "../lib/dom.js";
+import { follow } from "../lib/feed.js";
+import { figure } from "../lib/words.js";
 import { pinButton } from "./changes.js";
 import { followEvents } from "./events.js";
 import { crashButton } from "./faults.js";

@@ -1,6 +1,6 @@
-import { h, icon } from "../dom.js";
-import { follow } from "../live/feed.js";
-import { STATES } from "../live/words.js";
+import { h, icon } from "../lib/dom.js";
+import { follow } from "../lib/feed.js";
+import { STATES } from "../lib/words.js";
 import { nodeLink, numberColumn, rangeLink, show, stateOf, tableHead, tableRow, worstLag } from "./parts.js";
 import { followRebuilds } from "./rebuilds.js";
 import { followRing } from "./ring.js";

@@ -1,10 +1,10 @@
 // The ranges that have lost most of their disks, and the dialog that rebuilds them.
 
-import { confirmDialog, toast } from "../dialogs.js";
-import { delegate, h, icon } from "../dom.js";
-import { follow } from "../live/feed.js";
-import { count } from "../live/words.js";
-import { rest } from "../rest.js";
+import { confirmDialog, toast } from "../lib/dialogs.js";
+import { delegate, h, icon } from "../lib/dom.js";
+import { follow } from "../lib/feed.js";
+import { count } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 import { show, tableHead, tableRow } from "./parts.js";
 
 const SOURCES = { replica: "The replica on", older: "An older copy on" };

@@ -1,8 +1,8 @@
 // The ring: one slice per range, clockwise from the top, and in it one cell per replica, in the order of zones.
 
-import { patch, svg } from "../dom.js";
-import { follow, now, state } from "../live/feed.js";
-import { count, STATES } from "../live/words.js";
+import { patch, svg } from "../lib/dom.js";
+import { follow, now, state } from "../lib/feed.js";
+import { count, STATES } from "../lib/words.js";
 import { zoneColour } from "./zones.js";
 
 const RADIUS = { inner: 98, outer: 184, rim: 188, label: 200 };

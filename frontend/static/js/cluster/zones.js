@@ -1,8 +1,8 @@
 // The table of nodes, grouped by zone.
 
-import { h, icon, svg } from "../dom.js";
-import { follow, state } from "../live/feed.js";
-import { figure } from "../live/words.js";
+import { h, icon, svg } from "../lib/dom.js";
+import { follow, state } from "../lib/feed.js";
+import { figure } from "../lib/words.js";
 import { crashButton, splitButton } from "./faults.js";
 import { nodeLink, numberColumn, show, stateOf, tableHead, tableRow } from "./parts.js";
 

@@ -1,6 +1,6 @@
 // The controls for what a bill assumes.
 
-import { h } from "../dom.js";
+import { h } from "../lib/dom.js";
 import { control } from "./fields.js";
 
 export const CLASSES = [["STANDARD", "Standard"], ["STANDARD_INFREQUENT_ACCESS", "Standard-IA"]];

@@ -1,7 +1,7 @@
 // The quick calculator. Its inputs are in the URL, so a result can be shared.
 
-import { h } from "../dom.js";
-import { rest } from "../rest.js";
+import { h } from "../lib/dom.js";
+import { rest } from "../lib/rest.js";
 import { assumptionControls } from "./assumptions.js";
 import { drawEstimate } from "./estimate.js";
 import { check, control, readUrl, valuesOf, writeUrl } from "./fields.js";

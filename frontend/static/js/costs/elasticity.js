@@ -1,11 +1,11 @@
 // One demand against fixed, auto-scaled and on-demand capacity.
 
-import { Charts } from "../charts.js";
+import { Charts } from "../lib/charts.js";
 import { show } from "../cluster/parts.js";
-import { h } from "../dom.js";
+import { h } from "../lib/dom.js";
 import { DECIMAL_MARKS, encodingInput } from "../lib/reading.js";
-import { count } from "../live/words.js";
-import { rest } from "../rest.js";
+import { count } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 import { CLASSES, TARGET } from "./assumptions.js";
 import { check, control, readUrl, valuesOf, writeUrl } from "./fields.js";
 import { card, grid, latestOnly, pricesNote, usdColumn } from "./parts.js";

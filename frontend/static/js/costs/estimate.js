@@ -1,8 +1,8 @@
 // Draws an estimate: of a design, of the calculator's item, or of a live table.
 
 import { numberColumn, stat } from "../cluster/parts.js";
-import { h, icon, patch } from "../dom.js";
-import { figure } from "../live/words.js";
+import { h, icon, patch } from "../lib/dom.js";
+import { figure } from "../lib/words.js";
 import { assumptionControls, CLASSES } from "./assumptions.js";
 import { setValues, valuesOf } from "./fields.js";
 import { card, grid, notice, pricesNote, usdColumn } from "./parts.js";

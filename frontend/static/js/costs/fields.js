@@ -1,6 +1,6 @@
 // Forms whose controls are named after the members of a request, and can live in the URL.
 
-import { h } from "../dom.js";
+import { h } from "../lib/dom.js";
 import { NUMBER_FIELD, isNumberField, numberIn, validateNumbers } from "../lib/number_fields.js";
 
 const MAX_URL_VALUE = 4000;

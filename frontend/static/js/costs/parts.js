@@ -1,7 +1,7 @@
 // Pieces of markup that the pages about cost share.
 
 import { tableHead, tableRow } from "../cluster/parts.js";
-import { h, icon, patch } from "../dom.js";
+import { h, icon, patch } from "../lib/dom.js";
 import { usd } from "./words.js";
 
 export const card = (title, note, ...body) => h("section", { class: "card", "data-key": title, "aria-label": title },

@@ -1,10 +1,10 @@
 // The list prices, each with room for the user's own.
 
-import { toast } from "../dialogs.js";
-import { h } from "../dom.js";
+import { toast } from "../lib/dialogs.js";
+import { h } from "../lib/dom.js";
 import { Edit } from "../lib/edits.js";
 import { NUMBER_FIELD } from "../lib/number_fields.js";
-import { rest } from "../rest.js";
+import { rest } from "../lib/rest.js";
 import { setValues, valuesOf } from "./fields.js";
 import { card, grid, showProblem } from "./parts.js";
 

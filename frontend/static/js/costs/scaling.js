@@ -1,11 +1,11 @@
 // A live table's auto scaling: the form that sets it, and what it has done.
 
-import { toast } from "../dialogs.js";
-import { h, icon, patch } from "../dom.js";
+import { toast } from "../lib/dialogs.js";
+import { h, icon, patch } from "../lib/dom.js";
 import { Edit } from "../lib/edits.js";
 import { NUMBER_FIELD } from "../lib/number_fields.js";
-import { clock, figure } from "../live/words.js";
-import { rest } from "../rest.js";
+import { clock, figure } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 import { TARGET } from "./assumptions.js";
 import { control, setValues, valuesOf } from "./fields.js";
 import { card, grid } from "./parts.js";

@@ -1,9 +1,9 @@
 // A table's Cost page: its measured traffic as a monthly bill, and its auto scaling.
 
 import { show } from "../cluster/parts.js";
-import { pageData } from "../dom.js";
-import { duration } from "../live/words.js";
-import { rest } from "../rest.js";
+import { pageData } from "../lib/dom.js";
+import { duration } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 import { drawEstimate } from "./estimate.js";
 import { latestOnly } from "./parts.js";
 import { mountScaling } from "./scaling.js";

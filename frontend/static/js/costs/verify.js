@@ -1,8 +1,8 @@
 // Verify: starts a run of a design's patterns, and shows the estimate beside what was consumed.
 
-import { h, icon, patch } from "../dom.js";
-import { figure, moment } from "../live/words.js";
-import { rest } from "../rest.js";
+import { h, icon, patch } from "../lib/dom.js";
+import { figure, moment } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 import { card, grid, notice } from "./parts.js";
 import { percent, subject } from "./words.js";
 

@@ -1,6 +1,6 @@
 // Money, sizes and shares in words.
 
-import { figure } from "../live/words.js";
+import { figure } from "../lib/words.js";
 
 const dollars = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
 const share = new Intl.NumberFormat("en", { style: "percent", maximumFractionDigits: 1 });

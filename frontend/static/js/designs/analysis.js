@@ -1,6 +1,6 @@
 // What follows from the design, asked for after every edit. One request is out at a time, and always of the newest design.
 
-import { rest } from "../rest.js";
+import { rest } from "../lib/rest.js";
 import { design } from "./store.js";
 import { redraw } from "./view.js";
 

@@ -1,9 +1,9 @@
 // Two designs side by side: price, units by pattern, and where they differ.
 
 import { usd } from "../costs/words.js";
-import { h, patch } from "../dom.js";
-import { count } from "../live/words.js";
-import { rest } from "../rest.js";
+import { h, patch } from "../lib/dom.js";
+import { count } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 import { cardHeader, dataTable, empty, priceChange, unitsOf } from "./parts.js";
 
 const holder = document.getElementById("comparison");

@@ -1,8 +1,8 @@
 // What the user is shown when a save did not go through, and how two people's edits become one.
 
-import { confirmDialog, toast } from "../dialogs.js";
-import { h, icon } from "../dom.js";
-import { rest } from "../rest.js";
+import { confirmDialog, toast } from "../lib/dialogs.js";
+import { h, icon } from "../lib/dom.js";
+import { rest } from "../lib/rest.js";
 import { isObject } from "../tables/values.js";
 import { button } from "./controls.js";
 import { differences, merge } from "./merge.js";

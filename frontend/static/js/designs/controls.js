@@ -1,8 +1,8 @@
 // Controls that are bound to a path in the design. The page is patched after every keystroke, and a patched element
 // keeps its old listeners, so each control has a key under which its newest behaviour is looked up.
 
-import { toast } from "../dialogs.js";
-import { delegate, h, icon } from "../dom.js";
+import { toast } from "../lib/dialogs.js";
+import { delegate, h, icon } from "../lib/dom.js";
 import { numberOf, numberProblem } from "../lib/numbers.js";
 import { equal, valueAt, withValue } from "./paths.js";
 import { change, design, endTyping, forgetTyping, set } from "./store.js";

@@ -3,8 +3,8 @@
 import { drawEstimate } from "../costs/estimate.js";
 import { mountVerify } from "../costs/verify.js";
 import { usd } from "../costs/words.js";
-import { toast } from "../dialogs.js";
-import { h, icon, patch } from "../dom.js";
+import { toast } from "../lib/dialogs.js";
+import { h, icon, patch } from "../lib/dom.js";
 import { analyse, analysis, analysisError, isFresh } from "./analysis.js";
 import { saveTrouble } from "./conflict.js";
 import { append, button, fillControls, pressable, text } from "./controls.js";

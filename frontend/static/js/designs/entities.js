@@ -1,8 +1,8 @@
 // Entities: the kinds of item, with their attributes and the templates that make their keys.
 
 import { size } from "../costs/words.js";
-import { h, icon } from "../dom.js";
-import { count } from "../live/words.js";
+import { h, icon } from "../lib/dom.js";
+import { count } from "../lib/words.js";
 import { TYPE_NAMES } from "../tables/values.js";
 import { analysis } from "./analysis.js";
 import { append, button, field, number, pressable, remover, select, text } from "./controls.js";

@@ -1,8 +1,8 @@
 // Problems and advice: on their own tab, and beside the part of the design that each is about.
 
 import { usd } from "../costs/words.js";
-import { toast } from "../dialogs.js";
-import { h, icon } from "../dom.js";
+import { toast } from "../lib/dialogs.js";
+import { h, icon } from "../lib/dom.js";
 import { about, analyse, analysis, isFresh } from "./analysis.js";
 import { button } from "./controls.js";
 import { empty, priceChange } from "./parts.js";

@@ -1,8 +1,8 @@
 // Sample items as a table or an index holds them, and as a pattern returns them.
 
 import { size } from "../costs/words.js";
-import { h, icon } from "../dom.js";
-import { count } from "../live/words.js";
+import { h, icon } from "../lib/dom.js";
+import { count } from "../lib/words.js";
 import { PROJECTION_NAMES, attribute, attributeNames, showValue, visible } from "../tables/values.js";
 
 const CELL_CHARACTERS = 120;

@@ -1,6 +1,6 @@
 // The next step of a design that is not finished yet.
 
-import { h, icon } from "../dom.js";
+import { h, icon } from "../lib/dom.js";
 import { button } from "./controls.js";
 import { chooseKeys } from "./lookup.js";
 import { tablePlaceOf } from "./model.js";

@@ -1,6 +1,6 @@
 // A table's name, keys and settings, and its indexes with their projections.
 
-import { h } from "../dom.js";
+import { h } from "../lib/dom.js";
 import { PROJECTION_NAMES, TYPE_NAMES } from "../tables/values.js";
 import { append, button, field, nameChoices, number, remover, select, text } from "./controls.js";
 import { templateInput } from "./entities.js";

@@ -1,11 +1,11 @@
 // The list of designs, and the ways to start one.
 
 import { usd } from "../costs/words.js";
-import { confirmDialog, toast } from "../dialogs.js";
-import { delegate, h, icon, pageData, patch } from "../dom.js";
+import { confirmDialog, toast } from "../lib/dialogs.js";
+import { delegate, h, icon, pageData, patch } from "../lib/dom.js";
 import { encodingInput } from "../lib/reading.js";
-import { count } from "../live/words.js";
-import { rest } from "../rest.js";
+import { count } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 import { newTable } from "./model.js";
 import { cardHeader, dataTable, empty, notice } from "./parts.js";
 

@@ -1,8 +1,8 @@
 // The dialog that turns "by customer, newest first" into keys and a key condition.
 
-import { confirmDialog } from "../dialogs.js";
-import { h } from "../dom.js";
-import { rest } from "../rest.js";
+import { confirmDialog } from "../lib/dialogs.js";
+import { h } from "../lib/dom.js";
+import { rest } from "../lib/rest.js";
 import { entityOf, namesIn, tablePlaceOf } from "./model.js";
 import { withEdits } from "./paths.js";
 import { entityNamedIn } from "./planning.js";

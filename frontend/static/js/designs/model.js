@@ -1,4 +1,4 @@
-// New parts of a design, in the shape of console/designs/design.py, and what the forms need to know about one.
+// New parts of a design, in the shape of console/designer/model/design.py, and what the forms need to know about one.
 
 import { attribute } from "../tables/values.js";
 

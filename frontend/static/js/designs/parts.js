@@ -1,8 +1,8 @@
 // Small pieces that the Designer's pages share.
 
 import { usd } from "../costs/words.js";
-import { h, icon } from "../dom.js";
-import { figure } from "../live/words.js";
+import { h, icon } from "../lib/dom.js";
+import { figure } from "../lib/words.js";
 
 export const empty = (symbol, title, words, ...buttons) =>
   h("div", { class: "empty" }, icon(symbol), h("h2", {}, title), h("p", {}, words), buttons.length > 0 && h("div", { class: "actions" }, buttons));

@@ -1,6 +1,6 @@
 // The form of one access pattern. It offers only what its operation takes.
 
-import { h } from "../dom.js";
+import { h } from "../lib/dom.js";
 import { append, button, checkbox, field, nameChoices, number, remover, select, text } from "./controls.js";
 import { chooseKeys } from "./lookup.js";
 import { entityOf, keysOf, namesIn, newPart, tablePlaceOf } from "./model.js";

@@ -1,9 +1,9 @@
 // Access patterns: a line for each, and for the open one its form, request, result and units.
 
 import { usd } from "../costs/words.js";
-import { confirmDialog } from "../dialogs.js";
-import { h, icon } from "../dom.js";
-import { count, figure } from "../live/words.js";
+import { confirmDialog } from "../lib/dialogs.js";
+import { h, icon } from "../lib/dom.js";
+import { count, figure } from "../lib/words.js";
 import { about, analysis } from "./analysis.js";
 import { append, button, field, pressable, remover, text } from "./controls.js";
 import { findings, findingsBadge } from "./findings.js";

@@ -1,7 +1,7 @@
 // The sample items: where they land, and adding and editing them.
 
-import { confirmDialog } from "../dialogs.js";
-import { delegate, h } from "../dom.js";
+import { confirmDialog } from "../lib/dialogs.js";
+import { delegate, h } from "../lib/dom.js";
 import { blank, mapInput } from "../tables/inputs.js";
 import { checkShape } from "../tables/values.js";
 import { about, analysed, analysis } from "./analysis.js";

@@ -1,7 +1,7 @@
 // Saving as the user works. While somebody else's revision is waiting to be looked at, nothing is sent.
 
-import { toast } from "../dialogs.js";
-import { rest } from "../rest.js";
+import { toast } from "../lib/dialogs.js";
+import { rest } from "../lib/rest.js";
 import { adopt, design, designId } from "./store.js";
 import { redraw } from "./view.js";
 

@@ -1,9 +1,9 @@
 // Taking a design out of the editor: as tables in this cluster, or as a file.
 
-import { confirmDialog } from "../dialogs.js";
-import { h, icon } from "../dom.js";
-import { count } from "../live/words.js";
-import { rest } from "../rest.js";
+import { confirmDialog } from "../lib/dialogs.js";
+import { h, icon } from "../lib/dom.js";
+import { count } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 import { notice } from "./parts.js";
 import { base, flush } from "./saving.js";
 import { designId } from "./store.js";

@@ -1,8 +1,8 @@
 // The buttons of the pages that list or show runs.
 
-import { confirmDialog } from "../dialogs.js";
-import { delegate } from "../dom.js";
-import { rest } from "../rest.js";
+import { confirmDialog } from "../lib/dialogs.js";
+import { delegate } from "../lib/dom.js";
+import { rest } from "../lib/rest.js";
 import { startRun } from "./starting.js";
 
 delegate("click", "[data-run]", ({ dataset: { run: name } }) => startRun(name, `drills/${name}/runs/`));

@@ -1,10 +1,10 @@
 // A drill's YAML, checked by the server as it is typed.
 
-import { confirmDialog } from "../dialogs.js";
-import { delegate, h, icon, pageData, patch } from "../dom.js";
+import { confirmDialog } from "../lib/dialogs.js";
+import { delegate, h, icon, pageData, patch } from "../lib/dom.js";
 import { Edit, differingLines } from "../lib/edits.js";
-import { duration } from "../live/words.js";
-import { rest } from "../rest.js";
+import { duration } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 import { startRun } from "./starting.js";
 
 const PAUSE_MS = 300;

@@ -1,6 +1,6 @@
 // Keeps a page that the server draws up to date, for as long as it has an element with data-refresh-ms.
 
-import { h, icon, patch } from "../dom.js";
+import { h, icon, patch } from "../lib/dom.js";
 
 const PATIENCE_MS = 10_000;
 const content = document.getElementById("content");

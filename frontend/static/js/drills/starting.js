@@ -1,8 +1,8 @@
 // Starting a run.
 
-import { confirmDialog } from "../dialogs.js";
-import { h } from "../dom.js";
-import { rest } from "../rest.js";
+import { confirmDialog } from "../lib/dialogs.js";
+import { h } from "../lib/dom.js";
+import { rest } from "../lib/rest.js";
 
 /** Ask, start it by POST to `path`, and open its page. */
 export const startRun = (name, path, { seed, ...body } = {}) => confirmDialog({

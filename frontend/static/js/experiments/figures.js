@@ -1,8 +1,8 @@
-// Draws each kind of figure in console/experiments/figures.py from its JSON.
+// Draws each kind of figure in console/lab/experiments/figures.py from its JSON.
 
 import { stat } from "../cluster/parts.js";
-import { h, icon } from "../dom.js";
-import { figure } from "../live/words.js";
+import { h, icon } from "../lib/dom.js";
+import { figure } from "../lib/words.js";
 import { lines } from "./lines.js";
 import { ring } from "./ring.js";
 import { timeline } from "./timeline.js";

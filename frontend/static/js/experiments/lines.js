@@ -1,8 +1,8 @@
 // Lines over any quantity. uPlot is a global, from a classic script.
 
-import { axis, DASH, resolve } from "../charts.js";
-import { h } from "../dom.js";
-import { figure } from "../live/words.js";
+import { axis, DASH, resolve } from "../lib/charts.js";
+import { h } from "../lib/dom.js";
+import { figure } from "../lib/words.js";
 import { fit } from "./fitting.js";
 import { legend, look } from "./words.js";
 

@@ -1,8 +1,8 @@
 // The questions that the experiments answer.
 
 import { show } from "../cluster/parts.js";
-import { h, icon } from "../dom.js";
-import { rest } from "../rest.js";
+import { h, icon } from "../lib/dom.js";
+import { rest } from "../lib/rest.js";
 import { prose } from "./words.js";
 
 const card = ({ number, name, title, question, faults, is_computed: isComputed }) => h("li", { class: "card" },

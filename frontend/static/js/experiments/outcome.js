@@ -1,9 +1,9 @@
 // One run: its step while it lasts, then what it found.
 
 import { show } from "../cluster/parts.js";
-import { h, icon } from "../dom.js";
-import { now } from "../live/feed.js";
-import { duration } from "../live/words.js";
+import { h, icon } from "../lib/dom.js";
+import { now } from "../lib/feed.js";
+import { duration } from "../lib/words.js";
 import { drawFigure } from "./figures.js";
 import { prose, startOf, stateBadge } from "./words.js";
 

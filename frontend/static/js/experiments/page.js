@@ -1,8 +1,8 @@
 // An experiment: starting and stopping it, and following its runs. `?run=ID` says which one is shown.
 
 import { show } from "../cluster/parts.js";
-import { delegate, h, icon, pageData } from "../dom.js";
-import { rest } from "../rest.js";
+import { delegate, h, icon, pageData } from "../lib/dom.js";
+import { rest } from "../lib/rest.js";
 import { showOutcome } from "./outcome.js";
 import { SettingsForm } from "./settings.js";
 import { prose, startOf, stateBadge } from "./words.js";

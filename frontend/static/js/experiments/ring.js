@@ -1,6 +1,6 @@
 // A way round a ring of numbered places.
 
-import { h, svg } from "../dom.js";
+import { h, svg } from "../lib/dom.js";
 
 const RADIUS = 120;
 const DOT = 11;

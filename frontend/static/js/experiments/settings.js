@@ -1,9 +1,9 @@
 // The form of an experiment's settings, and its variations.
 
 import { show } from "../cluster/parts.js";
-import { h } from "../dom.js";
+import { h } from "../lib/dom.js";
 import { NUMBER_FIELD, numberIn } from "../lib/number_fields.js";
-import { figure } from "../live/words.js";
+import { figure } from "../lib/words.js";
 import { prose } from "./words.js";
 
 function control({ name, kind, least, most, choices }) {

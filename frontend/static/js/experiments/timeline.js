@@ -1,6 +1,6 @@
 // Lanes of spans and moments along one axis.
 
-import { h, icon } from "../dom.js";
+import { h, icon } from "../lib/dom.js";
 import { fit } from "./fitting.js";
 import { amount, TONES } from "./words.js";
 

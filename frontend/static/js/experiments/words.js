@@ -1,7 +1,7 @@
 // How experiments, their runs and their figures are put into words.
 
-import { h, icon } from "../dom.js";
-import { figure, sentence } from "../live/words.js";
+import { h, icon } from "../lib/dom.js";
+import { figure, sentence } from "../lib/words.js";
 
 export const TONES = { good: "ok", bad: "error", warn: "warning" };
 

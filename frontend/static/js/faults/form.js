@@ -1,10 +1,10 @@
 // The form that sets any fault. Its fields come from the server's catalogue.
 
-import { toast } from "../dialogs.js";
-import { h, pageData, patch } from "../dom.js";
+import { toast } from "../lib/dialogs.js";
+import { h, pageData, patch } from "../lib/dom.js";
 import { NUMBER_FIELD } from "../lib/number_fields.js";
-import { state } from "../live/feed.js";
-import { rest } from "../rest.js";
+import { state } from "../lib/feed.js";
+import { rest } from "../lib/rest.js";
 import { faultPreview } from "./preview.js";
 
 const FAMILIES = { process: "Processes", network: "Network", lag: "Lag", api: "API" };

@@ -1,11 +1,11 @@
 // The Faults page: the form, the faults in force, and those that have ended.
 
 import { show, tableHead, tableRow } from "../cluster/parts.js";
-import { h } from "../dom.js";
-import { follow, now, state } from "../live/feed.js";
+import { h } from "../lib/dom.js";
+import { follow, now, state } from "../lib/feed.js";
 import { endButton } from "../live/frame.js";
-import { duration, moment, sentence } from "../live/words.js";
-import { rest } from "../rest.js";
+import { duration, moment, sentence } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 import { startForm } from "./form.js";
 
 const SHARED = [

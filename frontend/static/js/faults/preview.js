@@ -1,8 +1,8 @@
 // What a fault would do to ranges and data, from the server, counting the faults in force.
 
-import { h, icon, patch } from "../dom.js";
-import { count, figure } from "../live/words.js";
-import { rest } from "../rest.js";
+import { h, icon, patch } from "../lib/dom.js";
+import { count, figure } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 
 const notice = (tone, ...words) => h("p", { class: ["notice", tone] }, icon(tone), h("span", {}, words));
 

@@ -1,8 +1,8 @@
 // Where a key lives, and a card for what each node holds of it.
 
 import { nodeLink, rangeLink, show } from "../cluster/parts.js";
-import { h, icon } from "../dom.js";
-import { count, figure } from "../live/words.js";
+import { h, icon } from "../lib/dom.js";
+import { count, figure } from "../lib/words.js";
 import { keys, replication } from "../tables/table.js";
 import { attribute, attributeNames, showValue, visible } from "../tables/values.js";
 

@@ -1,9 +1,9 @@
 // The Key inspector. The table, the key, the zone and the kind of read are all in the address.
 
 import { show } from "../cluster/parts.js";
-import { h } from "../dom.js";
-import { now } from "../live/feed.js";
-import { clock } from "../live/words.js";
+import { h } from "../lib/dom.js";
+import { now } from "../lib/feed.js";
+import { clock } from "../lib/words.js";
 import { scalarInput } from "../tables/inputs.js";
 import { call, itemUrl, keyFromParameters, keys, keyToParameters, tableName } from "../tables/table.js";
 import { visible } from "../tables/values.js";

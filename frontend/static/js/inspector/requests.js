@@ -1,10 +1,10 @@
 // The form that reads or writes the inspected key from a chosen zone, and the trace that comes of it.
 
 import { show } from "../cluster/parts.js";
-import { confirmDialog } from "../dialogs.js";
-import { h, icon } from "../dom.js";
-import { follow } from "../live/feed.js";
-import { count } from "../live/words.js";
+import { confirmDialog } from "../lib/dialogs.js";
+import { h, icon } from "../lib/dom.js";
+import { follow } from "../lib/feed.js";
+import { count } from "../lib/words.js";
 import { call, keys, replication } from "../tables/table.js";
 import { checkShape, isObject } from "../tables/values.js";
 import { itemLines } from "./holdings.js";

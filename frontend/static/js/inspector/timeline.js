@@ -1,8 +1,8 @@
 // A request's trace as a timeline: a bar for each call, with lines where a quorum was reached and the client answered.
 
 import { nodeLink } from "../cluster/parts.js";
-import { h, icon, svg } from "../dom.js";
-import { count } from "../live/words.js";
+import { h, icon, svg } from "../lib/dom.js";
+import { count } from "../lib/words.js";
 
 // A straggler that waits out a timeout would squeeze the request itself into one pixel.
 const MAX_OVERHANG = 2.5;

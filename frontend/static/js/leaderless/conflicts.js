@@ -1,10 +1,10 @@
 // The Conflicts page: the inbox, the chart of reads and the discarded versions, read again while it is in view.
 
-import { Charts } from "../charts.js";
+import { Charts } from "../lib/charts.js";
 import { show, stat } from "../cluster/parts.js";
-import { delegate, h, icon, pageData } from "../dom.js";
-import { clock, count, figure } from "../live/words.js";
-import { rest } from "../rest.js";
+import { delegate, h, icon, pageData } from "../lib/dom.js";
+import { clock, count, figure } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 import { showValue } from "../tables/values.js";
 import { editorUrl, placeId, showKey } from "./places.js";
 import { checkOpen, open } from "./resolving.js";

@@ -1,6 +1,6 @@
 // What descends from what: the pasts that the siblings' writers had seen on the left, the siblings on the right.
 
-import { h, svg } from "../dom.js";
+import { h, svg } from "../lib/dom.js";
 import { title } from "./siblings.js";
 
 const BOX = { width: 176, height: 40 };

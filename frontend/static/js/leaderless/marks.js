@@ -1,8 +1,8 @@
 // Siblings on a leaderless table's own pages: marks in the list of items, and the versions above the editor.
 
-import { h, icon } from "../dom.js";
-import { count } from "../live/words.js";
-import { rest } from "../rest.js";
+import { h, icon } from "../lib/dom.js";
+import { count } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 import { itemUrl, keys, tableName } from "../tables/table.js";
 import { placeId } from "./places.js";
 import { siblingsTable, title } from "./siblings.js";

@@ -1,6 +1,6 @@
 // Making one item of several siblings, attribute by attribute.
 
-import { h } from "../dom.js";
+import { h } from "../lib/dom.js";
 import { badge, frame, row, shown } from "../tables/side_by_side.js";
 import { attribute, SET_TYPES, unpack } from "../tables/values.js";
 import { allSame, namesIn, title } from "./siblings.js";

@@ -1,10 +1,10 @@
 // The open conflict. It changes only when the user asks, and a resolution carries the context of what was shown,
 // so it can never replace a version that the user has not seen.
 
-import { confirmDialog, toast } from "../dialogs.js";
-import { h, icon } from "../dom.js";
-import { count } from "../live/words.js";
-import { rest } from "../rest.js";
+import { confirmDialog, toast } from "../lib/dialogs.js";
+import { h, icon } from "../lib/dom.js";
+import { count } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 import { descentGraph } from "./descent.js";
 import { siblingMerger } from "./merging.js";
 import { editorUrl, inspectorUrl, showKey } from "./places.js";

@@ -1,8 +1,8 @@
 // Says what a leaderless table's settings risk, as they are chosen. The words are the server's.
 
-import { h, icon, patch } from "../dom.js";
+import { h, icon, patch } from "../lib/dom.js";
 import { numberIn } from "../lib/number_fields.js";
-import { rest } from "../rest.js";
+import { rest } from "../lib/rest.js";
 
 const fields = document.querySelector(".quorum-fields");
 const { form } = fields.querySelector("input");

@@ -1,7 +1,7 @@
 // The siblings of one key side by side, with their version vectors. A sibling without an Item is a delete.
 
-import { h } from "../dom.js";
-import { clock } from "../live/words.js";
+import { h } from "../lib/dom.js";
+import { clock } from "../lib/words.js";
 import { badge, frame, row, shown } from "../tables/side_by_side.js";
 import { attribute, attributeNames, same, SET_TYPES, showValue, unpack } from "../tables/values.js";
 

@@ -1,6 +1,6 @@
-// Saving a form that may be stale, so that nobody's change is undone unasked. The server's side is console/rest/edits.py.
+// Saving a form that may be stale, so that nobody's change is undone unasked. The server's side is console/common/rest/edits.py.
 
-import { h } from "../dom.js";
+import { h } from "./dom.js";
 
 const isSame = (one, other) => JSON.stringify(one ?? null) === JSON.stringify(other ?? null);
 

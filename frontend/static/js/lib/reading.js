@@ -1,6 +1,6 @@
 // Controls that say how a file is to be read.
 
-import { h } from "../dom.js";
+import { h } from "./dom.js";
 
 export const DECIMAL_MARKS = [["", "Detect"], [".", "Point: 1,234.5"], [",", "Comma: 1.234,5"]];
 

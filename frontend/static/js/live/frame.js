@@ -1,10 +1,10 @@
 // What every page shows of the cluster: faults in force, staleness, the side bar's pulse, the tab's title and icon.
 
-import { toast } from "../dialogs.js";
-import { delegate, h, icon, patch } from "../dom.js";
-import { rest } from "../rest.js";
-import { follow, now, staleness, state } from "./feed.js";
-import { clock, duration, NODE_FAULTS, sentence, verdict } from "./words.js";
+import { toast } from "../lib/dialogs.js";
+import { delegate, h, icon, patch } from "../lib/dom.js";
+import { rest } from "../lib/rest.js";
+import { follow, now, staleness, state } from "../lib/feed.js";
+import { clock, duration, NODE_FAULTS, sentence, verdict } from "../lib/words.js";
 
 const STALE_REASONS = {
   "signed-out": "You are signed out.",

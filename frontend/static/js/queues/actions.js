@@ -1,10 +1,10 @@
 // What can be done to one queue. Each takes the queue, and resolves to whether it was done.
 
 import { field } from "../cluster/parts.js";
-import { confirmDialog, toast } from "../dialogs.js";
-import { h } from "../dom.js";
-import { count } from "../live/words.js";
-import { rest } from "../rest.js";
+import { confirmDialog, toast } from "../lib/dialogs.js";
+import { h } from "../lib/dom.js";
+import { count } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 import { numberField } from "./settings.js";
 
 export { edit } from "./settings.js";

@@ -1,9 +1,9 @@
 // Peeking at messages. It is done on request, so that a message stays put while it is read.
 
 import { numberColumn, show } from "../cluster/parts.js";
-import { h, icon } from "../dom.js";
-import { clock, count, moment } from "../live/words.js";
-import { rest } from "../rest.js";
+import { h, icon } from "../lib/dom.js";
+import { clock, count, moment } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 import { queueLink, table } from "./parts.js";
 
 const SUMMARY_LENGTH = 200;

@@ -1,8 +1,8 @@
 // Every queue, with live counts.
 
 import { numberColumn, show } from "../cluster/parts.js";
-import { h, icon } from "../dom.js";
-import { count } from "../live/words.js";
+import { h, icon } from "../lib/dom.js";
+import { count } from "../lib/words.js";
 import { queueLink, table, trouble, watch } from "./parts.js";
 import { create } from "./settings.js";
 

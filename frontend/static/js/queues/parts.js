@@ -1,9 +1,9 @@
 // What the queues' pages share.
 
 import { tableHead, tableRow } from "../cluster/parts.js";
-import { h } from "../dom.js";
-import { count } from "../live/words.js";
-import { rest } from "../rest.js";
+import { h } from "../lib/dom.js";
+import { count } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 
 export const REFRESH_S = 2;
 

@@ -1,9 +1,9 @@
 // One queue: live counts, its oldest messages and its settings.
 
-import { Charts } from "../charts.js";
+import { Charts } from "../lib/charts.js";
 import { show, stat } from "../cluster/parts.js";
-import { delegate, icon, pageData } from "../dom.js";
-import { figure } from "../live/words.js";
+import { delegate, icon, pageData } from "../lib/dom.js";
+import { figure } from "../lib/words.js";
 import * as actions from "./actions.js";
 import { peek } from "./letters.js";
 import { REFRESH_S, trouble, watch } from "./parts.js";

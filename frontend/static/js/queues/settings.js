@@ -1,12 +1,12 @@
 // A queue's settings: as a form, and as a list of facts.
 
 import { field } from "../cluster/parts.js";
-import { confirmDialog } from "../dialogs.js";
-import { h, pageData } from "../dom.js";
+import { confirmDialog } from "../lib/dialogs.js";
+import { h, pageData } from "../lib/dom.js";
 import { Edit } from "../lib/edits.js";
 import { NUMBER_FIELD } from "../lib/number_fields.js";
-import { count, figure, moment } from "../live/words.js";
-import { rest } from "../rest.js";
+import { count, figure, moment } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 import { queueLink } from "./parts.js";
 
 const { limits, defaults } = pageData("facts");

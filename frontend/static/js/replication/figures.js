@@ -1,8 +1,8 @@
 // The Replication page's figures and tables: everything that the map shows, in words and numbers.
 
 import { nodeLink, numberColumn, rangeLink, show, stat, tableHead, tableRow, worstLag } from "../cluster/parts.js";
-import { h, icon } from "../dom.js";
-import { clock, count, figure } from "../live/words.js";
+import { h, icon } from "../lib/dom.js";
+import { clock, count, figure } from "../lib/words.js";
 import { KINDS, shape, symbol, total } from "./kinds.js";
 import { cutLinks, rate } from "./map.js";
 

@@ -1,6 +1,6 @@
 // The kinds of write. Each has a shape of its own. Everyday ones take their zone's colour, and the others a tone.
 
-import { svg } from "../dom.js";
+import { svg } from "../lib/dom.js";
 
 const CIRCLE = "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0";
 const SQUARE = "M-3.7-3.7h7.4v7.4h-7.4z";

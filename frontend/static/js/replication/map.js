@@ -3,8 +3,8 @@
 import { crashButton, splitButton } from "../cluster/faults.js";
 import { nodeLink, show, stateOf } from "../cluster/parts.js";
 import { zoneColour } from "../cluster/zones.js";
-import { h, icon, svg } from "../dom.js";
-import { figure } from "../live/words.js";
+import { h, icon, svg } from "../lib/dom.js";
+import { figure } from "../lib/words.js";
 import { CROSS, total } from "./kinds.js";
 
 // Near its node, where a wire has left the crowd in the middle.

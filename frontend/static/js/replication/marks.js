@@ -1,8 +1,8 @@
 // The marks that travel along the wires. Each is one sampled call, slowed down so that the eye can follow it.
 // They are on a canvas: as elements, they would have the browser paint the whole map again for every frame.
 
-import { resolve } from "../charts.js";
-import { now } from "../live/feed.js";
+import { resolve } from "../lib/charts.js";
+import { now } from "../lib/feed.js";
 import { KINDS } from "./kinds.js";
 import { CUT_SHARE, pointOn, wireOf } from "./map.js";
 

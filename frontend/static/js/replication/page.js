@@ -3,8 +3,8 @@
 import { followDemo } from "../cluster/demo.js";
 import { showMoves } from "../cluster/moves.js";
 import { show } from "../cluster/parts.js";
-import { h, icon } from "../dom.js";
-import { follow, state } from "../live/feed.js";
+import { h, icon } from "../lib/dom.js";
+import { follow, state } from "../lib/feed.js";
 import { drawCounts, drawKinds, drawLag, drawSamples, kindLabel, SHOWN_SAMPLES } from "./figures.js";
 import { KINDS, symbol } from "./kinds.js";
 import { cutMark, drawMap } from "./map.js";

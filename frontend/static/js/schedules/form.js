@@ -1,10 +1,10 @@
 // The dialog that makes or changes a schedule.
 
-import { confirmDialog } from "../dialogs.js";
-import { h, pageData, patch } from "../dom.js";
+import { confirmDialog } from "../lib/dialogs.js";
+import { h, pageData, patch } from "../lib/dom.js";
 import { Edit } from "../lib/edits.js";
 import { NUMBER_FIELD } from "../lib/number_fields.js";
-import { rest } from "../rest.js";
+import { rest } from "../lib/rest.js";
 import { UNITS, inUnits, moment } from "./words.js";
 
 // A browser may have a name for its zone that the server lacks.

@@ -1,8 +1,8 @@
 // The schedules, and the history of the one that the URL names.
 
-import { confirmDialog, toast } from "../dialogs.js";
-import { delegate, h, icon, patch } from "../dom.js";
-import { rest } from "../rest.js";
+import { confirmDialog, toast } from "../lib/dialogs.js";
+import { delegate, h, icon, patch } from "../lib/dom.js";
+import { rest } from "../lib/rest.js";
 import { editSchedule } from "./form.js";
 import { delivery, moment, result, timing } from "./words.js";
 

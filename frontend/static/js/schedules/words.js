@@ -1,7 +1,7 @@
 // Schedules and their outcomes, in words.
 
-import { h, icon } from "../dom.js";
-import { count } from "../live/words.js";
+import { h, icon } from "../lib/dom.js";
+import { count } from "../lib/words.js";
 
 export const UNITS = { minute: 60, hour: 3600, day: 86400 };
 

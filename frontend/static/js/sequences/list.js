@@ -1,11 +1,11 @@
 // The sequences, and a form that takes their numbers.
 
 import { field, tableHead, tableRow } from "../cluster/parts.js";
-import { confirmDialog } from "../dialogs.js";
-import { delegate, h, icon, pageData, patch } from "../dom.js";
+import { confirmDialog } from "../lib/dialogs.js";
+import { delegate, h, icon, pageData, patch } from "../lib/dom.js";
 import { NUMBER_FIELD } from "../lib/number_fields.js";
-import { clock, duration } from "../live/words.js";
-import { rest } from "../rest.js";
+import { clock, duration } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 
 const REFRESH_MS = 2000;
 const SHOWN_ANSWERS = 8;

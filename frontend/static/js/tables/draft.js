@@ -1,6 +1,6 @@
 // The item being edited, shown as a form or as DynamoDB JSON.
 
-import { h } from "../dom.js";
+import { h } from "../lib/dom.js";
 import { blank, mapInput } from "./inputs.js";
 import { keys } from "./table.js";
 import { attribute, attributeNames, checkShape, countValues, isObject } from "./values.js";

@@ -1,7 +1,7 @@
 // The item page: add, edit and delete, and what the user is asked when another writer got there first.
 
-import { confirmDialog, toast } from "../dialogs.js";
-import { h, icon } from "../dom.js";
+import { confirmDialog, toast } from "../lib/dialogs.js";
+import { h, icon } from "../lib/dom.js";
 import { siblingsNotice } from "../leaderless/marks.js";
 import { blankItem, readDraft, showDraft, switchView, viewButtons } from "./draft.js";
 import { Changed, KeyTaken, add, changesKey, load, move, remove, replace } from "./saving.js";

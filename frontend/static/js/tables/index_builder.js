@@ -1,8 +1,8 @@
 // Defining indexes, for a new table or an existing one. The drafts travel as JSON in the form's `indexes` field,
-// in the shape of console/tables/index_drafts.py.
+// in the shape of console/data/tables/index_drafts.py.
 
-import { toast } from "../dialogs.js";
-import { delegate, h, icon } from "../dom.js";
+import { toast } from "../lib/dialogs.js";
+import { delegate, h, icon } from "../lib/dom.js";
 import { NUMBER_FIELD, numberIn } from "../lib/number_fields.js";
 import { collection, textInput } from "./inputs.js";
 import { PROJECTION_NAMES, TYPE_NAMES } from "./values.js";

@@ -1,9 +1,9 @@
 // The Indexes tab. It asks again only while an index is changing.
 
-import { confirmDialog, toast } from "../dialogs.js";
-import { delegate, h, icon, patch } from "../dom.js";
-import { figure } from "../live/words.js";
-import { rest } from "../rest.js";
+import { confirmDialog, toast } from "../lib/dialogs.js";
+import { delegate, h, icon, patch } from "../lib/dom.js";
+import { figure } from "../lib/words.js";
+import { rest } from "../lib/rest.js";
 import { empty } from "./results.js";
 import { searchUrl, tableName } from "./table.js";
 import { PROJECTION_NAMES, TYPE_NAMES, visible } from "./values.js";

@@ -1,7 +1,7 @@
 // Controls for attribute values. Each has `read()`, which gives back exactly what it was given until it is edited,
 // and throws if what was typed cannot be a value.
 
-import { h, icon } from "../dom.js";
+import { h, icon } from "../lib/dom.js";
 import { SET_TYPES, TYPE_NAMES, escapeControl, unpack } from "./values.js";
 
 const BLANK = { BOOL: true, NULL: true, L: [], M: {} };

@@ -1,8 +1,8 @@
 // The Items tab: runs the search in the address and shows one page of it.
 // DynamoDB pages only forward, so each history entry keeps the addresses of the pages before it.
 
-import { toast } from "../dialogs.js";
-import { h } from "../dom.js";
+import { toast } from "../lib/dialogs.js";
+import { h } from "../lib/dom.js";
 import { markSiblings } from "../leaderless/marks.js";
 import { counted, empty, failure, grid } from "./results.js";
 import { form, readSearch, showSearch, toRequest } from "./search.js";

@@ -1,7 +1,7 @@
 // The key condition of a query, on a table or an index. Either part of a global index's key may have several
 // attributes. In a search, the second one's parameters end in 2, and so on: partition, partition2, sort, sort2.
 
-import { h } from "../dom.js";
+import { h } from "../lib/dom.js";
 import { scalarInput } from "./inputs.js";
 import { visible } from "./values.js";
 

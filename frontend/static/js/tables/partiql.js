@@ -1,9 +1,9 @@
 // The PartiQL tab. A statement may write, so it is never kept in the address, and runs only when asked to.
 
-import { toast } from "../dialogs.js";
-import { h } from "../dom.js";
+import { toast } from "../lib/dialogs.js";
+import { h } from "../lib/dom.js";
 import { numberIn } from "../lib/number_fields.js";
-import { rest } from "../rest.js";
+import { rest } from "../lib/rest.js";
 import { EXAMPLES } from "./examples.js";
 import { blank, valueInput } from "./inputs.js";
 import { counted, empty, failure, grid } from "./results.js";

@@ -1,7 +1,7 @@
 // One record of a stream: a line that opens to show its images.
 
-import { h, icon } from "../dom.js";
-import { clock, moment } from "../live/words.js";
+import { h, icon } from "../lib/dom.js";
+import { clock, moment } from "../lib/words.js";
 import { itemUrl, keys } from "./table.js";
 import { attribute, attributeNames, same, showValue, visible } from "./values.js";
 import { changes, single } from "./versions.js";

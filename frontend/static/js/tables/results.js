@@ -1,6 +1,6 @@
 // What the pages that list items share: the grid, and what stands in its place.
 
-import { h, icon } from "../dom.js";
+import { h, icon } from "../lib/dom.js";
 import { itemUrl } from "./table.js";
 import { attribute, attributeNames, showValue, visible } from "./values.js";
 

@@ -1,6 +1,6 @@
 // The scan and query form. A search is a query string: the form shows one, gives one back, and one becomes a request.
 
-import { h } from "../dom.js";
+import { h } from "../lib/dom.js";
 import { numberIn } from "../lib/number_fields.js";
 import { blank, textInput, valueInput } from "./inputs.js";
 import { keyCondition, keyConditionInput } from "./key_condition.js";

@@ -1,6 +1,6 @@
 // A table with an attribute in each row and a version of the item in each column.
 
-import { h } from "../dom.js";
+import { h } from "../lib/dom.js";
 import { showValue, visible } from "./values.js";
 
 export const shown = (value) => (value ? showValue(value) : h("span", { class: "muted" }, "absent"));

@@ -1,7 +1,7 @@
 // The Stream tab. The cursor lives here and the server keeps nothing, so a paused, hidden or closed page costs
 // nothing, and a quiet table is asked less and less often.
 
-import { h, icon } from "../dom.js";
+import { h, icon } from "../lib/dom.js";
 import { recordLine } from "./records.js";
 import { counted, empty } from "./results.js";
 import { call } from "./table.js";

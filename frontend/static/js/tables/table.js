@@ -1,7 +1,7 @@
 // The table that this page is about: its keys, its addresses and its REST calls.
 
-import { pageData } from "../dom.js";
-import { rest } from "../rest.js";
+import { pageData } from "../lib/dom.js";
+import { rest } from "../lib/rest.js";
 import { attribute } from "./values.js";
 
 export const { name: tableName, keys, indexes, replication } = pageData("table");

@@ -1,6 +1,6 @@
 // Two versions of an item side by side, and merging them attribute by attribute.
 
-import { h } from "../dom.js";
+import { h } from "../lib/dom.js";
 import { badge, frame, row, shown } from "./side_by_side.js";
 import { keys } from "./table.js";
 import { attribute, attributeNames, same } from "./values.js";

@@ -1,6 +1,6 @@
 // One import: its preview and options, then its progress, then its report.
 
-import { h, icon } from "../dom.js";
+import { h, icon } from "../lib/dom.js";
 import { counted } from "../tables/results.js";
 import { keys, searchUrl } from "../tables/table.js";
 import { attribute, attributeNames, showValue, visible } from "../tables/values.js";

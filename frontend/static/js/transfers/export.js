@@ -1,4 +1,4 @@
-import { rest } from "../rest.js";
+import { rest } from "../lib/rest.js";
 import { showHistory } from "./history.js";
 import { changed } from "./parts.js";
 

@@ -1,7 +1,7 @@
 // The list of recent imports and exports.
 
-import { h, icon, patch } from "../dom.js";
-import { rest } from "../rest.js";
+import { h, icon, patch } from "../lib/dom.js";
+import { rest } from "../lib/rest.js";
 import { FORMAT_NAMES, badge, bar, downloadLink, exact, hasEnded, isAtWork, poll, progressWords, stepButton } from "./parts.js";
 
 const holder = document.getElementById("history");

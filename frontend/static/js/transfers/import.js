@@ -1,7 +1,7 @@
 // A table's Import page. The import that it shows is in the URL.
 
-import { delegate, patch } from "../dom.js";
-import { rest } from "../rest.js";
+import { delegate, patch } from "../lib/dom.js";
+import { rest } from "../lib/rest.js";
 import { tableName } from "../tables/table.js";
 import { card } from "./card.js";
 import { showHistory } from "./history.js";

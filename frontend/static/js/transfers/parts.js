@@ -1,8 +1,8 @@
 // What the import page and the history both show of a transfer.
 
-import { delegate, h, icon } from "../dom.js";
-import { toast } from "../dialogs.js";
-import { rest } from "../rest.js";
+import { delegate, h, icon } from "../lib/dom.js";
+import { toast } from "../lib/dialogs.js";
+import { rest } from "../lib/rest.js";
 
 const STATES = {
   uploading: ["Uploading", "info", "upload"],

@@ -1,6 +1,6 @@
 // "How the file is read": an import's options. Those for rare doubts appear once the file has raised them.
 
-import { h } from "../dom.js";
+import { h } from "../lib/dom.js";
 import { DECIMAL_MARKS, encodingInput } from "../lib/reading.js";
 import { TYPE_NAMES, visible } from "../tables/values.js";
 

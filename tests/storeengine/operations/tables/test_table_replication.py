@@ -2,7 +2,7 @@ import pytest
 
 from storeengine.errors import ValidationError
 from storeengine.items.schema import Replication
-from storeengine.operations.parameters import table_arn
+from storeengine.operations.requests.parameters import table_arn
 from storeengine.operations.tables.risks import risks
 from tests.support.dynamodb import table_request
 

@@ -12,7 +12,7 @@ from storeengine.errors import (
     ValidationError,
 )
 from storeengine.items.schema import Table
-from storeengine.operations.arns import stream_arn
+from storeengine.operations.requests.arns import stream_arn
 from storeengine.operations.tables.definitions import parse_definition
 from storeengine.operations.tables.descriptions import describe
 from storeengine.operations.tables.updates import UPDATE_TABLE, check_update, updated_definition

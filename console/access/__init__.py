@@ -1,0 +1,1 @@
+"""Who may use the cluster, and what they did to it."""

@@ -1,0 +1,51 @@
+"""Records what AWS clients do to whole tables, backups and queues."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from console.access.audit import actions, journal
+from console.access.audit.details import summarize, text
+from console.access.audit.models import Entry, Outcome, Via
+from storeengine.errors import AccessDeniedError, RequestError
+from storeengine.wire.changes import Change
+
+
+@asynccontextmanager
+async def witness(change: Change) -> AsyncIterator[None]:
+    # The cluster's own key, which has no owner, makes scratch tables for runs whose start is recorded.
+    if change.key is not None and not change.key.owner:
+        yield
+        return
+    entry = _begun(change)
+    await journal.record_from_loop(entry)
+    try:
+        yield
+    except AccessDeniedError:
+        entry.outcome = Outcome.DENIED
+        journal.record_soon(entry)
+        raise
+    except RequestError as error:
+        if error.status < 500:
+            journal.withdraw(entry, wait_s=0)
+        raise
+    entry.outcome = Outcome.DONE
+    journal.record_soon(entry)
+
+
+def _begun(change: Change) -> Entry:
+    request = change.request if isinstance(change.request, dict) else {}
+    action, naming = actions.OF_OPERATIONS[change.operation]
+    named = request.get(naming)
+    entry = Entry(
+        via=Via.ENDPOINT,
+        address=change.address,
+        action=action,
+        # An ARN or a URL ends with the name.
+        target=text(named.rstrip("/").rpartition("/")[2]) if isinstance(named, str) else "",
+        details=summarize(request, without=naming),
+        outcome=Outcome.UNKNOWN,
+    )
+    if change.key is not None:
+        entry.user = change.key.owner
+        entry.details["key"] = change.key.id
+    return entry

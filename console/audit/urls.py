@@ -1,6 +1,0 @@
-from django.urls import path
-
-from console.audit.views import audit
-
-app_name = "audit"
-urlpatterns = [path("audit/", audit, name="list")]

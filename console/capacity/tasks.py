@@ -1,7 +1,0 @@
-from console.capacity import thinning
-from console.celery import job
-
-
-@job(every_s=60)
-def thin_usage() -> None:
-    thinning.thin()

@@ -1,0 +1,1 @@
+"""Which tables, backups and queues exist. Every process keeps a copy of that in memory."""

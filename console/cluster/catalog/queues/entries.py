@@ -1,0 +1,93 @@
+"""Reading and changing the queues' rows. Every change is announced to the processes that cache them."""
+
+import json
+from collections.abc import Callable, Mapping
+
+from django.db import transaction
+from django.utils import timezone
+
+from console.cluster import events
+from console.cluster.catalog.queues.models import AbandonedStorage, QueueEntry
+from console.cluster.catalog.tables.entries import next_id
+from console.common.notifications import Topic, notify
+from storeengine.queues.definitions import Queue, QueueSettings
+from storeengine.queues.errors import OverLimitError, QueueNotFoundError
+
+MAX_QUEUES = 2500
+
+
+def load(name: str = "") -> list[Queue]:
+    """One queue, or all if `name` is empty."""
+    found = QueueEntry.objects.filter(name=name) if name else QueueEntry.objects.all()
+    return [_queue(entry) for entry in found]
+
+
+@transaction.atomic
+def create(name: str, settings: QueueSettings, tags: Mapping[str, str]) -> Queue:
+    queue_id, now = next_id(), timezone.now()
+    fields = {"id": queue_id, "storage_id": queue_id, "created_at": now, "modified_at": now}
+    entry, is_new = QueueEntry.objects.get_or_create(
+        name=name, defaults={**fields, "settings": settings.to_document(), "tags": json.dumps(dict(tags))}
+    )
+    if is_new:
+        if QueueEntry.objects.count() > MAX_QUEUES:
+            raise OverLimitError(f"There is a limit of {MAX_QUEUES} queues.")
+        events.record("queue", f"Queue {name} was created.")
+        notify(Topic.QUEUES, name)
+    return _queue(entry)
+
+
+@transaction.atomic
+def update(name: str, change: Callable[[Queue], Queue]) -> Queue:
+    entry = _lock(name)
+    old = _queue(entry)
+    new = change(old)
+    if new.settings != old.settings:
+        entry.settings, entry.modified_at = new.settings.to_document(), timezone.now()
+    entry.tags = json.dumps(dict(new.tags))
+    return _save(entry)
+
+
+@transaction.atomic
+def abandon(name: str, *, keep_queue: bool) -> tuple[Queue, Queue | None]:
+    """Returns the queue as it was, and as it is."""
+    entry = _lock(name)
+    old = _queue(entry)
+    AbandonedStorage.objects.create(id=entry.storage_id)
+    events.record("queue", f"Queue {name} was {'purged' if keep_queue else 'deleted'}.")
+    if keep_queue:
+        entry.storage_id = next_id()
+        return old, _save(entry)
+    entry.delete()
+    notify(Topic.QUEUES, name)
+    return old, None
+
+
+def forget_storage(storage_id: int) -> None:
+    AbandonedStorage.objects.filter(id=storage_id).delete()
+
+
+def _lock(name: str) -> QueueEntry:
+    if (entry := QueueEntry.objects.select_for_update().filter(name=name).first()) is None:
+        raise QueueNotFoundError(name)
+    return entry
+
+
+def _save(entry: QueueEntry) -> Queue:
+    entry.revision += 1
+    entry.save()
+    notify(Topic.QUEUES, entry.name)
+    return _queue(entry)
+
+
+def _queue(entry: QueueEntry) -> Queue:
+    return Queue(
+        id=entry.id,
+        name=entry.name,
+        storage_id=entry.storage_id,
+        settings=QueueSettings.from_document(entry.settings),
+        tags=json.loads(entry.tags),
+        created_at=entry.created_at.timestamp(),
+        modified_at=entry.modified_at.timestamp(),
+        revision=entry.revision,
+    )

@@ -1,0 +1,1 @@
+"""A process's connection to the nodes, kept in step with the control database."""

@@ -1,0 +1,59 @@
+"""Tells the engine loop of writes to tables with global indexes, so that it need not wait for its probes.
+
+A hint names a range and a committed point of its log. A lost one costs only time.
+"""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable
+
+import psycopg
+from django.conf import settings
+
+from console.common.conninfo import control_conninfo
+from console.common.notifications import RECONNECT_S, Topic, listen
+from storeengine.nodes.records import LogPoint
+
+logger = logging.getLogger(__name__)
+
+# Under load, this gap makes the feeds take many entries at a time.
+MIN_GAP_S = 0.02
+
+
+class FeedHints:
+    def __init__(self, committed: Callable[[int], LogPoint]) -> None:
+        self._committed = committed
+        self._range_ids: set[int] = set()
+        self._has_news = asyncio.Event()
+
+    def add(self, range_id: int) -> None:
+        self._range_ids.add(range_id)
+        self._has_news.set()
+
+    async def run(self) -> None:
+        while True:
+            await self._has_news.wait()
+            try:
+                await self._send()
+            except psycopg.OperationalError as error:
+                logger.debug("Not sending hints to the engine: %s", error)
+                await asyncio.sleep(RECONNECT_S)
+
+    async def _send(self) -> None:
+        async with await psycopg.AsyncConnection.connect(
+            control_conninfo(settings.RINGSIDE_CONTROL_URL), autocommit=True
+        ) as connection:
+            await connection.execute("SET synchronous_commit = off")
+            while await self._has_news.wait():
+                self._has_news.clear()
+                range_ids, self._range_ids = self._range_ids, set()
+                hints = (":".join(map(str, (one, *self._committed(one)))) for one in range_ids)
+                await connection.execute("SELECT pg_notify(%s, %s)", [Topic.FEEDS.value, " ".join(hints)])
+                await asyncio.sleep(MIN_GAP_S)
+
+
+async def received_hints() -> AsyncIterator[tuple[int, LogPoint]]:
+    async for _, hints in listen(Topic.FEEDS):
+        for hint in hints.split():
+            range_id, epoch, position = map(int, hint.split(":"))
+            yield range_id, LogPoint(epoch, position)

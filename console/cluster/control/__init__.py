@@ -1,0 +1,1 @@
+"""What every process reads from the control database: its release, the ring and the disks."""

@@ -1,0 +1,1 @@
+"""How the cluster is doing, as a report and as a verdict."""

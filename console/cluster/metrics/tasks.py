@@ -1,0 +1,7 @@
+from console.cluster.metrics import thinning
+from console.common.jobs.celery import job
+
+
+@job(every_s=60)
+def thin_metrics() -> None:
+    thinning.thin()

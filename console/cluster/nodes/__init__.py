@@ -1,0 +1,1 @@
+"""The PostgreSQL servers behind the nodes: finding, checking and setting them up."""

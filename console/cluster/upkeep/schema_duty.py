@@ -1,0 +1,46 @@
+"""The engine loop's duty to finish what the catalog has begun: new versions of tables, and deletions."""
+
+import asyncio
+from collections.abc import Callable
+
+from console.cluster.catalog.tables import entries
+from console.cluster.client.parts import ClusterClient
+from console.common.database import in_control_database
+from console.common.jobs import celery
+from storeengine.errors import RequestError
+from storeengine.items.schema import Table
+from storeengine.operations.storage.layouts import commit_layout
+
+RETRY_S = 0.5
+
+
+async def commit_schemas(cluster: ClusterClient, should_work: Callable[[], bool]) -> None:
+    while True:
+        changing = [table for table in cluster.catalog.tables if _is_due(table)]
+        if not changing:
+            await cluster.catalog.next_reload()
+        elif not (should_work() and all(await asyncio.gather(*(_commit(cluster, one) for one in changing)))):
+            await asyncio.sleep(RETRY_S)
+
+
+def _is_due(table: Table) -> bool:
+    return table.deleting or (table.status != "ACTIVE" and not table.definition.is_restoring)
+
+
+async def _commit(cluster: ClusterClient, table: Table) -> bool:
+    try:
+        await commit_layout(cluster.stores.intents, table)
+        await in_control_database(entries.forget if table.deleting else entries.mark_committed, table)
+        await cluster.catalog.reload(table.name)
+    except RequestError:
+        return False
+    if table.deleting or table.definition.deleting_serials:
+        _send("purge_deleted_tables")
+    if not table.deleting and any(index.state == "building" for index in table.definition.indexes):
+        _send("fill_new_indexes")
+    return True
+
+
+def _send(job: str) -> None:
+    # The jobs also run on a schedule, so it does not matter if this is lost.
+    asyncio.get_running_loop().run_in_executor(None, celery.send, f"console.data.tables.tasks.{job}")

@@ -1,0 +1,1 @@
+"""The cluster's pages and REST endpoints."""

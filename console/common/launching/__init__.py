@@ -1,0 +1,1 @@
+"""How the cluster's processes talk to the launcher that started them."""

@@ -1,0 +1,1 @@
+"""What every page shares: middleware, template tags and error pages."""

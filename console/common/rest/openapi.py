@@ -1,0 +1,26 @@
+"""Corrections to what drf-spectacular infers."""
+
+from typing import Any
+
+from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.utils import OpenApiResponse
+
+from console.common.rest.serializers import ProblemSerializer
+from console.common.roles import Role, role_needed
+
+
+class Schema(AutoSchema):
+    def get_description(self) -> str:  # type: ignore[override]
+        return f"{super().get_description()}\n\nLeast role: {self._role()}.".lstrip()
+
+    def get_extensions(self) -> dict[str, Any]:
+        return {**super().get_extensions(), "x-role": self._role().value}
+
+    def _role(self) -> Role:
+        return role_needed(type(self.view), self.method, getattr(self.view, "action", None))
+
+    def _get_response_bodies(self, direction: Any = "response") -> Any:
+        """Views name only their success, as any of them can answer with an error."""
+        problem = OpenApiResponse(ProblemSerializer, "An error.")
+        default = self._get_response_for_code(problem, "default")  # type: ignore[no-untyped-call]
+        return {**super()._get_response_bodies(direction), "default": default}

@@ -1,1 +1,0 @@
-"""What tables cost: estimates, their proof on the cluster, elasticity and auto scaling."""

@@ -1,0 +1,58 @@
+"""Cuts and whole tables for synchronous code. Each reader brings its own way to wait out a failover."""
+
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import Protocol, TypeVar
+
+from console.cluster import runtime
+from console.cluster.client.parts import ClusterClient
+from console.cluster.models import Range
+from storeengine.items.schema import Table
+from storeengine.leader.cuts.closure import Staging
+from storeengine.leader.cuts.service import Cut
+from storeengine.nodes.records import Span
+from storeengine.operations.backups.reading import TableReader
+
+T = TypeVar("T")
+
+
+class Patience(Protocol):
+    def __call__(self, step: Callable[[ClusterClient], Awaitable[T]], /) -> T: ...
+
+
+def open_cut(patiently: Patience, stagings: Mapping[int, Staging] | None = None) -> Cut:
+    return patiently(lambda cluster: cluster.cuts.open(stagings))
+
+
+def release(cut: Cut) -> None:
+    runtime.run(lambda cluster: cluster.cuts.release(cut))
+
+
+@contextmanager
+def at_a_cut(patiently: Patience, stagings: Mapping[int, Staging] | None = None) -> Iterator[Cut]:
+    cut = open_cut(patiently, stagings)
+    try:
+        yield cut
+    finally:
+        release(cut)
+
+
+def reader(cluster: ClusterClient, table: Table, cut: Cut | None) -> TableReader:
+    return TableReader(cluster.cuts, cluster.replicas, table, cut)
+
+
+def pieces(patiently: Patience, table: Table, cut: Cut | None) -> Iterator[list[bytes]]:
+    """All of a table's values, as `TableReader` gives them."""
+
+    async def read(
+        range_id: int, span: Span, cluster: ClusterClient
+    ) -> tuple[dict[bytes, bytes], Span | None]:
+        return await reader(cluster, table, cut).read(range_id, span)
+
+    for range_id in range(Range.objects.count()):
+        span: Span | None = Span.piece(table.id)
+        while span is not None:
+            values, span = patiently(partial(read, range_id, span))
+            if values:
+                yield list(values.values())

@@ -1,0 +1,18 @@
+from console.cluster.catalog.backups.models import RESTORING, BackupEntry
+from console.cluster.catalog.tables.models import CatalogEntry
+from console.common.jobs.celery import job
+from console.common.jobs.shutdown import worker_is_stopping
+
+
+def _has_work() -> bool:
+    unfinished = BackupEntry.objects.exclude(status=BackupEntry.Status.AVAILABLE)
+    return unfinished.exists() or CatalogEntry.any_has(RESTORING)
+
+
+@job(every_s=10, when=_has_work)
+def copy_backups() -> None:
+    """Take, restore and delete backups. Each request sends this job; the schedule takes up one cut short."""
+    # Imported here so that a worker is ready before it has loaded the engine.
+    from console.data.backups import work
+
+    work.finish_all(worker_is_stopping)

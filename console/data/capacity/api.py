@@ -1,0 +1,27 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from console.cluster.catalog.tables import entries
+from console.common.rest.base import Endpoint
+from console.common.rest.forwarding import NAME
+from console.common.roles import Role, requires
+from console.data.capacity.serializers import TableMetricsSerializer, WindowSerializer
+from console.data.capacity.series import table_metrics
+from storeengine.errors import ResourceNotFoundError
+
+
+@requires(Role.VIEWER)
+class TableMetricsEndpoint(Endpoint):
+    serializer_class = TableMetricsSerializer
+
+    @extend_schema(
+        summary="Get a table's consumed units, throttles, index lag and hottest keys",
+        parameters=[NAME, WindowSerializer],
+    )
+    def retrieve(self, request: Request, name: str) -> Response:
+        window = self.validated(WindowSerializer, request.query_params)
+        tables = entries.load(name)
+        if not tables or tables[0].deleting:
+            raise ResourceNotFoundError(f"There is no table named {name}.")
+        return Response(table_metrics(tables[0], **window))

@@ -1,0 +1,7 @@
+from console.common.jobs.celery import job
+from console.data.capacity import thinning
+
+
+@job(every_s=60)
+def thin_usage() -> None:
+    thinning.thin()

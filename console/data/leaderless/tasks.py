@@ -1,0 +1,27 @@
+from functools import partial
+
+from console.cluster.catalog.tables.models import CatalogEntry
+from console.common.jobs.celery import job
+from console.common.jobs.locks import exclusively
+from console.common.jobs.shutdown import worker_is_stopping
+
+
+@job(every_s=5, when=partial(CatalogEntry.any_has, '"replication": {'))
+def synchronize_replicas() -> None:
+    """Anti-entropy: compare the Merkle trees of leaderless tables, and copy the rows that differ."""
+    # Imported here so that a worker is ready before it has loaded the engine.
+    from console.cluster import runtime
+    from storeengine.leaderless.anti_entropy import synchronize
+
+    with exclusively("synchronize_replicas") as is_mine:
+        if is_mine:
+            runtime.run(
+                lambda cluster: synchronize(cluster.replicas, cluster.catalog.tables, worker_is_stopping)
+            )
+
+
+@job(every_s=60)
+def thin_conflict_counts() -> None:
+    from console.data.leaderless import thinning
+
+    thinning.thin()

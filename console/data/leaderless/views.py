@@ -1,0 +1,34 @@
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.generic import TemplateView
+
+from console.common.live_sections import WINDOWS_S, parse_window
+from console.common.roles import Role, requires
+from console.data.leaderless.inbox import leaderless_tables
+
+
+@requires(Role.VIEWER)
+class ConflictsPage(TemplateView):
+    """The frame. js/leaderless/conflicts.js fills it from the REST API."""
+
+    template_name = "leaderless/conflicts.html"
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        try:
+            window_s = parse_window(request.GET.get("window"))
+        except ValueError:
+            return redirect("leaderless:conflicts")
+        tables = [table.name for table in leaderless_tables()]
+        chosen = request.GET.get("table", "")
+        if chosen and chosen not in tables:
+            raise Http404
+        return super().get(
+            request,
+            tables=tables,
+            filters={"table": chosen, "window_s": window_s},
+            window_s=window_s,
+            window_label=WINDOWS_S[window_s],
+            windows=WINDOWS_S,
+        )

@@ -1,0 +1,110 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from console.common.rest.edits import Edit
+from console.common.rest.serializers import Shape, StrictShape, WholeNumber
+from storeengine.queues.definitions import LIMITS, MAX_RECEIVES, DeadLetterPolicy, Limit
+from storeengine.queues.service import PEEK_LIMIT, REDRIVE_LIMIT
+
+
+def _within(limit: Limit, **options: Any) -> WholeNumber:
+    return WholeNumber(min_value=limit.low, max_value=limit.high, required=False, **options)
+
+
+def _setting(name: str) -> WholeNumber:
+    return _within(LIMITS[name], help_text=f"SQS's {LIMITS[name].name}.")
+
+
+class DeadLetterPolicySerializer(StrictShape):
+    queue = serializers.CharField()
+    max_receives = _within(MAX_RECEIVES, help_text="A message goes there after this many receives.")
+
+    def validate(self, attrs: dict[str, Any]) -> DeadLetterPolicy:
+        return DeadLetterPolicy(**attrs)
+
+
+class QueueSettingsSerializer(StrictShape):
+    visibility_s = _setting("visibility_s")
+    delay_s = _setting("delay_s")
+    wait_s = _setting("wait_s")
+    retention_s = _setting("retention_s")
+    max_message_bytes = _setting("max_message_bytes")
+    dead_letters = DeadLetterPolicySerializer(required=False, allow_null=True)
+
+
+class QueueChangeSerializer(QueueSettingsSerializer, Edit):
+    pass
+
+
+class NewQueueSerializer(QueueSettingsSerializer):
+    name = serializers.CharField(help_text="Up to 80 letters, digits, _ and -.")
+    create_dead_letter_queue = serializers.BooleanField(
+        default=False, help_text="Create the queue that dead_letters names too, unless it exists."
+    )
+
+
+class QueueFilterSerializer(Shape):
+    prefix = serializers.CharField(default="", allow_blank=True, help_text="Only names that start so.")
+
+
+class QueueCountsSerializer(Shape):
+    waiting = serializers.IntegerField()
+    in_flight = serializers.IntegerField()
+    delayed = serializers.IntegerField()
+    unreachable_ranges = serializers.IntegerField(help_text="Their messages are not counted.")
+
+
+class QueueSerializer(QueueSettingsSerializer):
+    name = serializers.CharField()
+    url = serializers.CharField(help_text="For SQS clients.")
+    created_at = serializers.FloatField(help_text="In seconds since 1970.")
+    tags = serializers.DictField(child=serializers.CharField())
+    counts = QueueCountsSerializer(allow_null=True, help_text="Null while none of its ranges answers.")
+    dead = serializers.IntegerField(
+        allow_null=True,
+        help_text="All messages in its dead-letter queue, which others may share. Null if not known.",
+    )
+    dead_letter_queue_missing = serializers.BooleanField(help_text="Whether that queue has been deleted.")
+    sources = serializers.ListField(
+        child=serializers.CharField(), help_text="The queues whose dead letters come here."
+    )
+
+
+class NewMessageSerializer(StrictShape):
+    body = serializers.CharField(trim_whitespace=False)
+    delay_s = _within(LIMITS["delay_s"], help_text="The queue's, unless given.")
+    attributes = serializers.DictField(required=False, help_text="As SQS's MessageAttributes.")
+
+
+class SentMessageSerializer(Shape):
+    id = serializers.CharField()
+
+
+class PeekQuerySerializer(Shape):
+    limit = serializers.IntegerField(min_value=PEEK_LIMIT.low, max_value=PEEK_LIMIT.high, default=20)
+
+
+class PeekedMessageSerializer(SentMessageSerializer):
+    state = serializers.CharField(help_text="waiting, in_flight or delayed.")
+    body = serializers.CharField()
+    attributes = serializers.DictField(help_text="As SQS's MessageAttributes.")
+    size_bytes = serializers.IntegerField()
+    sent_at = serializers.FloatField(help_text="In seconds since 1970.")
+    visible_at = serializers.FloatField(help_text="From when it can be received.")
+    receive_count = serializers.IntegerField()
+    dead_letter_source = serializers.CharField(allow_null=True, help_text="The queue that gave up on it.")
+
+
+class PeekSerializer(Shape):
+    messages = PeekedMessageSerializer(many=True)
+
+
+class RedriveSerializer(StrictShape):
+    to = serializers.CharField(required=False, help_text="Without it, each goes back where it came from.")
+    only_from = serializers.CharField(required=False, help_text="Move only this queue's dead letters.")
+    limit = _within(REDRIVE_LIMIT, default=1000)
+
+
+class RedrivenSerializer(Shape):
+    moved = serializers.IntegerField(help_text="If it equals the limit, there may be more.")

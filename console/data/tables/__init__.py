@@ -1,0 +1,1 @@
+"""The pages and routes over tables and items, and the jobs that look after tables."""

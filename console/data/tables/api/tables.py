@@ -1,0 +1,165 @@
+"""The REST endpoints for tables and their items."""
+
+from collections.abc import Callable
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from console.common.rest.forwarding import KEY, NAME, ForwardingEndpoint, example
+from console.common.rest.serializers import Shape
+from console.common.roles import Role, requires
+from console.data.tables import directory
+from console.data.tables.api import item_shapes, table_shapes
+from console.data.tables.items import Items
+from storeengine.items.types import Document
+
+_TABLE = {
+    "TableName": "notes",
+    "KeySchema": [{"AttributeName": "id", "KeyType": "HASH"}],
+    "AttributeDefinitions": [{"AttributeName": "id", "AttributeType": "S"}],
+    "BillingMode": "PAY_PER_REQUEST",
+}
+
+
+def _item_action(
+    verb: str, summary: str, body: type[Shape], reply: type[Shape], sample: Document
+) -> Callable[[Any], Any]:
+    """Route a method as `POST tables/NAME/verb/`, and describe it."""
+    conflict = (
+        {409: item_shapes.ConflictSerializer} if issubclass(reply, item_shapes.UpdatedSerializer) else {}
+    )
+    describe = extend_schema(
+        operation_id=f"items_{verb}",
+        summary=summary,
+        tags=["items"],
+        parameters=[NAME],
+        request=body,
+        responses={200: reply, **conflict},
+        examples=example(sample),
+    )
+    route = action(methods=["post"], detail=True, url_path=verb, url_name=verb)
+    return lambda method: describe(route(method))
+
+
+@requires(
+    Role.VIEWER,
+    change=Role.ADMIN,
+    get_item=Role.VIEWER,
+    query=Role.VIEWER,
+    scan=Role.VIEWER,
+    put_item=Role.OPERATOR,
+    update_item=Role.OPERATOR,
+    delete_item=Role.OPERATOR,
+)
+class TablesEndpoint(ForwardingEndpoint):
+    serializer_class = table_shapes.TableSerializer
+    lookup_field = "name"
+    lookup_value_regex = directory.NAME_PATTERN
+
+    @extend_schema(summary="List the tables")
+    def list(self, request: Request) -> Response:
+        return self.paged(directory.names(), directory.describe_each)
+
+    @extend_schema(
+        summary="Create a table",
+        request=table_shapes.NewTableSerializer,
+        responses={201: table_shapes.TableSerializer},
+        examples=example(_TABLE),
+    )
+    def create(self, request: Request) -> Response:
+        """Answers once the table is ACTIVE."""
+        return Response(directory.create(self.body), status=201)
+
+    @extend_schema(summary="Describe a table", parameters=[NAME])
+    def retrieve(self, request: Request, name: str) -> Response:
+        return Response(directory.describe(name))
+
+    @extend_schema(
+        summary="Change a table",
+        parameters=[NAME],
+        request=table_shapes.TableChangeSerializer,
+        examples=example({"StreamSpecification": {"StreamEnabled": True, "StreamViewType": "NEW_IMAGE"}}),
+    )
+    def partial_update(self, request: Request, name: str) -> Response:
+        """UpdateTable."""
+        return Response(directory.update(name, self.body))
+
+    @extend_schema(summary="Delete a table and its items", parameters=[NAME])
+    def destroy(self, request: Request, name: str) -> Response:
+        directory.delete(name)
+        return Response(status=204)
+
+    @_item_action(
+        "get", "Read an item", item_shapes.GetSerializer, item_shapes.VersionsSerializer, {"Key": KEY}
+    )
+    def get_item(self, request: Request, name: str) -> Response:
+        """GetItem, but consistent unless `ConsistentRead` is false. There may be several versions."""
+        items, members, _ = self._open(name, item_shapes.ZoneOptionSerializer)
+        return Response(items.versioned.get(members))
+
+    @_item_action(
+        "put",
+        "Write an item",
+        item_shapes.PutSerializer,
+        item_shapes.WrittenSerializer,
+        {"Item": {**KEY, "text": {"S": "hello"}}},
+    )
+    def put_item(self, request: Request, name: str) -> Response:
+        """PutItem. With a `context`, it succeeds only if the item is still as that context saw it.
+
+        On a leaderless table it replaces the versions that the context saw, and becomes a sibling of others.
+        """
+        items, members, context = self._open(name, item_shapes.WriteOptionsSerializer)
+        return Response(items.versioned.put(members, context))
+
+    @_item_action(
+        "update",
+        "Change an item",
+        item_shapes.UpdateSerializer,
+        item_shapes.UpdatedSerializer,
+        {"Key": KEY, "UpdateExpression": "ADD likes :n", "ExpressionAttributeValues": {":n": {"N": "1"}}},
+    )
+    def update_item(self, request: Request, name: str) -> Response:
+        """UpdateItem."""
+        return self._forward(name, "UpdateItem")
+
+    @_item_action(
+        "delete", "Delete an item", item_shapes.DeleteSerializer, item_shapes.WrittenSerializer, {"Key": KEY}
+    )
+    def delete_item(self, request: Request, name: str) -> Response:
+        """DeleteItem. With a `context`, it succeeds only if the item is still as that context saw it.
+
+        On a leaderless table it removes the versions that the context saw, or without one what a read finds.
+        """
+        items, members, context = self._open(name, item_shapes.WriteOptionsSerializer)
+        return Response(items.versioned.delete(members, context))
+
+    @_item_action(
+        "query",
+        "Read a partition's items",
+        item_shapes.QuerySerializer,
+        item_shapes.ItemPageSerializer,
+        {"KeyConditionExpression": "id = :id", "ExpressionAttributeValues": {":id": KEY["id"]}},
+    )
+    def query(self, request: Request, name: str) -> Response:
+        """Query. For the next page, send `LastEvaluatedKey` back as `ExclusiveStartKey`."""
+        return self._forward(name, "Query")
+
+    @_item_action(
+        "scan", "Read every item", item_shapes.ScanSerializer, item_shapes.ItemPageSerializer, {"Limit": 25}
+    )
+    def scan(self, request: Request, name: str) -> Response:
+        """Scan. For the next page, send `LastEvaluatedKey` back as `ExclusiveStartKey`."""
+        return self._forward(name, "Scan")
+
+    def _forward(self, name: str, operation: str) -> Response:
+        items, members, _ = self._open(name, item_shapes.ZoneOptionSerializer)
+        return Response(items.call(operation, members))
+
+    def _open(self, name: str, options: type[Shape]) -> tuple[Items, Document, str | None]:
+        """The table's items, DynamoDB's members of the body, and its context."""
+        members, chosen = self.split_body(options)
+        return Items(name, chosen.get("zone")), members, chosen.get("context")

@@ -1,0 +1,113 @@
+"""Listing, describing, creating and changing tables, for the pages and the REST API alike."""
+
+import json
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+from django.conf import settings
+
+from console.cluster import runtime
+from console.cluster.catalog.tables.models import CatalogEntry
+from console.common import pool
+from storeengine.errors import ResourceNotFoundError, ValidationError
+from storeengine.items.schema import TableDefinition
+from storeengine.items.types import Document
+from storeengine.operations.requests.parameters import table_arn
+from storeengine.operations.tables import switches
+
+NAME_PATTERN = "[A-Za-z0-9_.-]+"
+_DESCRIBED_AT_ONCE = 25
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    """A table as the catalog has it. A table that is deleted and made again gets another `uuid`."""
+
+    uuid: str
+    definition: TableDefinition
+
+
+def names() -> list[str]:
+    return list(CatalogEntry.objects.filter(deleting=False).values_list("name", flat=True))
+
+
+def identify(name: str) -> Identity:
+    """Asks no node, so it works whatever state the cluster is in."""
+    entry = CatalogEntry.objects.filter(name=name, deleting=False).first()
+    if entry is None:
+        raise ResourceNotFoundError(f"There is no table named {name}.")
+    return Identity(str(entry.uuid), TableDefinition.from_document(json.loads(entry.definition)))
+
+
+def describe(name: str) -> Document:
+    description: Document = runtime.call("DescribeTable", {"TableName": name})["Table"]
+    return description
+
+
+def describe_each(table_names: Iterable[str]) -> list[Document]:
+    """Leaves out a table that was deleted since it was listed."""
+
+    def attempt(name: str) -> Document | None:
+        try:
+            return describe(name)
+        except ResourceNotFoundError:
+            return None
+
+    # During an outage each call waits out its deadline, so they must not queue behind one another.
+    with pool.lent_back(), ThreadPoolExecutor(_DESCRIBED_AT_ONCE) as threads:
+        return [description for description in threads.map(attempt, table_names) if description]
+
+
+def create(request: Document) -> Document:
+    """Takes a CreateTable request, which may also hold Ringside's `Replication`."""
+    return describe(runtime.call("CreateTable", request)["TableDescription"]["TableName"])
+
+
+def delete(name: str) -> None:
+    runtime.call("DeleteTable", {"TableName": name})
+
+
+def update(name: str, request: Document) -> Document:
+    """Takes an UpdateTable request, and gives the table's description."""
+    description: Document = runtime.call("UpdateTable", addressed(name, request))["TableDescription"]
+    return description
+
+
+def time_to_live(name: str) -> Document:
+    description: Document = runtime.call("DescribeTimeToLive", {"TableName": name})["TimeToLiveDescription"]
+    return description
+
+
+def set_time_to_live(name: str, specification: Document) -> None:
+    runtime.call("UpdateTimeToLive", {"TableName": name, "TimeToLiveSpecification": specification})
+
+
+def switch_stream(name: str, view: str | None) -> None:
+    switch = partial(switches.switch_stream, name=name, view=view)
+    runtime.run(lambda cluster: cluster.operations.serve(switch))
+
+
+def switch_expiry(name: str, attribute: str | None) -> None:
+    switch = partial(switches.switch_expiry, name=name, attribute=attribute)
+    runtime.run(lambda cluster: cluster.operations.serve(switch))
+
+
+def tag(name: str, tags: object) -> None:
+    runtime.call("TagResource", {"ResourceArn": _arn(name), "Tags": tags})
+
+
+def untag(name: str, key: str) -> None:
+    runtime.call("UntagResource", {"ResourceArn": _arn(name), "TagKeys": [key]})
+
+
+def addressed(name: str, request: Document) -> Document:
+    """The request with `name` as its table. It may not name another."""
+    if request.get("TableName", name) != name:
+        raise ValidationError(f"TableName differs from the table in the path, {name}.")
+    return {**request, "TableName": name}
+
+
+def _arn(name: str) -> str:
+    return table_arn(settings.RINGSIDE_REGION, identify(name).definition.name)

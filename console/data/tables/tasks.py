@@ -1,0 +1,44 @@
+from functools import partial
+
+from django.conf import settings
+
+from console.cluster.catalog.tables.models import CatalogEntry
+from console.common.jobs.celery import job
+from console.common.jobs.shutdown import worker_is_stopping
+
+
+@job(every_s=10)
+def purge_deleted_tables() -> None:
+    """Clear the rows of what was deleted. A deletion sends this job; the schedule covers absent nodes."""
+    # Imported here so that a worker is ready before it has loaded the engine.
+    from console.cluster.upkeep import purge
+
+    purge.purge_deleted_tables()
+
+
+@job(
+    every_s=5,
+    when=partial(CatalogEntry.any_has, '"state": "building"'),
+    at_once=settings.RINGSIDE_WORKER_THREADS,
+)
+def fill_new_indexes() -> None:
+    """A new index sends this job; the schedule takes up a backfill that was cut short."""
+    from console.data.tables import backfill
+
+    backfill.fill_new_indexes(worker_is_stopping)
+
+
+@job(every_s=2, when=partial(CatalogEntry.any_has, '"ttl_attribute": "'))
+def expire_items() -> None:
+    """Delete items whose time to live has run out."""
+    from console.data.tables import expiry
+
+    expiry.expire_items()
+
+
+@job(every_s=60)
+def trim_streams() -> None:
+    """Remove the stream records and disabled streams that are more than a day old, or over the size limit."""
+    from console.data.tables import retention
+
+    retention.trim_streams(worker_is_stopping)

@@ -1,0 +1,1 @@
+"""Table designs and what they cost. Only `designs`, `costs`, `live_tables` and `web` use Django."""

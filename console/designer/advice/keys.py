@@ -1,0 +1,98 @@
+"""Advice on load that gathers on one partition key."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from math import ceil
+
+from console.designer.advice.findings import Finding, Subject
+from console.designer.model.edits import Edit
+from console.designer.model.specimens import Specimen
+from storeengine.capacity.limits import KEY_UNITS, Direction
+from storeengine.items.schema import Index
+
+FEW_KEYS = 20
+MANY_ITEMS = 10_000
+_USUAL_SHARDS = 10
+
+
+def crowded_keys(subject: Subject) -> Iterator[Finding]:
+    for index in (None, *subject.definition.global_indexes):
+        groups: defaultdict[str, list[Specimen]] = defaultdict(list)
+        for specimen in subject.held_by(index):
+            groups[specimen.partition_template(index)].append(specimen)
+        for template, specimens in groups.items():
+            yield from _crowding(subject, index, template, specimens)
+
+
+def _crowding(
+    subject: Subject, index: Index | None, template: str, specimens: list[Specimen]
+) -> Iterator[Finding]:
+    where = index.name if index else subject.table.name
+    key_count = max(specimen.partition_count(index) for specimen in specimens)
+    item_count = sum(specimen.entity.count for specimen in specimens)
+    peaks = _busiest_key(subject, index, specimens, key_count)
+    direction = max(Direction, key=lambda each: peaks[each] / KEY_UNITS[each])
+    load = peaks[direction] / KEY_UNITS[direction]
+    if load > 1:
+        kind, title, shards = "hot_key", f"The key {template} of {where} runs hot", ceil(2 * load)
+        reason = (
+            f"At the peak its busiest value takes {peaks[direction]:,.0f} {direction} units a second, and "
+            f"one partition key serves {KEY_UNITS[direction]:,}, whatever the table's capacity."
+        )
+    elif key_count <= FEW_KEYS and item_count >= MANY_ITEMS:
+        kind, title, shards = (
+            "low_cardinality",
+            f"The key {template} of {where} has few values",
+            _USUAL_SHARDS,
+        )
+        reason = (
+            f"{item_count:,} items share {key_count} partition {'key' if key_count == 1 else 'keys'}. "
+            f"Each serves {KEY_UNITS[Direction.WRITE]:,} write and {KEY_UNITS[Direction.READ]:,} read units "
+            f"a second at most, and the busiest is at {load:.0%} of that."
+        )
+    else:
+        return
+    reason += (
+        f" Use an attribute with more values, or end the key in one of {shards:,} shard numbers. "
+        "The price is that of a Query asking every shard. An item that is hot by itself needs a cache."
+    )
+    edits = _sharded(subject, index, specimens, shards)
+    yield Finding(kind, "warning", subject.path_of(index), title, reason, edits=edits)
+
+
+def _busiest_key(
+    subject: Subject, index: Index | None, specimens: list[Specimen], key_count: int
+) -> dict[Direction, float]:
+    """Units a second at the peak. A Scan favours no key."""
+    names = {specimen.name for specimen in specimens}
+    sources = subject.paid_by(index)
+    peaks = dict.fromkeys(Direction, 0.0)
+    for use in subject.uses:
+        pattern = use.work.pattern
+        # A write's skew is over the table's keys, and says nothing of an index that is keyed otherwise.
+        is_keyed_alike = index is None or specimens[0].partition_template(None) == specimens[
+            0
+        ].partition_template(index)
+        skew = pattern.hottest_percent / 100 if pattern.is_read or is_keyed_alike else 0
+        calls = pattern.rate * subject.design.assumptions.peak_ratio * max(skew, 1 / key_count)
+        writes = (write for write in use.work.writes if write.index in sources and write.entity in names)
+        peaks[Direction.WRITE] += calls * sum(write.units for write in writes)
+        if pattern.operation != "Scan" and use.plan.parts[0][1].name in names:
+            peaks[Direction.READ] += calls * sum(
+                read.units for read in use.work.reads if read.index in sources
+            )
+    return peaks
+
+
+def _sharded(
+    subject: Subject, index: Index | None, specimens: list[Specimen], shards: int
+) -> tuple[Edit, ...]:
+    edits = []
+    for use in subject.readers_of(index):
+        pattern = use.work.pattern
+        if pattern.operation == "Query" and any(use.plan.parts[0][1] is each for each in specimens):
+            items = tuple(replace(part, count=ceil(part.count / shards)) for part in pattern.items)
+            edits += [use.edit("rate", pattern.rate * shards), use.edit("items", items)]
+    # With no Query to multiply, sharding costs nothing more.
+    return tuple(edits) or (Edit(subject.path, subject.table),)

@@ -1,0 +1,1 @@
+"""The price list, what live tables cost, and their auto scaling."""

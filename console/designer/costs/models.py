@@ -1,0 +1,96 @@
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from console.cluster.catalog.tables.models import CatalogEntry
+from storeengine.capacity.limits import Direction
+from storeengine.capacity.scaling import Policy
+
+_DIRECTIONS = [(one.value, one.value) for one in Direction]
+
+
+class OwnPrice(models.Model):
+    """Takes the place of the list price of that name."""
+
+    name = models.CharField(max_length=64, primary_key=True)
+    usd = models.FloatField()
+
+    def __str__(self) -> str:
+        return f"{self.name} = {self.usd}"
+
+
+class ScalingPolicy(models.Model):
+    """Scales the reads, or the writes, of a table or global index."""
+
+    table = models.ForeignKey(CatalogEntry, on_delete=models.CASCADE, related_name="scaling_policies")
+    serial = models.PositiveIntegerField(help_text="Which of the table's indexes it is, or 0 for the table.")
+    direction = models.CharField(max_length=5, choices=_DIRECTIONS)
+    min_units = models.PositiveIntegerField()
+    max_units = models.PositiveIntegerField()
+    target_percent = models.PositiveSmallIntegerField()
+    time_scale = models.PositiveSmallIntegerField(help_text="How many of its minutes pass in a real one.")
+    watching_from = models.BigIntegerField(help_text="When it was set or last acted, in Unix time.")
+
+    class Meta:
+        ordering = ["serial", "direction"]
+        verbose_name_plural = "scaling policies"
+        constraints = [
+            models.UniqueConstraint(name="one_policy_per_lane", fields=["table", "serial", "direction"])
+        ]
+
+    def __str__(self) -> str:
+        return f"Scaling of the {self.direction}s of part {self.serial} of table {self.table_id}"
+
+    @property
+    def rules(self) -> Policy:
+        return Policy(self.min_units, self.max_units, self.target_percent)
+
+
+class ScalingActivity(models.Model):
+    """One change that auto scaling made."""
+
+    table = models.ForeignKey(CatalogEntry, on_delete=models.CASCADE, related_name="scaling_activities")
+    at = models.BigIntegerField(help_text="In Unix time.")
+    index = models.CharField(max_length=255, blank=True)
+    direction = models.CharField(max_length=5, choices=_DIRECTIONS)
+    from_units = models.PositiveIntegerField()
+    to_units = models.PositiveIntegerField()
+
+    class Meta:
+        ordering = ["-id"]
+        verbose_name_plural = "scaling activities"
+
+    def __str__(self) -> str:
+        return f"{self.from_units} to {self.to_units} {self.direction} units"
+
+
+class Verification(models.Model):
+    """One run of a design's patterns on scratch tables, whose names start with `prefix`."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    design_id = models.BigIntegerField(
+        db_index=True, help_text="No foreign key: a run must outlive its design to clean up."
+    )
+    # Text, because jsonb rejects U+0000, which a design's names may hold.
+    design = models.TextField(help_text="As it was when the run was asked for.")
+    outcome = models.TextField(default="{}")
+    state = models.CharField(max_length=7, choices=State, default=State.QUEUED)
+    progress = models.FloatField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-created_at"]
+
+    def __str__(self) -> str:
+        return f"Verification {self.id}"
+
+    @property
+    def prefix(self) -> str:
+        return f"ringside-verify-{self.id.hex[:12]}-"

@@ -1,0 +1,78 @@
+"""The replies of the REST routes about cost, for OpenAPI."""
+
+from rest_framework import serializers
+
+from console.common.rest.serializers import Shape
+from console.designer.costs.serializers import OverridesSerializer, ScalingSerializer
+
+
+def _rows(help_text: str, *, required: bool = True) -> serializers.ListField:
+    return serializers.ListField(child=serializers.DictField(), help_text=help_text, required=required)
+
+
+def _column(help_text: str) -> serializers.ListField:
+    return serializers.ListField(child=serializers.FloatField(), help_text=help_text)
+
+
+class BillSerializer(Shape):
+    monthly_usd = serializers.FloatField()
+    bill = _rows("Its lines: `name`, `arithmetic` and `usd`.")
+    sources = _rows(
+        "Each table and global index: units a second, `storage_bytes`, `regions`, `recovered_regions` "
+        "and `monthly_usd`."
+    )
+    options = _rows("Each `mode`, with its `monthly_usd` by table class.")
+    break_even = serializers.DictField(help_text="The use of provisioned units below which on demand wins.")
+    warnings = serializers.ListField(child=serializers.CharField())
+    assumptions = serializers.DictField()
+    prices = serializers.CharField(help_text="Which prices were used.")
+
+
+class EstimateSerializer(BillSerializer):
+    patterns = _rows("Units a call, the `steps` that add up to them, and `monthly_usd` on demand.")
+    projections = _rows("Each index of a design under the three projections.", required=False)
+    unpriced = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="Patterns that are too unfinished to price."
+    )
+    item_bytes = serializers.IntegerField(required=False, help_text="From the calculator.")
+
+
+class MeasuredCostSerializer(BillSerializer):
+    measured_s = serializers.IntegerField(help_text="The window, or the table's age if that is less.")
+
+
+class PriceListSerializer(OverridesSerializer):
+    region = serializers.CharField()
+    as_of = serializers.DateField()
+    description = serializers.CharField()
+    listed = _rows("`name`, `usd`, `title`, `per` and `is_confirmed`.")
+
+
+class CurveSerializer(Shape):
+    rates = _column("Requests a second, for each minute.")
+
+
+class OutcomesSerializer(Shape):
+    minutes = serializers.IntegerField()
+    step_minutes = serializers.IntegerField(help_text="A series has the highest minute of each step.")
+    requests = serializers.IntegerField()
+    fixed_units = serializers.IntegerField()
+    demand = _column("Units a second.")
+    outcomes = _rows("For each `kind`: its cost, waste, `throttled_requests`, and two series.")
+    prices = serializers.CharField()
+
+
+class ScalingStateSerializer(ScalingSerializer):
+    capacities = _rows("What is provisioned now. Empty on demand.")
+    activities = _rows("Its latest changes, newest first.")
+
+
+class VerificationSerializer(Shape):
+    id = serializers.UUIDField()
+    state = serializers.CharField(help_text="`queued`, `running`, `done` or `failed`.")
+    progress = serializers.FloatField(help_text="From 0 to 1.")
+    created_at = serializers.DateTimeField()
+    agrees = serializers.BooleanField(allow_null=True, help_text="Whether all rows do. Null until done.")
+    error = serializers.CharField(allow_null=True)
+    patterns = _rows("`estimated` and `measured` units a call, in all and by source, or an `error`.")
+    storage = _rows("`estimated` and `measured` bytes of the items that were stored.")

@@ -1,0 +1,1 @@
+"""Deploying a design as live tables, and making a design from a live table."""

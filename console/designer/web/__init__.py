@@ -1,0 +1,1 @@
+"""The Designer's pages and REST endpoints."""

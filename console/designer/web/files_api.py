@@ -1,0 +1,102 @@
+"""Importing and exporting designs."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.urls import path, re_path
+from django.utils.http import content_disposition_header
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from console.common.rest.base import Endpoint
+from console.common.rest.parsers import UploadParser
+from console.common.rest.serializers import Encoding
+from console.common.roles import Role, requires
+from console.designer.designs import storage
+from console.designer.formats.reading import MAX_FILE_BYTES, read_design
+from console.designer.formats.writing import FORMATS, offers, write_design
+
+
+class _DesignParser(UploadParser):
+    max_file_bytes = MAX_FILE_BYTES
+
+
+class DesignFileSerializer(serializers.Serializer[Any]):
+    file = serializers.FileField(allow_empty_file=True, help_text="The format is detected.")
+    encoding = Encoding()
+
+
+class ImportedDesignSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    warnings = serializers.ListField(child=serializers.CharField())
+
+
+class DesignFormatSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    title = serializers.CharField()
+    description = serializers.CharField()
+
+
+class DesignOfferSerializer(DesignFormatSerializer):
+    omissions = serializers.ListField(child=serializers.CharField(), help_text="What the file would lack.")
+    refusal = serializers.CharField(allow_null=True, help_text="Why there can be no such file.")
+
+
+@requires(Role.VIEWER, change=Role.OPERATOR)
+class DesignImportEndpoint(Endpoint):
+    parser_classes = [_DesignParser]
+
+    @extend_schema(request=DesignFileSerializer, responses={201: ImportedDesignSerializer})
+    def create(self, request: Request) -> Response:
+        """Makes a design of a file. Warnings name what got a stand-in or is kept only for export."""
+        given = self.validated(DesignFileSerializer, request.data)
+        file = given["file"]
+        design, warnings = read_design(file.read(MAX_FILE_BYTES + 1), file.name, given.get("encoding"))
+        saved = storage.save(design)
+        return Response({"id": saved.id, "name": saved.name, "warnings": warnings}, status=201)
+
+
+@requires(Role.VIEWER)
+class DesignExportEndpoint(Endpoint):
+    serializer_class = DesignFormatSerializer
+
+    @extend_schema(operation_id="designs_formats_list")
+    def list(self, request: Request) -> Response:
+        """The formats that a design can be exported in."""
+        return self.paged(FORMATS)
+
+    @extend_schema(
+        parameters=[OpenApiParameter("name", str, "path", enum=[each.name for each in FORMATS])],
+        responses={(200, "text/plain"): OpenApiTypes.STR},
+    )
+    def retrieve(self, request: Request, pk: str, name: str) -> HttpResponse:
+        """The design as a file."""
+        filename, text = write_design(storage.load(pk).design, name)
+        kind = "application/json" if filename.endswith(".json") else "text/plain; charset=utf-8"
+        headers = {"Content-Disposition": content_disposition_header(True, filename)}
+        return HttpResponse(text, content_type=kind, headers=headers)
+
+
+@requires(Role.VIEWER)
+class DesignOffersEndpoint(Endpoint):
+    serializer_class = DesignOfferSerializer
+
+    @extend_schema(operation_id="designs_export_list")
+    def list(self, request: Request, pk: str) -> Response:
+        """The formats, each with what it cannot carry of this design."""
+        return self.paged(offers(storage.load(pk).design))
+
+
+ROUTES = [
+    path("designs/import/", DesignImportEndpoint.as_view({"post": "create"})),
+    path("designs/formats/", DesignExportEndpoint.as_view({"get": "list"})),
+    re_path(f"^designs/(?P<pk>{storage.ID_PATTERN})/export/$", DesignOffersEndpoint.as_view({"get": "list"})),
+    re_path(
+        f"^designs/(?P<pk>{storage.ID_PATTERN})/export/(?P<name>[^/]+)/$",
+        DesignExportEndpoint.as_view({"get": "retrieve"}),
+    ),
+]

@@ -1,1 +1,0 @@
-"""Table designs: their model, what follows from one, and how one is stored and deployed."""

@@ -1,1 +1,0 @@
-"""One module for each experiment, whose EXPERIMENT `console.experiments.library` finds."""

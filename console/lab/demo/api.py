@@ -1,0 +1,33 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from console.common.rest.base import Endpoint
+from console.common.rest.serializers import StrictShape
+from console.common.roles import Role, requires
+from console.lab.demo import switch
+
+
+class DemoSerializer(StrictShape):
+    running = serializers.BooleanField()
+    installed = serializers.BooleanField(read_only=True)
+    table = serializers.CharField(read_only=True)
+
+
+@requires(Role.VIEWER, change=Role.OPERATOR)
+class DemoEndpoint(Endpoint):
+    serializer_class = DemoSerializer
+
+    @extend_schema(summary="See whether the demo traffic runs")
+    def retrieve(self, request: Request) -> Response:
+        return Response(switch.state())
+
+    @extend_schema(summary="Start or stop the demo traffic")
+    def update(self, request: Request) -> Response:
+        running = self.validated(DemoSerializer, self.body)["running"]
+        if running and not switch.state()["installed"]:
+            raise ValidationError({"running": ["This cluster has no demo table."]})
+        switch.set_running(running)
+        return Response(switch.state())

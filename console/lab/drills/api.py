@@ -1,0 +1,121 @@
+"""REST endpoints for drills and their runs."""
+
+from dataclasses import asdict
+
+from drf_spectacular.utils import OpenApiExample, extend_schema
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from console.common.rest.base import Endpoint
+from console.common.roles import Role, requires
+from console.data.tables import directory
+from console.lab.drills import library, runs, serializers, surroundings
+from console.lab.drills.format import parse
+from console.lab.drills.models import Drill, Run
+from console.lab.drills.script import lay_out
+
+_EXAMPLE = OpenApiExample("A drill", {"source": library.TEMPLATE}, request_only=True)
+
+
+@requires(Role.VIEWER, change=Role.OPERATOR, check=Role.VIEWER)
+class DrillsEndpoint(Endpoint):
+    serializer_class = serializers.DrillSerializer
+    queryset = Drill.objects.all()
+    lookup_field = "name"
+
+    @extend_schema(summary="List the built-in and the saved drills")
+    def list(self, request: Request) -> Response:
+        return self.paged(library.entries())
+
+    @extend_schema(summary="Save a drill", request=serializers.DrillSourceSerializer, examples=[_EXAMPLE])
+    def create(self, request: Request) -> Response:
+        """A bad file gets 400, with the cause in `detail` and the number of its `line`."""
+        return Response(asdict(library.save(self._source())), status=201)
+
+    @extend_schema(summary="Get a drill")
+    def retrieve(self, request: Request, name: str) -> Response:
+        return Response(asdict(library.find(name)))
+
+    @extend_schema(summary="Replace a saved drill", request=serializers.DrillChangeSerializer)
+    def update(self, request: Request, name: str) -> Response:
+        """It takes the name that the new file gives."""
+        wanted = self.validated(serializers.DrillChangeSerializer, self.body)
+        return Response(asdict(library.save(**wanted, replacing=name)))
+
+    @extend_schema(summary="Delete a saved drill")
+    def destroy(self, request: Request, name: str) -> Response:
+        library.delete(name)
+        return Response(status=204)
+
+    @extend_schema(
+        summary="Check a drill against this cluster, and save nothing",
+        request=serializers.DrillSourceSerializer,
+        responses=serializers.CheckedDrillSerializer,
+        examples=[_EXAMPLE],
+    )
+    @action(detail=False, methods=["post"])
+    def check(self, request: Request) -> Response:
+        plan = parse(self._source())
+        script = lay_out(plan, surroundings.cast(0), directory.names(), 0)
+        facts = {"name": plan.name, "description": plan.description, "seconds": script.seconds}
+        return Response(
+            facts | {"workloads": [one.name for one in plan.workloads], "faults": len(script.steps)}
+        )
+
+    @extend_schema(
+        summary="Run a drill",
+        request=serializers.SeedSerializer,
+        responses={201: serializers.FullRunSerializer},
+    )
+    @action(detail=True, methods=["post"], url_path="runs")
+    def run(self, request: Request, name: str) -> Response:
+        """Answers at once. While another run is unfinished, the answer is 409."""
+        wanted = self.validated(serializers.SeedSerializer, self.body)
+        run = runs.start(library.find(name).source, started_by=request.user.get_username(), **wanted)
+        return Response(runs.in_full(run), status=201)
+
+    def _source(self) -> str:
+        return str(self.validated(serializers.DrillSourceSerializer, self.body)["source"])
+
+
+@requires(Role.VIEWER, change=Role.OPERATOR)
+class RunsEndpoint(Endpoint):
+    serializer_class = serializers.FullRunSerializer
+    queryset = Run.objects.all()
+    lookup_value_regex = "[0-9]{1,18}"
+
+    @extend_schema(
+        summary="List runs, newest first",
+        parameters=[serializers.RunFilterSerializer],
+        responses=serializers.RunSerializer(many=True),
+    )
+    def list(self, request: Request) -> Response:
+        wanted = self.validated(serializers.RunFilterSerializer, request.query_params)
+        return self.paged(self.get_queryset().filter(**wanted), lambda page: [*map(runs.summary, page)])
+
+    @extend_schema(
+        summary="Run a drill without saving it", request=serializers.NewRunSerializer, examples=[_EXAMPLE]
+    )
+    def create(self, request: Request) -> Response:
+        wanted = self.validated(serializers.NewRunSerializer, self.body)
+        return Response(
+            runs.in_full(runs.start(**wanted, started_by=request.user.get_username())), status=201
+        )
+
+    @extend_schema(summary="Get a run and its report, live or finished")
+    def retrieve(self, request: Request, pk: str) -> Response:
+        return Response(runs.in_full(runs.find(pk)))
+
+    @extend_schema(summary="Delete a finished run")
+    def destroy(self, request: Request, pk: str) -> Response:
+        runs.delete(runs.find(pk))
+        return Response(status=204)
+
+    @extend_schema(summary="Abort a run", request=None)
+    @action(detail=True, methods=["post"])
+    def abort(self, request: Request, pk: str) -> Response:
+        """Its faults end within about a second. It is finished once it has checked and cleaned up."""
+        run = runs.find(pk)
+        runs.abort(run, request.user.get_username())
+        return Response(runs.in_full(run))

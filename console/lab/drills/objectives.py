@@ -1,0 +1,187 @@
+"""Objectives, abort conditions, and the verdict that follows from a report."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from console.lab.checkers.result import MIN_ACKNOWLEDGED
+from console.lab.drills.report import Objective, Report, Verdict
+
+MIN_CALLS = 100
+RECENT_S = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Measure:
+    title: str
+    unit: Literal["s", "ms", "share", "count"]
+    highest: float
+
+    def shown(self, value: float) -> str:
+        if self.unit == "share":
+            return f"{round(100 * value, 2):g}%"
+        return f"{value:,.0f}" if self.unit == "count" else f"{round(value, 2):g} {self.unit}"
+
+
+_ERROR_RATE = Measure("Error rate", "share", 1)
+_P99 = Measure("p99 latency", "ms", 60_000)
+
+OBJECTIVES = {
+    "recovery_s": Measure("Recovery time", "s", 600),
+    "lost_writes": Measure("Lost writes", "count", 100_000),
+    "error_rate": _ERROR_RATE,
+    "p99_ms": _P99,
+}
+ABORT_CONDITIONS = {"outage_s": Measure("An outage", "s", 600), "error_rate": _ERROR_RATE, "p99_ms": _P99}
+
+
+@dataclass(slots=True)
+class Circumstances:
+    """What bears on the verdict, and is not a measurement."""
+
+    interruption: str = ""
+    """Why the drill was not carried out as written."""
+    unhealthy: str = ""
+    """What was still wrong with the cluster, long after the last fault."""
+    is_recovered: bool = True
+    """Whether every client had been served again when the traffic ended."""
+    interference: str = ""
+    """What somebody else did to the faults meanwhile."""
+    mistaken: int = 0
+    """The watched calls that do not count as traffic."""
+
+
+def reason_to_abort(conditions: Mapping[str, float], recent: Mapping[str, float | None]) -> str | None:
+    for name, limit in conditions.items():
+        measure, value = ABORT_CONDITIONS[name], recent[name]
+        if value is not None and value > limit:
+            return (
+                f"{measure.title} reached {measure.shown(value)}, over the limit of {measure.shown(limit)}."
+            )
+    return None
+
+
+def conclude(report: Report, limits: Mapping[str, float], circumstances: Circumstances) -> None:
+    """Fill in the objectives and the verdict. A failure outweighs a doubt, and a doubt any success."""
+    doubt = (
+        circumstances.interruption
+        or circumstances.interference
+        or _too_little_traffic(report, circumstances.mistaken)
+    )
+    limits = dict(limits) if report["watches"] else {"lost_writes": 0, **limits}
+    objectives = [_against(name, limit, report, doubt, circumstances) for name, limit in limits.items()]
+    objectives += [_consistency(check, limits["lost_writes"]) for check in report["checks"]]
+    health = circumstances.unhealthy or "Every node is live, and every range has all of its replicas."
+    objectives.append(
+        _unmeasured("health", "Healthy afterwards", "failed" if circumstances.unhealthy else "passed", health)
+    )
+    report["objectives"] = objectives
+    report["verdict"], report["summary"] = _overall(report, doubt or _unjudged(report, limits))
+
+
+def _overall(report: Report, doubt: str) -> tuple[Verdict, str]:
+    def told(verdict: Verdict) -> str:
+        found = [one for one in report["objectives"] if one["verdict"] == verdict]
+        if any(one["name"].startswith("check:") for one in found):
+            # The checker's sentence has the count already.
+            found = [one for one in found if one["name"] != "lost_writes"]
+        return " ".join(f"{one['title']}: {one['detail']}" for one in found[:2])
+
+    if failures := told("failed"):
+        return "failed", f"{failures} {doubt}".strip()
+    if doubts := doubt or told("unknown"):
+        return "unknown", doubts
+    totals = report["totals"]
+    if report["watches"]:
+        calls = f"{totals['calls']:,} calls"
+        calls += f", of which {totals['errors']:,} were not served" if totals["errors"] else ""
+        return "passed", f"Every objective was met over {calls}. The data was not checked."
+    return (
+        "passed",
+        f"{totals['acknowledged']:,} writes were acknowledged, and {totals['lost'] or 'none'} lost.",
+    )
+
+
+def _unjudged(report: Report, limits: Mapping[str, float]) -> str:
+    """Why a watch cannot pass, though it missed no objective. It has no checker to fall back on."""
+    if not report["watches"]:
+        return ""
+    if (errors := report["totals"]["errors"]) and not limits.keys() & {"recovery_s", "error_rate"}:
+        return f"{errors:,} calls were not served, and there is no `error_rate` or `recovery_s` to judge by."
+    series = report["series"]
+    busy = [at for at, *calls in zip(series["at"], series["ok"], series["errors"], strict=True) if any(calls)]
+    for fault in report["faults"]:
+        # A call that the fault held is counted just after it.
+        if not any(fault["at"] - 1 < at < fault["ended_at"] + 1 for at in busy):
+            return f"No call was made during the {fault['text']}."
+    return ""
+
+
+def _too_little_traffic(report: Report, mistaken: int) -> str:
+    totals = report["totals"]
+    count, needed, what = totals["acknowledged"] or 0, MIN_ACKNOWLEDGED, "acknowledged writes"
+    if report["watches"]:
+        count, needed, what = totals["calls"] - mistaken, MIN_CALLS, "valid calls" if mistaken else "calls"
+    return f"Too little traffic: {count} of the {needed} {what} needed." if count < needed else ""
+
+
+def _against(name: str, limit: float, report: Report, doubt: str, circumstances: Circumstances) -> Objective:
+    measure, totals = OBJECTIVES[name], report["totals"]
+    measured = {
+        "recovery_s": report["recovery"]["seconds"],
+        "lost_writes": totals["lost"],
+        "error_rate": totals["error_rate"],
+        "p99_ms": totals["p99_ms"],
+    }[name]
+    # These can only grow, so a part of a run is enough to fail them. A rate could still have come down.
+    is_cumulative = name == "lost_writes" or (name == "recovery_s" and not circumstances.interference)
+    if name == "recovery_s" and not circumstances.is_recovered:
+        doubt = doubt or "Some clients were still waiting when the traffic ended."
+    if name == "lost_writes" and any(map(_is_unfinished, report["checks"])):
+        doubt = doubt or "Not every workload could be checked."
+    verdict: Verdict = "unknown"
+    if measured is None:
+        detail = doubt or "It could not be measured."
+    else:
+        detail = f"{measure.shown(measured)}, against a limit of {measure.shown(limit)}."
+        if measured > limit and (is_cumulative or not doubt):
+            verdict = "failed"
+        elif doubt:
+            detail += f" {doubt}"
+        else:
+            verdict = "passed"
+    return _unmeasured(name, measure.title, verdict, detail) | {
+        "unit": measure.unit,
+        "limit": limit,
+        "measured": measured,
+    }
+
+
+def _consistency(check: Mapping[str, Any], may_lose: float) -> Objective:
+    verdict, detail = check["verdict"], check["reason"]
+    others = [one["message"] for one in check["violations"] if one["kind"] != "lost-write"]
+    if may_lose and check["lost"]:
+        # Losses have an objective of their own, which the drill has loosened.
+        if others:
+            verdict, detail = "failed", others[0]
+        elif _is_unfinished(check):
+            verdict, detail = "unknown", f"{detail} {check['doubt']}"
+        else:
+            verdict, detail = "passed", f"{detail} Nothing else is wrong."
+    return _unmeasured(f"check:{check['workload']}", f"Data of {check['workload']}", verdict, detail)
+
+
+def _is_unfinished(check: Mapping[str, Any]) -> bool:
+    return bool(check["verdict"] == "unknown" or check.get("doubt"))
+
+
+def _unmeasured(name: str, title: str, verdict: Verdict, detail: str) -> Objective:
+    return {
+        "name": name,
+        "title": title,
+        "unit": "",
+        "limit": None,
+        "measured": None,
+        "verdict": verdict,
+        "detail": detail,
+    }

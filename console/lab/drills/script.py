@@ -1,0 +1,67 @@
+"""A plan laid out for one cluster and one seed."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from random import Random
+
+from console.cluster.fault_kinds import KINDS
+from console.lab.drills import random_faults, roles
+from console.lab.drills.plan import MAX_CALLS, MAX_SECONDS, MAX_SEED, Plan, Step
+from console.lab.drills.yaml_lines import DrillError, no_such
+from console.lab.workloads.registry import WORKLOADS
+from console.lab.workloads.settings import ANY_ZONE, EACH_ZONE
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    steps: list[Step]
+    seconds: float
+    keeps_gaps: bool
+    """Whether a fault that starts late puts off the rest. Random ones are meant to overlap, and do not."""
+
+
+def lay_out(plan: Plan, cast: roles.Cast, tables: Collection[str], seed: int) -> Script:
+    """Raises DrillError for a name that the cluster does not have.
+
+    A fault on each node or zone becomes its turns, which put off the later faults and the drill's end.
+    """
+    _check_names(plan, cast, tables)
+    chance = Random(seed)
+    planned = list(plan.steps)
+    if plan.random_faults:
+        planned = random_faults.draw(plan.random_faults, plan.seconds, plan.workloads, cast, chance)
+    steps: list[Step] = []
+    delay_s = 0.0
+    calls_per_s = sum(WORKLOADS[load.kind].validate(load.settings)["rate"] for load in plan.workloads)
+    for step in planned:
+        body = step.body
+        if "seed" in KINDS[body["kind"]].fields and "count" not in body:
+            body = {"seed": chance.randint(0, MAX_SEED)} | body
+        field, targets = ("node", cast.nodes) if "node" in body else ("zone", cast.zones)
+        for turn, one in enumerate([body | {field: name} for name in targets] if step.every else [body]):
+            delay_s += (step.every or 0) if turn else 0
+            steps.append(replace(step, at=step.at + delay_s, body=one))
+        if plan.seconds + delay_s > MAX_SECONDS:
+            raise DrillError.at(step.line, f"With all of these turns, the drill would pass {MAX_SECONDS} s.")
+        if calls_per_s * (plan.seconds + delay_s) > MAX_CALLS:
+            cause = f"With all of these turns, the drill would make more than {MAX_CALLS:,} calls."
+            raise DrillError.at(step.line, cause)
+    return Script(steps, plan.seconds + delay_s, keeps_gaps=not plan.random_faults)
+
+
+def _check_names(plan: Plan, cast: roles.Cast, tables: Collection[str]) -> None:
+    def check(noun: str, names: Collection[str], known: Collection[str], line: int) -> None:
+        for name in names:
+            if name not in known:
+                raise DrillError.at(line, no_such(noun, name, known))
+
+    for load in plan.workloads:
+        known = [*cast.zones, ANY_ZONE, EACH_ZONE, *roles.ZONE_ROLES]
+        check("zone", [load.settings.get("zone", ANY_ZONE)], known, load.line)
+    for step in plan.steps:
+        nodes, zones = roles.targets(step.body)
+        check("node", nodes, [*cast.nodes, *roles.NODE_ROLES], step.line)
+        check("zone", zones, [*cast.zones, *roles.ZONE_ROLES], step.line)
+        if not step.workload and "table" in step.body and step.body["table"] not in tables:
+            cause = f"There is no table `{step.body['table']}`. For a scratch table, name its `workload`."
+            raise DrillError.at(step.line, cause)

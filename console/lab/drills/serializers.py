@@ -1,0 +1,80 @@
+from typing import Any, get_args
+
+from rest_framework import serializers
+
+from console.common.rest.edits import Edit
+from console.common.rest.serializers import Shape, StrictShape
+from console.lab.drills.models import NAME_LENGTH, Run
+from console.lab.drills.plan import MAX_SEED
+from console.lab.drills.report import Phase, Verdict
+
+
+class _Sourced(Shape):
+    def get_fields(self) -> dict[str, Any]:
+        # As a class attribute, it would hide the `source` that every serializer has.
+        text = serializers.CharField(trim_whitespace=False, help_text="The drill, as YAML.")
+        return {**super().get_fields(), "source": text}
+
+
+class DrillSourceSerializer(_Sourced, StrictShape):
+    pass
+
+
+class DrillChangeSerializer(_Sourced, Edit):
+    pass
+
+
+class DrillSerializer(_Sourced):
+    name = serializers.CharField()
+    description = serializers.CharField()
+    built_in = serializers.BooleanField()
+    seconds = serializers.FloatField(help_text="How long its traffic lasts.")
+
+
+class CheckedDrillSerializer(Shape):
+    name = serializers.CharField()
+    description = serializers.CharField()
+    seconds = serializers.FloatField(help_text="How long its traffic would last on this cluster.")
+    workloads = serializers.ListField(child=serializers.CharField())
+    faults = serializers.IntegerField()
+
+
+class SeedSerializer(StrictShape):
+    seed = serializers.IntegerField(
+        min_value=0, max_value=MAX_SEED, required=False, help_text="By default the file's, or else a new one."
+    )
+
+
+class NewRunSerializer(_Sourced, SeedSerializer):
+    pass
+
+
+class RunFilterSerializer(Shape):
+    drill = serializers.CharField(max_length=NAME_LENGTH, required=False)
+
+
+class RunSerializer(Shape):
+    id = serializers.IntegerField()
+    drill = serializers.CharField()
+    as_saved = serializers.BooleanField(help_text="Whether it ran what the drill of that name says now.")
+    seed = serializers.IntegerField()
+    state = serializers.CharField(help_text=f"One of {', '.join(Run.State.values)}.")
+    phase = serializers.CharField(help_text=f"One of {', '.join(get_args(Phase))}.")
+    verdict = serializers.CharField(
+        allow_null=True, help_text=f"One of {', '.join(get_args(Verdict))}, once it is finished."
+    )
+    summary = serializers.CharField()
+    acknowledged = serializers.IntegerField(allow_null=True, help_text="Writes, or a queue's messages.")
+    lost = serializers.IntegerField(allow_null=True, help_text="Null unless the data was checked.")
+    recovery_seconds = serializers.FloatField(allow_null=True)
+    started_by = serializers.CharField()
+    aborted_by = serializers.CharField()
+    created_at = serializers.DateTimeField()
+    seen_at = serializers.DateTimeField(help_text="When its worker was last heard from.")
+    ended_at = serializers.DateTimeField(allow_null=True)
+
+
+class FullRunSerializer(_Sourced, RunSerializer):
+    report = serializers.DictField(
+        help_text="Series, marks, faults, objectives and checks. It grows while live."
+    )

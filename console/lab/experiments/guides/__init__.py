@@ -1,0 +1,1 @@
+"""One module for each experiment, whose EXPERIMENT `console.lab.experiments.library` finds."""

@@ -1,0 +1,128 @@
+"""What a run gives its experiment. Whatever is made through it is removed when the run ends."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from functools import cached_property
+from typing import Any, TypeVar
+
+from django.conf import settings
+
+from console.access.accounts.own_client import access_key
+from console.cluster import faults
+from console.cluster.models import Fault, Node
+from console.lab.history import History
+from console.lab.workloads.client import Client, Endpoint
+from storeengine.items.types import Document
+
+T = TypeVar("T")
+
+_FAULT_S = 60
+_POLL_S = 0.1
+
+
+class ExperimentError(Exception):
+    """Ends a run without a result. Its message is shown to the user."""
+
+
+class Lab:
+    """`stopped` gives a reason to stop, upon which the next step, fault or wait raises."""
+
+    def __init__(
+        self, prefix: str, owner: str, announce: Callable[[str], None], stopped: Callable[[], str]
+    ) -> None:
+        self._prefix = prefix
+        self._owner = owner
+        self._announce = announce
+        self._stopped = stopped
+        self._tables: list[str] = []
+        self._clients: list[Client] = []
+
+    @cached_property
+    def nodes(self) -> dict[str, str]:
+        """Each node's zone."""
+        return dict(Node.objects.order_by("id").values_list("name", "zone"))
+
+    @property
+    def zones(self) -> list[str]:
+        return sorted(set(self.nodes.values()))
+
+    @cached_property
+    def endpoint(self) -> Endpoint:
+        return Endpoint(settings.RINGSIDE_API_URL, *access_key(), settings.RINGSIDE_REGION, tuple(self.zones))
+
+    def step(self, text: str) -> None:
+        """Tell the user what happens next."""
+        self._stop_if_asked()
+        self._announce(text)
+
+    def connect(self, zone: str | None = None, timeout_s: float = 15) -> Client:
+        """A client for one thread."""
+        client = Client(self.endpoint, History(), len(self._clients), zone=zone, timeout_s=timeout_s)
+        self._clients.append(client)
+        return client
+
+    def name(self, label: str) -> str:
+        """A table or a queue of this name is deleted with the run."""
+        return self._prefix + label
+
+    def table(self, label: str, definition: Document) -> str:
+        """Create a table from the members of CreateTable, and return its name once it is active."""
+        return self.tables({label: definition})[label]
+
+    def tables(self, definitions: Mapping[str, Document]) -> dict[str, str]:
+        """Several at once, by their labels."""
+        self.step("Creating a scratch table" if len(definitions) == 1 else "Creating scratch tables")
+        names = {label: self.name(label) for label in definitions}
+        self._tables += names.values()
+        clients = [self.connect() for _ in names]
+        with ThreadPoolExecutor(len(names)) as threads:
+            list(threads.map(self._create, clients, names.values(), definitions.values()))
+        return names
+
+    def start_fault(self, kind: str, **members: Any) -> Fault:
+        """Raises FaultError. The guard on last copies protects every table but the run's own."""
+        self._stop_if_asked()
+        members = {"seconds": _FAULT_S} | members
+        return faults.start(
+            kind, started_by="An experiment", owner=self._owner, expendable=self._tables, **members
+        )
+
+    def end_fault(self, fault: Fault) -> None:
+        faults.end(fault)
+
+    @contextmanager
+    def fault(self, kind: str, **members: Any) -> Iterator[Fault]:
+        fault = self.start_fault(kind, **members)
+        try:
+            yield fault
+        finally:
+            self.end_fault(fault)
+
+    def wait_for(self, look: Callable[[], T | None], what: str, timeout_s: float = 30) -> T:
+        """The first true answer of `look`."""
+        deadline = time.monotonic() + timeout_s
+        while not (found := look()):
+            self._stop_if_asked()
+            if time.monotonic() > deadline:
+                raise ExperimentError(f"Waited {timeout_s:g} s in vain for {what}.")
+            time.sleep(_POLL_S)
+        return found
+
+    def close(self) -> None:
+        for client in self._clients:
+            client.close()
+
+    def _create(self, client: Client, table: str, definition: Document) -> None:
+        named = {"TableName": table}
+        with closing(client):
+            client.send("CreateTable", {"BillingMode": "PAY_PER_REQUEST", **definition, **named})
+            self.wait_for(
+                lambda: client.call("DescribeTable", named)["Table"]["TableStatus"] == "ACTIVE",
+                "a scratch table",
+            )
+
+    def _stop_if_asked(self) -> None:
+        if reason := self._stopped():
+            raise ExperimentError(reason)

@@ -1,0 +1,15 @@
+from django.utils import timezone
+
+from console.common.jobs.celery import job
+from console.common.jobs.shutdown import worker_is_stopping
+from console.lab.schedules.models import Schedule
+
+
+@job(every_s=5, when=Schedule.objects.exists)
+def run_schedules() -> None:
+    # Imported here so that a worker is ready before it has loaded the engine.
+    from console.lab.schedules import deliveries, firing
+
+    firing.fire_due(timezone.now())
+    while not worker_is_stopping() and deliveries.deliver_next(timezone.now()):
+        pass

@@ -1,6 +1,0 @@
-from django.urls import path
-
-from console.leaderless.views import ConflictsPage
-
-app_name = "leaderless"
-urlpatterns = [path("conflicts/", ConflictsPage.as_view(), name="conflicts")]

@@ -1,0 +1,1 @@
+"""What operators watch and start: live feeds, replication, monitoring, scrubs and rebuilds."""

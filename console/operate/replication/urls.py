@@ -1,0 +1,9 @@
+from django.urls import path
+
+from console.operate.replication import views
+
+app_name = "replication"
+urlpatterns = [
+    path("replication/", views.replication, name="page"),
+    path("inspector/", views.inspector, name="inspector"),
+]

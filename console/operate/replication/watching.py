@@ -1,0 +1,73 @@
+"""The flows of all processes as one document. Reading it is what makes them publish."""
+
+import time
+from datetime import timedelta
+
+import msgspec
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from console.cluster.catalog.tables.models import CatalogEntry
+from console.cluster.client.link_faults import HEARTBEAT_S
+from console.cluster.models import Process
+from console.common.notifications import Topic, notify
+from console.operate.replication.models import FlowReport
+from console.operate.replication.reports import Count, Report, Sample
+from storeengine.items.types import Document
+
+RENEW_S = 1.0
+MAX_SAMPLES = 400
+SURVEY_TIMEOUT_S = 2.0
+_POLL_S = 0.02
+_CURRENT_FOR = timedelta(seconds=3 * RENEW_S)
+
+_renewed_at = -RENEW_S
+
+
+def latest() -> Document:
+    """What was last published. Processes go on publishing for as long as this is called."""
+    if time.monotonic() - _renewed_at >= RENEW_S:
+        _ask()
+    return _merged()
+
+
+def survey(table: str | None) -> Document:
+    """The flows as of this call. `complete` is false if some process did not report in time."""
+    asked_at, deadline = timezone.now(), time.monotonic() + SURVEY_TIMEOUT_S
+    _ask()
+    running = Process.objects.filter(seen_at__gt=Now() - timedelta(seconds=3 * HEARTBEAT_S))
+    answers = FlowReport.objects.filter(reported_at__gt=asked_at)
+    while not (complete := answers.count() >= running.count()) and time.monotonic() < deadline:
+        time.sleep(_POLL_S)
+    return {"complete": complete, **_merged(table)}
+
+
+def _ask() -> None:
+    global _renewed_at
+    _renewed_at = time.monotonic()
+    notify(Topic.WATCHERS, "flows")
+
+
+def _merged(table: str | None = None) -> Document:
+    entries = CatalogEntry.objects.filter(deleting=False)
+    tables = set((entries.filter(name=table) if table else entries).values_list("name", flat=True))
+    current_from = timezone.now() - _CURRENT_FOR
+    totals: dict[tuple[str, ...], Count] = {}
+    samples: list[Sample] = []
+    for row in FlowReport.objects.all():
+        report = msgspec.convert(row.document, Report)
+        is_current = row.reported_at > current_from
+        for count in report.counts:
+            if count.table in tables:
+                key = count.zone, count.node, count.table, count.kind
+                total = totals.setdefault(key, Count(*key, 0, 0, 0.0))
+                total.writes += count.writes
+                total.failed += count.failed
+                total.per_s = round(total.per_s + count.per_s * is_current, 3)
+        if is_current:
+            samples += [sample for sample in report.samples if sample.table in tables]
+    samples.sort(key=lambda sample: sample.at)
+    return {
+        "counts": msgspec.to_builtins([totals[key] for key in sorted(totals)]),
+        "samples": msgspec.to_builtins(samples[-MAX_SAMPLES:]),
+    }

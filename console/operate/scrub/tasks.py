@@ -1,0 +1,21 @@
+from console.common.jobs.celery import job
+from console.common.jobs.locks import exclusively
+from console.common.jobs.shutdown import worker_is_stopping
+from console.operate.scrub import starting
+
+
+@job(every_s=60, when=starting.is_due)
+def start_due_scrub() -> None:
+    if starting.is_due():
+        starting.start()
+
+
+@job(every_s=30, when=starting.is_under_way)
+def run_scrub() -> None:
+    """Starting a scrub sends this job; the schedule takes up one that was cut short."""
+    # Imported here so that a worker is ready before it has loaded the engine.
+    from console.operate.scrub import running
+
+    with exclusively("run_scrub") as is_mine:
+        if is_mine:
+            running.carry_on(worker_is_stopping)

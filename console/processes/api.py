@@ -1,0 +1,128 @@
+"""The `api` process: the wire endpoint, wired to the cluster. Django serves only as its ORM."""
+
+import asyncio
+import os
+import signal
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import django
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
+django.setup()
+
+from django.conf import settings
+
+from console.access.accounts.keyring import Keyring
+from console.access.audit import journal
+from console.access.audit.endpoint import witness
+from console.cluster.client.api_faults import ApiFaults
+from console.cluster.control import presence, startup
+from console.cluster.control.release import UnfitControlError
+from console.cluster.metrics.recorder import Recorder
+from console.common.following import running
+from console.common.notifications import Topic
+from console.processes.wiring import cluster_client
+from storeengine.nodes.records import ANY_SCHEMA
+from storeengine.wire.app import WireApp
+from storeengine.wire.sqs.dispatch import Sqs
+
+READY_TIMEOUT_S = 1.0
+_LOOK_FOR_SIGNAL_S = 0.1
+
+_Message = dict[str, Any]
+_Receive = Callable[[], Awaitable[Any]]
+_Send = Callable[[Any], Awaitable[None]]
+
+
+class _Api:
+    def __init__(self) -> None:
+        self._has_started = False
+        self._cluster = cluster_client("api")
+        self._recorder = Recorder()
+        self._keyring = Keyring()
+        self._cluster.loaders[Topic.KEYS] = self._keyring.reload
+        injector = ApiFaults(self._cluster.faults).injector
+        self._wire = WireApp(
+            self._cluster.operations,
+            key_for=None if settings.RINGSIDE_ANY_KEY else self._keyring.find,
+            ready=self._is_ready,
+            is_cut_off=lambda: self._cluster.isolation.is_cut_off,
+            observe=self._recorder.observe,
+            injector=injector,
+            witness=witness,
+            budget=self._cluster.budget,
+            sqs=Sqs(
+                self._cluster.queues, self._cluster.operations.region, settings.RINGSIDE_API_URL, injector
+            ),
+        )
+
+    async def __call__(self, scope: _Message, receive: _Receive, send: _Send) -> None:
+        if scope["type"] != "lifespan":
+            await self._wire(scope, receive, send)
+            return
+        await receive()
+        serving = asyncio.create_task(self._serve(receive, send))
+        while not (self._has_started or serving.done()):
+            if _is_told_to_stop():
+                serving.cancel()
+                # Uvicorn acts on a signal only once the start is over.
+                await send({"type": "lifespan.startup.complete"})
+                await receive()
+                await send({"type": "lifespan.shutdown.complete"})
+                return
+            await asyncio.wait([serving], timeout=_LOOK_FOR_SIGNAL_S)
+        try:
+            await serving
+        except UnfitControlError as error:
+            await send({"type": "lifespan.startup.failed", "message": str(error)})
+
+    async def _serve(self, receive: _Receive, send: _Send) -> None:
+        async with (
+            self._cluster.connected(),
+            running(self._recorder.run(), presence.show("api"), self._cluster.isolation.watch()),
+        ):
+            self._has_started = True
+            self._end_long_polls_on(signal.SIGTERM)
+            self._end_long_polls_on(signal.SIGINT)
+            await send({"type": "lifespan.startup.complete"})
+            await receive()
+        await asyncio.to_thread(journal.flush)
+        await send({"type": "lifespan.shutdown.complete"})
+
+    def _end_long_polls_on(self, number: signal.Signals) -> None:
+        """Uvicorn announces a shutdown only after the last request, which is too late to end a wait."""
+        loop, stop_server = asyncio.get_running_loop(), signal.getsignal(number)
+        if not callable(stop_server):
+            return
+
+        def stop(*arguments: Any) -> None:
+            loop.call_soon_threadsafe(self._cluster.queues.stop_waiting)
+            stop_server(*arguments)
+
+        signal.signal(number, stop)
+
+    async def _is_ready(self) -> bool:
+        """Whether every range answers a consistent read, but for those that no process could serve."""
+        coordinator, topology = self._cluster.coordinator, self._cluster.topology
+        ranges = [one.range_id for one in topology.routes.values() if not one.is_lost(topology.zone_of)]
+        # The reads keep the usual deadline. A call that misses its own has its connection closed, so on a
+        # busy machine each probe would start on a new and slower one.
+        caller = coordinator.caller()
+        reads = (coordinator.read(caller, range_id, ANY_SCHEMA, [], consistent=True) for range_id in ranges)
+        try:
+            async with asyncio.timeout(READY_TIMEOUT_S):
+                outcomes = await asyncio.gather(*reads, return_exceptions=True)
+        except TimeoutError:
+            return False
+        return not any(isinstance(outcome, BaseException) for outcome in outcomes)
+
+
+def _is_told_to_stop() -> bool:
+    """Uvicorn's flag, found through its handler. One of our own would miss a signal during the imports."""
+    server = getattr(signal.getsignal(signal.SIGTERM), "__self__", None)
+    return bool(getattr(server, "should_exit", False))
+
+
+startup.require_secret_key()
+application = _Api()

@@ -1,0 +1,1 @@
+"""The `web` process: the pages, the REST API and the websocket."""

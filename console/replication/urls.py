@@ -1,9 +1,0 @@
-from django.urls import path
-
-from console.replication import views
-
-app_name = "replication"
-urlpatterns = [
-    path("replication/", views.replication, name="page"),
-    path("inspector/", views.inspector, name="inspector"),
-]

@@ -1,6 +1,0 @@
-from django.urls import path
-
-from console.scrub.views import scrub_list
-
-app_name = "scrub"
-urlpatterns = [path("scrubs/", scrub_list, name="list")]

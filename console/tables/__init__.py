@@ -1,1 +1,0 @@
-"""The table catalog, and the pages and routes over tables and items."""

@@ -1,1 +1,0 @@
-"""What every page shares: middleware, template tags, error pages and the health check."""

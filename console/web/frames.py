@@ -1,8 +1,0 @@
-from django.views.generic import TemplateView
-
-from console.accounts.roles import Role, requires
-
-
-@requires(Role.VIEWER)
-class Frame(TemplateView):
-    """A page that holds no data of its own. Its scripts fill it from the REST API."""

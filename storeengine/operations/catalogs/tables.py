@@ -1,0 +1,47 @@
+"""What the operations need of the table catalog. Its methods raise UnavailableError when it is down."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from storeengine.items.schema import Table, TableDefinition
+from storeengine.operations.catalogs.backups import BackupCatalog
+
+
+class Catalog(Protocol):
+    @property
+    def tables(self) -> list[Table]:
+        """Every table, from a cache that may be old."""
+
+    @property
+    def backups(self) -> BackupCatalog: ...
+
+    async def table(self, name: str, *, fresh: bool = False) -> Table | None:
+        """The table, from a cache that may be old. With `fresh`, from the source if that answers."""
+
+    def known_deleted(self, name: str) -> list[Table]:
+        """What `deleted` last gave for a name, if that is still in the cache."""
+
+    async def deleted(self, name: str = "") -> list[Table]:
+        """The deleted tables whose streams are still kept: those that had a name, or all."""
+
+    async def names(self, after: str | None, limit: int) -> list[str]:
+        """Table names past `after`, in byte order."""
+
+    async def create(self, definition: TableDefinition) -> Table:
+        """Add a table. Raises ResourceInUseError if the name is taken.
+
+        One with global indexes is CREATING until every range knows of them, which this waits briefly for.
+        """
+
+    async def update(self, name: str, change: Callable[[Table], TableDefinition]) -> Table | None:
+        """Replace a table's definition atomically, and return the table as that left it.
+
+        `change` may raise a RequestError. If the layout changes, this waits briefly until every range
+        knows. The engine then fills an index that is "building", and drops what is marked as deleting.
+        """
+
+    async def delete(self, name: str, check: Callable[[Table], None] | None = None) -> Table | None:
+        """Start deleting a table, wait briefly for that to end, and return it as DELETING.
+
+        `check` sees the table in the same atomic step, and may refuse with a RequestError.
+        """

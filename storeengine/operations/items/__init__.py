@@ -1,0 +1,1 @@
+"""The operations on single items, and on batches of them."""

@@ -1,0 +1,1 @@
+"""Capacity: admitting work, counting its units and refusing it."""

@@ -1,0 +1,1 @@
+"""Checking the members of a request, and the names that requests use."""

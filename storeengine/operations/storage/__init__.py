@@ -1,0 +1,1 @@
+"""How items, index entries and stream records are kept in the replicated ranges."""

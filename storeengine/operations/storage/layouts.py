@@ -1,0 +1,30 @@
+"""Telling every range of a table's version, its new indexes, and what of it is deleted."""
+
+from storeengine.items.schema import Stream, Table
+from storeengine.leader.coordinator import all_of
+from storeengine.leader.intents import Intents, intents_of
+from storeengine.leader.schemas import commit_schema
+from storeengine.nodes.records import DELETED_VERSION, SchemaVersion
+from storeengine.operations.storage.rows import schema_of
+
+
+async def commit_layout(intents: Intents, table: Table) -> None:
+    """Return once every range has committed it, or something later. It may be repeated."""
+    coordinator, definition = intents.coordinator, table.definition
+    if table.deleting:
+        # Its streams stay, unless they were on their way out already.
+        serials = {*(index.serial for index in definition.indexes), *definition.deleting_serials}
+        parts = [table.part_id(serial) for serial in sorted(serials)]
+        await commit_schema(coordinator, SchemaVersion(table.id, DELETED_VERSION), dropped=parts)
+    else:
+        fed = [table.storage_id(index) for index in definition.global_indexes]
+        dropped = [table.part_id(serial) for serial in definition.deleting_serials]
+        await commit_schema(coordinator, schema_of(table), fed, dropped)
+        if definition.stream is not None and table.committed_version:
+            # A transaction that was prepared under an older version may hold no record for this stream.
+            await all_of(intents.outwait(one, intents_of(table.id)) for one in coordinator.topology.routes)
+
+
+async def drop_stream(intents: Intents, table: Table, stream: Stream) -> None:
+    """Delete a stream that has outlived its table. It may be repeated."""
+    await commit_schema(intents.coordinator, SchemaVersion(table.part_id(stream.serial), DELETED_VERSION))

@@ -1,0 +1,1 @@
+"""Transactions, whether they come as TransactWriteItems, TransactGetItems or PartiQL."""
