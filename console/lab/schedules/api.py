@@ -11,7 +11,7 @@ from console.common.rest.edits import refuse_stale
 from console.common.rest.forwarding import example
 from console.common.roles import Role, requires
 from console.lab.drills import library
-from console.lab.schedules import deliveries
+from console.lab.schedules import deliveries, webhook
 from console.lab.schedules import serializers as shapes
 from console.lab.schedules.models import Schedule
 from storeengine.errors import ResourceNotFoundError, ValidationError
@@ -66,7 +66,10 @@ class SchedulesEndpoint(Endpoint):
                 library.hold(wanted.validated_data["drill"])
             schedule = self._find(Schedule.objects.select_for_update())
             changes, now = dict(wanted.validated_data), _SCHEDULE(schedule).data
-            refuse_stale(changes.pop("seen", None), changes, {**now, "webhook_url": now["webhook"]})
+            seen, compared = changes.pop("seen", None), dict(changes)
+            if "webhook_url" in changes:
+                compared["webhook_url"] = webhook.version(changes["webhook_url"], schedule.pk)
+            refuse_stale(seen, compared, {**now, "webhook_url": now["webhook_version"]})
             _change(schedule, changes)
         return Response(_SCHEDULE(schedule).data)
 

@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 from django.db import models
 
 from console.lab.drills.models import NAME_LENGTH, Run
-from console.lab.schedules.cron import Cron
+from console.lab.schedules.cron import next_after
 
 URL_LENGTH = 2000
 
@@ -37,7 +37,7 @@ class Schedule(models.Model):
 
     def time_after(self, moment: datetime) -> datetime:
         if self.every_s is None:
-            return Cron(self.cron).next_after(moment, ZoneInfo(self.time_zone))
+            return next_after(self.cron, moment, ZoneInfo(self.time_zone))
         # Counted from the last time that it was due, so that late starts do not add up.
         anchor, period = self.next_at or moment, timedelta(seconds=self.every_s)
         return anchor + ((moment - anchor) // period + 1) * period

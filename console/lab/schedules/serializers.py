@@ -1,4 +1,6 @@
 from datetime import UTC
+from functools import cache
+from zoneinfo import available_timezones
 
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema_field
@@ -9,10 +11,15 @@ from console.common.rest.serializers import Shape, StrictShape
 from console.lab.drills import library
 from console.lab.drills.models import NAME_LENGTH
 from console.lab.schedules import webhook
-from console.lab.schedules.cron import Cron, time_zones
+from console.lab.schedules.cron import next_after
 from console.lab.schedules.models import URL_LENGTH, Firing, Schedule
 from storeengine.errors import ResourceNotFoundError
 from storeengine.items.types import Document
+
+
+@cache
+def time_zones() -> list[str]:
+    return sorted(available_timezones())
 
 
 class TimingSerializer(StrictShape):
@@ -27,7 +34,7 @@ class TimingSerializer(StrictShape):
     def validate_cron(self, expression: str) -> str:
         try:
             if expression:
-                Cron(expression).next_after(timezone.now(), UTC)
+                next_after(expression, timezone.now(), UTC)
         except ValueError as error:
             raise serializers.ValidationError(str(error)) from error
         return expression
@@ -92,11 +99,17 @@ class ScheduleSerializer(Shape):
     enabled = serializers.BooleanField()
     next_at = serializers.DateTimeField(allow_null=True)
     webhook = serializers.SerializerMethodField(help_text="Its scheme and host. The rest may be a secret.")
+    webhook_version = serializers.SerializerMethodField(
+        help_text="It changes with any part of the URL. In `seen`, give it as `webhook_url`."
+    )
     notify = serializers.ChoiceField(Schedule.Notify.values)
     last = serializers.SerializerMethodField()
 
     def get_webhook(self, schedule: Schedule) -> str:
         return webhook.masked(schedule.webhook_url)
+
+    def get_webhook_version(self, schedule: Schedule) -> str:
+        return webhook.version(schedule.webhook_url, schedule.pk)
 
     @extend_schema_field(FiringSerializer(allow_null=True))
     def get_last(self, schedule: Schedule) -> Document | None:

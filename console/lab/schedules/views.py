@@ -4,7 +4,7 @@ from django.views.generic import TemplateView
 
 from console.common.roles import Role, requires
 from console.lab.drills import library
-from console.lab.schedules.cron import time_zones
+from console.lab.schedules.serializers import time_zones
 
 
 @requires(Role.VIEWER)

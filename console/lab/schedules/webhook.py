@@ -12,6 +12,7 @@ from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from django.core.serializers.json import DjangoJSONEncoder
+from django.utils.crypto import salted_hmac
 
 from storeengine.items.types import Document
 
@@ -43,6 +44,12 @@ def masked(url: str) -> str:
     """Enough to recognise it by: no password, path or query."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}/…" if url else ""
+
+
+def version(url: str, schedule_id: int) -> str:
+    """Tells two URLs on one host apart. The digest is keyed, so that nobody can try guesses against it."""
+    digest = salted_hmac(f"webhook of schedule {schedule_id}", url, algorithm="sha256").hexdigest()
+    return f"{masked(url)} (version {digest[:10]})" if url else ""
 
 
 def post(url: str, body: Document, timeout_s: float = TIMEOUT_S) -> Outcome:

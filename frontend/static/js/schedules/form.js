@@ -69,7 +69,7 @@ function timingFields(schedule) {
 export function editSchedule(given) {
   const schedule = { ...BLANK, ...given };
   const drills = [...new Set([...pageData("drills"), ...(schedule.id ? [schedule.drill] : [])])];
-  const edit = new Edit(Object.fromEntries(Object.keys(LABELS).map((name) => [name, schedule[name === "webhook_url" ? "webhook" : name]])), { labels: LABELS });
+  const edit = new Edit(Object.fromEntries(Object.keys(LABELS).map((name) => [name, schedule[name === "webhook_url" ? "webhook_version" : name]])), { labels: LABELS });
   const send = (changes, seen) => rest("PATCH", `schedules/${schedule.id}/`, { ...changes, seen });
   return confirmDialog({
     title: schedule.id ? "Change the schedule" : "New schedule",

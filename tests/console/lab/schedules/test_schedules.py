@@ -163,3 +163,14 @@ def test_a_webhook_is_not_put_off_by_a_clock_that_is_set_back():
     Firing.objects.create(schedule=due_schedule(), due_at=now, attempt_at=now, delivery="pending")
     assert not deliver_next(now - timedelta(seconds=30))
     assert deliver_next(now - HOUR)
+
+
+def test_a_stale_form_does_not_replace_another_webhook_on_the_same_host(call):
+    first, theirs, mine = (f"http://127.0.0.1:9/{secret}" for secret in ("s3cret-1", "s3cret-2", "s3cret-3"))
+    made = call("post", drill="leader-crash", every_s=60, webhook_url=first).json()
+    path, seen = f"{made['id']}/", {"webhook_url": made["webhook_version"]}
+    assert [call("patch", path, webhook_url=theirs, seen=seen).status_code for _ in range(2)] == [200, 200]
+    refused = call("patch", path, webhook_url=mine, seen=seen)
+    assert (refused.status_code, Schedule.objects.get().webhook_url) == (409, theirs)
+    assert "s3cret" not in refused.text + call("get", path).text
+    assert call("patch", path, webhook_url=mine, seen=refused.json()["theirs"]).status_code == 200
