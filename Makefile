@@ -6,20 +6,27 @@ SET_UP = $(or $(PYTHON),$(error Ringside needs Python 3.11 or newer. Install it,
 
 # How many test files run side by side. Each process starts clusters of its own.
 JOBS ?= 2
+# The tests of `make test-more` wait more than they compute, so more of them fit.
+MORE_JOBS ?= 3
+SIDE_BY_SIDE = --dist loadfile --no-loadscope-reorder
 
 # How many seeds of the `random` drill `make soak` runs.
 SEEDS ?= 30
 
-.PHONY: run test test-long soak bench zones surface lint set-up-run set-up-test
+.PHONY: run test test-more test-long soak bench zones surface lint set-up-run set-up-test
 
 run: set-up-run
 	@exec .venv/bin/ringside up $(ARGS)
 
+# Every test is in exactly one of these three. CI runs the first two.
 test: lint
-	.venv/bin/pytest --numprocesses $(JOBS) --dist loadfile --no-loadscope-reorder $(ARGS)
+	.venv/bin/pytest -m "not long and not exhaustive" --numprocesses $(JOBS) $(SIDE_BY_SIDE) $(ARGS)
+
+test-more: set-up-test
+	.venv/bin/pytest -m "long and not exhaustive" --numprocesses $(MORE_JOBS) $(SIDE_BY_SIDE) $(ARGS)
 
 test-long: set-up-test
-	.venv/bin/pytest -m long $(ARGS)
+	.venv/bin/pytest -m "exhaustive" $(ARGS)
 
 soak: set-up-run
 	.venv/bin/python -m benchmarks.soak --seeds $(SEEDS) $(ARGS)

@@ -19,9 +19,8 @@ def victim(start_cluster):
 
 
 @pytest.fixture
-def page(sign_in, victim):
-    victim.wait_healthy()
-    page = sign_in(victim)
+def page(take_turn, sign_in, victim):
+    page = sign_in(take_turn(victim))
     expect(page.locator("#verdict")).to_contain_text("Healthy")
     return page
 

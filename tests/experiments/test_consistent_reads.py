@@ -7,9 +7,9 @@ from tests.support.faults import in_force
 NAME = "consistent-reads"
 
 
-@pytest.fixture(scope="module")
-def own_cluster(start_cluster):
-    return start_cluster("--no-demo")
+@pytest.fixture
+def own_cluster(six_nodes, take_turn):
+    return take_turn(six_nodes)
 
 
 def reads(first, second):

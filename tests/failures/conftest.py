@@ -1,15 +1,12 @@
 import pytest
 
-from tests.support.cluster import ringside
-
 
 @pytest.fixture(scope="module")
-def started(start_cluster):
-    return start_cluster("--no-demo", variables={"RINGSIDE_LOG_RETENTION": "20"})
+def started(six_nodes):
+    """A module that needs another kind of cluster overrides this."""
+    return six_nodes
 
 
 @pytest.fixture
-def cluster(started):
-    started.wait_healthy()
-    yield started
-    ringside("heal", "--data", started.data)
+def cluster(started, take_turn):
+    return take_turn(started)

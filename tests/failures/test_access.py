@@ -11,15 +11,15 @@ from tests.support.accounts import PASSWORD, Browser, person_on
 from tests.support.cluster import one_more, ringside
 from tests.support.waiting import wait_for
 
-pytestmark = [pytest.mark.long, pytest.mark.timeout(1200)]
+pytestmark = [pytest.mark.long, pytest.mark.timeout(600)]
 
 
 @pytest.fixture(scope="module")
-def cluster(start_cluster):
-    return start_cluster("--nodes", 3, "--no-demo")
+def started(three_nodes):
+    return three_nodes
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def second_web(cluster):
     (port,) = free_ports(1)
     url = f"http://127.0.0.1:{port}"

@@ -25,7 +25,7 @@ from tests.support.streams import Consumer, stream_of
 from tests.support.tables import EVERY_TYPE, RestTable
 from tests.support.waiting import wait_for
 
-pytestmark = [pytest.mark.long, pytest.mark.timeout(900)]
+pytestmark = [pytest.mark.long, pytest.mark.timeout(600)]
 
 UNTHROTTLED = {"Key": "ringside:throttling", "Value": "off"}
 LEADERLESS = {"Key": "ringside:mode", "Value": "leaderless"}

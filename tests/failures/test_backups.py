@@ -16,7 +16,7 @@ from tests.support.refusals import refused
 from tests.support.tables import fresh_name, rest_table
 from tests.support.waiting import wait_for
 
-pytestmark = [pytest.mark.long, pytest.mark.timeout(900)]
+pytestmark = [pytest.mark.long, pytest.mark.timeout(600)]
 
 UNTHROTTLED = [{"Key": "ringside:throttling", "Value": "off"}]
 RETRIES = {"total_max_attempts": 8}

@@ -17,7 +17,7 @@ from tests.support.scrubs import scrub
 from tests.support.tables import rest_table
 from tests.support.waiting import wait_for
 
-pytestmark = pytest.mark.timeout(900)
+pytestmark = pytest.mark.timeout(600)
 
 NODES = ("n1", "n2", "n3")
 NAMES = [f"item {number}" for number in range(60)]

@@ -12,8 +12,7 @@ KEY = {"KeySchema": [{"AttributeName": "pk", "KeyType": "HASH"}]}
 ATTRIBUTES = {"AttributeDefinitions": [{"AttributeName": "pk", "AttributeType": "S"}]}
 
 
-def test_endless_backfills_hold_up_no_refill_no_scrub_and_no_expiry(start_cluster):
-    cluster = start_cluster("--no-demo")
+def test_endless_backfills_hold_up_no_refill_no_scrub_and_no_expiry(cluster):
     client = cluster.client()
     names = [f"table{number}" for number in range(6)]
     for name in names:

@@ -12,8 +12,8 @@ pytestmark = pytest.mark.long
 
 
 @pytest.fixture(scope="module")
-def started(start_cluster):
-    return start_cluster("--no-demo", "--nodes", 3)
+def started(three_nodes):
+    return three_nodes
 
 
 def answer(cluster):

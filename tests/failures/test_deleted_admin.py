@@ -3,7 +3,7 @@ import pytest
 from tests.support.accounts import PASSWORD
 from tests.support.cluster import ringside
 
-pytestmark = [pytest.mark.long, pytest.mark.timeout(900)]
+pytestmark = [pytest.mark.long, pytest.mark.timeout(600)]
 
 
 def test_a_deleted_admin_stays_away_and_there_is_a_way_back_in(start_cluster):

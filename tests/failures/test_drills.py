@@ -34,14 +34,16 @@ faults:
 """
 
 
-@pytest.fixture(scope="module")
-def own_items(started):
+@pytest.fixture
+def own_items(cluster):
     """A user's tables, of both kinds, and a check that they are whole."""
-    client, items = started.client(), [{"pk": {"S": str(number)}} for number in range(60)]
+    client, items = cluster.client(), [{"pk": {"S": str(number)}} for number in range(60)]
     tables = {"own": [], "own-leaderless": [{"Key": "ringside:mode", "Value": "leaderless"}]}
     for name, tags in tables.items():
         client.create_table(**table_request(name, pk="S"), **({"Tags": tags} if tags else {}))
-        client.get_waiter("table_exists").wait(TableName=name, WaiterConfig={"Delay": 1})
+        client.get_waiter("table_exists").wait(
+            TableName=name, WaiterConfig={"Delay": 0.1, "MaxAttempts": 600}
+        )
         for item in items:
             client.put_item(TableName=name, Item=item)
     return lambda: all(client.scan(TableName=name, ConsistentRead=True)["Count"] == 60 for name in tables)
@@ -100,7 +102,9 @@ def test_a_run_that_somebody_heals_has_no_verdict_and_ends_though_its_table_is_p
     assert (run["verdict"], run["summary"]) == ("unknown", "The crash of n2 was ended early.")
     client.update_table(TableName=table, DeletionProtectionEnabled=False)
     client.delete_table(TableName=table)
-    client.get_waiter("table_not_exists").wait(TableName=table, WaiterConfig={"Delay": 1})
+    client.get_waiter("table_not_exists").wait(
+        TableName=table, WaiterConfig={"Delay": 0.1, "MaxAttempts": 600}
+    )
     cluster.wait_healthy()
 
 
@@ -141,7 +145,9 @@ def test_watching_does_not_take_a_throttled_call_for_served(cluster):
     )
     client = cluster.client(retries={"total_max_attempts": 1})
     client.create_table(**table_request("throttled", pk="S"))
-    client.get_waiter("table_exists").wait(TableName="throttled", WaiterConfig={"Delay": 1})
+    client.get_waiter("table_exists").wait(
+        TableName="throttled", WaiterConfig={"Delay": 0.1, "MaxAttempts": 600}
+    )
     run = start(cluster, source)
     with ThreadPoolExecutor(1) as thread:
         ending = thread.submit(finished, cluster, run)

@@ -18,8 +18,15 @@ from tests.support.sequences import CLIENTS, Takers, leader_of, sequence
 from tests.support.waiting import wait_for
 
 
-def event_kinds(cluster):
-    return {event["kind"] for event in cluster.rest("GET", "events/")[1]["results"]}
+@pytest.fixture
+def new_events(cluster):
+    """`new_events("kind")` gives that field of each event since the test began, and of no earlier test's."""
+
+    def events():
+        return cluster.rest("GET", "events/")[1]["results"]
+
+    last = max((event["id"] for event in events()), default=0)
+    return lambda field: {event[field] for event in events() if event["id"] > last}
 
 
 @contextmanager
@@ -59,7 +66,7 @@ def test_killed_postmasters_and_a_restart_lose_nothing(cluster):
     counters.check()
 
 
-def test_a_crashed_node_is_replaced_and_gets_its_ranges_back(cluster):
+def test_a_crashed_node_is_replaced_and_gets_its_ranges_back(cluster, new_events):
     wait_for(lambda: busiest_leader(cluster)["leads"] <= 6, 60)
     victim = busiest_leader(cluster)
     with Counters(cluster, "crashed") as counters:
@@ -71,7 +78,7 @@ def test_a_crashed_node_is_replaced_and_gets_its_ranges_back(cluster):
         wait_for(lambda: nodes(cluster)[victim["name"]]["leads"] == victim["leads"], 60)
         counters.wait_until_all_advance()
     counters.check()
-    wait_for(lambda: {"node", "failover", "handover", "fault"} <= event_kinds(cluster))
+    wait_for(lambda: {"node", "failover", "handover", "fault"} <= new_events("kind"))
 
 
 def test_a_drill_from_a_file_crashes_a_leader_and_passes(cluster, tmp_path):
@@ -122,7 +129,7 @@ def test_a_frozen_leader_is_replaced(cluster):
 
 
 @pytest.mark.long
-def test_a_replica_past_the_log_gets_a_snapshot(cluster):
+def test_a_replica_past_the_log_gets_a_snapshot(cluster, new_events):
     counters = Counters(cluster, "refilled", count=1)
     client = cluster.client()
     counters.add(client, 0)
@@ -141,7 +148,7 @@ def test_a_replica_past_the_log_gets_a_snapshot(cluster):
             counters.add(client, 0)
         wait_for(lambda: query(cluster, peer, base)[0][0] > version + 10)
     cluster.wait_healthy()
-    wait_for(lambda: "snapshot" in event_kinds(cluster))
+    wait_for(lambda: "snapshot" in new_events("kind"))
     assert query(cluster, away, holds_it) == query(cluster, peer, holds_it)
     counters.check()
 
@@ -179,13 +186,9 @@ def test_reads_and_writes_go_on_without_the_control_database(cluster):
 
 
 @pytest.mark.long
-def test_a_split_ends_at_its_time(cluster):
+def test_a_split_ends_at_its_time(cluster, new_events):
     assert cluster.rest("POST", "faults/", {"kind": "split", "zone": "b", "seconds": 2})[0] == 201
-    wait_for(
-        lambda: any(
-            "split of zone b ended" in e["message"] for e in cluster.rest("GET", "events/")[1]["results"]
-        )
-    )
+    wait_for(lambda: any("split of zone b ended" in message for message in new_events("message")))
     cluster.wait_healthy()
 
 
@@ -205,7 +208,7 @@ def test_a_deleted_table_leaves_no_rows_even_on_a_node_that_was_away(cluster):
 
 
 @pytest.mark.parametrize(
-    "total", [96, pytest.param(10_000, marks=[pytest.mark.long, pytest.mark.timeout(1200)])]
+    "total", [96, pytest.param(10_000, marks=[pytest.mark.long, pytest.mark.timeout(600)])]
 )
 def test_a_sequence_neither_doubles_nor_skips_across_a_failover(cluster, total):
     keys = [f"k{turn}" for turn in range(total)]

@@ -11,7 +11,7 @@ MOUNT_AND_RUN = 'mount -t tmpfs -o size=900m,mode=700 tmpfs "$SMALL_DISK" && exe
 
 
 @pytest.mark.long
-@pytest.mark.timeout(1500)
+@pytest.mark.timeout(600)
 def test_on_a_small_disk(tmp_path):
     as_myself = [] if os.geteuid() == 0 else ["--map-current-user", "--keep-caps"]
     inside = ["unshare", "--mount", "--propagation=private", *as_myself, "sh", "-c", MOUNT_AND_RUN, "sh"]
@@ -23,5 +23,5 @@ def test_on_a_small_disk(tmp_path):
     except (OSError, subprocess.CalledProcessError):
         pytest.skip("This system gives no mount namespace with a tmpfs in it.")
     scenes = Path(__file__).with_name("on_a_small_disk.py")
-    tests = [sys.executable, "-m", "pytest", "--exitfirst", "--tb=short", "--timeout=600", scenes]
+    tests = [sys.executable, "-m", "pytest", "--exitfirst", "--tb=short", "--timeout=300", scenes]
     assert subprocess.run([*inside, *tests], env=environment).returncode == 0

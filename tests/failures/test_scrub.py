@@ -11,15 +11,15 @@ from tests.support.scrubs import damage, ended, scrub, start_scrub
 from tests.support.tables import rest_table
 from tests.support.waiting import wait_for
 
-pytestmark = [pytest.mark.long, pytest.mark.timeout(900)]
+pytestmark = [pytest.mark.long, pytest.mark.timeout(600)]
 
 KEY = {"pk": {"S": "only"}}
 ROT = "UPDATE stored_row SET value = replace(encode(value, 'escape'), 'sound', 'rusty')::bytea"
 
 
 @pytest.fixture(scope="module")
-def started(start_cluster):
-    return start_cluster("--no-demo", "--nodes", 3)
+def started(three_nodes):
+    return three_nodes
 
 
 def test_under_load_only_real_damage_is_found(cluster):

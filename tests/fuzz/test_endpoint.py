@@ -95,7 +95,7 @@ async def test_a_short_run(fuzzer):
     await check(fuzzer, lambda: fuzzer.statuses.total() < 5 * ROUND_REQUESTS)
 
 
-@pytest.mark.long
+@pytest.mark.exhaustive
 @pytest.mark.timeout(2 * LONG_RUN_S)
 async def test_ten_minutes(fuzzer):
     ends = time.monotonic() + LONG_RUN_S

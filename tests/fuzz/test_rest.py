@@ -60,7 +60,7 @@ def test_previews_and_filtered_lists_take_anything(cluster, tmp_path):
     assert {200, 400} <= {call["status"] for call in outcome.calls}
 
 
-@pytest.mark.long
+@pytest.mark.exhaustive
 @pytest.mark.timeout(3600)
 def test_no_route_answers_500(start_cluster, tmp_path):
     cluster = start_cluster("--no-demo", "--nodes", "3")

@@ -141,7 +141,7 @@ def test_racing_workers_copy_each_item_once(nodes):
     assert seen["resumed"] > 0
 
 
-@pytest.mark.long
+@pytest.mark.exhaustive
 @pytest.mark.timeout(900)
 def test_a_backup_in_a_storm_has_every_earlier_write_and_restores_exactly(nodes):
     seen = check_seeds(BackedUpLedger, range(6), nodes, 3)

@@ -138,7 +138,7 @@ def test_cuts_in_a_storm_are_whole(nodes):
     assert check_seeds(CutLedger, range(1), nodes, 3)["cut"] > 5
 
 
-@pytest.mark.long
+@pytest.mark.exhaustive
 @pytest.mark.timeout(3600)
 @pytest.mark.parametrize(
     ("kind", "node_count", "cases"),

@@ -13,7 +13,7 @@ def test_schedules_with_bad_disks_keep_the_guarantees(nodes):
         assert seen[case] >= 1, case
 
 
-@pytest.mark.long
+@pytest.mark.exhaustive
 @pytest.mark.timeout(3600)
 @pytest.mark.parametrize(("node_count", "seeds"), [(3, range(100, 250)), (5, range(300, 350))])
 def test_many_schedules_with_bad_disks(five_nodes, node_count, seeds):

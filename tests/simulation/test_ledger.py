@@ -29,7 +29,7 @@ def test_a_few_schedules_reach_the_hard_cases(nodes):
         assert seen[case], case
 
 
-@pytest.mark.long
+@pytest.mark.exhaustive
 @pytest.mark.timeout(3600)
 def test_many_schedules(nodes):
     assert check_seeds(Ledger, range(1000, 1300), nodes, 3)["transferred"] > 1000

@@ -26,7 +26,7 @@ def test_schedules_with_moves_keep_the_guarantees(five_nodes):
         assert seen[case] >= 1, case
 
 
-@pytest.mark.long
+@pytest.mark.exhaustive
 @pytest.mark.timeout(3600)
 @pytest.mark.parametrize(("replica_count", "seeds"), [(3, range(100, 500)), (1, range(50)), (2, range(50))])
 def test_many_schedules_with_moves(five_nodes, replica_count, seeds):

@@ -14,7 +14,7 @@ def test_nothing_acknowledged_is_lost_and_what_is_deleted_stays_away(nodes):
         assert seen[case] >= 2, case
 
 
-@pytest.mark.long
+@pytest.mark.exhaustive
 @pytest.mark.timeout(3600)
 @pytest.mark.parametrize(("kind", "node_count"), [(Deliveries, 3), (DeliveriesDuringMoves, 5)])
 def test_many_schedules(five_nodes, kind, node_count):

@@ -36,7 +36,7 @@ def test_schedules_lose_no_write_and_revive_none(five_nodes):
     check_seeds(five_nodes, range(4))
 
 
-@pytest.mark.long
+@pytest.mark.exhaustive
 @pytest.mark.timeout(3600)
 def test_many_schedules(five_nodes):
     check_seeds(five_nodes, range(1000, 1300))

@@ -33,7 +33,7 @@ def test_other_replica_counts(five_nodes, replica_count):
     assert check_seeds(Lists, range(1), five_nodes, replica_count)["add", "ok"] > 20
 
 
-@pytest.mark.long
+@pytest.mark.exhaustive
 @pytest.mark.timeout(3600)
 @pytest.mark.parametrize(("replica_count", "seeds"), [(3, range(1000, 2000)), (5, range(2000, 2300))])
 def test_many_schedules(five_nodes, replica_count, seeds):

@@ -219,7 +219,7 @@ class ScrubbedLedger(Ledger):
         return await super().audit() + [f"false alarm: {alarm}" for alarm in self.alarms]
 
 
-@pytest.mark.long
+@pytest.mark.exhaustive
 @pytest.mark.timeout(900)
 def test_a_storm_raises_no_false_alarm(nodes):
     seen = check_seeds(ScrubbedLedger, range(8), nodes, 3)

@@ -101,6 +101,12 @@ class Cluster:
         self.username, self.password = credentials.username, credentials.password
         return self
 
+    def start_afresh(self):
+        """Start on an empty folder, after `remove`. The old one is kept beside it, for its logs."""
+        self.data.rename(self.data.with_name(f"data-{self.process.pid}"))
+        self.port, self.api_port = free_ports(2)
+        return self.start()
+
     def stop(self, number=signal.SIGTERM):
         """Signal the launcher, if it runs, and return its exit status."""
         self.process.send_signal(number)
@@ -115,6 +121,10 @@ class Cluster:
             self.stop()
         for name in ("control", "nodes"):
             shutil.rmtree(self.data / name, ignore_errors=True)
+
+    @property
+    def is_running(self):
+        return self.process.poll() is None
 
     @property
     def output(self):

@@ -92,7 +92,7 @@ def compare_counters(seeds):
 
 
 @pytest.mark.parametrize("compare", [compare_registers, compare_counters])
-@pytest.mark.parametrize("seeds", [2000, pytest.param(100_000, marks=pytest.mark.long)])
+@pytest.mark.parametrize("seeds", [2000, pytest.param(100_000, marks=pytest.mark.exhaustive)])
 def test_the_checker_agrees_with_brute_force(compare, seeds):
     compare(range(seeds))
 

@@ -69,7 +69,7 @@ def test_printed_names_and_values_are_read_back(name, value):
     assert (comparison.left, comparison.right.value) == (Path(name), value)
 
 
-@pytest.mark.parametrize("rounds", [5_000, pytest.param(1_000_000, marks=pytest.mark.long)])
+@pytest.mark.parametrize("rounds", [5_000, pytest.param(1_000_000, marks=pytest.mark.exhaustive)])
 def test_a_mutated_statement_is_read_or_refused_as_invalid(rounds):
     chance = random.Random(rounds)
     spare = [piece for pieces in PIECES for piece in pieces] + ODD_PIECES

@@ -11,7 +11,7 @@ from tests.support.mutations import mutate
 from tests.support.seeds import ITEM, LEGACY_SEEDS, SEEDS
 
 
-@pytest.mark.parametrize("rounds", [1000, pytest.param(30_000, marks=pytest.mark.long)])
+@pytest.mark.parametrize("rounds", [1000, pytest.param(30_000, marks=pytest.mark.exhaustive)])
 @pytest.mark.parametrize(("operation", "seed"), [*SEEDS.items(), *LEGACY_SEEDS.items()])
 async def test_no_damage_gives_a_500(backend, call, operation, seed, rounds):
     await call("PutItem", TableName="sorted", Item=ITEM)

@@ -51,7 +51,7 @@ SEEDS = {
 }
 
 
-@pytest.mark.parametrize("rounds", [1000, pytest.param(30_000, marks=pytest.mark.long)])
+@pytest.mark.parametrize("rounds", [1000, pytest.param(30_000, marks=pytest.mark.exhaustive)])
 @pytest.mark.parametrize("operation", SEEDS)
 async def test_no_damage_gives_a_500_or_a_definition_that_cannot_be_loaded(backend, call, operation, rounds):
     await call("CreateTable", **FULL)
