@@ -139,6 +139,7 @@ INSTALLED_APPS = [
     "console.lab.drills",
     "console.lab.experiments",
     "console.lab.schedules",
+    "console.lab.verify",
     "console.operate.live",
     "console.operate.monitoring",
     "console.operate.replication",

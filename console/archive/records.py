@@ -12,7 +12,7 @@ from django.db import connection
 from console.access.accounts.enabling import Accounts
 from console.archive.errors import ArchiveError, DamagedError
 from console.archive.parts import Records
-from console.archive.registry import RECORDS, Kind
+from console.archive.registry import FORMER_LABELS, RECORDS, Kind
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.common.roles import role_of
 from console.lab.demo.models import Demo
@@ -48,9 +48,9 @@ def decode(part: Records) -> list[Record]:
         records = msgspec.json.decode(part.json, type=list[Record])
     except msgspec.DecodeError as error:
         raise DamagedError(f"the records of {part.model} cannot be read ({error})") from error
-    if part.model not in RECORDS:
-        raise _from_newer(part.model)
-    if unknown := {name for one in records for name in one.fields} - _field_names(RECORDS[part.model]):
+    for record in records:
+        _upgrade(part.model, record.fields)
+    if unknown := {name for one in records for name in one.fields} - _field_names(_kind_of(part)):
         raise _from_newer(f"{part.model}.{min(unknown)}")
     return records
 
@@ -64,7 +64,7 @@ class Loader:
         self._strangers: set[str] = set()
 
     def load(self, part: Records) -> None:
-        kind = RECORDS[part.model]
+        kind = _kind_of(part)
         for record in decode(part):
             if not self._adapt(kind, record):
                 continue
@@ -121,6 +121,20 @@ class Loader:
             self._strangers.add(present.username)
             note += " The role differs, so that user's tokens and keys in the archive were left out."
         self.notes.append(note)
+
+
+def _kind_of(part: Records) -> Kind:
+    if kind := RECORDS.get(FORMER_LABELS.get(part.model, part.model)):
+        return kind
+    raise _from_newer(part.model)
+
+
+def _upgrade(label: str, fields: dict[str, Any]) -> None:
+    """Does to an older archive's record what the migrations do to a row."""
+    if label == "drills.run" and "aborted_by" in fields:
+        fields["stopped_by"] = fields.pop("aborted_by")
+    if label == "costs.verification" and fields.get("state") == "done":
+        fields["state"] = "finished"
 
 
 def _encoded(kind: Kind) -> Iterator[bytes]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from django.apps import apps
 from django.db.models import Model, Q, QuerySet
 
+from console.lab.runs.models import ENDED
+
 
 @dataclass(frozen=True, slots=True)
 class Kind:
@@ -40,17 +42,19 @@ _RECORDS = [
     Kind("costs.ownprice", merges=True),
     Kind("costs.scalingpolicy"),
     Kind("costs.scalingactivity"),
-    Kind("costs.verification", wanted=Q(state__in=["done", "failed"]), merges=True),
+    Kind("verify.verification", wanted=Q(state__in=ENDED), merges=True),
     Kind("drills.drill", "drill"),
-    Kind("drills.run", "drill run", wanted=Q(state="finished")),
-    Kind("drills.runhistory", wanted=Q(run__state="finished")),
+    Kind("drills.run", "drill run", wanted=Q(state__in=ENDED)),
+    Kind("drills.runhistory", wanted=Q(run__state__in=ENDED)),
     Kind("schedules.schedule", "schedule"),
-    Kind("schedules.firing", wanted=Q(run=None) | Q(run__state="finished")),
-    Kind("experiments.experimentrun", "experiment run", wanted=~Q(ended_at=None)),
+    Kind("schedules.firing", wanted=Q(run=None) | Q(run__state__in=ENDED)),
+    Kind("experiments.experimentrun", "experiment run", wanted=Q(state__in=ENDED)),
     Kind("demo.demo", merges=True),
 ]
 RECORDS = {kind.label: kind for kind in _RECORDS}
 """Each comes after those that it refers to."""
+
+FORMER_LABELS = {"costs.verification": "verify.verification"}
 
 HOLDERS = {"backups.backupentry", "tables.catalogentry", "queues.queueentry"}
 """Archived as heads, with their contents."""

@@ -11,13 +11,10 @@ from console.archive.errors import ArchiveError
 from console.archive.frames import FrameWriter
 from console.archive.inventory import Inventory
 from console.archive.parts import Part, QueueHead, Start, encode
-from console.archive.registry import RECORDS
 from console.archive.release import check_release
 from console.archive.retries import patiently
 from console.data.backups import reading
-from console.designer.costs.models import Verification
-from console.lab.drills.models import Run
-from console.lab.experiments.models import ExperimentRun
+from console.lab.runs.models import unfinished_runs
 from storeengine.items.schema import Table
 from storeengine.queues.moving import stagings_of
 
@@ -77,14 +74,6 @@ def save(target: IO[bytes], on_progress: Callable[[Inventory], None] = lambda _:
 
 
 def _listed() -> _Listed:
-    scratch = _scratch_prefixes()
+    # Unfinished runs are left out, so nobody would delete their tables and queues.
+    scratch = tuple(run.prefix for run in unfinished_runs())
     return _Listed(tables.listed(scratch), queues.heads(scratch))
-
-
-def _scratch_prefixes() -> tuple[str, ...]:
-    """Unfinished runs are left out, so nobody would delete their tables and queues."""
-    return tuple(
-        run.prefix
-        for model in (Run, ExperimentRun, Verification)
-        for run in model.objects.exclude(RECORDS[model._meta.label_lower].wanted)
-    )

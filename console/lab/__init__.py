@@ -1,1 +1,1 @@
-"""Whatever sends traffic of its own at the cluster: drills, experiments and the demo."""
+"""Whatever sends traffic of its own at the cluster: drills, experiments, Verify and the demo."""

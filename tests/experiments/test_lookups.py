@@ -2,13 +2,15 @@ import pytest
 
 from console.lab.experiments import library
 from console.lab.experiments.lab import Lab
+from console.lab.experiments.models import ExperimentRun
+from console.lab.experiments.runner import ExperimentRunner
 from console.lab.workloads.settings import SettingError
 from tests.support.experiments import run_code, run_experiment
 
 
 def computed(**settings):
     experiment = library.find("lookups")
-    return experiment.run(Lab("", "", lambda step: None, lambda: ""), experiment.resolve(settings))
+    return experiment.run(Lab(ExperimentRunner(ExperimentRun())), experiment.resolve(settings))
 
 
 def test_chord_pays_in_hops_ringside_in_state_and_modulo_in_moved_data():

@@ -10,5 +10,5 @@ def make_run(verdict=None, drill="leader-crash", source="seconds: 20\n", **membe
     """A run that is finished if it has a verdict. `members` go into its report."""
     report = blank(drill, "", seed=7, watches=False, seconds=20)
     report |= {"verdict": verdict, "phase": "over" if verdict else "queued", **members}
-    ending = {"state": Run.State.FINISHED, "ended_at": timezone.now()} if verdict else {}
+    ending = {"state": "finished", "ended_at": timezone.now()} if verdict else {}
     return Run.objects.create(drill=drill, source=source, seed=7, report=report, **ending)

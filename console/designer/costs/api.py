@@ -1,5 +1,3 @@
-from uuid import UUID
-
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -10,7 +8,7 @@ from console.common.rest.forwarding import NAME, example
 from console.common.rest.parsers import UploadParser
 from console.common.roles import Role, requires
 from console.data.capacity.serializers import WindowSerializer
-from console.designer.costs import auto_scaling, price_list, replies, serializers, verifications
+from console.designer.costs import auto_scaling, price_list, replies, serializers
 from console.designer.costs.measured import measured_cost
 from console.designer.designs import storage
 from console.designer.model.documents import from_document
@@ -154,26 +152,3 @@ class ScalingEndpoint(Endpoint):
         wanted = self.validated(serializers.ScalingChangeSerializer, self.body)
         auto_scaling.set_policies(_table(name), **wanted)
         return self.retrieve(request, name)
-
-
-@requires(Role.VIEWER, change=Role.OPERATOR)
-class VerificationsEndpoint(Endpoint):
-    serializer_class = replies.VerificationSerializer
-
-    @extend_schema(summary="List a design's latest verifications", parameters=[_DESIGN_ID])
-    def list(self, request: Request, design_id: str) -> Response:
-        runs = verifications.of_design(storage.load(int(design_id)).id)
-        return self.paged(runs, lambda page: [verifications.describe(run) for run in page])
-
-    @extend_schema(
-        summary="Start to check a design's estimate on scratch tables",
-        parameters=[_DESIGN_ID],
-        request=None,
-        responses={202: replies.VerificationSerializer},
-    )
-    def create(self, request: Request, design_id: str) -> Response:
-        return Response(verifications.describe(verifications.start(storage.load(int(design_id)))), status=202)
-
-    @extend_schema(summary="Get a verification", parameters=[OpenApiParameter("run_id", UUID, "path")])
-    def retrieve(self, request: Request, run_id: UUID) -> Response:
-        return Response(verifications.describe(verifications.find(run_id)))

@@ -1,7 +1,4 @@
-import uuid
-
 from django.db import models
-from django.utils import timezone
 
 from console.cluster.catalog.tables.models import CatalogEntry
 from storeengine.capacity.limits import Direction
@@ -63,34 +60,3 @@ class ScalingActivity(models.Model):
 
     def __str__(self) -> str:
         return f"{self.from_units} to {self.to_units} {self.direction} units"
-
-
-class Verification(models.Model):
-    """One run of a design's patterns on scratch tables, whose names start with `prefix`."""
-
-    class State(models.TextChoices):
-        QUEUED = "queued"
-        RUNNING = "running"
-        DONE = "done"
-        FAILED = "failed"
-
-    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    design_id = models.BigIntegerField(
-        db_index=True, help_text="No foreign key: a run must outlive its design to clean up."
-    )
-    # Text, because jsonb rejects U+0000, which a design's names may hold.
-    design = models.TextField(help_text="As it was when the run was asked for.")
-    outcome = models.TextField(default="{}")
-    state = models.CharField(max_length=7, choices=State, default=State.QUEUED)
-    progress = models.FloatField(default=0)
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        ordering = ["-created_at"]
-
-    def __str__(self) -> str:
-        return f"Verification {self.id}"
-
-    @property
-    def prefix(self) -> str:
-        return f"ringside-verify-{self.id.hex[:12]}-"

@@ -65,14 +65,3 @@ class OutcomesSerializer(Shape):
 class ScalingStateSerializer(ScalingSerializer):
     capacities = _rows("What is provisioned now. Empty on demand.")
     activities = _rows("Its latest changes, newest first.")
-
-
-class VerificationSerializer(Shape):
-    id = serializers.UUIDField()
-    state = serializers.CharField(help_text="`queued`, `running`, `done` or `failed`.")
-    progress = serializers.FloatField(help_text="From 0 to 1.")
-    created_at = serializers.DateTimeField()
-    agrees = serializers.BooleanField(allow_null=True, help_text="Whether all rows do. Null until done.")
-    error = serializers.CharField(allow_null=True)
-    patterns = _rows("`estimated` and `measured` units a call, in all and by source, or an `error`.")
-    storage = _rows("`estimated` and `measured` bytes of the items that were stored.")

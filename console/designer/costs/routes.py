@@ -15,11 +15,7 @@ urlpatterns = [
     path("costs/estimate/", api.EstimatesEndpoint.as_view({"post": "price"})),
     path("costs/elasticity/", api.ElasticityEndpoint.as_view({"post": "simulate"})),
     path("costs/curve/", api.CurveEndpoint.as_view({"post": "read"})),
-    path("verifications/<uuid:run_id>/", api.VerificationsEndpoint.as_view({"get": "retrieve"})),
     re_path(f"{_DESIGN}/estimate/$", api.EstimatesEndpoint.as_view({"get": "retrieve"})),
-    re_path(
-        f"{_DESIGN}/verifications/$", api.VerificationsEndpoint.as_view({"get": "list", "post": "create"})
-    ),
     re_path(f"{_TABLE}/cost/$", api.MeasuredCostEndpoint.as_view({"get": "retrieve"})),
     re_path(f"{_TABLE}/scaling/$", api.ScalingEndpoint.as_view({"get": "retrieve", "put": "update"})),
 ]

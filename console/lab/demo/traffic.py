@@ -39,7 +39,7 @@ def run(stopping: Callable[[], bool]) -> None:
 def _wanted() -> tuple[str, tuple[str, str]] | None:
     """The shop's id and the key to sign with, if there should be traffic."""
     # It would stand in for the user's own traffic, and dilute its errors.
-    if Run.objects.filter(report__watches=True).exclude(state=Run.State.FINISHED).exists():
+    if Run.unfinished().filter(report__watches=True).exists():
         return None
     demo = Demo.with_table().filter(filled=True, running=True).first()
     return None if demo is None else (demo.shop_id, own_client.access_key())

@@ -10,10 +10,11 @@ from rest_framework.response import Response
 from console.common.rest.base import Endpoint
 from console.common.roles import Role, requires
 from console.data.tables import directory
-from console.lab.drills import library, runs, serializers, surroundings
+from console.lab.drills import casting, library, runs, serializers
 from console.lab.drills.format import parse
 from console.lab.drills.models import Drill, Run
 from console.lab.drills.script import lay_out
+from console.lab.runs import life
 
 _EXAMPLE = OpenApiExample("A drill", {"source": library.TEMPLATE}, request_only=True)
 
@@ -57,7 +58,7 @@ class DrillsEndpoint(Endpoint):
     @action(detail=False, methods=["post"])
     def check(self, request: Request) -> Response:
         plan = parse(self._source())
-        script = lay_out(plan, surroundings.cast(0), directory.names(), 0)
+        script = lay_out(plan, casting.cast(0), directory.names(), 0)
         facts = {"name": plan.name, "description": plan.description, "seconds": script.seconds}
         return Response(
             facts | {"workloads": [one.name for one in plan.workloads], "faults": len(script.steps)}
@@ -105,17 +106,17 @@ class RunsEndpoint(Endpoint):
 
     @extend_schema(summary="Get a run and its report, live or finished")
     def retrieve(self, request: Request, pk: str) -> Response:
-        return Response(runs.in_full(runs.find(pk)))
+        return Response(runs.in_full(life.find(Run, pk)))
 
     @extend_schema(summary="Delete a finished run")
     def destroy(self, request: Request, pk: str) -> Response:
-        runs.delete(runs.find(pk))
+        runs.delete(life.find(Run, pk))
         return Response(status=204)
 
     @extend_schema(summary="Abort a run", request=None)
     @action(detail=True, methods=["post"])
     def abort(self, request: Request, pk: str) -> Response:
-        """Its faults end within about a second. It is finished once it has checked and cleaned up."""
-        run = runs.find(pk)
-        runs.abort(run, request.user.get_username())
+        """Its faults end at once. It is finished once it has checked and cleaned up."""
+        run = life.find(Run, pk)
+        life.stop(run, request.user.get_username())
         return Response(runs.in_full(run))

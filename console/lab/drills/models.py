@@ -1,9 +1,13 @@
 import gzip
 import json
+import time
 from typing import Any
 
 from django.db import models
-from django.utils import timezone
+
+from console.cluster import events
+from console.cluster.models import Event
+from console.lab.runs.models import BaseRun
 
 NAME_LENGTH = 63
 
@@ -22,37 +26,17 @@ class Drill(models.Model):
         return self.name
 
 
-class Run(models.Model):
-    class State(models.TextChoices):
-        QUEUED = "queued"
-        RUNNING = "running"
-        FINISHED = "finished"
+class Run(BaseRun):
+    kind = "drill"
+    stop_verb = "Aborted"
 
     drill = models.CharField(max_length=NAME_LENGTH, db_index=True)
     source = models.TextField(help_text="The drill as it was when the run was asked for.")
     seed = models.PositiveBigIntegerField()
-    state = models.CharField(max_length=8, choices=State, default=State.QUEUED)
-    report = models.JSONField(help_text="See console.lab.drills.report.")
-    started_by = models.CharField(max_length=150, blank=True)
-    aborted_by = models.CharField(max_length=150, blank=True)
-    created_at = models.DateTimeField(default=timezone.now)
-    seen_at = models.DateTimeField(default=timezone.now, help_text="When its worker last wrote the report.")
-    ended_at = models.DateTimeField(null=True)
-
-    class Meta:
-        ordering = ["-id"]
-        constraints = [
-            models.UniqueConstraint(
-                models.Value(True), name="one_run_at_a_time", condition=~models.Q(state="finished")
-            )
-        ]
+    report = models.JSONField()  # A Report of report.py.
 
     def __str__(self) -> str:
         return f"run {self.pk} of {self.drill}"
-
-    @property
-    def is_over(self) -> bool:
-        return self.state == self.State.FINISHED
 
     @property
     def verdict(self) -> str | None:
@@ -61,13 +45,17 @@ class Run(models.Model):
 
     @property
     def owner(self) -> str:
-        """What its faults are owned by."""
         return f"run:{self.pk}"
 
-    @property
-    def prefix(self) -> str:
-        """How the names of its scratch tables start. The time keeps a user's table from matching."""
-        return f"ringside-drill-{self.pk}-{self.created_at.microsecond:05x}-"
+    def note_ending(self) -> None:
+        report = self.report
+        report["phase"] = "over"
+        if not self.verdict:
+            report.update(verdict="unknown", summary=self.error, objectives=[])
+            for fault in report["faults"]:
+                fault["ended_at"] = min(fault["ended_at"], round(time.time() - report["origin"], 3))
+        level = Event.Level.INFO if self.verdict == "passed" else Event.Level.WARNING
+        events.record("drill", f"The verdict of {self} is {self.verdict}. {report['summary']}", level=level)
 
     def histories(self) -> dict[str, list[dict[str, Any]]]:
         """Each workload's operations. Empty until the run is over, and if its worker died."""

@@ -4,7 +4,7 @@ from rest_framework import serializers
 
 from console.common.rest.edits import Edit
 from console.common.rest.serializers import Shape, StrictShape
-from console.lab.drills.models import NAME_LENGTH, Run
+from console.lab.drills.models import NAME_LENGTH
 from console.lab.drills.plan import MAX_SEED
 from console.lab.drills.report import Phase, Verdict
 
@@ -58,7 +58,7 @@ class RunSerializer(Shape):
     drill = serializers.CharField()
     as_saved = serializers.BooleanField(help_text="Whether it ran what the drill of that name says now.")
     seed = serializers.IntegerField()
-    state = serializers.CharField(help_text=f"One of {', '.join(Run.State.values)}.")
+    state = serializers.CharField(help_text="One of queued, running, finished.")
     phase = serializers.CharField(help_text=f"One of {', '.join(get_args(Phase))}.")
     verdict = serializers.CharField(
         allow_null=True, help_text=f"One of {', '.join(get_args(Verdict))}, once it is finished."

@@ -10,12 +10,13 @@ from console.cluster import faults
 from console.cluster.fault_kinds import describe
 from console.cluster.faults.bodies import FaultError
 from console.cluster.models import Fault
-from console.lab.drills import surroundings
+from console.lab.drills import casting
 from console.lab.drills.models import Run
 from console.lab.drills.plan import Step
 from console.lab.drills.report import FaultOutcome, no_recovery
 from console.lab.drills.roles import Cast
 from console.lab.drills.script import Script
+from console.lab.runs.health import persistently, wait_until_healthy
 from storeengine.items.types import Document
 
 _TURN_PATIENCE_S = 20
@@ -56,10 +57,10 @@ class Timeline:
         for step in self._script.steps:
             if stop.wait(step.at + late_s * self._script.keeps_gaps - self.now()):
                 return
-            if step.every and (ailment := surroundings.wait_until_healthy(_TURN_PATIENCE_S, stop.is_set)):
+            if step.every and (ailment := wait_until_healthy(_TURN_PATIENCE_S, stop.is_set)):
                 self.blows.append(self._refused(step.body, f"The cluster had not recovered. {ailment}"))
                 return
-            self._cast.leads = surroundings.persistently(surroundings.leads)
+            self._cast.leads = persistently(casting.leads)
             if stop.is_set():
                 return
             late_s = max(0, self.now() - step.at)

@@ -11,6 +11,7 @@ from console.common.roles import Role, requires
 from console.lab.drills import library, versions, vocabulary
 from console.lab.drills.models import Run
 from console.lab.drills.reports import comparison, page
+from console.lab.runs.models import ENDED
 from storeengine.errors import ResourceNotFoundError
 
 _RUNS_TO_A_PAGE = 30
@@ -24,7 +25,7 @@ def _briefly(runs: QuerySet[Run]) -> Any:
 
 
 def _unfinished() -> Run | None:
-    return Run.objects.exclude(state=Run.State.FINISHED).only("drill").first()
+    return Run.unfinished().only("drill").first()
 
 
 def _entry(name: str) -> library.Entry:
@@ -77,7 +78,7 @@ def run(request: HttpRequest, pk: str) -> HttpResponse:
 @requires(Role.VIEWER)
 def compare(request: HttpRequest) -> HttpResponse:
     """Run `a` against run `b`. By default the newest run, against the one before it of the same drill."""
-    finished = Run.objects.filter(state=Run.State.FINISHED)
+    finished = Run.objects.filter(state__in=ENDED)
 
     def chosen(name: str) -> Run | None:
         if not (text := request.GET.get(name)):

@@ -10,6 +10,7 @@ from console.common.rest.base import Endpoint
 from console.common.roles import Role, requires
 from console.lab.experiments import library, runs, serializers
 from console.lab.experiments.models import ExperimentRun
+from console.lab.runs import life
 from console.lab.workloads.settings import SettingError
 
 _NAME = OpenApiParameter("name", str, "path", description="Such as `counters`.")
@@ -69,12 +70,12 @@ class ExperimentRunsEndpoint(Endpoint):
 
     @extend_schema(summary="Get a run of an experiment, live or finished")
     def retrieve(self, request: Request, pk: str) -> Response:
-        return Response(runs.in_full(runs.find(pk)))
+        return Response(runs.in_full(life.find(ExperimentRun, pk)))
 
     @extend_schema(summary="Stop a run of an experiment", request=None)
     @action(detail=True, methods=["post"])
     def stop(self, request: Request, pk: str) -> Response:
         """Its faults end at once. Its state is `stopped` once it has cleaned up."""
-        run = runs.find(pk)
-        runs.stop(run, request.user.get_username())
+        run = life.find(ExperimentRun, pk)
+        life.stop(run, request.user.get_username())
         return Response(runs.in_full(run))

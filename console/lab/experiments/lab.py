@@ -1,41 +1,32 @@
 """What a run gives its experiment. Whatever is made through it is removed when the run ends."""
 
-import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from django.conf import settings
 
 from console.access.accounts.own_client import access_key
 from console.cluster import faults
 from console.cluster.models import Fault, Node
+from console.lab.experiments.models import ExperimentRun
 from console.lab.history import History
+from console.lab.runs.runner import Runner
 from console.lab.workloads.client import Client, Endpoint
 from storeengine.items.types import Document
 
-T = TypeVar("T")
-
 _FAULT_S = 60
-_POLL_S = 0.1
-
-
-class ExperimentError(Exception):
-    """Ends a run without a result. Its message is shown to the user."""
 
 
 class Lab:
-    """`stopped` gives a reason to stop, upon which the next step, fault or wait raises."""
+    """Once the run is to stop, the next step, fault or wait raises."""
 
-    def __init__(
-        self, prefix: str, owner: str, announce: Callable[[str], None], stopped: Callable[[], str]
-    ) -> None:
-        self._prefix = prefix
-        self._owner = owner
-        self._announce = announce
-        self._stopped = stopped
+    def __init__(self, runner: Runner[ExperimentRun]) -> None:
+        self.wait_for = runner.wait_for
+        self._stop_if_asked = runner.stop_if_asked
+        self._run = runner.run
         self._tables: list[str] = []
         self._clients: list[Client] = []
 
@@ -55,7 +46,7 @@ class Lab:
     def step(self, text: str) -> None:
         """Tell the user what happens next."""
         self._stop_if_asked()
-        self._announce(text)
+        self._run.step = text
 
     def connect(self, zone: str | None = None, timeout_s: float = 15) -> Client:
         """A client for one thread."""
@@ -65,7 +56,7 @@ class Lab:
 
     def name(self, label: str) -> str:
         """A table or a queue of this name is deleted with the run."""
-        return self._prefix + label
+        return self._run.prefix + label
 
     def table(self, label: str, definition: Document) -> str:
         """Create a table from the members of CreateTable, and return its name once it is active."""
@@ -86,7 +77,7 @@ class Lab:
         self._stop_if_asked()
         members = {"seconds": _FAULT_S} | members
         return faults.start(
-            kind, started_by="An experiment", owner=self._owner, expendable=self._tables, **members
+            kind, started_by="An experiment", owner=self._run.owner, expendable=self._tables, **members
         )
 
     def end_fault(self, fault: Fault) -> None:
@@ -100,19 +91,10 @@ class Lab:
         finally:
             self.end_fault(fault)
 
-    def wait_for(self, look: Callable[[], T | None], what: str, timeout_s: float = 30) -> T:
-        """The first true answer of `look`."""
-        deadline = time.monotonic() + timeout_s
-        while not (found := look()):
-            self._stop_if_asked()
-            if time.monotonic() > deadline:
-                raise ExperimentError(f"Waited {timeout_s:g} s in vain for {what}.")
-            time.sleep(_POLL_S)
-        return found
-
     def close(self) -> None:
         for client in self._clients:
             client.close()
+        self._run.step = "Cleaning up"
 
     def _create(self, client: Client, table: str, definition: Document) -> None:
         named = {"TableName": table}
@@ -122,7 +104,3 @@ class Lab:
                 lambda: client.call("DescribeTable", named)["Table"]["TableStatus"] == "ACTIVE",
                 "a scratch table",
             )
-
-    def _stop_if_asked(self) -> None:
-        if reason := self._stopped():
-            raise ExperimentError(reason)

@@ -1,7 +1,7 @@
 from rest_framework import serializers
 
 from console.common.rest.serializers import Shape, StrictShape
-from console.lab.experiments.models import ExperimentRun
+from console.lab.runs.models import State
 
 
 class ExperimentSettingSerializer(Shape):
@@ -36,7 +36,7 @@ class NewExperimentRunSerializer(StrictShape):
 class ExperimentRunSerializer(Shape):
     id = serializers.IntegerField()
     experiment = serializers.CharField()
-    state = serializers.CharField(help_text=f"One of {', '.join(ExperimentRun.State.values)}.")
+    state = serializers.CharField(help_text=f"One of {', '.join(State.values)}.")
     step = serializers.CharField(help_text="What it is doing now.")
     settings = serializers.DictField()
     prefix = serializers.CharField(help_text="How the names of its scratch tables and queues start.")

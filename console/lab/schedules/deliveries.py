@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.urls import reverse
 
 from console.lab.drills import runs
-from console.lab.drills.models import Run
+from console.lab.runs.models import ENDED
 from console.lab.schedules import webhook
 from console.lab.schedules.models import Firing, Schedule
 from storeengine.items.types import Document
@@ -43,7 +43,7 @@ def _claim(now: datetime) -> Firing | None:
     # No attempt is put off for that long, unless the clock has been set back since.
     is_time = Q(attempt_at__lte=now) | Q(attempt_at__gt=now + 2 * RETRY_AFTER * MAX_ATTEMPTS)
     ready = Firing.objects.filter(
-        Q(run=None) | Q(run__state=Run.State.FINISHED), is_time, delivery=Firing.Delivery.PENDING
+        Q(run=None) | Q(run__state__in=ENDED), is_time, delivery=Firing.Delivery.PENDING
     )
     with transaction.atomic():
         locked = ready.select_related("schedule", "run").select_for_update(skip_locked=True, of=["self"])

@@ -7,7 +7,7 @@ from django.db import transaction
 from console.access.audit import journal
 from console.access.audit.models import Entry, Via
 from console.lab.drills import library, runs
-from console.lab.drills.models import Run
+from console.lab.runs.life import whose_turn
 from console.lab.schedules.models import Firing, Schedule
 from storeengine.errors import RequestError, ResourceInUseError
 
@@ -38,7 +38,7 @@ def _fire(schedule: Schedule, now: datetime) -> None:
     due_at = schedule.next_at or now
     can_wait = now - due_at < PATIENCE
     # Being refused every few seconds would use up the numbers of runs.
-    if can_wait and Run.objects.exclude(state=Run.State.FINISHED).exists():
+    if can_wait and whose_turn():
         return
     firing = Firing(schedule=schedule, due_at=due_at, attempt_at=now)
     try:

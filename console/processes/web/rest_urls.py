@@ -25,6 +25,7 @@ from console.lab.drills import api as drills
 from console.lab.drills.reports import api as reports
 from console.lab.experiments import api as experiments
 from console.lab.schedules.api import SchedulesEndpoint
+from console.lab.verify import api as verify
 from console.operate.rebuilds.api import RebuildsEndpoint
 from console.operate.replication import api as replication
 from console.operate.scrub.api import ScrubsEndpoint
@@ -85,6 +86,7 @@ _version_1 = [
     path("enable/", EnablingEndpoint.as_view({"post": "enable"})),
     *design_files.ROUTES,
     *reports.ROUTES,
+    *verify.ROUTES,
     path("", include("console.designer.costs.routes")),
     *_router.urls,
     re_path(f"^tables/(?P<name>{NAME_PATTERN})/", include(_of_one_table)),

@@ -10,9 +10,9 @@ from rest_framework.request import Request
 
 from console.common.rest.base import Endpoint
 from console.common.roles import Role, requires
-from console.lab.drills import runs
 from console.lab.drills.models import Run
 from console.lab.drills.reports import files, junit
+from console.lab.runs import life
 from storeengine.errors import ResourceInUseError
 
 _View = TypeVar("_View", bound=Callable[..., HttpResponse])
@@ -44,7 +44,7 @@ class DownloadsEndpoint(Endpoint):
         return self._download(files.history, "application/x-ndjson", "jsonl")
 
     def _download(self, write: Callable[[Run], str], media_type: str, extension: str) -> HttpResponse:
-        run = runs.find(int(self.kwargs["id"]))
+        run = life.find(Run, int(self.kwargs["id"]))
         if not run.is_over:
             raise ResourceInUseError(f"Run {run.pk} is not over yet.")
         disposition = content_disposition_header(True, f"{run.drill}-run-{run.pk}.{extension}")

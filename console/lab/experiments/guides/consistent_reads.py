@@ -11,8 +11,9 @@ from random import Random
 
 from console.lab.experiments.experiment import Experiment, Values
 from console.lab.experiments.figures import Cell, Marked, Numbers, Result, Span, Table, Timeline, Tone
-from console.lab.experiments.lab import ExperimentError, Lab
+from console.lab.experiments.lab import Lab
 from console.lab.experiments.timings import NOTHING, READS, Pair, Round, Timing
+from console.lab.runs.runner import RunError
 from console.lab.workloads.base import keyed_by
 from console.lab.workloads.client import CallError
 from console.lab.workloads.settings import Setting
@@ -85,7 +86,7 @@ def _run(lab: Lab, values: Values) -> Result:
         for player in players:
             player.result()
     if not all(one.rounds for one in series):
-        raise ExperimentError("No round of one of the timings was completed. Is the cluster healthy?")
+        raise RunError("No round of one of the timings was completed. Is the cluster healthy?")
     return _result(series, lag_ms)
 
 

@@ -5,9 +5,10 @@ from itertools import islice
 
 from console.lab.experiments.experiment import Experiment, Values
 from console.lab.experiments.figures import Bars, Cell, Figure, Marked, Result, Table
-from console.lab.experiments.lab import ExperimentError, Lab
+from console.lab.experiments.lab import Lab
 from console.lab.experiments.quorums import Calls, Quorums, Subject, Trial, Trials, conclude, try_all
 from console.lab.experiments.versioned import Home, definition, partitions_on
+from console.lab.runs.runner import RunError
 from console.lab.workloads.settings import Setting, SettingError
 
 _USUAL = (Quorums(3, 1, 1), Quorums(3, 2, 2), Quorums(3, 1, 3), Quorums(3, 3, 1))
@@ -22,7 +23,7 @@ def _check(values: Values) -> None:
 
 def _run(lab: Lab, values: Values) -> Result:
     if values["n"] > len(lab.nodes):
-        raise ExperimentError(f"N={values['n']} needs as many nodes, and the cluster has {len(lab.nodes)}.")
+        raise RunError(f"N={values['n']} needs as many nodes, and the cluster has {len(lab.nodes)}.")
     victim = Home(*next(iter(lab.nodes.items())))
     elsewhere = next(zone for zone in lab.zones if zone != victim.zone)
     subjects = _subjects(lab, values, victim)
@@ -61,7 +62,7 @@ def _subjects(lab: Lab, values: Values, victim: Home) -> dict[Quorums, Subject]:
     for one, label in labels.items():
         partitions = list(islice(partitions_on(tables[label], victim), _PARTITIONS))
         if not partitions:
-            raise ExperimentError(f"No key was found that {victim.node} holds under {one}.")
+            raise RunError(f"No key was found that {victim.node} holds under {one}.")
         subjects[one] = Subject(tables[label], partitions)
     return subjects
 

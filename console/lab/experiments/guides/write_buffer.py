@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 
 from console.cluster.faults import FaultError
-from console.lab.drills.surroundings import wait_until_healthy
 from console.lab.experiments.buffers import Shelf, Toll, after_a_crash, conclude, table_for, time_writes
 from console.lab.experiments.experiment import Experiment, Values
 from console.lab.experiments.figures import Bars, Cell, Figure, Marked, Result, Table
-from console.lab.experiments.lab import ExperimentError, Lab
+from console.lab.experiments.lab import Lab
 from console.lab.experiments.quorums import Calls
 from console.lab.experiments.versioned import holdings, key_of, partitions_on
+from console.lab.runs.health import wait_until_healthy
+from console.lab.runs.runner import RunError
 from console.lab.workloads.base import Patience
 from console.lab.workloads.settings import Setting
 
@@ -45,7 +46,7 @@ def _shelves(lab: Lab) -> dict[str, Shelf]:
     shelves = {}
     for name, table in tables.items():
         if (partition := next(partitions_on(table, keeper, copier), None)) is None:
-            raise ExperimentError(f"No key was found that both {keeper.node} and {copier.node} hold.")
+            raise RunError(f"No key was found that both {keeper.node} and {copier.node} hold.")
         shelves[name] = Shelf(table, partition, keeper, copier)
     return shelves
 

@@ -5,9 +5,7 @@ import pytest
 from console.cluster.catalog.tables import entries
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.data.capacity.models import UsageSample
-from console.data.tables import directory
-from console.designer.costs import auto_scaling, verifications
-from console.designer.costs.models import Verification
+from console.designer.costs import auto_scaling
 from storeengine.errors import ValidationError
 from storeengine.items.schema import Index, IndexKeys, KeyAttribute, KeySchema, TableDefinition, Throughput
 
@@ -63,11 +61,3 @@ def test_bad_policies_leave_the_old_ones(table, change):
     with pytest.raises(ValidationError):
         auto_scaling.set_policies(table, 60, [RULES, RULES | change])
     assert auto_scaling.describe(table)["time_scale"] == 5
-
-
-def test_a_verification_that_lost_its_worker_fails_and_is_cleaned_up(table, monkeypatch):
-    run = Verification.objects.create(design_id=1, design="{}", state="running")
-    entries.create(TableDefinition(f"{run.prefix}1", KeySchema(KEY)))
-    monkeypatch.setattr(directory, "delete", lambda name: entries.mark_deleting(name, None))
-    verifications.run_pending(lambda: False)
-    assert (verifications.find(run.id).state, directory.names()) == ("failed", ["scaled"])

@@ -2,9 +2,9 @@
 
 import pytest
 
-from console.common.jobs import heartbeats
-from console.lab.drills import library, runner, runs
+from console.lab.drills import library, runs
 from console.lab.drills.models import Drill, Run
+from console.lab.runs import life
 
 pytestmark = pytest.mark.django_db
 
@@ -63,21 +63,9 @@ def test_one_run_at_a_time_until_it_is_aborted(rest):
     assert [len(rest("get", "runs/", drill=name)[1]["results"]) for name in ("mine", "other")] == [2, 0]
 
 
-@pytest.mark.parametrize("is_heard", [True, False])
-def test_a_run_is_closed_only_if_its_worker_stays_silent(rest, monkeypatch, is_heard):
-    monkeypatch.setattr(heartbeats, "_LOOK_EVERY_S", 0)
-    rest("post", "runs/", source=SOURCE)
-    Run.objects.update(state="running")
-    run = Run.objects.get()
-    if is_heard:
-        Run.objects.update(seen_at=run.seen_at.replace(year=2100))
-    runner.tend(run, lambda: False)
-    assert Run.objects.get().verdict == (None if is_heard else "unknown")
-
-
 def passed_run(rest, path, **body):
     run = Run.objects.get(id=rest("post", path, **body)[1]["id"])
-    runs.finish(run, run.report | {"verdict": "passed"})
+    life.end(run, report=run.report | {"verdict": "passed"})
     return run.id
 
 

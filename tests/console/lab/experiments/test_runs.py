@@ -11,8 +11,9 @@ from console.common.jobs import heartbeats
 from console.lab.drills import runs as drill_runs
 from console.lab.experiments import library, runner, runs
 from console.lab.experiments.figures import Bars, Result
-from console.lab.experiments.lab import ExperimentError
 from console.lab.experiments.models import ExperimentRun
+from console.lab.runs import life
+from console.lab.runs.runner import RunError
 from console.lab.workloads.client import CallError
 
 pytestmark = pytest.mark.django_db
@@ -42,9 +43,9 @@ def carry_out(rest, monkeypatch):
     def run_with(work):
         experiment = replace(library.find("counters"), run=lambda lab, values: work(), is_computed=True)
         monkeypatch.setattr(library, "experiments", lambda: [experiment])
-        run = runs.find(rest("post", START)[1]["id"])
-        runner.tend(run, lambda: False)
-        return rest("get", f"experiment-runs/{run.pk}/")[1]
+        run = rest("post", START)[1]
+        runner.ExperimentRunner.tend()
+        return rest("get", f"experiment-runs/{run['id']}/")[1]
 
     return run_with
 
@@ -112,7 +113,7 @@ def test_a_result_keeps_the_order_of_its_series_and_outlasts_a_late_stop(rest, c
 
 def test_a_run_that_was_stopped_on_its_way_shows_no_result(carry_out):
     def work():
-        runs.stop(ExperimentRun.objects.get(), "admin")
+        life.stop(ExperimentRun.objects.get(), "admin")
         return RESULT
 
     run = carry_out(work)
@@ -122,7 +123,7 @@ def test_a_run_that_was_stopped_on_its_way_shows_no_result(carry_out):
 @pytest.mark.parametrize(
     ("error", "shown"),
     [
-        (ExperimentError("Too few zones."), "Too few zones."),
+        (RunError("Too few zones."), "Too few zones."),
         (FaultError("It has a last copy.", "node"), "It has a last copy."),
         (CallError("Timeout", "timed out"), "failed. Timeout: timed out"),
         (KeyError("secret"), "The worker's log has it."),
@@ -135,18 +136,6 @@ def test_a_failure_ends_the_run_with_its_cause(carry_out, error, shown):
     run = carry_out(work)
     assert run["state"] == "failed"
     assert run["error"].endswith(shown)
-
-
-@pytest.mark.parametrize(("is_heard", "state"), [(True, "running"), (False, "failed")])
-def test_a_run_is_closed_only_if_its_worker_stays_silent(rest, monkeypatch, is_heard, state):
-    monkeypatch.setattr(heartbeats, "_LOOK_EVERY_S", 0)
-    rest("post", START)
-    ExperimentRun.objects.update(state="running")
-    run = ExperimentRun.objects.get()
-    if is_heard:
-        ExperimentRun.objects.update(seen_at=run.seen_at + timedelta(seconds=1))
-    runner.tend(run, lambda: False)
-    assert ExperimentRun.objects.get().state == state
 
 
 def test_a_run_can_be_stopped_while_there_is_no_worker(rest):

@@ -7,9 +7,10 @@ from django.db import connection
 from django.utils import timezone
 
 from console.access.audit.models import Entry
-from console.lab.drills import runs, surroundings
+from console.lab.drills import casting, runs
 from console.lab.drills.models import Run
 from console.lab.drills.roles import Cast
+from console.lab.runs import life
 from console.lab.schedules.deliveries import deliver_next
 from console.lab.schedules.firing import PATIENCE, fire_due
 from console.lab.schedules.models import Firing, Schedule
@@ -24,7 +25,7 @@ HOUR = timedelta(hours=1)
 @pytest.fixture(autouse=True)
 def no_cluster(monkeypatch):
     monkeypatch.setattr(runs, "send", lambda name: True)
-    monkeypatch.setattr(surroundings, "cast", lambda seed: Cast({"n1": "a", "n2": "b", "n3": "c"}, None))
+    monkeypatch.setattr(casting, "cast", lambda seed: Cast({"n1": "a", "n2": "b", "n3": "c"}, None))
 
 
 @pytest.fixture
@@ -45,7 +46,7 @@ def due_schedule(**settings):
 
 def finish(verdict):
     run = Run.objects.first()
-    runs.finish(run, run.report | {"verdict": verdict, "summary": "So it went."})
+    life.end(run, report=run.report | {"verdict": verdict, "summary": "So it went."})
 
 
 def test_a_schedule_is_made_changed_paused_and_deleted_without_showing_its_secret(call, hook):

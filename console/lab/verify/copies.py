@@ -2,35 +2,31 @@
 
 from base64 import b64decode
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
-from time import monotonic, sleep
 from typing import Any
 
 from console.access.accounts.own_client import access_key, connect
 from console.designer.model.design import TableDesign
 from console.designer.model.tables import create_request, definition_of
+from console.lab.runs.runner import Runner
+from console.lab.verify.models import Verification
 from storeengine.errors import UnavailableError, ValidationError
 from storeengine.items.indexes import index_key
 from storeengine.items.schema import THROTTLING_TAG
 from storeengine.items.types import Document, Item
 
 _BATCH_ITEMS = 25
-_PATIENCE_S = 60
-_POLL_S = 0.05
-
-
-class StoppedError(Exception):
-    """The worker is shutting down."""
+_READY_S = 60
 
 
 class Scratch:
-    def __init__(self, prefix: str, should_stop: Callable[[], bool]) -> None:
+    def __init__(self, runner: Runner[Verification]) -> None:
         self._client = connect(access_key(), attempts=4)
-        self._names = (f"{prefix}{number}" for number in count(1))
-        self._should_stop = should_stop
+        self._names = (f"{runner.run.prefix}{number}" for number in count(1))
+        self._runner = runner
 
     @contextmanager
     def copy(self, table: TableDesign) -> Iterator[TableDesign]:
@@ -45,8 +41,8 @@ class Scratch:
         )
         self.call("CreateTable", create_request(copy))
         try:
-            self._wait(
-                lambda: self.describe(copy)["TableStatus"] == "ACTIVE", "A scratch table was not ready"
+            self._runner.wait_for(
+                lambda: self.describe(copy)["TableStatus"] == "ACTIVE", "a scratch table", _READY_S
             )
             yield copy
         finally:
@@ -76,7 +72,7 @@ class Scratch:
             request = {"TableName": table.name, "IndexName": name, "Select": "COUNT"}
             return bool(sum(reply["Count"] for reply in self._replies("Scan", request)) >= wanted[name])
 
-        self._wait(lambda: all(map(has_all, wanted)), "An index had not caught up")
+        self._runner.wait_for(lambda: all(map(has_all, wanted)), "an index to catch up", _READY_S)
 
     def consumed(self, operation: str, request: Document) -> Counter[str | None]:
         """The ConsumedCapacity of one call with all of its pages, by index. None is the table."""
@@ -93,8 +89,7 @@ class Scratch:
         from botocore import xform_name
         from botocore.exceptions import BotoCoreError, ClientError, ParamValidationError
 
-        if self._should_stop():
-            raise StoppedError
+        self._runner.stop_if_asked()
         try:
             reply: Document = getattr(self._client, xform_name(operation))(**_with_bytes(request))
         except ParamValidationError as error:
@@ -116,13 +111,6 @@ class Scratch:
                 request = {**request, "ExclusiveStartKey": reply["LastEvaluatedKey"]}
             else:
                 return
-
-    def _wait(self, is_done: Callable[[], bool], failure: str) -> None:
-        deadline = monotonic() + _PATIENCE_S
-        while not is_done():
-            if monotonic() > deadline:
-                raise UnavailableError(f"{failure} after {_PATIENCE_S} s.")
-            sleep(_POLL_S)
 
 
 def _with_bytes(node: Any, member: str = "") -> Any:

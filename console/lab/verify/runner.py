@@ -1,18 +1,21 @@
 """Runs a design's patterns for real, and sets what they consumed beside what was estimated."""
 
+import json
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import replace
 
-from console.designer.costs.scratch import Scratch
 from console.designer.model.blueprints import Blueprint
 from console.designer.model.design import PAGED_READS, Design, TableDesign
+from console.designer.model.documents import from_document
 from console.designer.model.plans import plan_of
 from console.designer.model.trials import trial
 from console.designer.model.work import Work
 from console.designer.model.workloads import evaluated, work_of, workload_of
 from console.designer.pricing.estimates import steps_of
 from console.designer.pricing.loads import name_of
+from console.lab.runs.runner import Runner
+from console.lab.verify.copies import Scratch
+from console.lab.verify.models import Verification
 from storeengine.errors import ValidationError
 from storeengine.items.types import Document
 
@@ -24,7 +27,18 @@ MAX_READ_ITEMS = 2000
 MAX_READ_BYTES = 8 << 20
 
 
-def verify(design: Design, scratch: Scratch, report: Callable[[float], None]) -> Document:
+class VerifyRunner(Runner[Verification]):
+    model = Verification
+
+    def work(self) -> Document:
+        design = from_document(json.loads(self.run.design))
+        return {"outcome": json.dumps(_verify(design, Scratch(self), self.run))}
+
+    def progress(self) -> Document:
+        return {"progress": self.run.progress}
+
+
+def _verify(design: Design, scratch: Scratch, run: Verification) -> Document:
     workload = workload_of(design)
     works = {work.position: work for work in workload.works}
     parts = len(design.patterns) + len(design.tables)
@@ -38,7 +52,7 @@ def verify(design: Design, scratch: Scratch, report: Callable[[float], None]) ->
         except ValidationError as error:
             row |= {"error": error.message, "agrees": False}
         patterns.append(row)
-        report(len(patterns) / parts)
+        run.progress = len(patterns) / parts
     for table in (table for table in design.tables if table.entities):
         try:
             storage += _store(design, table, scratch)

@@ -1,0 +1,1 @@
+"""Verify: checks a design's estimate against what its patterns consume on scratch tables."""
