@@ -139,7 +139,7 @@ class Rebuild(models.Model):
         ordering = ["-id"]
 
     def __str__(self) -> str:
-        return f"rebuild {self.id}"
+        return f"rebuild {self.id} of {len(self.seeds)} ranges"
 
     @classmethod
     def is_under_way(cls) -> bool:

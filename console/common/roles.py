@@ -1,16 +1,17 @@
-"""The three roles, and how a page or a REST route declares the one it needs."""
+"""The three roles, and how a page or a REST route declares the one it needs and its audit actions."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from django.contrib.auth.models import AnonymousUser, User
 from django.core.exceptions import PermissionDenied
-from django.db.models import TextChoices
+from django.db.models import Model, TextChoices
 from django.http import HttpRequest
 
 _View = TypeVar("_View")
 _READS = ("GET", "HEAD", "OPTIONS")
+_USUAL_VERBS = {"update": "change", "partial_update": "change", "destroy": "delete"}
 
 
 class Role(TextChoices):
@@ -63,12 +64,46 @@ def requires(read: Role, /, *, change: Role = Role.ADMIN, **actions: Role) -> Ca
     return declare
 
 
+@dataclass(frozen=True, slots=True)
+class Auditing:
+    area: str
+    model: type[Model] | None
+    id_field: str
+    verbs: Mapping[str, str | None]
+
+    def action_of(self, handler: str) -> str | None:
+        verb = self.verbs.get(handler, _USUAL_VERBS.get(handler, handler))
+        return verb if verb is None or "." in verb else f"{self.area}.{verb}"
+
+
+def audited(
+    area: str, model: type[Model] | None = None, id_field: str = "pk", /, **verbs: str | None
+) -> Callable[[_View], _View]:
+    """Declare that a view's changes are recorded as `area.verb`, where the verb is the handler's name.
+
+    A keyword gives a handler another verb, a whole action, or None if it changes nothing worth a record.
+    If the view's targets are ids, name their `model`, so that an entry says what the row was.
+    """
+
+    def declare(view: _View) -> _View:
+        view.auditing = Auditing(area, model, id_field, verbs)  # type: ignore[attr-defined]
+        return view
+
+    return declare
+
+
 def requirement_of(view: Any) -> Requirement | None:
+    return cast("Requirement | None", _declared(view, "requirement"))
+
+
+def auditing_of(view: Any) -> Auditing | None:
+    return cast("Auditing | None", _declared(view, "auditing"))
+
+
+def _declared(view: Any, name: str) -> object:
     """What a routed view, or its class, declares. A subclass does other things, so it inherits nothing."""
-    for holder in (view, getattr(view, "view_class", None), getattr(view, "cls", None)):
-        if declared := getattr(holder, "__dict__", {}).get("requirement"):
-            return declared  # type: ignore[no-any-return]
-    return None
+    holder = getattr(view, "view_class", None) or getattr(view, "cls", view)
+    return vars(view).get(name) or vars(holder).get(name)
 
 
 def role_needed(view: Any, method: str | None, action: str | None = None) -> Role:

@@ -10,10 +10,11 @@ from rest_framework.response import Response
 from console.access.accounts import attempts, tokens, users
 from console.access.accounts import serializers as shapes
 from console.access.accounts.authentication import PageAuthentication
-from console.common.rest.base import Endpoint
+from console.access.accounts.models import Token
+from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import example
 from console.common.rest.serializers import Shape
-from console.common.roles import Role, requires
+from console.common.roles import Role, audited, requires
 from storeengine.items.types import Document
 
 _USER = shapes.UserSerializer
@@ -38,7 +39,9 @@ def _stay_signed_in(request: Request, changed: User) -> None:
         update_session_auth_hash(request, changed)
 
 
+@route("users")
 @requires(Role.ADMIN)
+@audited("user")
 class UsersEndpoint(Endpoint):
     serializer_class = _USER
     lookup_field = "username"
@@ -83,7 +86,10 @@ class UsersEndpoint(Endpoint):
         return Response(status=204)
 
 
+@route("me/", get="retrieve")
+@route("me/password/", post="change_password")
 @requires(Role.VIEWER, change=Role.VIEWER)
+@audited("user")
 class MeEndpoint(Endpoint):
     @extend_schema(summary="See who you are", tags=["users"], responses=_USER)
     def retrieve(self, request: Request) -> Response:
@@ -109,7 +115,9 @@ class MeEndpoint(Endpoint):
         return Response(status=204)
 
 
+@route("tokens")
 @requires(Role.VIEWER, change=Role.VIEWER)
+@audited("token", Token, destroy="revoke")
 class TokensEndpoint(Endpoint):
     serializer_class = shapes.TokenSerializer
     lookup_field = "id"

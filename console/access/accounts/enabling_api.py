@@ -6,10 +6,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from console.access.accounts.enabling import enable
-from console.common.rest.base import Endpoint
+from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import example
 from console.common.rest.serializers import StrictShape, WholeNumber
-from console.common.roles import Role, requires
+from console.common.roles import Role, audited, requires
 
 _MAX_NAMED = 10_000
 
@@ -35,7 +35,9 @@ class EnableSerializer(StrictShape):
     )
 
 
+@route("enable/", post="enable")
 @requires(Role.ADMIN)
+@audited("user")
 class EnablingEndpoint(Endpoint):
     @extend_schema(
         summary="Enable restored users, tokens and AWS keys",

@@ -9,10 +9,10 @@ from rest_framework.response import Response
 
 from console.access.accounts import keys
 from console.access.accounts.models import AccessKey
-from console.common.rest.base import Endpoint
+from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import example
 from console.common.rest.serializers import Shape, StrictShape
-from console.common.roles import Role, requires
+from console.common.roles import Role, audited, requires
 from storeengine.wire.keys import Access
 
 _BAD_NAME = "A table's name has 3 to 255 letters, digits and _ . -, and no wildcard."
@@ -51,7 +51,9 @@ class IssuedAccessKeySerializer(AccessKeySerializer):
     secret_access_key = serializers.CharField(source="secret", help_text="No other reply holds it.")
 
 
+@route("keys")
 @requires(Role.VIEWER, change=Role.VIEWER)
+@audited("key", AccessKey, "access_key_id", destroy="revoke")
 class KeysEndpoint(Endpoint):
     serializer_class = AccessKeySerializer
     lookup_field = "access_key_id"

@@ -26,7 +26,7 @@ class AccessKey(models.Model):
         ordering = ["id"]
 
     def __str__(self) -> str:
-        return self.access_key_id
+        return f"{self.name}, a key of {self.user}"
 
 
 class Token(models.Model):
@@ -42,7 +42,7 @@ class Token(models.Model):
         ordering = ["id"]
 
     def __str__(self) -> str:
-        return f"token {self.pk}"
+        return f"{self.name}, a token of {self.user}"
 
 
 class SignInAttempt(models.Model):

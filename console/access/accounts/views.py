@@ -14,7 +14,7 @@ from django.views.decorators.http import require_safe
 
 from console.access.accounts import attempts, tokens
 from console.access.accounts.enabling import Accounts
-from console.common.roles import Role, requires, role_of
+from console.common.roles import Role, audited, requires, role_of
 
 
 class _SignInForm(AuthenticationForm):
@@ -32,6 +32,7 @@ class _SignInForm(AuthenticationForm):
             raise ValidationError(str(error)) from error
 
 
+@audited("session", post="sign_in")
 class SignInPage(LoginView):
     template_name = "sign_in.html"
     form_class = _SignInForm

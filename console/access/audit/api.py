@@ -5,7 +5,7 @@ from rest_framework.response import Response
 
 from console.access.audit.filters import AuditFilterSerializer, matching
 from console.access.audit.models import Outcome, Via
-from console.common.rest.base import Endpoint
+from console.common.rest.base import Endpoint, route
 from console.common.rest.serializers import Shape
 from console.common.roles import Role, requires
 
@@ -22,6 +22,7 @@ class AuditEntrySerializer(Shape):
     outcome = serializers.ChoiceField(Outcome.values)
 
 
+@route("audit")
 @requires(Role.ADMIN)
 class AuditEndpoint(Endpoint):
     serializer_class = AuditEntrySerializer

@@ -1,5 +1,6 @@
 """Records what AWS clients do to whole tables, backups and queues."""
 
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -45,6 +46,8 @@ def _begun(change: Change) -> Entry:
         details=summarize(request, without=naming),
         outcome=Outcome.UNKNOWN,
     )
+    if isinstance(named, str) and (backup := re.search("table/([^/]+)/backup/", named)):
+        entry.details["about"] = text(f"a backup of {backup[1]}")
     if change.key is not None:
         entry.user = change.key.owner
         entry.details["key"] = change.key.id

@@ -6,6 +6,7 @@ from io import BytesIO
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db import Error as DatabaseError
 from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponseBase, RawPostDataException
 from rest_framework.exceptions import APIException
@@ -16,7 +17,7 @@ from console.access.audit.models import Entry, Outcome, Via
 from console.common.changes import allowed
 from console.common.client_addresses import client_address
 from console.common.rest.parsers import ObjectParser
-from console.common.roles import Role
+from console.common.roles import Role, auditing_of
 from storeengine.errors import RequestError
 from storeengine.wire.needs import needs
 
@@ -91,16 +92,11 @@ def _settled(request: HttpRequest, response: HttpResponseBase) -> Entry | None:
 def _action(request: HttpRequest) -> str | None:
     if request.method not in _CHANGING or request.resolver_match is None:
         return None
-    view, method = _view_and_method(request.resolver_match.func, request.method.lower())
-    if method in actions.UNRECORDED.get(view, ()):
-        return None
-    return actions.OF_VIEWS.get(view, {}).get(method, actions.OTHER)
-
-
-def _view_and_method(view: Any, http_method: str) -> tuple[str, str]:
-    if hasattr(view, "actions"):
-        return view.cls.__name__, view.actions.get(http_method, "")
-    return getattr(view, "view_class", view).__name__, http_method
+    view, method = request.resolver_match.func, request.method.lower()
+    if (auditing := auditing_of(view)) is None:
+        return actions.OTHER
+    handler = getattr(view, "actions", {}).get(method, method)
+    return getattr(request, "audited_as", None) or auditing.action_of(handler)
 
 
 def _outcome(status: int, is_rest: bool) -> Outcome | None:
@@ -172,11 +168,24 @@ def _describe(entry: Entry, request: HttpRequest, body: Mapping[str, Any], reply
         entry.target = text("/".join(map(str, path.values())))
     elif naming := next((name for name in _NAMING if isinstance((reply or body).get(name), str | int)), ""):
         entry.target = text((reply or body)[naming])
+    # What was found before the change stands, as the row may be gone by now.
+    about = entry.details.get("about") or (_about(request, entry.target) if path or naming in reply else None)
     entry.details = summarize(body, without=naming, was_served=entry.outcome == Outcome.DONE)
+    if about:
+        entry.details["about"] = text(about)
     if isinstance(made := reply.get("id"), str | int) and str(made) != entry.target:
         entry.details["id"] = made
     if entry.action == actions.OTHER:
         entry.target = text(request.path)
+
+
+def _about(request: HttpRequest, target: str) -> object:
+    """The row that an id names."""
+    auditing = auditing_of(request.resolver_match.func) if request.resolver_match else None
+    if auditing and auditing.model:
+        with suppress(DatabaseError):
+            return auditing.model._default_manager.filter(**{auditing.id_field: target}).first()
+    return None
 
 
 def _tables_in(body: Mapping[str, Any]) -> str:

@@ -11,8 +11,8 @@ from console.cluster.fault_kinds import KINDS
 from console.cluster.faults import outages, shapes
 from console.cluster.faults.bodies import validate
 from console.cluster.models import Fault
-from console.common.rest.base import Endpoint
-from console.common.roles import Role, requires
+from console.common.rest.base import Endpoint, route
+from console.common.roles import Role, audited, requires
 
 _EXAMPLES = [
     OpenApiExample(KINDS[str(body["kind"])].label, {**body, "seconds": 30}, request_only=True)
@@ -26,7 +26,9 @@ _EXAMPLES = [
 ]
 
 
+@route("faults")
 @requires(Role.VIEWER, change=Role.OPERATOR, preview=Role.VIEWER)
+@audited("fault", Fault, create="start", destroy="end")
 class FaultsEndpoint(Endpoint):
     serializer_class = shapes.FaultSerializer
     queryset = Fault.objects.all()

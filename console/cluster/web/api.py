@@ -8,10 +8,11 @@ from console.cluster.health import surveys
 from console.cluster.metrics.series import series
 from console.cluster.models import Event
 from console.cluster.web import serializers
-from console.common.rest.base import Endpoint
+from console.common.rest.base import Endpoint, route
 from console.common.roles import Role, requires
 
 
+@route("cluster/", get="retrieve")
 @requires(Role.VIEWER)
 class ClusterEndpoint(Endpoint):
     serializer_class = serializers.ClusterSerializer
@@ -21,6 +22,7 @@ class ClusterEndpoint(Endpoint):
         return Response(surveys.survey())
 
 
+@route("events")
 @requires(Role.VIEWER)
 class EventsEndpoint(Endpoint):
     serializer_class = serializers.EventSerializer
@@ -39,6 +41,7 @@ class EventsEndpoint(Endpoint):
         return self.paged(events)
 
 
+@route("metrics/", get="retrieve")
 @requires(Role.VIEWER)
 class MetricsEndpoint(Endpoint):
     serializer_class = serializers.MetricsSerializer

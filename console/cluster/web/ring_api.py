@@ -14,9 +14,9 @@ from console.cluster.nodes import previews, servers
 from console.cluster.nodes.outside import UnusableServerError
 from console.cluster.ring import changes, leadership, progress
 from console.cluster.web import move_shapes, serializers
-from console.common.rest.base import Endpoint
+from console.common.rest.base import Endpoint, route
 from console.common.rest.edits import refuse_stale
-from console.common.roles import Role, requires
+from console.common.roles import Role, audited, requires
 from storeengine.errors import UnavailableError
 from storeengine.items.types import Document
 from storeengine.ring.plans import RingError
@@ -43,7 +43,9 @@ class RingEndpoint(Endpoint):
         return super().handle_exception(exc)
 
 
+@route("nodes")
 @requires(Role.VIEWER, change=Role.ADMIN, handover=Role.OPERATOR, undo_handover=Role.OPERATOR)
+@audited("node", create="add", destroy="remove", handover="hand_over", undo_handover="hand_back")
 class NodesEndpoint(RingEndpoint):
     serializer_class = serializers.NodeSerializer
     queryset = Node.objects.all()
@@ -126,7 +128,9 @@ class NodesEndpoint(RingEndpoint):
         return Response(_described(_find(name)), status=202)
 
 
+@route("ranges")
 @requires(Role.VIEWER, change=Role.OPERATOR)
+@audited("range", handover="hand_over", undo_handover="hand_back")
 class RangesEndpoint(RingEndpoint):
     serializer_class = serializers.RangeSerializer
     queryset = Range.objects.all()
@@ -154,7 +158,9 @@ class RangesEndpoint(RingEndpoint):
         return Response(status=204)
 
 
+@route("moves")
 @requires(Role.VIEWER, change=Role.ADMIN)
+@audited("move", RingChange, destroy="cancel", preview=None)
 class MovesEndpoint(RingEndpoint):
     serializer_class = move_shapes.MoveSerializer
     queryset = RingChange.objects.all()

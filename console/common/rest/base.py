@@ -1,10 +1,13 @@
-from collections.abc import Callable, Sequence
-from typing import Any, cast
+from collections.abc import Callable, Iterator, Sequence
+from importlib import import_module
+from typing import Any, TypeVar, cast
 
 from django.contrib.auth.models import User
+from django.urls import URLPattern, path
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
 from rest_framework.serializers import BaseSerializer
 from rest_framework.viewsets import GenericViewSet
 
@@ -14,6 +17,8 @@ from console.common.pages import large_bodies
 from console.common.rest.parsers import ObjectParser, UploadParser
 from storeengine.items.types import Document
 
+_Class = TypeVar("_Class", bound="type[Endpoint]")
+
 
 class Endpoint(GenericViewSet[Any]):
     """Every REST view is one of these, so who may do what is checked here alone. See `roles.requires`."""
@@ -21,6 +26,7 @@ class Endpoint(GenericViewSet[Any]):
     permission_classes = [IsAuthenticated]
     http_method_names = ["get", "head", "post", "put", "patch", "delete"]
     checks_before_body = True
+    routes: dict[str, dict[str, Any]]
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         """Sender, role and length are checked before any of the body is read."""
@@ -42,8 +48,9 @@ class Endpoint(GenericViewSet[Any]):
         method = request.method if self.action else "GET"
         roles.demand(request._request, roles.role_needed(type(self), method, self.action))
 
-    def demand(self, role: roles.Role) -> None:
-        """For an action that needs a higher role for some requests than for others."""
+    def demand(self, role: roles.Role, audited_as: str | None = None) -> None:
+        """For an action that needs a higher role, or another name in the audit, for some requests."""
+        self.request._request.audited_as = audited_as  # type: ignore[attr-defined]
         roles.demand(self.request._request, role)
         announce(self.request._request)
 
@@ -66,3 +73,28 @@ class Endpoint(GenericViewSet[Any]):
         page = self.paginate_queryset(rows) or []
         results = expand(page) if expand else self.get_serializer(page, many=True).data
         return self.get_paginated_response(results)
+
+
+def route(where: str, /, **handlers: str) -> Callable[[_Class], _Class]:
+    """Serve an endpoint under /api/v1/, with the name of a handler for each HTTP method.
+
+    Without handlers, `where` is a collection, and DRF's router gives it the usual paths.
+    """
+
+    def declare(endpoint: _Class) -> _Class:
+        endpoint.routes = {where: handlers, **vars(endpoint).get("routes", {})}
+        return endpoint
+
+    return declare
+
+
+def routes_in(module: str) -> Iterator[URLPattern]:
+    router = SimpleRouter()
+    for endpoint in vars(import_module(module)).values():
+        if isinstance(endpoint, type) and endpoint.__module__ == module:
+            for where, handlers in vars(endpoint).get("routes", {}).items():
+                if handlers:
+                    yield path(where, cast("type[Endpoint]", endpoint).as_view(handlers))
+                else:
+                    router.register(where, endpoint, where)
+    yield from cast("list[URLPattern]", router.urls)

@@ -6,8 +6,9 @@ from rest_framework.response import Response
 from console.cluster import runtime
 from console.cluster.catalog.backups import entries
 from console.cluster.catalog.backups.models import BackupEntry
+from console.common.rest.base import route
 from console.common.rest.forwarding import ForwardingEndpoint, example
-from console.common.roles import Role, requires
+from console.common.roles import Role, audited, requires
 from console.data.backups import serializers as shapes
 from console.data.backups.presentation import arn_of, present
 from console.data.tables import directory
@@ -19,7 +20,9 @@ from storeengine.operations.requests.backup_names import LABEL_PATTERN, parse_ar
 _ID = OpenApiParameter("id", str, "path", description="The end of the backup's ARN.")
 
 
+@route("backups")
 @requires(Role.VIEWER, change=Role.ADMIN)
+@audited("backup", BackupEntry, "label")
 class BackupsEndpoint(ForwardingEndpoint):
     serializer_class = shapes.BackupSerializer
     lookup_value_regex = LABEL_PATTERN

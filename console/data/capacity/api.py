@@ -3,7 +3,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from console.cluster.catalog.tables import entries
-from console.common.rest.base import Endpoint
+from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import NAME
 from console.common.roles import Role, requires
 from console.data.capacity.serializers import TableMetricsSerializer, WindowSerializer
@@ -11,6 +11,7 @@ from console.data.capacity.series import table_metrics
 from storeengine.errors import ResourceNotFoundError
 
 
+@route("tables/<table:name>/metrics/", get="retrieve")
 @requires(Role.VIEWER)
 class TableMetricsEndpoint(Endpoint):
     serializer_class = TableMetricsSerializer

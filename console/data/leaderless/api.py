@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from console.cluster import runtime
-from console.common.rest.base import Endpoint
+from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import KEY, NAME, example
 from console.common.roles import Role, requires
 from console.data.leaderless import counts, inbox, serializers
@@ -22,6 +22,7 @@ from storeengine.operations.tables.replication import risks_of
 
 
 @extend_schema(tags=["conflicts"])
+@route("conflicts")
 @requires(Role.VIEWER)
 class ConflictsEndpoint(Endpoint):
     serializer_class = serializers.ConflictingKeySerializer
@@ -58,6 +59,7 @@ class ConflictsEndpoint(Endpoint):
         return inbox.leaderless_tables(chosen["table"])
 
 
+@route("tables/<table:name>/siblings/", post="read")
 @requires(Role.VIEWER, change=Role.VIEWER)
 class SiblingsEndpoint(Endpoint):
     @extend_schema(
@@ -74,6 +76,7 @@ class SiblingsEndpoint(Endpoint):
         return Response(inbox.siblings(name, self.body.get("Key")))
 
 
+@route("leaderless/risks/", post="assess")
 @requires(Role.VIEWER, change=Role.VIEWER)
 class RisksEndpoint(Endpoint):
     @extend_schema(

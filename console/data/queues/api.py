@@ -8,11 +8,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from console.cluster import runtime
-from console.common.rest.base import Endpoint
+from console.common.rest.base import Endpoint, route
 from console.common.rest.edits import refuse_stale
 from console.common.rest.forwarding import example
 from console.common.rest.serializers import StrictShape
-from console.common.roles import Role, requires
+from console.common.roles import Role, audited, requires
 from console.data.queues import creating
 from console.data.queues import serializers as shapes
 from console.data.queues.descriptions import describe, describe_message
@@ -23,7 +23,9 @@ _NAME = OpenApiParameter("name", str, "path", description="The queue's name.")
 _SQS_MEMBERS = {"body": "MessageBody", "delay_s": "DelaySeconds", "attributes": "MessageAttributes"}
 
 
+@route("queues")
 @requires(Role.VIEWER, change=Role.ADMIN, send=Role.OPERATOR, purge=Role.OPERATOR, redrive=Role.OPERATOR)
+@audited("queue", send="message.send")
 class QueuesEndpoint(Endpoint):
     serializer_class = shapes.QueueSerializer
     lookup_field = "name"

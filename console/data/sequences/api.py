@@ -5,9 +5,9 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from console.common.rest.base import Endpoint
+from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import example
-from console.common.roles import Role, requires
+from console.common.roles import Role, audited, requires
 from console.data.sequences import sequences
 from console.data.sequences import serializers as shapes
 from console.data.sequences.allotting import Block, Claim
@@ -19,7 +19,9 @@ _NAME = OpenApiParameter("name", str, "path", description="The sequence's name."
 _KEY_HEADER = OpenApiParameter("Idempotency-Key", str, "header", description="In place of idempotency_key.")
 
 
+@route("sequences")
 @requires(Role.VIEWER, change=Role.OPERATOR)
+@audited("sequence", next=None, reserve=None)
 class SequencesEndpoint(Endpoint):
     serializer_class = shapes.SequenceSerializer
     lookup_field = "name"

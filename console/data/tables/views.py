@@ -13,7 +13,7 @@ from django.views.generic import FormView, TemplateView
 
 from console.common.changes import changed_nothing
 from console.common.pages.abilities import may_open
-from console.common.roles import Role, requires
+from console.common.roles import Role, audited, requires
 from console.data.tables import directory, indexes
 from console.data.tables.forms import AddIndexForm, CreateTableForm, DeleteTableForm
 from console.data.tables.presentation import outline, summarize
@@ -57,6 +57,7 @@ class ListPage(TemplateView):
 
 
 @requires(Role.ADMIN)
+@audited("table", post="create")
 class CreatePage(FormView):  # type: ignore[type-arg]
     template_name = "tables/create.html"
     form_class = CreateTableForm
@@ -106,6 +107,7 @@ class OverviewPage(TablePage):
 
 
 @requires(Role.ADMIN)
+@audited("table", post="add_index")
 class AddIndexPage(TablePage):
     template_name = "tables/add_index.html"
 
@@ -126,6 +128,7 @@ class AddIndexPage(TablePage):
 
 
 @requires(Role.VIEWER, change=Role.ADMIN)
+@audited("table", post="change")
 class SettingsPage(TablePage):
     template_name = "tables/settings.html"
 
@@ -166,6 +169,7 @@ class SettingsPage(TablePage):
 
 
 @requires(Role.ADMIN)
+@audited("table", post="delete")
 class DeletePage(TablePage):
     template_name = "tables/delete.html"
 

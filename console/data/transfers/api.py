@@ -6,10 +6,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from console.common.files.errors import FileError, size_in_words
-from console.common.rest.base import Endpoint
+from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import NAME, example
 from console.common.rest.parsers import UploadParser
-from console.common.roles import Role, requires
+from console.common.roles import Role, audited, requires
 from console.data.transfers import downloads, lifecycle
 from console.data.transfers import serializers as shapes
 from console.data.transfers.models import Transfer
@@ -31,7 +31,9 @@ class _PartParser(UploadParser):
         )
 
 
+@route("tables/<table:name>/imports/", post="create")
 @requires(Role.VIEWER, change=Role.OPERATOR)
+@audited("transfer", create="import")
 class ImportsEndpoint(Endpoint):
     parser_classes = [_PartParser]
 
@@ -50,7 +52,9 @@ class ImportsEndpoint(Endpoint):
         return Response(_DETAIL(transfer).data, status=202)
 
 
+@route("tables/<table:name>/exports/", post="create")
 @requires(Role.VIEWER, change=Role.OPERATOR)
+@audited("transfer", create="export")
 class ExportsEndpoint(Endpoint):
     @extend_schema(
         summary="Start exporting a table's items",
@@ -66,7 +70,9 @@ class ExportsEndpoint(Endpoint):
         )
 
 
+@route("transfers")
 @requires(Role.VIEWER, change=Role.OPERATOR)
+@audited("transfer", Transfer, parts=None, check=None)
 class TransfersEndpoint(Endpoint):
     serializer_class = shapes.TransferSerializer
     lookup_field = "id"

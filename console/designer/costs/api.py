@@ -3,10 +3,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from console.cluster.catalog.tables import entries
-from console.common.rest.base import Endpoint
+from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import NAME, example
 from console.common.rest.parsers import UploadParser
-from console.common.roles import Role, requires
+from console.common.roles import Role, audited, requires
 from console.data.capacity.serializers import WindowSerializer
 from console.designer.costs import auto_scaling, price_list, replies, serializers
 from console.designer.costs.measured import measured_cost
@@ -38,7 +38,9 @@ def _table(name: str) -> Table:
     return tables[0]
 
 
+@route("prices/", get="retrieve", put="update")
 @requires(Role.VIEWER, change=Role.ADMIN)
+@audited("price")
 class PricesEndpoint(Endpoint):
     serializer_class = replies.PriceListSerializer
 
@@ -56,6 +58,9 @@ class PricesEndpoint(Endpoint):
         return self.retrieve(request)
 
 
+@route("costs/calculate/", post="calculate")
+@route("costs/estimate/", post="price")
+@route("designs/<number:design_id>/estimate/", get="retrieve")
 @requires(Role.VIEWER, change=Role.VIEWER)
 class EstimatesEndpoint(Endpoint):
     serializer_class = replies.EstimateSerializer
@@ -82,6 +87,7 @@ class EstimatesEndpoint(Endpoint):
         return Response(estimate(storage.load(int(design_id)).design, price_list.current_prices()))
 
 
+@route("costs/elasticity/", post="simulate")
 @requires(Role.VIEWER, change=Role.VIEWER)
 class ElasticityEndpoint(Endpoint):
     @extend_schema(
@@ -107,6 +113,7 @@ class _CurveParser(UploadParser):
     max_file_bytes = curves.MAX_BYTES
 
 
+@route("costs/curve/", post="read")
 @requires(Role.VIEWER, change=Role.VIEWER)
 class CurveEndpoint(Endpoint):
     parser_classes = [_CurveParser]
@@ -122,6 +129,7 @@ class CurveEndpoint(Endpoint):
         return Response({"rates": curves.read_curve(data, curves.CurveOptions(**options))})
 
 
+@route("tables/<table:name>/cost/", get="retrieve")
 @requires(Role.VIEWER)
 class MeasuredCostEndpoint(Endpoint):
     serializer_class = replies.MeasuredCostSerializer
@@ -134,7 +142,9 @@ class MeasuredCostEndpoint(Endpoint):
         return Response(measured_cost(_table(name), window_s, price_list.current_prices()))
 
 
+@route("tables/<table:name>/scaling/", get="retrieve", put="update")
 @requires(Role.VIEWER, change=Role.ADMIN)
+@audited("table", update="set_scaling")
 class ScalingEndpoint(Endpoint):
     serializer_class = replies.ScalingStateSerializer
 

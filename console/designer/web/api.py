@@ -9,9 +9,9 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from console.common.rest.base import Endpoint
+from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import example
-from console.common.roles import Role, requires
+from console.common.roles import Role, audited, requires
 from console.designer import examples
 from console.designer.analysis import analyze
 from console.designer.comparison import compare
@@ -33,7 +33,9 @@ _DESIGN = {"name": "Notes", "tables": [{"name": "notes", "partition_key": {"name
 _COPY_SUFFIX = " (copy)"
 
 
+@route("designs")
 @requires(Role.VIEWER, change=Role.OPERATOR, analyze=Role.VIEWER, keys=Role.VIEWER, run_deploy=Role.ADMIN)
+@audited("design", SavedDesign, run_deploy="deploy")
 class DesignsEndpoint(Endpoint):
     serializer_class = serializers.SavedDesignSerializer
     lookup_field = "design_id"

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.http import HttpResponse
-from django.urls import path, re_path
 from django.utils.http import content_disposition_header
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -11,11 +10,12 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from console.common.rest.base import Endpoint
+from console.common.rest.base import Endpoint, route
 from console.common.rest.parsers import UploadParser
 from console.common.rest.serializers import Encoding
-from console.common.roles import Role, requires
+from console.common.roles import Role, audited, requires
 from console.designer.designs import storage
+from console.designer.designs.models import SavedDesign
 from console.designer.formats.reading import MAX_FILE_BYTES, read_design
 from console.designer.formats.writing import FORMATS, offers, write_design
 
@@ -46,7 +46,9 @@ class DesignOfferSerializer(DesignFormatSerializer):
     refusal = serializers.CharField(allow_null=True, help_text="Why there can be no such file.")
 
 
+@route("designs/import/", post="create")
 @requires(Role.VIEWER, change=Role.OPERATOR)
+@audited("design", SavedDesign, create="import")
 class DesignImportEndpoint(Endpoint):
     parser_classes = [_DesignParser]
 
@@ -60,6 +62,8 @@ class DesignImportEndpoint(Endpoint):
         return Response({"id": saved.id, "name": saved.name, "warnings": warnings}, status=201)
 
 
+@route("designs/formats/", get="list")
+@route("designs/<number:pk>/export/<name>/", get="retrieve")
 @requires(Role.VIEWER)
 class DesignExportEndpoint(Endpoint):
     serializer_class = DesignFormatSerializer
@@ -81,6 +85,7 @@ class DesignExportEndpoint(Endpoint):
         return HttpResponse(text, content_type=kind, headers=headers)
 
 
+@route("designs/<number:pk>/export/", get="list")
 @requires(Role.VIEWER)
 class DesignOffersEndpoint(Endpoint):
     serializer_class = DesignOfferSerializer
@@ -89,14 +94,3 @@ class DesignOffersEndpoint(Endpoint):
     def list(self, request: Request, pk: str) -> Response:
         """The formats, each with what it cannot carry of this design."""
         return self.paged(offers(storage.load(pk).design))
-
-
-ROUTES = [
-    path("designs/import/", DesignImportEndpoint.as_view({"post": "create"})),
-    path("designs/formats/", DesignExportEndpoint.as_view({"get": "list"})),
-    re_path(f"^designs/(?P<pk>{storage.ID_PATTERN})/export/$", DesignOffersEndpoint.as_view({"get": "list"})),
-    re_path(
-        f"^designs/(?P<pk>{storage.ID_PATTERN})/export/(?P<name>[^/]+)/$",
-        DesignExportEndpoint.as_view({"get": "retrieve"}),
-    ),
-]

@@ -4,9 +4,9 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from console.common.rest.base import Endpoint
+from console.common.rest.base import Endpoint, route
 from console.common.rest.serializers import StrictShape
-from console.common.roles import Role, requires
+from console.common.roles import Role, audited, requires
 from console.lab.demo import switch
 
 
@@ -16,7 +16,9 @@ class DemoSerializer(StrictShape):
     table = serializers.CharField(read_only=True)
 
 
+@route("demo/", get="retrieve", put="update")
 @requires(Role.VIEWER, change=Role.OPERATOR)
+@audited("demo")
 class DemoEndpoint(Endpoint):
     serializer_class = DemoSerializer
 

@@ -7,8 +7,8 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from console.common.rest.base import Endpoint
-from console.common.roles import Role, requires
+from console.common.rest.base import Endpoint, route
+from console.common.roles import Role, audited, requires
 from console.data.tables import directory
 from console.lab.drills import casting, library, runs, serializers
 from console.lab.drills.format import parse
@@ -19,7 +19,9 @@ from console.lab.runs import life
 _EXAMPLE = OpenApiExample("A drill", {"source": library.TEMPLATE}, request_only=True)
 
 
+@route("drills")
 @requires(Role.VIEWER, change=Role.OPERATOR, check=Role.VIEWER)
+@audited("drill", run="run.start")
 class DrillsEndpoint(Endpoint):
     serializer_class = serializers.DrillSerializer
     queryset = Drill.objects.all()
@@ -80,7 +82,9 @@ class DrillsEndpoint(Endpoint):
         return str(self.validated(serializers.DrillSourceSerializer, self.body)["source"])
 
 
+@route("runs")
 @requires(Role.VIEWER, change=Role.OPERATOR)
+@audited("run", Run, create="start")
 class RunsEndpoint(Endpoint):
     serializer_class = serializers.FullRunSerializer
     queryset = Run.objects.all()

@@ -6,8 +6,8 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from console.common.rest.base import Endpoint
-from console.common.roles import Role, requires
+from console.common.rest.base import Endpoint, route
+from console.common.roles import Role, audited, requires
 from console.lab.experiments import library, runs, serializers
 from console.lab.experiments.models import ExperimentRun
 from console.lab.runs import life
@@ -16,7 +16,9 @@ from console.lab.workloads.settings import SettingError
 _NAME = OpenApiParameter("name", str, "path", description="Such as `counters`.")
 
 
+@route("experiments")
 @requires(Role.VIEWER, change=Role.OPERATOR)
+@audited("experiment", run="start")
 class ExperimentsEndpoint(Endpoint):
     serializer_class = serializers.ExperimentSerializer
     lookup_field = "name"
@@ -62,7 +64,9 @@ class ExperimentsEndpoint(Endpoint):
         return Response(runs.in_full(run), status=201)
 
 
+@route("experiment-runs")
 @requires(Role.VIEWER, change=Role.OPERATOR)
+@audited("experiment", ExperimentRun)
 class ExperimentRunsEndpoint(Endpoint):
     serializer_class = serializers.FullExperimentRunSerializer
     queryset = ExperimentRun.objects.all()

@@ -6,10 +6,10 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from console.common.rest.base import Endpoint
+from console.common.rest.base import Endpoint, route
 from console.common.rest.edits import refuse_stale
 from console.common.rest.forwarding import example
-from console.common.roles import Role, requires
+from console.common.roles import Role, audited, requires
 from console.lab.drills import library
 from console.lab.schedules import deliveries, webhook
 from console.lab.schedules import serializers as shapes
@@ -23,7 +23,9 @@ _SCHEDULE = shapes.ScheduleSerializer
 _PREVIEWED_TIMES = 3
 
 
+@route("schedules")
 @requires(Role.VIEWER, change=Role.OPERATOR, preview=Role.VIEWER, test=Role.ADMIN)
+@audited("schedule", Schedule, test="test_webhook")
 class SchedulesEndpoint(Endpoint):
     serializer_class = _SCHEDULE
     lookup_field = "id"

@@ -43,8 +43,9 @@ def _fire(schedule: Schedule, now: datetime) -> None:
     firing = Firing(schedule=schedule, due_at=due_at, attempt_at=now)
     try:
         with transaction.atomic():
-            firing.run = runs.start(library.find(schedule.drill).source, started_by=str(schedule))
-            entry = Entry(user=str(schedule), via=Via.SCHEDULE, action="run.start", target=schedule.drill)
+            starter = f"schedule {schedule.pk}"
+            firing.run = runs.start(library.find(schedule.drill).source, started_by=starter)
+            entry = Entry(user=starter, via=Via.SCHEDULE, action="run.start", target=schedule.drill)
             entry.details = {"id": firing.run.pk}
             journal.record(entry)
     except RequestError as error:

@@ -33,7 +33,7 @@ class Schedule(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"schedule {self.pk}"
+        return f"{self.drill} at {self.cron}" if self.cron else f"{self.drill} every {self.every_s} s"
 
     def time_after(self, moment: datetime) -> datetime:
         if self.every_s is None:

@@ -1,15 +1,15 @@
 from uuid import UUID
 
-from django.urls import path, re_path
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from console.common.rest.base import Endpoint
+from console.common.rest.base import Endpoint, route
 from console.common.rest.serializers import Shape
-from console.common.roles import Role, requires
+from console.common.roles import Role, audited, requires
 from console.designer.designs import storage
+from console.designer.designs.models import SavedDesign
 from console.lab.runs import life
 from console.lab.verify import runs
 from console.lab.verify.models import Verification
@@ -34,7 +34,10 @@ class VerificationSerializer(Shape):
     )
 
 
+@route("designs/<number:design_id>/verifications/", get="list", post="create")
+@route("verifications/<uuid:run_id>/", get="retrieve")
 @requires(Role.VIEWER, change=Role.OPERATOR)
+@audited("design", SavedDesign, create="verify")
 class VerificationsEndpoint(Endpoint):
     serializer_class = VerificationSerializer
 
@@ -55,12 +58,3 @@ class VerificationsEndpoint(Endpoint):
     @extend_schema(summary="Get a verification", parameters=[OpenApiParameter("run_id", UUID, "path")])
     def retrieve(self, request: Request, run_id: UUID) -> Response:
         return Response(runs.describe(life.find(Verification, run_id)))
-
-
-ROUTES = [
-    path("verifications/<uuid:run_id>/", VerificationsEndpoint.as_view({"get": "retrieve"})),
-    re_path(
-        f"^designs/(?P<design_id>{storage.ID_PATTERN})/verifications/$",
-        VerificationsEndpoint.as_view({"get": "list", "post": "create"}),
-    ),
-]

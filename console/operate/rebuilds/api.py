@@ -10,8 +10,9 @@ from console.cluster.control import presence
 from console.cluster.health import verdict
 from console.cluster.models import Rebuild
 from console.cluster.web.ring_api import RingEndpoint
+from console.common.rest.base import route
 from console.common.rest.serializers import Shape, StrictShape
-from console.common.roles import Role, requires
+from console.common.roles import Role, audited, requires
 from console.operate.rebuilds import planning, starting
 from storeengine.items.types import Document
 
@@ -46,7 +47,9 @@ class RebuildSerializer(RebuildPlanSerializer):
     ended_at = serializers.FloatField(allow_null=True)
 
 
+@route("rebuilds")
 @requires(Role.VIEWER, change=Role.ADMIN)
+@audited("range", Rebuild, create="rebuild", preview=None)
 class RebuildsEndpoint(RingEndpoint):
     serializer_class = RebuildSerializer
     queryset = Rebuild.objects.all()

@@ -6,9 +6,9 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from console.common.rest.base import Endpoint
+from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import KEY, NAME, example
-from console.common.roles import Role, requires
+from console.common.roles import Role, audited, requires
 from console.data.tables import directory
 from console.data.tables.api.tables import TablesEndpoint
 from console.operate.replication import keys, serializers, watching
@@ -16,6 +16,7 @@ from console.operate.replication.traces import trace_request
 from storeengine.items.types import Document
 
 
+@route("flows/", get="retrieve")
 @requires(Role.VIEWER)
 class FlowsEndpoint(Endpoint):
     serializer_class = serializers.FlowsSerializer
@@ -33,6 +34,7 @@ class FlowsEndpoint(Endpoint):
         return Response(watching.survey(table))
 
 
+@route("tables/<table:name>/inspect/", post="inspect")
 @requires(Role.VIEWER, change=Role.VIEWER)
 class InspectionEndpoint(Endpoint):
     @extend_schema(
@@ -50,7 +52,9 @@ class InspectionEndpoint(Endpoint):
         return Response(keys.inspect(name, self.body["Key"]))
 
 
+@route("tables/<table:name>/trace/", post="trace")
 @requires(Role.VIEWER, change=Role.VIEWER)
+@audited("item", trace="trace_write")
 class TraceEndpoint(TablesEndpoint):
     """Runs the item calls themselves, so that a traced request is in no way special."""
 
@@ -72,6 +76,6 @@ class TraceEndpoint(TablesEndpoint):
         chosen = {"operation": super().body.get("operation")}
         operation = self.validated(serializers.TraceRequestSerializer, chosen)["operation"]
         if operation != "get":
-            self.demand(Role.OPERATOR)
+            self.demand(Role.OPERATOR, "item.trace_delete" if operation == "delete" else None)
         serve = partial(getattr(self, f"{operation}_item"), request, name)
         return Response(trace_request(lambda: serve().data))

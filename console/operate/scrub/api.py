@@ -2,15 +2,17 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from console.common.rest.base import Endpoint
-from console.common.roles import Role, requires
+from console.common.rest.base import Endpoint, route
+from console.common.roles import Role, audited, requires
 from console.operate.scrub import starting
 from console.operate.scrub.models import Scrub
 from console.operate.scrub.serializers import ScrubSerializer
 from storeengine.errors import ResourceNotFoundError
 
 
+@route("scrubs")
 @requires(Role.VIEWER, change=Role.OPERATOR)
+@audited("scrub", create="start")
 class ScrubsEndpoint(Endpoint):
     serializer_class = ScrubSerializer
     lookup_field = "id"

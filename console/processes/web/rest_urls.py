@@ -1,95 +1,51 @@
-from django.urls import include, path, re_path
-from rest_framework.routers import SimpleRouter
+"""The modules that hold REST endpoints. Each endpoint gives its own paths, with `@route`."""
 
-from console.access.accounts import api as accounts
-from console.access.accounts.enabling_api import EnablingEndpoint
-from console.access.accounts.keys_api import KeysEndpoint
-from console.access.audit.api import AuditEndpoint
-from console.cluster.faults.api import FaultsEndpoint
-from console.cluster.web import api as cluster
-from console.cluster.web import ring_api
+from django.urls import include, path, re_path, register_converter
+from django.urls.converters import StringConverter
+
 from console.common.pages.frames import Frame
+from console.common.rest.base import routes_in
 from console.common.rest.views import SchemaEndpoint, UnknownEndpoint
-from console.data.backups.api import BackupsEndpoint
-from console.data.capacity.api import TableMetricsEndpoint
-from console.data.leaderless import api as leaderless
-from console.data.queues.api import QueuesEndpoint
-from console.data.sequences.api import SequencesEndpoint
-from console.data.tables.api import indexes, options, statements, streams, tables
 from console.data.tables.directory import NAME_PATTERN
-from console.data.transfers import api as transfers
-from console.designer.web import files_api as design_files
-from console.designer.web.api import DesignsEndpoint
-from console.lab.demo.api import DemoEndpoint
-from console.lab.drills import api as drills
-from console.lab.drills.reports import api as reports
-from console.lab.experiments import api as experiments
-from console.lab.schedules.api import SchedulesEndpoint
-from console.lab.verify import api as verify
-from console.operate.rebuilds.api import RebuildsEndpoint
-from console.operate.replication import api as replication
-from console.operate.scrub.api import ScrubsEndpoint
 
-_router = SimpleRouter()
-_router.register("nodes", ring_api.NodesEndpoint, "node")
-_router.register("moves", ring_api.MovesEndpoint, "move")
-_router.register("ranges", ring_api.RangesEndpoint, "range")
-_router.register("rebuilds", RebuildsEndpoint, "rebuild")
-_router.register("scrubs", ScrubsEndpoint, "scrub")
-_router.register("events", cluster.EventsEndpoint, "event")
-_router.register("faults", FaultsEndpoint, "fault")
-_router.register("tables", tables.TablesEndpoint, "table")
-_router.register("backups", BackupsEndpoint, "backup")
-_router.register("designs", DesignsEndpoint, "design")
-_router.register("conflicts", leaderless.ConflictsEndpoint, "conflict")
-_router.register("statements", statements.StatementsEndpoint, "statement")
-_router.register("transactions", statements.TransactionsEndpoint, "transaction")
-_router.register("drills", drills.DrillsEndpoint, "drill")
-_router.register("runs", drills.RunsEndpoint, "run")
-_router.register("schedules", SchedulesEndpoint, "schedule")
-_router.register("queues", QueuesEndpoint, "queue")
-_router.register("sequences", SequencesEndpoint, "sequence")
-_router.register("experiments", experiments.ExperimentsEndpoint, "experiment")
-_router.register("experiment-runs", experiments.ExperimentRunsEndpoint, "experiment-run")
-_router.register("transfers", transfers.TransfersEndpoint, "transfer")
-_router.register("users", accounts.UsersEndpoint, "user")
-_router.register("tokens", accounts.TokensEndpoint, "token")
-_router.register("keys", KeysEndpoint, "key")
-_router.register("audit", AuditEndpoint, "audit")
+_MODULES = (
+    "console.access.accounts.api",
+    "console.access.accounts.enabling_api",
+    "console.access.accounts.keys_api",
+    "console.access.audit.api",
+    "console.cluster.faults.api",
+    "console.cluster.web.api",
+    "console.cluster.web.ring_api",
+    "console.data.backups.api",
+    "console.data.capacity.api",
+    "console.data.leaderless.api",
+    "console.data.queues.api",
+    "console.data.sequences.api",
+    "console.data.tables.api.indexes",
+    "console.data.tables.api.options",
+    "console.data.tables.api.statements",
+    "console.data.tables.api.streams",
+    "console.data.tables.api.tables",
+    "console.data.transfers.api",
+    "console.designer.costs.api",
+    "console.designer.web.api",
+    "console.designer.web.files_api",
+    "console.lab.demo.api",
+    "console.lab.drills.api",
+    "console.lab.drills.reports.api",
+    "console.lab.experiments.api",
+    "console.lab.schedules.api",
+    "console.lab.verify.api",
+    "console.operate.rebuilds.api",
+    "console.operate.replication.api",
+    "console.operate.scrub.api",
+)
 
-_of_one_table = [
-    path("indexes/", indexes.IndexesEndpoint.as_view({"get": "list", "post": "create"})),
-    re_path(
-        f"^indexes/(?P<index>{NAME_PATTERN})/$",
-        indexes.IndexesEndpoint.as_view({"get": "retrieve", "delete": "destroy"}),
-    ),
-    path("metrics/", TableMetricsEndpoint.as_view({"get": "retrieve"})),
-    path("inspect/", replication.InspectionEndpoint.as_view({"post": "inspect"})),
-    path("trace/", replication.TraceEndpoint.as_view({"post": "trace"})),
-    path("siblings/", leaderless.SiblingsEndpoint.as_view({"post": "read"})),
-    path("ttl/", options.TimeToLiveEndpoint.as_view({"get": "retrieve", "put": "update"})),
-    path("tags/", options.TagsEndpoint.as_view({"get": "list", "post": "create"})),
-    path("tags/<path:key>/", options.TagsEndpoint.as_view({"delete": "destroy"})),
-    path("imports/", transfers.ImportsEndpoint.as_view({"post": "create"})),
-    path("exports/", transfers.ExportsEndpoint.as_view({"post": "create"})),
-    path("stream/", streams.StreamEndpoint.as_view({"post": "read"})),
-]
+for _name, _regex in {"table": NAME_PATTERN, "number": "[0-9]{1,18}"}.items():
+    register_converter(type(_name, (StringConverter,), {"regex": _regex}), _name)
 
 _version_1 = [
-    path("cluster/", cluster.ClusterEndpoint.as_view({"get": "retrieve"}), name="cluster"),
-    path("metrics/", cluster.MetricsEndpoint.as_view({"get": "retrieve"}), name="metrics"),
-    path("flows/", replication.FlowsEndpoint.as_view({"get": "retrieve"}), name="flows"),
-    path("demo/", DemoEndpoint.as_view({"get": "retrieve", "put": "update"}), name="demo"),
-    path("leaderless/risks/", leaderless.RisksEndpoint.as_view({"post": "assess"})),
-    path("me/", accounts.MeEndpoint.as_view({"get": "retrieve"})),
-    path("me/password/", accounts.MeEndpoint.as_view({"post": "change_password"})),
-    path("enable/", EnablingEndpoint.as_view({"post": "enable"})),
-    *design_files.ROUTES,
-    *reports.ROUTES,
-    *verify.ROUTES,
-    path("", include("console.designer.costs.routes")),
-    *_router.urls,
-    re_path(f"^tables/(?P<name>{NAME_PATTERN})/", include(_of_one_table)),
+    *(route for module in _MODULES for route in routes_in(module)),
     path("schema/", SchemaEndpoint.as_view({"get": "retrieve"}), name="schema"),
     re_path("", UnknownEndpoint.as_view({"get": "retrieve"})),
 ]

@@ -4,9 +4,9 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from console.common.rest.base import Endpoint
+from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import NAME, example
-from console.common.roles import Role, requires
+from console.common.roles import Role, audited, requires
 from console.data.tables import indexes
 from console.data.tables.api.table_shapes import IndexSerializer, NewIndexSerializer
 
@@ -20,7 +20,10 @@ _NEW_INDEX = {
 
 
 @extend_schema(tags=["indexes"], parameters=[NAME])
+@route("tables/<table:name>/indexes/", get="list", post="create")
+@route("tables/<table:name>/indexes/<table:index>/", get="retrieve", delete="destroy")
 @requires(Role.VIEWER, change=Role.ADMIN)
+@audited("table", create="add_index", destroy="delete_index")
 class IndexesEndpoint(Endpoint):
     serializer_class = IndexSerializer
 

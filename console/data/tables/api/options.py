@@ -4,9 +4,9 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from console.common.rest.base import Endpoint
+from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import NAME, example
-from console.common.roles import Role, requires
+from console.common.roles import Role, audited, requires
 from console.data.tables import directory
 from console.data.tables.api import table_shapes as shapes
 from storeengine.items.schema import THROTTLING_TAG
@@ -15,7 +15,9 @@ _TAG_KEY = OpenApiParameter("key", str, "path", description="The tag's key.")
 
 
 @extend_schema(tags=["tables"], parameters=[NAME])
+@route("tables/<table:name>/ttl/", get="retrieve", put="update")
 @requires(Role.VIEWER, change=Role.ADMIN)
+@audited("table", update="set_ttl")
 class TimeToLiveEndpoint(Endpoint):
     serializer_class = shapes.TimeToLiveSerializer
 
@@ -34,7 +36,10 @@ class TimeToLiveEndpoint(Endpoint):
 
 
 @extend_schema(tags=["tables"], parameters=[NAME])
+@route("tables/<table:name>/tags/", get="list", post="create")
+@route("tables/<table:name>/tags/<path:key>/", delete="destroy")
 @requires(Role.VIEWER, change=Role.ADMIN)
+@audited("table", create="tag", destroy="untag")
 class TagsEndpoint(Endpoint):
     serializer_class = shapes.TagSerializer
 

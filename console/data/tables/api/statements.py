@@ -9,9 +9,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from console.cluster import runtime
+from console.common.rest.base import route
 from console.common.rest.forwarding import KEY, ForwardingEndpoint, example
 from console.common.rest.serializers import Shape
-from console.common.roles import Role, requires
+from console.common.roles import Role, audited, requires
 from console.data.tables.api import statement_shapes as shapes
 from console.data.tables.api.item_shapes import ZoneOptionSerializer
 from storeengine.expressions.partiql.tokens import is_select
@@ -39,7 +40,9 @@ class _OperationsEndpoint(ForwardingEndpoint):
         return Response(runtime.call(operation, members, zone=options.get("zone")))
 
 
+@route("statements")
 @requires(Role.VIEWER, change=Role.VIEWER)
+@audited("item", execute="partiql", batch="partiql", transaction="partiql")
 class StatementsEndpoint(_OperationsEndpoint):
     def _forward(self, operation: str) -> Response:
         if not _only_selects(self.body):
@@ -72,7 +75,9 @@ class StatementsEndpoint(_OperationsEndpoint):
         return self._forward("ExecuteTransaction")
 
 
+@route("transactions")
 @requires(Role.VIEWER, change=Role.OPERATOR, read=Role.VIEWER)
+@audited("item", write="transact")
 class TransactionsEndpoint(_OperationsEndpoint):
     @_operation(
         "Write several items, or none",

@@ -5,7 +5,7 @@ from rest_framework.fields import BooleanField, CharField, ChoiceField, DictFiel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from console.common.rest.base import Endpoint
+from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import NAME, example
 from console.common.rest.serializers import Shape, StrictShape
 from console.common.roles import Role, requires
@@ -24,6 +24,7 @@ class StreamPageSerializer(Shape):
     more = BooleanField(help_text="Whether further records are known to be waiting.")
 
 
+@route("tables/<table:name>/stream/", post="read")
 @requires(Role.VIEWER, change=Role.VIEWER)
 class StreamEndpoint(Endpoint):
     @extend_schema(

@@ -8,9 +8,10 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from console.common.rest.base import route
 from console.common.rest.forwarding import KEY, NAME, ForwardingEndpoint, example
 from console.common.rest.serializers import Shape
-from console.common.roles import Role, requires
+from console.common.roles import Role, audited, requires
 from console.data.tables import directory
 from console.data.tables.api import item_shapes, table_shapes
 from console.data.tables.items import Items
@@ -44,6 +45,7 @@ def _item_action(
     return lambda method: describe(route(method))
 
 
+@route("tables")
 @requires(
     Role.VIEWER,
     change=Role.ADMIN,
@@ -54,6 +56,7 @@ def _item_action(
     update_item=Role.OPERATOR,
     delete_item=Role.OPERATOR,
 )
+@audited("table", put_item="item.put", update_item="item.update", delete_item="item.delete")
 class TablesEndpoint(ForwardingEndpoint):
     serializer_class = table_shapes.TableSerializer
     lookup_field = "name"

@@ -2,13 +2,12 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from django.http import HttpResponse
-from django.urls import re_path
 from django.utils.http import content_disposition_header
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 
-from console.common.rest.base import Endpoint
+from console.common.rest.base import Endpoint, route
 from console.common.roles import Role, requires
 from console.lab.drills.models import Run
 from console.lab.drills.reports import files, junit
@@ -25,6 +24,10 @@ def _documented(
     return extend_schema(summary=summary, parameters=parameters, responses={(200, media_type): shape})
 
 
+@route("runs/<number:id>/html/", get="html")
+@route("runs/<number:id>/json/", get="json")
+@route("runs/<number:id>/junit/", get="junit")
+@route("runs/<number:id>/history/", get="history")
 @requires(Role.VIEWER)
 class DownloadsEndpoint(Endpoint):
     @_documented("Download a finished run's report as one HTML file, with its history", "text/html")
@@ -51,9 +54,3 @@ class DownloadsEndpoint(Endpoint):
         return HttpResponse(
             write(run), f"{media_type}; charset=utf-8", headers={"Content-Disposition": disposition}
         )
-
-
-ROUTES = [
-    re_path(f"^runs/(?P<id>[0-9]{{1,18}})/{name}/$", DownloadsEndpoint.as_view({"get": name}))
-    for name in ("html", "json", "junit", "history")
-]

@@ -9,9 +9,10 @@ from django.urls import get_resolver
 from django.utils import timezone
 
 from console.access.accounts import tokens, users
+from console.access.accounts.api import UsersEndpoint
 from console.access.audit import actions, journal, tasks
 from console.access.audit.models import Entry
-from console.common.roles import Role, role_needed
+from console.common.roles import Role, auditing_of, role_needed
 from storeengine.wire import changes
 
 PASSWORD = "unguessable words"
@@ -35,21 +36,18 @@ def changing_routes(patterns):
         elif hasattr(view := pattern.callback, "actions"):
             for method, name in view.actions.items():
                 if method not in ("get", "head"):
-                    yield view.cls.__name__, name, role_needed(view, method.upper(), name)
+                    yield view, name, role_needed(view, method.upper(), name)
         elif hasattr(getattr(view, "view_class", None), "post"):
-            yield view.view_class.__name__, "post", role_needed(view, "POST")
+            yield view, "post", role_needed(view, "POST")
 
 
 def test_every_change_has_a_name():
     routes = list(changing_routes(get_resolver().url_patterns))
-    unnamed = [
-        (view, method)
-        for view, method, role in routes
-        if role is not Role.VIEWER
-        and method not in {*actions.OF_VIEWS.get(view, ()), *actions.UNRECORDED.get(view, ())}
-    ]
-    assert unnamed == []
-    assert set(actions.OF_VIEWS) <= {view for view, _, _ in routes}
+    assert [view for view, _, role in routes if role is not Role.VIEWER and not auditing_of(view)] == []
+    # A misspelt keyword would silently rename an action.
+    for view, _, _ in routes:
+        handlers = getattr(view, "cls", None) or view.view_class
+        assert all(hasattr(handlers, name) for name in getattr(auditing_of(view), "verbs", ())), handlers
     assert set(actions.OF_OPERATIONS) == changes.OPERATIONS
 
 
@@ -103,7 +101,7 @@ def test_any_body_makes_a_small_entry(viewer, body):
 
 
 def test_a_view_without_a_name_is_recorded_too(admin_client, monkeypatch):
-    monkeypatch.delitem(actions.OF_VIEWS, "UsersEndpoint")
+    monkeypatch.delattr(UsersEndpoint, "auditing")
     admin_client.patch("/api/v1/users/admin/", {"role": "admin"}, JSON)
     assert recorded() == [("admin", "other.change", "/api/v1/users/admin/", "done")]
 
@@ -175,3 +173,9 @@ def test_a_flood_pushes_out_only_its_own_kind(db, monkeypatch):
         Entry.objects.create(action="fault.start", target=number, outcome="denied")
     tasks.prune_audit()
     assert [target for (target,) in recorded("target")] == ["kept", "2", "2", "3", "3"]
+
+
+def test_the_inspectors_delete_is_not_called_a_write(viewer):
+    for operation in ("put", "delete"):
+        viewer.post("/api/v1/tables/Shop/trace/", {"operation": operation}, JSON)
+    assert recorded("action", "target") == [("item.trace_write", "Shop"), ("item.trace_delete", "Shop")]
