@@ -1,7 +1,7 @@
 """The HTTP connections of the `api` process, as a protocol for Uvicorn.
 
-Uvicorn's own takes a fifth of a PutItem's time, in timers and in what only streaming applications need. This
-one parses with the same library, and sends each response in one write. So the application must give its
+Uvicorn's own spends time on timers and on what only streaming applications need; docs/speed.md says how much.
+This one parses with the same library, and sends each response in one write. So the application must give its
 whole body at once, with its length, and headers that need no checking.
 """
 
@@ -94,8 +94,8 @@ class Protocol(asyncio.Protocol):
         self._idle_timeout_s = config.timeout_keep_alive
         self._server = server_state
         self._loop = asyncio.get_running_loop()
-        self._parser: Any = httptools.HttpRequestParser(self)
-        self._parser.set_dangerous_leniencies(lenient_data_after_close=True)
+        self._parser = self._new_parser()
+        self._plain_head = b""
         self._url = b""
         self._headers: list[tuple[bytes, bytes]] = []
         self._expects_continue = False
@@ -126,20 +126,19 @@ class Protocol(asyncio.Protocol):
             self._end(self._unanswered.pop())
 
     def data_received(self, data: bytes) -> None:
-        if self._parser is None:
-            return
         self._active_at = self._loop.time()
-        self._head_bytes += len(data)
-        try:
-            self._parser.feed_data(data)
-        except httptools.HttpParserUpgrade:
-            # It is answered in HTTP/1.1, but the parser does not go on.
-            self._parser = None
-            self.shutdown()
-        except httptools.HttpParserError:
-            self._refuse(400, b"This is not an HTTP request.")
-        if self._head_bytes > MAX_HEAD_BYTES:
-            self._refuse(431, b"The request's headers are larger than %d bytes." % MAX_HEAD_BYTES)
+        while data and self._parser is not None:
+            self._head_bytes += len(data)
+            try:
+                self._parser.feed_data(data)
+                data = b""
+            except httptools.HttpParserUpgrade as stop:
+                # The parser skips the body of a request that offers an upgrade, so it gets it again without.
+                self._parser, data = self._new_parser(), self._plain_head + data[stop.args[0] :]
+            except httptools.HttpParserError:
+                self._refuse(400, b"This is not an HTTP request.")
+            if self._head_bytes > MAX_HEAD_BYTES:
+                self._refuse(431, b"The request's headers are larger than %d bytes." % MAX_HEAD_BYTES)
 
     def pause_writing(self) -> None:
         self.drained.clear()
@@ -171,6 +170,9 @@ class Protocol(asyncio.Protocol):
 
     def on_headers_complete(self) -> None:
         parser, raw_path, path, query = self._parser, b"/", "/", b""
+        if parser.should_upgrade():
+            self._plain_head = self._without_upgrade()
+            return
         if self._url != b"/":
             url = httptools.parse_url(self._url)
             raw_path, query = url.path or b"/", url.query or b""
@@ -248,6 +250,18 @@ class Protocol(asyncio.Protocol):
         finally:
             if not exchange.is_over:
                 self._refuse(500, b"Internal server error")
+
+    def _new_parser(self) -> Any:
+        parser = httptools.HttpRequestParser(self)
+        parser.set_dangerous_leniencies(lenient_data_after_close=True)
+        return parser
+
+    def _without_upgrade(self) -> bytes:
+        method, version = self._parser.get_method(), self._parser.get_http_version().encode()
+        if method == b"CONNECT":
+            raise ValueError("A tunnel is not a request.")
+        kept = b"".join(b"%b: %b\r\n" % header for header in self._headers if header[0] != b"upgrade")
+        return b"%b %b HTTP/%b\r\n%b\r\n" % (method, self._url, version, kept)
 
     def _write(self, status: int, headers: list[tuple[bytes, bytes]], body: bytes, stays_open: bool) -> None:
         if self.transport.is_closing():

@@ -89,6 +89,18 @@ async def test_a_connection_serves_one_request_after_another(link):
     assert scope[BODY_HAS_ARRIVED]
 
 
+@pytest.mark.parametrize("piece", [1, 50, 10_000])
+async def test_an_offer_to_upgrade_is_passed_over(link, piece):
+    """Java's HttpClient and `curl --http2` send these headers with every plain request."""
+    offer = "Connection: Upgrade, HTTP2-Settings", "Upgrade: h2c", "HTTP2-Settings: AAMAAABkAAQCAAAAAAIAAAAA"
+    sent = post(b"first", "/zones/a", *offer) + post(b"", "/", *offer) + post(b"third", "/", *offer)
+    for start in range(0, len(sent), piece):
+        link.write(sent[start : start + piece])
+        await asyncio.sleep(0)
+    assert [(await link.response()).body for _ in range(3)] == [b"first", b"", b"third"]
+    assert [scope["path"] for scope in link.app.scopes] == ["/zones/a", "/", "/"]
+
+
 async def test_a_request_may_be_cut_at_any_byte(link):
     for byte in post(b"hello", "/some/path"):
         link.write(bytes([byte]))
@@ -163,7 +175,7 @@ async def test_a_head_request_gets_no_body(link):
     [
         (post(b"", "/", "Connection: close"), 200),
         (b"GET / HTTP/1.0\r\n\r\n", 200),
-        (b"GET / HTTP/1.1\r\nConnection: upgrade\r\nUpgrade: websocket\r\n\r\n", 200),
+        (b"CONNECT example.com:443 HTTP/1.1\r\n\r\n", 400),
         (post(b"earlier") + b"nonsense\r\n", 200),
         (b"nonsense\r\n", 400),
         (post(b"", "/", "Transfer-Encoding: chunked"), 400),
