@@ -57,7 +57,7 @@ class Healing:
         if outcome is Salvaged.DONE:
             self._report(Deed("salvage", WHOLE_NODE, node, node))
         # Until probes show what became of it.
-        await asyncio.sleep(HAND_OVER_WITHIN_S if outcome is Salvaged.DONE else AGAIN_AFTER_S)
+        await asyncio.sleep(AGAIN_AFTER_S if outcome is Salvaged.FORBIDDEN else HAND_OVER_WITHIN_S)
 
     async def _mend(self, zone: str, range_id: int) -> None:
         """Take each row from whichever replica has it whole. One that is then sound can refill the others."""

@@ -95,8 +95,11 @@ class MendShelf(SingleCall[RowsReply]):
 class Salvaged(StrEnum):
     MARKED = "marked"
     """The replicas now say what they are about to lose. Another call does the rest."""
+    LATER = "later"
+    """Rows whose large values are lost have been deleted. Their pages can go once no snapshot sees them."""
     DONE = "done"
     FORBIDDEN = "forbidden"
+    """The node's user may not give up pages."""
 
 
 @dataclass(frozen=True)

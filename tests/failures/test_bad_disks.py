@@ -150,6 +150,20 @@ def test_changed_bytes_are_never_served_or_spread(cluster, postgresql_sees_it):
 
 
 @pytest.mark.long
+def test_a_node_that_loses_only_the_pages_of_large_values_is_mended(cluster):
+    large = key("large") | {"word": {"S": "".join(f"sound {secrets.token_hex(30)}" for _ in range(400))}}
+    with rest_table(cluster, pk="S") as table, rest_table(cluster, pk="S", **leaderless()) as loose:
+        table.put(large)
+        loose.put(large)
+        wait_until_alike(cluster, NODES)
+        large_values = [files_of(cluster, "n1", heap)[1] for heap in HEAPS]
+        with stopped(cluster):
+            overwrite(large_values, b"sound", b"rusty")
+        assert table.items() == loose.items() == [large]
+        wait_until_alike(cluster, NODES)
+
+
+@pytest.mark.long
 @pytest.mark.parametrize("postgresql_sees_it", [False, True])
 def test_one_good_copy_mends_two_bad_ones(cluster, postgresql_sees_it):
     with words_table(cluster, "sound") as words, words_table(cluster, "sound", **leaderless()) as loose:

@@ -14,10 +14,12 @@ EXCEPTION WHEN data_corrupted OR index_corrupted THEN
 END $$;
 
 -- Write a table and its indexes anew, without the pages that cannot be read and the rows that needed them.
-CREATE FUNCTION rewrite(relation regclass) RETURNS void LANGUAGE plpgsql
+-- Returns false if it could only delete those rows. CLUSTER copies a deleted row until no snapshot can see it.
+CREATE FUNCTION rewrite(relation regclass) RETURNS boolean LANGUAGE plpgsql
 SET enable_seqscan = on SET client_min_messages = error AS $$
 DECLARE
     place tid;
+    is_done boolean := true;
 BEGIN
     PERFORM set_config('zero_damaged_pages', 'on', true);
     EXECUTE format('REINDEX TABLE %s', relation);
@@ -31,17 +33,23 @@ BEGIN
             END;
         END LOOP;
     END IF;
-    EXECUTE format('CLUSTER %s USING %I', relation, (SELECT relname || '_pkey' FROM pg_class WHERE oid = relation));
+    BEGIN
+        EXECUTE format('CLUSTER %s USING %I', relation, (SELECT relname || '_pkey' FROM pg_class WHERE oid = relation));
+    EXCEPTION WHEN data_corrupted THEN
+        is_done := false;
+    END;
     PERFORM set_config('zero_damaged_pages', 'off', true);
+    RETURN is_done;
 END $$;
 
--- Returns 'marked' if it is to be called again, 'done', or 'forbidden' to a user who may not give up pages.
+-- Returns a value of `Salvaged`, in damage_calls.py.
 CREATE FUNCTION salvage(incarnation uuid) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     range_ids bigint[] := ARRAY(SELECT range_id FROM replica);
     losses integer := 0;
     relation regclass;
     has_totals boolean;
+    is_done boolean := true;
 BEGIN
     PERFORM check_incarnation(incarnation);
     IF NOT has_parameter_privilege('zero_damaged_pages', 'SET') THEN
@@ -65,7 +73,7 @@ BEGIN
     TRUNCATE staged_snapshot, staged_row, staged_log;
     FOREACH relation IN ARRAY '{stored_row, log, table_total, versioned_row, shelf, shelf_leaf, shelf_history}'::regclass[]
     LOOP
-        PERFORM rewrite(relation);
+        is_done := rewrite(relation) AND is_done;
     END LOOP;
     IF NOT has_totals THEN
         PERFORM recount_range(range_id) FROM replica;
@@ -78,8 +86,12 @@ BEGIN
     ON CONFLICT DO NOTHING;
     PERFORM recount_shelf(table_id, range_id)
     FROM (SELECT table_id, range_id FROM versioned_row UNION SELECT table_id, range_id FROM shelf) held;
-    UPDATE replica SET harm = CASE WHEN last_position = 0 THEN harm & bad_versions() ELSE harm & ~bad_page() END;
+    UPDATE replica SET harm = CASE
+        WHEN NOT is_done THEN harm | bad_page()
+        WHEN last_position = 0 THEN harm & bad_versions()
+        ELSE harm & ~bad_page()
+    END;
     UPDATE replica SET harm = harm | bad_versions()
     WHERE range_id IN (SELECT range_id FROM versioned_row WHERE leaf = -1);
-    RETURN 'done';
+    RETURN CASE WHEN is_done THEN 'done' ELSE 'later' END;
 END $$;
