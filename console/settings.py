@@ -1,4 +1,4 @@
-"""Django's settings, all from the environment. docs/settings.md lists the variables."""
+"""Django's settings, all from the environment. docs/reference/settings.md lists the variables."""
 
 import ipaddress
 import logging

@@ -1,1 +1,1 @@
-"""`make bench`: Ringside's speed, beside moto's server and dynalite. docs/speed.md has the method."""
+"""`make bench`: speed beside moto and dynalite. docs/reference/speed.md has the method."""

@@ -1,4 +1,4 @@
-"""The Procfile under honcho on three machines, set up as docs/deployment.md says."""
+"""The Procfile under honcho on three machines, set up as docs/guides/deployment.md says."""
 
 import os
 import secrets

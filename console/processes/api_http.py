@@ -1,6 +1,6 @@
 """The HTTP connections of the `api` process, as a protocol for Uvicorn.
 
-Uvicorn's own spends time on timers and on what only streaming applications need; docs/speed.md says how much.
+Uvicorn's own spends time on timers and on what only streaming needs; docs/reference/speed.md says how much.
 This one parses with the same library, and sends each response in one write. So the application must give its
 whole body at once, with its length, and headers that need no checking.
 """

@@ -11,7 +11,7 @@ from tests.manual import surface
 
 ROOT = Path(__file__).parents[2]
 README = ROOT / "README.md"
-PAGES = sorted((ROOT / "docs").glob("*.md"))
+PAGES = sorted((ROOT / "docs").rglob("*.md"))
 
 
 @cache
@@ -56,7 +56,7 @@ def test_every_image_is_shown():
 
 
 def test_the_settings_page_has_every_setting_and_no_other():
-    described = set(re.findall(r"RINGSIDE_[A-Z_]+", (ROOT / "docs/settings.md").read_text()))
+    described = set(re.findall(r"RINGSIDE_[A-Z_]+", (ROOT / "docs/reference/settings.md").read_text()))
     assert described == set(surface.settings())
 
 

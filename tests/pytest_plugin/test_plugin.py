@@ -11,7 +11,7 @@ import pytest
 from tests.support.cluster import clean_environment
 from tests.support.waiting import wait_for
 
-MANUAL = Path(__file__).parents[2] / "docs/pytest.md"
+MANUAL = Path(__file__).parents[2] / "docs/guides/pytest.md"
 
 CLEANING_UP = """
 import boto3, pytest

@@ -12,7 +12,9 @@ from storeengine.items.types import Document
 
 
 def _design(*, required: bool = True) -> serializers.JSONField:
-    return serializers.JSONField(required=required, help_text="A design, as docs/designer.md describes it.")
+    return serializers.JSONField(
+        required=required, help_text="A design, as docs/guides/designer.md describes it."
+    )
 
 
 def _name(help_text: str, **options: Any) -> serializers.CharField:

@@ -1,4 +1,4 @@
-"""Reads a drill's file, and says where and why a bad one is wrong. docs/drills.md describes the format."""
+"""Reads a drill's file, and says where and why a bad one is wrong. docs/guides/drills.md has the format."""
 
 import re
 from collections.abc import Mapping

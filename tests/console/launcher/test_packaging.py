@@ -81,5 +81,7 @@ def test_every_dependency_is_pinned_within_its_range():
 def test_every_variable_is_documented():
     code = "".join(path.read_text() for path in [*sources("*.py"), *(CHECKOUT / "scripts").glob("*.py")])
     used = set(re.findall(r'"(RINGSIDE_[A-Z_]+)"', code))
-    documented = set(re.findall(r"`(RINGSIDE_[A-Z_]+)`", (CHECKOUT / "docs/settings.md").read_text()))
+    documented = set(
+        re.findall(r"`(RINGSIDE_[A-Z_]+)`", (CHECKOUT / "docs/reference/settings.md").read_text())
+    )
     assert used == documented

@@ -1,4 +1,4 @@
-"""The settings that docs/settings.md gives for a proxy that ends TLS."""
+"""The settings that docs/reference/settings.md gives for a proxy that ends TLS."""
 
 import json
 import secrets
