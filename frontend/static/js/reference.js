@@ -1,5 +1,7 @@
 // Swagger UI, signed in with the page's session and following the console's theme.
 
+import { csrfToken, renewToken } from "./lib/session.js";
+
 const root = document.documentElement;
 
 function followTheme() {
@@ -36,8 +38,9 @@ const ui = SwaggerUIBundle({
   validatorUrl: null,
   // Somebody may have typed while it loaded.
   onComplete: filter,
-  requestInterceptor(request) {
-    request.headers["X-CSRFToken"] = document.querySelector("meta[name=csrf-token]").content;
+  async requestInterceptor(request) {
+    // Without a new token, the API itself says why the request is refused.
+    request.headers["X-CSRFToken"] = await renewToken().catch(csrfToken);
     return request;
   },
 });

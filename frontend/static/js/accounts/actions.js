@@ -1,24 +1,18 @@
 // The buttons of the Account and Users pages. The server draws the lists, so a change reloads the page.
 
-import { confirmDialog } from "../lib/dialogs.js";
-import { delegate, h, icon } from "../lib/dom.js";
+import { confirmDialog, showSecret } from "../lib/dialogs.js";
 import { Edit } from "../lib/edits.js";
+import { field, menu, textField } from "../lib/fields.js";
+import { onAction } from "../lib/forms.js";
 import { rest } from "../lib/rest.js";
 
 const ROLES = { viewer: "Viewer", operator: "Operator", admin: "Admin" };
 
-function field(label, control, hint) {
-  control.id = `account-${control.name}`;
-  return h("div", { class: "field" }, h("label", { for: control.id }, label), control, hint && h("p", { class: "hint" }, hint));
-}
-
-const text = (name, maxlength) => h("input", { name, maxlength, required: true, autocomplete: "off", spellcheck: "false" });
-const secret = (name, autocomplete) => h("input", { name, type: "password", required: true, autocomplete });
-const roleField = (held) => field("Role",
-  h("select", { name: "role" }, Object.entries(ROLES).map(([value, label]) => h("option", { value, selected: value === held }, label))));
+const secret = (label, name, autocomplete, hint) => textField(label, hint, { name, type: "password", required: true, autocomplete });
+const roleField = (held) => field("Role", menu({ name: "role" }, Object.entries(ROLES), held));
 const passwordFields = (label) => [
-  field(label, secret("password", "new-password"), "At least 8 characters, and not a common one."),
-  field("The same again", secret("again", "new-password")),
+  secret(label, "password", "new-password", "At least 8 characters, and not a common one."),
+  secret("The same again", "again", "new-password"),
 ];
 
 function valuesOf(form) {
@@ -30,23 +24,10 @@ function valuesOf(form) {
 const pathOf = (user) => `users/${encodeURIComponent(user)}/`;
 const reloadIf = (isDone) => isDone && location.reload();
 
-function showOnce({ name, token }) {
-  const dialog = h("dialog", { class: "dialog", "aria-labelledby": "issued-title", onclose: () => location.reload() },
-    h("form", { method: "dialog" },
-      h("h2", { id: "issued-title" }, `The token “${name}”`),
-      h("p", { class: "notice warning" }, icon("warning"), "Copy it now. Only its hash is kept, so it cannot be shown again."),
-      h("div", { class: "code" }, h("pre", { id: "issued" }, token),
-        h("button", { type: "button", class: "button small", "data-copy": "issued" }, icon("copy"), "Copy")),
-      h("p", { class: "hint" }, "Set it as ", h("code", {}, "RINGSIDE_TOKEN"), ", or send it as a bearer token."),
-      h("div", { class: "actions" }, h("button", { class: "button primary" }, "Done"))));
-  document.body.append(dialog);
-  dialog.showModal();
-}
-
 const ACTIONS = {
   add: () => confirmDialog({
     title: "Add a user",
-    body: [field("Username", text("username", 150)), roleField("viewer"), passwordFields("Password")],
+    body: [textField("Username", null, { name: "username", maxlength: 150, required: true }), roleField("viewer"), passwordFields("Password")],
     confirmLabel: "Add user",
     action: (form) => rest("POST", "users/", valuesOf(form)),
   }).then(reloadIf),
@@ -72,7 +53,7 @@ const ACTIONS = {
     title: "Change your password",
     body: [
       h("p", {}, "Your other sessions end. Your tokens and keys go on working."),
-      field("Current password", secret("current_password", "current-password")),
+      secret("Current password", "current_password", "current-password"),
       passwordFields("New password"),
     ],
     confirmLabel: "Change password",
@@ -91,11 +72,14 @@ const ACTIONS = {
     let issued;
     await confirmDialog({
       title: user ? `New token for ${user}` : "New token",
-      body: field("Name", text("name", 80), "What it is for, so that you know which one to revoke."),
+      body: textField("Name", "What it is for, so that you know which one to revoke.", { name: "name", maxlength: 80, required: true }),
       confirmLabel: "Make token",
       action: async (form) => (issued = await rest("POST", "tokens/", { ...valuesOf(form), user })),
     });
-    if (issued) showOnce(issued);
+    if (!issued) return;
+    await showSecret(`The token “${issued.name}”`, "Copy it now. Only its hash is kept, so it cannot be shown again.", issued.token,
+      ["Set it as ", h("code", {}, "RINGSIDE_TOKEN"), ", or send it as a bearer token."]);
+    location.reload();
   },
 
   revoke: ({ id, name }) => confirmDialog({
@@ -107,5 +91,5 @@ const ACTIONS = {
   }).then(reloadIf),
 };
 
-delegate("click", "[data-account]", (button) =>
+onAction("[data-account]", (button) =>
   ACTIONS[button.dataset.account]({ ...button.closest("[data-user]")?.dataset, ...button.dataset }));

@@ -1,6 +1,6 @@
 // The Users page's list of what a restore left disabled.
 
-import { patch } from "../lib/dom.js";
+import { onSubmit } from "../lib/forms.js";
 import { rest } from "../lib/rest.js";
 
 const form = document.getElementById("disabled");
@@ -15,17 +15,7 @@ form.addEventListener("change", ({ target }) => {
   form.querySelector("button").disabled = !boxes.some((box) => box.checked);
 });
 
-form.addEventListener("submit", async (event) => {
-  event.preventDefault();
-  const ticked = new FormData(form);
-  try {
-    await rest("POST", "enable/", {
-      users: ticked.getAll("users"),
-      tokens: ticked.getAll("tokens").map(Number),
-      keys: ticked.getAll("keys"),
-    });
-    location.reload();
-  } catch (error) {
-    patch(document.getElementById("disabled-refusal"), error.message);
-  }
-});
+onSubmit(form, async (ticked) => {
+  await rest("POST", "enable/", { users: ticked.getAll("users"), tokens: ticked.getAll("tokens").map(Number), keys: ticked.getAll("keys") });
+  location.reload();
+}, document.getElementById("disabled-refusal"));

@@ -1,7 +1,7 @@
 // The buttons of the AWS keys page. The server draws the list, so a change reloads the page.
 
-import { confirmDialog } from "../lib/dialogs.js";
-import { delegate, h, icon } from "../lib/dom.js";
+import { confirmDialog, showSecret } from "../lib/dialogs.js";
+import { onAction } from "../lib/forms.js";
 import { rest } from "../lib/rest.js";
 
 function requestFrom(form) {
@@ -9,20 +9,13 @@ function requestFrom(form) {
   return { ...Object.fromEntries(form), read_only: form.has("read_only"), tables: tables.length ? tables : null };
 }
 
-function show(key) {
+async function reveal(key) {
   const exports = `unset AWS_SESSION_TOKEN AWS_SECURITY_TOKEN AWS_PROFILE\nexport AWS_ACCESS_KEY_ID=${key.access_key_id}\nexport AWS_SECRET_ACCESS_KEY=${key.secret_access_key}`;
-  const dialog = h("dialog", { class: "dialog", "aria-labelledby": "issued-title", onclose: () => location.reload() },
-    h("form", { method: "dialog" },
-      h("h2", { id: "issued-title" }, `The key “${key.name}”`),
-      h("p", { class: "notice warning" }, icon("warning"), "Copy the secret now. This page does not show it again."),
-      h("div", { class: "code" }, h("pre", { id: "issued", tabindex: "0" }, exports),
-        h("button", { type: "button", class: "button small", "data-copy": "issued" }, icon("copy"), "Copy")),
-      h("div", { class: "actions" }, h("button", { class: "button primary" }, "Done"))));
-  document.body.append(dialog);
-  dialog.showModal();
+  await showSecret(`The key “${key.name}”`, "Copy the secret now. This page does not show it again.", exports);
+  location.reload();
 }
 
-delegate("click", "[data-action=new-key]", async () => {
+onAction("[data-action=new-key]", async () => {
   let key;
   await confirmDialog({
     title: "New AWS key",
@@ -30,10 +23,10 @@ delegate("click", "[data-action=new-key]", async () => {
     confirmLabel: "Make key",
     action: async (form) => (key = await rest("POST", "keys/", requestFrom(form))),
   });
-  if (key) show(key);
+  if (key) await reveal(key);
 });
 
-delegate("click", "[data-action=revoke-key]", async ({ dataset: { id, name } }) => {
+onAction("[data-action=revoke-key]", async ({ dataset: { id, name } }) => {
   const isRevoked = await confirmDialog({
     title: `Revoke “${name}”?`,
     body: `Whatever signs with ${id} is refused from now on.`,

@@ -1,9 +1,10 @@
 // What the metrics say in words: who is throttling, why, and which keys are busiest.
 
-import { numberColumn, tableHead, tableRow } from "../cluster/parts.js";
-import { h, icon } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
+import { status } from "../lib/parts.js";
+import { numberColumn, tableParts } from "../lib/table.js";
 import { clock, count } from "../lib/words.js";
-import { showValue } from "../tables/values.js";
+import { showValue } from "../lib/values.js";
 
 const RECENT_S = 10;
 
@@ -21,11 +22,10 @@ const KEY_COLUMNS = [
 ];
 
 export function verdict({ throttles: [latest], at }) {
-  const say = (tone, text) => h("span", { class: ["status", tone] }, icon(tone), text);
-  if (!latest) return say("ok", "No throttling");
+  if (!latest) return status("ok", "No throttling");
   const cause = latest.index ? `the index ${latest.index}` : "the table's own limits";
-  if (latest.last_at > at.at(-1) - RECENT_S) return say("error", `Throttled by ${cause}`);
-  return say("warning", `Last throttled at ${clock(latest.last_at)}, by ${cause}`);
+  if (latest.last_at > at.at(-1) - RECENT_S) return status("error", `Throttled by ${cause}`);
+  return status("warning", `Last throttled at ${clock(latest.last_at)}, by ${cause}`);
 }
 
 export function throttles(metrics) {
@@ -39,5 +39,5 @@ export function throttles(metrics) {
 
 export function hotKeys({ hot_keys: loads }) {
   if (loads.length === 0) return h("tbody", {}, h("tr", {}, h("td", { class: "muted" }, "No key was read or written.")));
-  return [tableHead(KEY_COLUMNS), h("tbody", {}, loads.map((load) => tableRow(KEY_COLUMNS, load)))];
+  return tableParts(KEY_COLUMNS, loads);
 }

@@ -1,25 +1,25 @@
 // The buttons that change the ring: add, remove, reweigh, replace and hand over.
 
-import { confirmDialog, toast } from "../lib/dialogs.js";
-import { delegate, h, icon, pageData } from "../lib/dom.js";
+import { confirmDialog } from "../lib/dialogs.js";
+import { h, icon, pageData } from "../lib/dom.js";
 import { Edit } from "../lib/edits.js";
-import { NUMBER_FIELD } from "../lib/number_fields.js";
+import { choice, numberField, textField } from "../lib/fields.js";
+import { onAction } from "../lib/forms.js";
 import { state } from "../lib/feed.js";
+import { toast } from "../lib/parts.js";
 import { rest } from "../lib/rest.js";
-import { field } from "./parts.js";
 import { confirmPlan } from "./plans.js";
 
 const limits = pageData("ring-limits");
 
 const pathOf = (node, action = "") => `nodes/${encodeURIComponent(node.name)}/${action}`;
 const urlOf = (form) => (form.get("url") ? { url: form.get("url") } : {});
-const report = (error) => toast(error.message, "error");
 
-const weightField = (value) => field("Weight", `From 1 to ${limits.max_weight}. A heavier node holds more of its zone's replicas.`,
-  { name: "weight", ...NUMBER_FIELD, min: 1, max: limits.max_weight, value, required: true });
+const weightField = (value) => numberField("Weight", `From 1 to ${limits.max_weight}. A heavier node holds more of its zone's replicas.`,
+  { name: "weight", min: 1, max: limits.max_weight, value });
 
-const urlField = (hint, required = false) => field(required ? "PostgreSQL URL" : "PostgreSQL URL (optional)", hint,
-  { name: "url", placeholder: "postgresql://user:password@host:5432/database", autocomplete: "off", spellcheck: "false", required });
+const urlField = (hint, required = false) => textField(required ? "PostgreSQL URL" : "PostgreSQL URL (optional)", hint,
+  { name: "url", placeholder: "postgresql://user:password@host:5432/database", "data-no-draft": true, required });
 
 function add() {
   const { zones, nodes } = state.health;
@@ -31,7 +31,7 @@ function add() {
     explanation: "It takes its share of the ranges in the background, and votes in each once it has caught up.",
     fields: [
       h("div", { class: "columns" },
-        field("Zone", "One of the ring's zones, or a new one.", { name: "zone", value: names[0], list: "zone-names", autocomplete: "off", required: true }),
+        textField("Zone", "One of the ring's zones, or a new one.", { name: "zone", value: names[0], list: "zone-names", required: true }),
         weightField(1)),
       h("datalist", { id: "zone-names" }, names.map((value) => h("option", { value }))),
       urlField("Left empty, Ringside starts a server. Only link faults apply to one of your own. Its password is never shown again.", !limits.has_launcher),
@@ -66,7 +66,7 @@ const DIALOGS = {
     fields: [urlField(node.managed
       ? `Left empty, the files of ${node.name} are deleted and it starts again, empty.`
       : `Left empty, ${node.name} keeps its address, which must now lead to an empty database.`),
-    h("label", { class: "choice" }, h("input", { type: "checkbox", name: "force" }), "Replace even if data may be lost for good")],
+    choice("Replace even if data may be lost for good", { name: "force", "data-no-draft": true })],
     confirmLabel: `Replace ${node.name}`,
     danger: true,
     action: (form) => rest("POST", pathOf(node, "replace/"), { ...urlOf(form), force: form.has("force") }),
@@ -112,19 +112,19 @@ export const pinButton = (range, replica) => (range.pinned === replica.node
     type: "button", class: "button small", "data-pin": range.id, "data-needs": "operator", "data-subject": replica.node, "aria-label": `Lead this range from ${replica.node}`,
   }, "Lead"));
 
-delegate("click", "[data-change]", ({ dataset: { change: kind, subject }, ariaDisabled }) => {
-  if (ariaDisabled === "true" || !state.health) return;
+onAction("[data-change]", async ({ dataset: { change: kind, subject } }) => {
+  if (!state.health) return;
   const node = state.health.nodes.find(({ name }) => name === subject);
   if (kind === "add") add();
-  else if (kind === "resume") rest("DELETE", pathOf(node, "handover/")).then(() => toast(`${subject} may lead again.`), report);
+  else if (kind === "resume") await rest("DELETE", pathOf(node, "handover/")).then(() => toast(`${subject} may lead again.`));
   else confirmPlan({ proposal: () => ({ kind, node: subject }), ...DIALOGS[kind](node) });
 });
 
-delegate("click", "[data-pin]", ({ dataset: { pin: range, subject } }) => confirmDialog({
+onAction("[data-pin]", ({ dataset: { pin: range, subject } }) => confirmDialog({
   title: `Hand range ${range} over to ${subject}?`,
   body: `No data is copied. ${subject} then leads this range whenever it can, until you undo the handover.`,
   confirmLabel: "Hand over",
   action: () => rest("POST", `ranges/${range}/handover/`, { to: subject }),
 }));
 
-delegate("click", "[data-unpin]", ({ dataset }) => rest("DELETE", `ranges/${dataset.unpin}/handover/`).catch(report));
+onAction("[data-unpin]", ({ dataset }) => rest("DELETE", `ranges/${dataset.unpin}/handover/`));

@@ -1,7 +1,7 @@
 // The demo traffic switch. It moves when the feed says so, and therefore in every open browser.
 
-import { toast } from "../lib/dialogs.js";
 import { follow, state } from "../lib/feed.js";
+import { onAction } from "../lib/forms.js";
 import { rest } from "../lib/rest.js";
 
 export function followDemo() {
@@ -11,7 +11,5 @@ export function followDemo() {
     toggle.ariaChecked = running;
     toggle.title = `Light reads and writes on the table ${table}`;
   });
-  toggle.addEventListener("click", () => {
-    rest("PUT", "demo/", { running: !state.demo.running }).catch((error) => toast(error.message, "error"));
-  });
+  onAction("#demo", () => rest("PUT", "demo/", { running: !state.demo.running }));
 }

@@ -1,9 +1,9 @@
 // The list of events.
 
-import { h, icon } from "../lib/dom.js";
+import { h, icon, show } from "../lib/dom.js";
 import { follow, now } from "../lib/feed.js";
+import { nodeLink, rangeLink } from "../lib/parts.js";
 import { clock } from "../lib/words.js";
-import { nodeLink, rangeLink, show } from "./parts.js";
 
 const MAX_EVENTS = 100;
 const DAY_S = 24 * 3600;

@@ -1,13 +1,13 @@
 // The Crash, Freeze, Wipe and Split buttons, and their confirmations.
 
 import { confirmDialog } from "../lib/dialogs.js";
-import { delegate, h, icon, pageData } from "../lib/dom.js";
+import { h, icon, pageData } from "../lib/dom.js";
 import { faultPreview } from "../faults/preview.js";
-import { NUMBER_FIELD } from "../lib/number_fields.js";
+import { choice, numberField } from "../lib/fields.js";
+import { onAction } from "../lib/forms.js";
 import { state } from "../lib/feed.js";
 import { figure, NODE_FAULTS } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
-import { field } from "./parts.js";
 import { planView } from "./plans.js";
 
 const DEFAULT_S = 30;
@@ -49,7 +49,6 @@ export const otherFaultsLink = (node) =>
   h("a", { class: "button", "data-needs": "operator", href: `/faults/?${new URLSearchParams({ kind: "slow", node })}` }, "More faults");
 
 function confirmFault(button, fault, explanation, more) {
-  if (button.ariaDisabled === "true") return;
   // A wipe's plan already says what data is at risk.
   const preview = faultPreview({ withRisk: fault.kind !== "wipe" });
   preview.update({ ...fault, seconds: DEFAULT_S });
@@ -58,8 +57,8 @@ function confirmFault(button, fault, explanation, more) {
     body: [
       h("p", {}, explanation),
       preview.element,
-      field("Duration in seconds", `At most ${figure(limits.max_seconds)}. You can end it early from the banner.`,
-        { name: "seconds", ...NUMBER_FIELD, min: 1, max: limits.max_seconds, value: DEFAULT_S, required: true }),
+      numberField("Duration in seconds", `At most ${figure(limits.max_seconds)}. You can end it early from the banner.`,
+        { name: "seconds", min: 1, max: limits.max_seconds, value: DEFAULT_S }),
       more,
     ],
     confirmLabel: button.ariaLabel,
@@ -68,29 +67,29 @@ function confirmFault(button, fault, explanation, more) {
   });
 }
 
-delegate("click", "[data-crash]", (button) => {
+onAction("[data-crash]", (button) => {
   const node = button.dataset.crash;
   confirmFault(button, { kind: "crash", node },
     `Every PostgreSQL process of ${node} gets SIGKILL. When the time is up, it starts again from its disk and catches up.`);
 });
 
-delegate("click", "[data-freeze]", (button) => {
+onAction("[data-freeze]", (button) => {
   const node = button.dataset.freeze;
   confirmFault(button, { kind: "freeze", node },
     `Every PostgreSQL process of ${node} gets SIGSTOP, so calls to it hang. When the time is up, it goes on from where it was.`);
 });
 
-delegate("click", "[data-wipe]", (button) => {
+onAction("[data-wipe]", (button) => {
   const node = button.dataset.wipe;
   confirmFault(button, { kind: "wipe", node },
     `${node} gets SIGKILL and its files are deleted. When the time is up, it starts with an empty disk and is refilled from the other replicas.`,
     [
       planView(() => ({ kind: "wipe", node })),
-      h("label", { class: "choice" }, h("input", { type: "checkbox", name: "force" }), "Wipe even if data may be lost for good"),
+      choice("Wipe even if data may be lost for good", { name: "force", "data-no-draft": true }),
     ]);
 });
 
-delegate("click", "[data-split]", (button) => {
+onAction("[data-split]", (button) => {
   const zone = button.dataset.split;
   confirmFault(button, { kind: "split", zone },
     `Nothing passes between zone ${zone} and the other zones. Its nodes keep running, and clients inside it can still make eventually consistent reads.`);

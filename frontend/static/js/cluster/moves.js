@@ -1,11 +1,11 @@
 // The changes to the ring that are under way, with their progress, and the latest that have ended.
 
 import { confirmDialog } from "../lib/dialogs.js";
-import { delegate, h, icon } from "../lib/dom.js";
+import { delegate, h, icon, show } from "../lib/dom.js";
 import { follow, state } from "../lib/feed.js";
+import { tableHead, tableRow } from "../lib/table.js";
 import { count, duration, moment } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
-import { show, tableHead, tableRow } from "./parts.js";
 import { bytes, journey } from "./plans.js";
 
 const HISTORY_ROWS = 8;

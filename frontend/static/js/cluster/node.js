@@ -1,11 +1,13 @@
-import { h, icon, pageData } from "../lib/dom.js";
+import { h, icon, pageData, show } from "../lib/dom.js";
 import { follow } from "../lib/feed.js";
+import { nodeLink, rangeLink, stat } from "../lib/parts.js";
+import { tableParts } from "../lib/table.js";
 import { figure } from "../lib/words.js";
 import { changeButtons } from "./changes.js";
 import { followEvents } from "./events.js";
 import { crashButton, freezeButton, otherFaultsLink, splitButton, wipeButton } from "./faults.js";
 import { followMoves } from "./moves.js";
-import { nodeLink, rangeLink, REPLICA_COLUMNS, show, stat, stateOf, tableHead, tableRow } from "./parts.js";
+import { REPLICA_COLUMNS, stateOf } from "./parts.js";
 import { nodeNotes, reachableFrom } from "./zones.js";
 
 const name = pageData("node-name");
@@ -31,7 +33,7 @@ follow("health", ({ nodes, ranges, zones }) => {
     stat("Weight", figure(node.weight)),
     stat("Lag", figure(node.lag_entries), "entries, over all replicas"),
     stat("Reachable from zones", reachableFrom(node), null, node.reachable_from.length < zones.length && "warning"));
-  show("replicas", tableHead(COLUMNS), h("tbody", {}, replicas.map((replica) => tableRow(COLUMNS, replica, { "data-key": replica.range.id }))));
+  show("replicas", tableParts(COLUMNS, replicas, (replica) => replica.range.id));
 });
 followMoves({ concerns: (change) => change.node === name || change.moves.some((move) => [...move.arriving, ...move.departing].includes(name)) });
 followEvents((event) => event.nodes.includes(name));

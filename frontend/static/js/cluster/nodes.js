@@ -1,8 +1,9 @@
+import { show } from "../lib/dom.js";
 import { follow } from "../lib/feed.js";
 import { changeButtons } from "./changes.js";
 import { wipeButton } from "./faults.js";
 import { followHistory, followMoves } from "./moves.js";
-import { clusterCounts, show } from "./parts.js";
+import { clusterCounts } from "./parts.js";
 import { followRebuilds } from "./rebuilds.js";
 import { followZones } from "./zones.js";
 

@@ -1,11 +1,11 @@
-import { h, icon } from "../lib/dom.js";
+import { h, icon, show } from "../lib/dom.js";
 import { follow, staleness, state } from "../lib/feed.js";
 import { verdict } from "../lib/words.js";
 import { followCharts } from "./charts.js";
 import { followDemo } from "./demo.js";
 import { followEvents } from "./events.js";
 import { followMoves } from "./moves.js";
-import { clusterCounts, show } from "./parts.js";
+import { clusterCounts } from "./parts.js";
 import { followRebuilds } from "./rebuilds.js";
 import { followRing } from "./ring.js";
 import { followZones } from "./zones.js";

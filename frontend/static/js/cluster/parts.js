@@ -1,13 +1,9 @@
 // Small pieces of markup that the cluster's pages share.
 
-import { h, icon, patch } from "../lib/dom.js";
+import { h, icon } from "../lib/dom.js";
+import { stat } from "../lib/parts.js";
+import { numberColumn } from "../lib/table.js";
 import { figure, STATES } from "../lib/words.js";
-
-export const show = (id, ...children) => patch(document.getElementById(id), children);
-
-export const nodeLink = (name) => h("a", { href: `/nodes/${encodeURIComponent(name)}/`, "data-node": name }, name);
-
-export const rangeLink = (id) => h("a", { href: `/ranges/${id}/`, "aria-label": `Range ${id}` }, id);
 
 /** A state as an icon and a word; `shape` is "status" or "badge". */
 export function stateOf({ state, damaged_ranges }, shape = "status") {
@@ -15,15 +11,6 @@ export function stateOf({ state, damaged_ranges }, shape = "status") {
   const { tone, label } = STATES[shown] ?? { tone: "info", label: state };
   return h("span", { class: [shape, tone] }, icon(tone), label);
 }
-
-export const stat = (label, value, note, tone) =>
-  h("div", { class: ["stat", tone] }, h("dt", {}, label, tone && icon(tone)), h("dd", {}, value, note && h("small", {}, note)));
-
-/** A labelled input for a dialog. */
-export const field = (label, hint, input) => h("div", { class: "field" },
-  h("label", { for: `dialog-${input.name}` }, label),
-  h("input", { id: `dialog-${input.name}`, "aria-describedby": `dialog-${input.name}-hint`, ...input }),
-  h("p", { id: `dialog-${input.name}-hint`, class: "hint" }, hint));
 
 /** What a move or a handover is doing to a replica, as a badge. */
 function replicaNote(range, replica) {
@@ -36,16 +23,6 @@ export function worstLag(holders) {
   const known = holders.filter(({ role }) => role !== "newcomer").map((holder) => holder.lag_entries).filter((lag) => lag !== null);
   return known.length > 0 ? Math.max(...known) : null;
 }
-
-/** A column is {title, cell(row), class?}. The first names its row. */
-export const tableHead = (columns) =>
-  h("thead", {}, h("tr", {}, columns.map((column) => h("th", { scope: "col", class: column.class }, column.title))));
-
-export const tableRow = (columns, row, attributes) =>
-  h("tr", attributes, columns.map((column, index) =>
-    h(index === 0 ? "th" : "td", { scope: index === 0 && "row", class: column.class }, column.cell(row))));
-
-export const numberColumn = (title, value) => ({ title, class: "number", cell: (row) => figure(value(row)) });
 
 function roleOf({ role }) {
   if (role === "leader") return h("span", { class: "badge info" }, icon("leader"), "Leader");

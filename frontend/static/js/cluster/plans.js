@@ -2,9 +2,9 @@
 
 import { confirmDialog } from "../lib/dialogs.js";
 import { h, icon, patch } from "../lib/dom.js";
+import { numberColumn, tableHead, tableRow } from "../lib/table.js";
 import { count, figure } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
-import { numberColumn, tableHead, tableRow } from "./parts.js";
 
 const TYPING_MS = 200;
 const UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];

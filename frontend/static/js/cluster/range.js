@@ -1,10 +1,12 @@
-import { h, pageData } from "../lib/dom.js";
+import { h, pageData, show } from "../lib/dom.js";
 import { follow } from "../lib/feed.js";
+import { nodeLink, stat } from "../lib/parts.js";
+import { actionsColumn, tableParts } from "../lib/table.js";
 import { figure } from "../lib/words.js";
 import { pinButton } from "./changes.js";
 import { followEvents } from "./events.js";
 import { crashButton } from "./faults.js";
-import { nodeLink, REPLICA_COLUMNS, show, stat, stateOf, tableHead, tableRow, worstLag } from "./parts.js";
+import { REPLICA_COLUMNS, stateOf, worstLag } from "./parts.js";
 
 const id = pageData("range-id");
 
@@ -16,7 +18,7 @@ follow("health", ({ nodes, ranges }) => {
     { title: "Node", cell: (replica) => nodeLink(replica.node) },
     { title: "Zone", cell: (replica) => nodes.find(({ name }) => name === replica.node)?.zone },
     ...REPLICA_COLUMNS,
-    { title: h("span", { class: "visually-hidden" }, "Actions"), class: "end", cell: (replica) => pinButton(range, replica) },
+    actionsColumn((replica) => pinButton(range, replica)),
   ];
   show("state", stateOf(range, "badge"), range.moving_to && h("span", { class: "badge info" }, `Moving to ${range.moving_to.join(", ")}`));
   show("tokens", "Tokens ", h("span", { class: "mono" }, range.first_token), " to ", h("span", { class: "mono" }, range.last_token));
@@ -26,6 +28,6 @@ follow("health", ({ nodes, ranges }) => {
     stat("Epoch", figure(range.epoch)),
     stat("Current replicas", figure(current), `of ${voters.length}`, current < voters.length && "warning"),
     stat("Worst lag", figure(worstLag(range.replicas)), "entries"));
-  show("replicas", tableHead(columns), h("tbody", {}, range.replicas.map((replica) => tableRow(columns, { ...replica, range }, { "data-key": replica.node }))));
+  show("replicas", tableParts(columns, range.replicas.map((replica) => ({ ...replica, range })), (replica) => replica.node));
 });
 followEvents((event) => event.ranges.includes(id));

@@ -1,7 +1,9 @@
-import { h, icon } from "../lib/dom.js";
+import { h, icon, show } from "../lib/dom.js";
 import { follow } from "../lib/feed.js";
+import { empty, nodeLink, rangeLink } from "../lib/parts.js";
+import { numberColumn, tableHead, tableRow } from "../lib/table.js";
 import { STATES } from "../lib/words.js";
-import { nodeLink, numberColumn, rangeLink, show, stateOf, tableHead, tableRow, worstLag } from "./parts.js";
+import { stateOf, worstLag } from "./parts.js";
 import { followRebuilds } from "./rebuilds.js";
 import { followRing } from "./ring.js";
 
@@ -35,7 +37,7 @@ follow("health", ({ ranges }) => {
   const rows = matching(wanted).map((range) => tableRow(COLUMNS, range, { "data-key": range.id, "data-range": range.id }));
   show("ranges", rows.length > 0
     ? h("div", { class: "table-scroll" }, h("table", { class: "data", "aria-label": "Ranges" }, tableHead(COLUMNS), h("tbody", {}, rows)))
-    : h("div", { class: "empty" }, icon("range"), h("p", {}, `No range is ${STATES[wanted].label.toLowerCase()} at the moment.`)));
+    : empty("range", null, `No range is ${STATES[wanted].label.toLowerCase()} at the moment.`));
 });
 followRing();
 followRebuilds();

@@ -1,11 +1,12 @@
 // The ranges that have lost most of their disks, and the dialog that rebuilds them.
 
-import { confirmDialog, toast } from "../lib/dialogs.js";
-import { delegate, h, icon } from "../lib/dom.js";
+import { confirmDialog } from "../lib/dialogs.js";
+import { h, icon, show } from "../lib/dom.js";
 import { follow } from "../lib/feed.js";
+import { onAction } from "../lib/forms.js";
+import { dataTable } from "../lib/table.js";
 import { count } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
-import { show, tableHead, tableRow } from "./parts.js";
 
 const SOURCES = { replica: "The replica on", older: "An older copy on" };
 
@@ -43,7 +44,7 @@ function confirmRebuild({ plan, ranges, losses }) {
   return confirmDialog({
     title: `Rebuild ${count(ranges.length, "range")}?`,
     body: [
-      h("table", { class: "data", "aria-label": "The plan" }, tableHead(COLUMNS), h("tbody", {}, groups.map((group) => tableRow(COLUMNS, group)))),
+      dataTable(COLUMNS, groups, { "aria-label": "The plan" }),
       h("p", {}, h("strong", {}, "This cannot be undone.")),
       h("ul", { class: "losses" }, losses.map((loss) => h("li", {}, loss))),
     ],
@@ -54,8 +55,4 @@ function confirmRebuild({ plan, ranges, losses }) {
   });
 }
 
-delegate("click", "[data-rebuild]", async (button) => {
-  button.disabled = true;
-  await rest("POST", "rebuilds/preview/", {}).then(confirmRebuild, (error) => toast(error.message, "error"));
-  button.disabled = false;
-});
+onAction("[data-rebuild]", () => rest("POST", "rebuilds/preview/", {}).then(confirmRebuild));

@@ -1,10 +1,12 @@
 // The table of nodes, grouped by zone.
 
-import { h, icon, svg } from "../lib/dom.js";
+import { h, icon, show, svg } from "../lib/dom.js";
 import { follow, state } from "../lib/feed.js";
+import { nodeLink } from "../lib/parts.js";
+import { actionsColumn, numberColumn, tableHead, tableRow } from "../lib/table.js";
 import { figure } from "../lib/words.js";
 import { crashButton, splitButton } from "./faults.js";
-import { nodeLink, numberColumn, show, stateOf, tableHead, tableRow } from "./parts.js";
+import { stateOf } from "./parts.js";
 
 /** The class that gives a zone its colour, here and on the ring. */
 export const zoneColour = (health, name) => `series-${(health.zones.findIndex((zone) => zone.name === name) % 3) + 1}`;
@@ -31,7 +33,7 @@ const columns = (detailed, actions) => [
   detailed && numberColumn("Replicas", (node) => node.replicas),
   numberColumn("Lag", (node) => node.lag_entries),
   detailed && { title: "Reached from", class: "number", cell: reachableFrom },
-  { title: h("span", { class: "visually-hidden" }, "Actions"), class: "end", cell: (node) => [actions(node), crashButton(node.name, { small: true })] },
+  actionsColumn((node) => [actions(node), crashButton(node.name, { small: true })]),
 ].filter(Boolean);
 
 function zoneRows(health, zone, shown) {

@@ -1,11 +1,14 @@
 // The quick calculator. Its inputs are in the URL, so a result can be shared.
 
 import { h } from "../lib/dom.js";
+import { keepDraft } from "../lib/drafts.js";
+import { card } from "../lib/parts.js";
+import { latest } from "../lib/polling.js";
 import { rest } from "../lib/rest.js";
 import { assumptionControls } from "./assumptions.js";
 import { drawEstimate } from "./estimate.js";
 import { check, control, readUrl, valuesOf, writeUrl } from "./fields.js";
-import { card, latestOnly } from "./parts.js";
+import { problemOf } from "./parts.js";
 
 const MAX_ITEM_BYTES = 409600;
 
@@ -26,7 +29,7 @@ const workload = h("div", { class: "card-body cost-fields" }, [
   { name: "transactional_writes", label: "Transactional writes", type: "checkbox" },
 ].map(control));
 
-const refresh = latestOnly(result, async () => {
+const refresh = latest(() => {
   form.elements.item_bytes.disabled = form.elements.namedItem("item").value.trim() !== "";
   check(form);
   return rest("POST", "costs/calculate/", { ...valuesOf(workload), assumptions: valuesOf(assumptions) });
@@ -35,10 +38,11 @@ const refresh = latestOnly(result, async () => {
   if (form.elements.item_bytes.disabled) form.elements.item_bytes.value = estimate.item_bytes;
   writeUrl(form);
   drawEstimate(result, estimate);
-});
+}, problemOf(result, form));
 
 form.append(card("Workload", null, workload), card("Billing", null, assumptions));
 form.addEventListener("input", refresh);
 form.addEventListener("submit", (event) => event.preventDefault());
 readUrl(form);
+keepDraft(form);
 refresh();

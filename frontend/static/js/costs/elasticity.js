@@ -1,15 +1,17 @@
 // One demand against fixed, auto-scaled and on-demand capacity.
 
 import { Charts } from "../lib/charts.js";
-import { show } from "../cluster/parts.js";
-import { h } from "../lib/dom.js";
-import { DECIMAL_MARKS, encodingInput } from "../lib/reading.js";
-import { count } from "../lib/words.js";
+import { h, show } from "../lib/dom.js";
+import { keepDraft } from "../lib/drafts.js";
+import { field } from "../lib/fields.js";
+import { card } from "../lib/parts.js";
+import { latest } from "../lib/polling.js";
+import { DECIMAL_MARKS, encodingField } from "../lib/reading.js";
+import { count, exact, percent, usd } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
 import { CLASSES, TARGET } from "./assumptions.js";
 import { check, control, readUrl, valuesOf, writeUrl } from "./fields.js";
-import { card, grid, latestOnly, pricesNote, usdColumn } from "./parts.js";
-import { percent, usd } from "./words.js";
+import { grid, pricesNote, problemOf, usdColumn } from "./parts.js";
 
 const KINDS = { fixed: "Fixed", auto_scaled: "Auto-scaled", on_demand: "On demand" };
 const SHAPES = [["daily", "A daily curve"], ["spike", "A spike"], ["growth", "3 days' growth"], ["file", "A CSV file"]];
@@ -17,16 +19,16 @@ const UNITS = { min: 1, max: 40000, step: 1 };
 
 const form = document.getElementById("inputs");
 const result = document.getElementById("result");
-const file = h("input", { id: "curve", type: "file", accept: ".csv,.tsv,.txt,.gz", "aria-describedby": "curve-hint" });
-const fileField = h("div", { class: "field wide" }, h("label", { for: "curve" }, "CSV file"), file,
-  h("p", { id: "curve-hint", class: "hint" }, "A time and requests in each row, a second unless the header says otherwise. Times are minutes, 14:30 or 2026-03-31 14:30."));
+const file = h("input", { type: "file", accept: ".csv,.tsv,.txt,.gz" });
+const fileField = field("CSV file", file,
+  "A time and requests in each row, a second unless the header says otherwise. Times are minutes, 14:30 or 2026-03-31 14:30.", { class: "field wide" });
 const TIME_UNITS = ["millisecond", "second", "minute", "hour", "day", "week"];
 const reading = h("div", { class: "wide cost-fields" }, [
   { name: "time_unit", label: "Unit of the times", options: [["", "Detect"], ...TIME_UNITS.map((unit) => [unit, `${unit}s`])] },
   { name: "rate_unit", label: "Unit of the requests", options: [["", "Detect"], ...[...TIME_UNITS.slice(1), "row"].map((unit) => [unit, `per ${unit}`])] },
   { name: "date_order", label: "Order of the dates", options: [["", "Detect"], ["day-first", "Day first"], ["month-first", "Month first"]] },
   { name: "decimal", label: "Decimal mark", options: DECIMAL_MARKS },
-].map(control), h("label", { class: "field" }, h("span", {}, "Encoding"), encodingInput()));
+].map(control), encodingField());
 const fields = (specs, ...more) => h("div", { class: "card-body cost-fields" }, specs.map(control), more);
 
 function elapsed(seconds) {
@@ -59,7 +61,7 @@ async function ask() {
 
 function draw({ demand, outcomes, minutes, requests, step_minutes: stepMinutes, prices }) {
   const span = minutes < 120 ? count(minutes, "minute") : count(minutes / 60, "hour");
-  const throttled = ({ throttled_requests: refused }) => (refused === 0 ? "None" : `${refused.toLocaleString("en")} (${percent(refused / requests)})`);
+  const throttled = ({ throttled_requests: refused }) => (refused === 0 ? "None" : `${exact(refused)} (${percent(refused / requests)})`);
   show("outcomes", card("Outcome", `${count(requests, "request")} in ${span}`, grid([
     { title: "Capacity", cell: ({ kind }) => KINDS[kind] },
     { title: "Throttled requests", class: "number", cell: throttled },
@@ -78,7 +80,7 @@ function draw({ demand, outcomes, minutes, requests, step_minutes: stepMinutes, 
   ]])));
 }
 
-const refresh = latestOnly(result, ask, draw);
+const refresh = latest(ask, draw, problemOf(result, form));
 
 document.getElementById("charts").append(...Object.entries(KINDS).map(([id, title]) => h("figure", { id, class: "card chart" },
   h("figcaption", {}, h("h3", {}, title), h("span", { class: "muted small" }, "units/s"), h("span", { class: "chart-values" })),
@@ -102,4 +104,5 @@ for (const source of [file, reading]) source.addEventListener("input", () => { u
 form.addEventListener("input", refresh);
 form.addEventListener("submit", (event) => event.preventDefault());
 readUrl(form);
+keepDraft(form);
 refresh();

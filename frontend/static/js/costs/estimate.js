@@ -1,12 +1,12 @@
 // Draws an estimate: of a design, of the calculator's item, or of a live table.
 
-import { numberColumn, stat } from "../cluster/parts.js";
 import { h, icon, patch } from "../lib/dom.js";
-import { figure } from "../lib/words.js";
+import { card, notice, stat } from "../lib/parts.js";
+import { numberColumn } from "../lib/table.js";
+import { figure, percent, size, usd } from "../lib/words.js";
 import { assumptionControls, CLASSES } from "./assumptions.js";
 import { setValues, valuesOf } from "./fields.js";
-import { card, grid, notice, pricesNote, usdColumn } from "./parts.js";
-import { percent, size, usd } from "./words.js";
+import { grid, pricesNote, usdColumn } from "./parts.js";
 
 const sum = (rows, member) => rows.reduce((total, row) => total + row[member], 0);
 const working = (...children) => h("span", { class: "working" }, children);

@@ -1,20 +1,17 @@
 // Forms whose controls are named after the members of a request, and can live in the URL.
 
 import { h } from "../lib/dom.js";
-import { NUMBER_FIELD, isNumberField, numberIn, validateNumbers } from "../lib/number_fields.js";
+import { choice, field, menu, numberField } from "../lib/fields.js";
+import { isNumberField, numberIn, validateNumbers } from "../lib/number_fields.js";
 
 const MAX_URL_VALUE = 4000;
 
 /** `options` makes it a menu, of [value, words] pairs. Without a `type` or options it takes a number. */
 export function control({ name, label, hint, options, ...attributes }) {
-  const id = `cost-${name}`;
-  if (attributes.type === "checkbox") return h("label", { class: "choice" }, h("input", { name, ...attributes }), label);
-  const shared = { id, name, "aria-describedby": hint && `${id}-hint` };
-  let input = h("input", { ...shared, ...NUMBER_FIELD, min: 0, step: "any", ...attributes });
-  if (options) input = h("select", shared, options.map(([value, words]) => h("option", { value }, words)));
-  if (attributes.rows) input = h("textarea", { ...shared, class: "mono", spellcheck: "false", ...attributes });
-  return h("div", { class: ["field", attributes.rows && "wide"] },
-    h("label", { for: id }, label), input, hint && h("p", { id: `${id}-hint`, class: "hint" }, hint));
+  if (attributes.type === "checkbox") return choice(label, { name, ...attributes });
+  if (options) return field(label, menu({ name }, options), hint);
+  if (attributes.rows) return field(label, h("textarea", { name, class: "mono", spellcheck: "false", ...attributes }), hint, { class: "field wide" });
+  return numberField(label, hint, { name, min: 0, step: "any", required: false, ...attributes });
 }
 
 const controls = (holder) => [...holder.querySelectorAll("[name]")];

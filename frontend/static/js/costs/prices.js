@@ -1,15 +1,18 @@
 // The list prices, each with room for the user's own.
 
-import { toast } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
+import { keepDraft } from "../lib/drafts.js";
 import { Edit } from "../lib/edits.js";
+import { onSubmit } from "../lib/forms.js";
 import { NUMBER_FIELD } from "../lib/number_fields.js";
+import { card, toast } from "../lib/parts.js";
 import { rest } from "../lib/rest.js";
 import { setValues, valuesOf } from "./fields.js";
-import { card, grid, showProblem } from "./parts.js";
+import { grid, problemOf } from "./parts.js";
 
 const form = document.getElementById("prices");
 let edit;
+let draft;
 
 const COLUMNS = [
   { title: "Price", cell: ({ title, name }) => [title, h("span", { class: "working mono" }, name)] },
@@ -30,14 +33,13 @@ function draw({ listed, overrides, region, as_of: asOf }) {
     h("footer", { class: "card-footer" }, h("span", { class: "muted small" }, "Empty a field to go back to the listed price."),
       h("div", { class: "actions" }, h("button", { class: "button primary", "data-needs": "admin" }, "Save prices")))));
   fill({ listed, overrides });
+  draft = keepDraft(form);
 }
 
-form.addEventListener("submit", (event) => {
-  event.preventDefault();
+onSubmit(form, async () => {
   const overrides = valuesOf(form);
-  edit.save(overrides, (_changes, seen) => rest("PUT", "prices/", { overrides, seen })).then((prices) => {
-    fill(prices);
-    toast("Saved. Every estimate now uses these prices.");
-  }, (error) => toast(error.message, "error"));
+  fill(await edit.save(overrides, (_changes, seen) => rest("PUT", "prices/", { overrides, seen })));
+  draft.forget();
+  toast("Saved. Every estimate now uses these prices.");
 });
-rest("GET", "prices/").then(draw, (error) => showProblem(form, error));
+rest("GET", "prices/").then(draw, problemOf(form));

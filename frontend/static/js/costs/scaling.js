@@ -1,15 +1,17 @@
 // A live table's auto scaling: the form that sets it, and what it has done.
 
-import { toast } from "../lib/dialogs.js";
-import { h, icon, patch } from "../lib/dom.js";
+import { h, patch } from "../lib/dom.js";
+import { keepDraft } from "../lib/drafts.js";
 import { Edit } from "../lib/edits.js";
+import { choice } from "../lib/fields.js";
+import { onSubmit } from "../lib/forms.js";
 import { NUMBER_FIELD } from "../lib/number_fields.js";
+import { card, notice, toast } from "../lib/parts.js";
 import { clock, figure } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
 import { TARGET } from "./assumptions.js";
 import { control, setValues, valuesOf } from "./fields.js";
-import { card, grid } from "./parts.js";
-import { subject } from "./words.js";
+import { grid, subject } from "./parts.js";
 
 const SHOWN_ACTIVITIES = 6;
 const SCALES = [[1, "Real time"], [5, "5 times as fast"], [10, "10 times as fast"], [30, "30 times as fast"], [60, "A minute each second"]];
@@ -40,7 +42,7 @@ const input = (name, words, attributes) => ({
 const units = (value) => ({ value, min: 1, max: 40000 });
 
 const COLUMNS = [
-  { title: "Scale", cell: (row) => h("label", { class: "choice" }, h("input", { type: "checkbox", name: "is_on" }), lane(row)) },
+  { title: "Scale", cell: (row) => choice(lane(row), { name: "is_on", value: nameOf(row) }) },
   { title: "Now", class: "number", cell: (row) => h("span", { class: "now" }, figure(row.units)) },
   input("min_units", "Least", (row) => units(row.units)),
   input("max_units", "Most", (row) => units(Math.min(40000, row.units * 100))),
@@ -50,30 +52,29 @@ const COLUMNS = [
 /** Gives a function that shows a later state's capacities without touching what is being typed. */
 export function mountScaling(holder, table, { capacities, policies, time_scale: timeScale }) {
   if (capacities.length === 0) {
-    holder.replaceChildren(h("p", { class: "notice info" }, icon("info"), "Auto scaling is for provisioned tables. This one is on demand; change that in ", h("a", { href: `/tables/${table}/settings/` }, "Settings"), "."));
+    holder.replaceChildren(notice("info", "Auto scaling is for provisioned tables. This one is on demand; change that in ", h("a", { href: `/tables/${table}/settings/` }, "Settings"), "."));
     return () => {};
   }
   const edit = new Edit({}, {
     labels: { time_scale: "Time scale", ...byName(capacities, lane) },
     words: (value, name) => (name === "time_scale" ? new Map(SCALES).get(value) : aim(value)),
   });
-  const form = h("form", { onsubmit: save }, edit.notice, card("Auto scaling", "up after 2 minutes above the target, down after 15 well below it", grid(COLUMNS, capacities),
+  const form = h("form", { id: "auto-scaling" }, edit.notice, card("Auto scaling", "up after 2 minutes above the target, down after 15 well below it", grid(COLUMNS, capacities),
     h("footer", { class: "card-footer scaling-footer" }, control({ name: "time_scale", label: "Time scale", options: SCALES }),
       h("div", { class: "actions" }, h("a", { href: `/tables/${table}/metrics/` }, "Watch it in Metrics"), h("button", { class: "button primary", "data-needs": "admin" }, "Save auto scaling")))));
   const rows = new Map(capacities.map((capacity, place) => [lane(capacity), form.querySelector("tbody").rows[place]]));
 
-  function save(event) {
-    event.preventDefault();
+  async function save() {
     const wanted = capacities.flatMap(({ index, direction }) => {
       const { is_on: isOn, ...rules } = valuesOf(rows.get(lane({ index, direction })));
       return isOn ? [{ index, direction, ...rules }] : [];
     });
     const timeScale = Number(form.elements.time_scale.value);
     const send = (_changes, seen) => rest("PUT", `tables/${table}/scaling/`, { time_scale: timeScale, policies: wanted, seen });
-    edit.save({ time_scale: timeScale, ...byName(wanted, (policy) => policy) }, send).then((saved) => {
-      fill(saved.policies, saved.time_scale);
-      toast(saved.policies.length > 0 ? "Auto scaling is on." : "Auto scaling is off.");
-    }, (error) => toast(error.message, "error"));
+    const saved = await edit.save({ time_scale: timeScale, ...byName(wanted, (policy) => policy) }, send);
+    fill(saved.policies, saved.time_scale);
+    draft.forget();
+    toast(saved.policies.length > 0 ? "Auto scaling is on." : "Auto scaling is off.");
   }
 
   function fill(stored, timeScale) {
@@ -85,5 +86,7 @@ export function mountScaling(holder, table, { capacities, policies, time_scale: 
 
   fill(policies, timeScale);
   holder.replaceChildren(form);
+  onSubmit(form, save);
+  const draft = keepDraft(form);
   return (state) => state.capacities.filter((one) => rows.has(lane(one))).forEach((one) => patch(rows.get(lane(one)).querySelector(".now"), figure(one.units)));
 }

@@ -1,15 +1,14 @@
 // Two designs side by side: price, units by pattern, and where they differ.
 
-import { usd } from "../costs/words.js";
 import { h, patch } from "../lib/dom.js";
-import { count } from "../lib/words.js";
+import { card, empty, stat } from "../lib/parts.js";
+import { dataTable, scroller } from "../lib/table.js";
+import { count, usd } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
-import { cardHeader, dataTable, empty, priceChange, unitsOf } from "./parts.js";
+import { priceChange, unitsOf } from "./parts.js";
 
 const holder = document.getElementById("comparison");
 const absent = () => h("span", { class: "muted" }, "none");
-const card = (title, note, content) => h("section", { class: "card", "aria-label": title }, cardHeader(title, note), h("div", { class: "table-scroll", tabindex: 0 }, content));
-const stat = (label, value, note) => h("div", { class: "stat" }, h("dt", {}, label), h("dd", {}, value, h("small", {}, note)));
 
 function draw({ left, right, differences, patterns }) {
   const names = [left.name, right.name];
@@ -20,11 +19,12 @@ function draw({ left, right, differences, patterns }) {
     h("dl", { class: "stats" },
       [left, right].map((side) => stat(side.name, usd(side.monthly_usd), `a month · ${count(side.advice, "piece of advice", "pieces of advice")}`)),
       stat("The second costs", priceChange(left.monthly_usd, right.monthly_usd), "a month")),
-    card("Differences", null, differences.length
+    card("Differences", null, scroller(differences.length
       ? dataTable(["Part", ...names], differences.map((each) => [[each.subject, h("small", {}, each.field)], value(each.left), value(each.right)]))
-      : empty("ok", "No differences", "They have the same tables, entities and patterns.")),
+      : empty("ok", "No differences", "They have the same tables, entities and patterns."))),
     patterns.length > 0 && card("Access patterns", "A month on demand, and units a call",
-      dataTable(["Pattern", ...names, "The second costs"], patterns.map((each) => [each.name, work(each.left), work(each.right), gap(each)]), { numbersFrom: 1 })),
+      scroller(dataTable(["Pattern", ...[...names, "The second costs"].map((title) => ({ title, class: "number" }))],
+        patterns.map((each) => [each.name, work(each.left), work(each.right), gap(each)])))),
   ];
 }
 

@@ -1,13 +1,15 @@
 // What the user is shown when a save did not go through, and how two people's edits become one.
 
-import { confirmDialog, toast } from "../lib/dialogs.js";
+import { confirmDialog } from "../lib/dialogs.js";
 import { h, icon } from "../lib/dom.js";
+import { choice } from "../lib/fields.js";
+import { toast } from "../lib/parts.js";
 import { rest } from "../lib/rest.js";
-import { isObject } from "../tables/values.js";
+import { dataTable } from "../lib/table.js";
+import { isObject } from "../lib/values.js";
 import { button } from "./controls.js";
 import { differences, merge } from "./merge.js";
 import { renamed } from "./model.js";
-import { dataTable } from "./parts.js";
 import { base, isDirty, leaveForNew, rebase, saveError, theirs } from "./saving.js";
 import { design } from "./store.js";
 
@@ -23,13 +25,12 @@ function shown(value) {
 }
 
 function choices(clashes) {
-  const option = (place, side, value) =>
-    h("label", { class: "choice" }, h("input", { type: "radio", name: `side-${place}`, value: side, required: true }), shown(value));
+  const option = (place, side, value) => choice(shown(value), { type: "radio", name: `side-${place}`, value: side, required: true });
   return [
     h("h3", {}, "You both changed these. Choose one of each."),
     h("div", { class: "versions" }, dataTable(["Part", "Yours", "Theirs"],
       clashes.map((clash, place) => [where(clash.trail), option(place, "mine", clash.mine), option(place, "theirs", clash.theirs)]))),
-    h("label", { class: "choice" }, h("input", { type: "checkbox", name: "keep", checked: true }), "Keep what I do not choose in a copy of the design"),
+    choice("Keep what I do not choose in a copy of the design", { name: "keep", checked: true }),
   ];
 }
 

@@ -1,9 +1,12 @@
 // Controls that are bound to a path in the design. The page is patched after every keystroke, and a patched element
 // keeps its old listeners, so each control has a key under which its newest behaviour is looked up.
 
-import { toast } from "../lib/dialogs.js";
 import { delegate, h, icon } from "../lib/dom.js";
+import { field } from "../lib/fields.js";
+import { onAction } from "../lib/forms.js";
 import { numberOf, numberProblem } from "../lib/numbers.js";
+import { toast } from "../lib/parts.js";
+import { exact } from "../lib/words.js";
 import { equal, valueAt, withValue } from "./paths.js";
 import { change, design, endTyping, forgetTyping, set } from "./store.js";
 import { redraw } from "./view.js";
@@ -37,7 +40,7 @@ export function number(path, { max = 1e13, fractional = false, blank = 0, ...att
     return numberOf(value);
   }
 
-  const show = (value) => value?.toLocaleString("en", { maximumFractionDigits: 12 }) ?? "";
+  const show = (value) => (value === null || value === undefined ? "" : exact(value));
   return bound("input", path, { show, parse }, { class: "figure", inputmode: "decimal", ...TYPED, ...attributes });
 }
 
@@ -67,9 +70,10 @@ export function nameChoices(path, legend, offered, hint) {
     hint && h("p", { class: "hint" }, hint));
 }
 
-export function field(label, control, hint) {
+/** Keyed, so that a patch keeps the field with its control. */
+export function boundField(label, control, hint) {
   control.id = `field-${encodeURIComponent(control.dataset.key)}`;
-  return h("div", { class: "field", "data-key": control.dataset.key }, h("label", { for: control.id }, label), control, hint && h("p", { class: "hint" }, hint));
+  return field(label, control, hint, { "data-key": control.dataset.key });
 }
 
 /** A button with no look of its own. `name` tells it from all others. */
@@ -138,12 +142,7 @@ delegate("focusout", "[data-control]", (control) => {
   setTimeout(redraw);
 });
 
-delegate("click", "[data-press]", async (pressed) => {
-  if (pressed.ariaDisabled === "true") return;
-  try {
-    await actions.get(pressed.dataset.key)();
-  } catch (error) {
-    toast(error.message, "error");
-  }
+onAction("[data-press]", async (pressed) => {
+  await actions.get(pressed.dataset.key)();
   if (document.activeElement === document.body) document.getElementById("content").focus({ preventScroll: true });
 });

@@ -2,9 +2,10 @@
 
 import { drawEstimate } from "../costs/estimate.js";
 import { mountVerify } from "../costs/verify.js";
-import { usd } from "../costs/words.js";
-import { toast } from "../lib/dialogs.js";
-import { h, icon, patch } from "../lib/dom.js";
+import { byId, h, icon, show } from "../lib/dom.js";
+import { onAction } from "../lib/forms.js";
+import { empty, notice } from "../lib/parts.js";
+import { usd } from "../lib/words.js";
 import { analyse, analysis, analysisError, isFresh } from "./analysis.js";
 import { saveTrouble } from "./conflict.js";
 import { append, button, fillControls, pressable, text } from "./controls.js";
@@ -13,7 +14,7 @@ import { advicePanel } from "./findings.js";
 import { guide } from "./guide.js";
 import { keysForm } from "./keys.js";
 import { freeName, newTable, renamed } from "./model.js";
-import { empty, notice, priceChange } from "./parts.js";
+import { priceChange } from "./parts.js";
 import { patternsPanel } from "./patterns.js";
 import { samplesPanel } from "./samples.js";
 import { flush, isDirty, leaveForNew, load, saveError, saveSoon, theirs } from "./saving.js";
@@ -21,7 +22,6 @@ import { deploy, deployedNotice, exportDesign } from "./shipping.js";
 import { canRedo, canUndo, design, designId, onChange, redo, set, undo } from "./store.js";
 import { open, tablePlace, view } from "./view.js";
 
-const byId = (id) => document.getElementById(id);
 const inTables = (list) => design.tables.reduce((sum, table) => sum + table[list].length, 0);
 
 /** A panel about one table, under the choice of which. */
@@ -67,8 +67,8 @@ function standing() {
   const [tone, symbol, words] = theirs || saveError ? ["warning", "warning", "Not saved"] : isDirty() ? ["neutral", "stale", "Saving"] : ["ok", "check", "Saved"];
   return [
     h("span", { id: "saved", class: ["status small", tone] }, icon(symbol), words),
-    button("history", "Undo", undo, { symbol: "undo", iconOnly: true, "aria-disabled": !canUndo() }),
-    button("history", "Redo", redo, { symbol: "redo", iconOnly: true, "aria-disabled": !canRedo() }),
+    button("history", "Undo", undo, { symbol: "undo", iconOnly: true, "data-repeats": true, "aria-disabled": !canUndo() }),
+    button("history", "Redo", redo, { symbol: "redo", iconOnly: true, "data-repeats": true, "aria-disabled": !canRedo() }),
     price(),
   ];
 }
@@ -76,14 +76,14 @@ function standing() {
 function draw() {
   if (!TABS.has(view.tab)) view.tab = !design.patterns.length && inTables("samples") ? "samples" : "patterns";
   document.title = `${design.name || "Untitled design"} · Ringside`;
-  patch(byId("name"), text(["name"], { class: null, "aria-label": "Design name", placeholder: "Untitled design" }));
-  patch(byId("description"), text(["description"], { class: null, multiline: true, "aria-label": "Description", placeholder: "Add a description" }));
-  patch(byId("trouble"), saveTrouble() || (analysisError && notice("error", `The price and results are out of date. ${analysisError.message}`)));
-  patch(byId("sections"), [...TABS].map(([tab, { title, size }]) =>
+  show("name", text(["name"], { class: null, "aria-label": "Design name", placeholder: "Untitled design" }));
+  show("description", text(["description"], { class: null, multiline: true, "aria-label": "Description", placeholder: "Add a description" }));
+  show("trouble", saveTrouble() || (analysisError && notice("error", `The price and results are out of date. ${analysisError.message}`)));
+  show("sections", [...TABS].map(([tab, { title, size }]) =>
     pressable(["tab", tab], () => open({ tab }), { "aria-current": tab === view.tab ? "page" : null }, title, size?.() > 0 && h("span", { class: "badge" }, size()))));
-  patch(byId("standing"), standing());
-  patch(byId("guide"), deployed?.design === design ? deployedNotice(deployed) : guide());
-  patch(byId("panel"), TABS.get(view.tab).draw?.());
+  show("standing", standing());
+  show("guide", deployed?.design === design ? deployedNotice(deployed) : guide());
+  show("panel", TABS.get(view.tab).draw?.());
   for (const tab of ["cost", "verify"]) byId(`${tab}-panel`).hidden = view.tab !== tab;
   if (view.tab === "cost" && isFresh() && analysis.estimate !== drawnEstimate) {
     drawnEstimate = analysis.estimate;
@@ -117,11 +117,11 @@ async function start() {
   await load();
   document.addEventListener("redraw", draw);
   document.addEventListener("keydown", undoByKey);
-  for (const [id, act] of Object.entries(ACTIONS)) byId(id).addEventListener("click", () => act().catch((error) => toast(error.message, "error")));
+  for (const [id, act] of Object.entries(ACTIONS)) onAction(`#${id}`, act);
   // The banners of faults in force stick to the top as well.
   const banners = document.querySelector(".banners");
   new ResizeObserver(() => document.documentElement.style.setProperty("--banners", `${banners.offsetHeight}px`)).observe(banners);
   mountVerify(byId("verify-panel"), designId, flush);
 }
 
-start().catch((error) => patch(byId("trouble"), notice("error", `The design could not be loaded. ${error.message}`)));
+start().catch((error) => show("trouble", notice("error", `The design could not be loaded. ${error.message}`)));

@@ -1,14 +1,13 @@
 // Entities: the kinds of item, with their attributes and the templates that make their keys.
 
-import { size } from "../costs/words.js";
 import { h, icon } from "../lib/dom.js";
-import { count } from "../lib/words.js";
-import { TYPE_NAMES } from "../tables/values.js";
+import { empty } from "../lib/parts.js";
+import { count, size } from "../lib/words.js";
+import { TYPE_NAMES } from "../lib/values.js";
 import { analysis } from "./analysis.js";
-import { append, button, field, number, pressable, remover, select, text } from "./controls.js";
+import { append, boundField, button, number, pressable, remover, select, text } from "./controls.js";
 import { findings, findingsBadge } from "./findings.js";
 import { keysOf, namesIn, newAttribute, newEntity } from "./model.js";
-import { empty } from "./parts.js";
 import { renameAttribute, renameEntity } from "./renames.js";
 import { design } from "./store.js";
 import { open, view } from "./view.js";
@@ -53,7 +52,7 @@ function templateLines(path, table, entity) {
 
 function variantField(path, table, entity) {
   const others = table.entities.filter((other) => other !== entity && other.name && !other.variant_of);
-  return field("Variant of", select([...path, "variant_of"], [["", "None"], ...others.map(({ name }) => [name, name])]),
+  return boundField("Variant of", select([...path, "variant_of"], [["", "None"], ...others.map(({ name }) => [name, name])]),
     "For the same item in another state, as an open order is an order. Variants may share keys.");
 }
 
@@ -69,9 +68,9 @@ function entityCard(place, table, entity, position) {
       remover(path, `the entity ${entity.name}`, { symbol: "trash" })),
     isOpen && h("div", { class: "card-body stack" },
       h("div", { class: "fields" },
-        field("Entity name", text([...path, "name"], { write: renameEntity([...path, "name"]), class: null })),
-        field("Items stored", number([...path, "count"])),
-        field("Most in a partition", number([...path, "largest_collection"], { blank: null, placeholder: "spread evenly" }))),
+        boundField("Entity name", text([...path, "name"], { write: renameEntity([...path, "name"]), class: null })),
+        boundField("Items stored", number([...path, "count"])),
+        boundField("Most in a partition", number([...path, "largest_collection"], { blank: null, placeholder: "spread evenly" }))),
       table.entities.length > 1 && variantField(path, table, entity),
       attributeLines(path, entity),
       templateLines(path, table, entity),

@@ -1,11 +1,11 @@
 // Problems and advice: on their own tab, and beside the part of the design that each is about.
 
-import { usd } from "../costs/words.js";
-import { toast } from "../lib/dialogs.js";
 import { h, icon } from "../lib/dom.js";
+import { empty, toast } from "../lib/parts.js";
+import { usd } from "../lib/words.js";
 import { about, analyse, analysis, isFresh } from "./analysis.js";
 import { button } from "./controls.js";
-import { empty, priceChange } from "./parts.js";
+import { priceChange } from "./parts.js";
 import { equal, withEdits } from "./paths.js";
 import { change } from "./store.js";
 import { reveal } from "./view.js";

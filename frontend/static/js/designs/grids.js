@@ -1,17 +1,16 @@
 // Sample items as a table or an index holds them, and as a pattern returns them.
 
-import { size } from "../costs/words.js";
 import { h, icon } from "../lib/dom.js";
-import { count } from "../lib/words.js";
-import { PROJECTION_NAMES, attribute, attributeNames, showValue, visible } from "../tables/values.js";
+import { actionsColumn, scroller, tableHead } from "../lib/table.js";
+import { count, size } from "../lib/words.js";
+import { PROJECTION_NAMES, attribute, attributeNames, showValue, visible } from "../lib/values.js";
 
 const CELL_CHARACTERS = 120;
 const MAX_ATTRIBUTES = 40;
 const KINDS = { table: "Table", global: "Global index", local: "Local index" };
 
 const cell = (item, name) => (attribute(item, name) ? showValue(item[name], CELL_CHARACTERS) : null);
-const keyTitle = (name) => h("th", { scope: "col" }, icon("key"), visible(name));
-const scroller = (label, table) => h("div", { class: "table-scroll", role: "region", "aria-label": label, tabindex: 0 }, table);
+const keyColumn = (name) => ({ title: [icon("key"), visible(name)] });
 
 /** Each row names its own attributes, as a column for each would be mostly empty where entities share a table. */
 function pairs(item, keys) {
@@ -23,9 +22,9 @@ function pairs(item, keys) {
 
 export function resultGrid(items, keys) {
   const shown = keys.filter((name) => items.some((item) => attribute(item, name)));
-  return scroller("Result", h("table", { class: "data partitions" },
-    h("thead", {}, h("tr", {}, shown.map(keyTitle), h("th", { scope: "col" }, "Attributes"))),
-    h("tbody", {}, items.map((item) => h("tr", {}, shown.map((name) => h("td", { class: "key" }, cell(item, name))), pairs(item, shown))))));
+  return scroller(h("table", { class: "data partitions" },
+    tableHead([...shown.map(keyColumn), "Attributes"]),
+    h("tbody", {}, items.map((item) => h("tr", {}, shown.map((name) => h("td", { class: "key" }, cell(item, name))), pairs(item, shown))))), "Result");
 }
 
 function partitionGrid(source, title, buttonsOf) {
@@ -36,10 +35,9 @@ function partitionGrid(source, title, buttonsOf) {
     h("td", { class: "entity", title: size(entry.size_bytes) }, entry.entity && h("span", { class: "badge" }, entry.entity)),
     pairs(entry.item, keys),
     h("td", { class: "end" }, buttonsOf(entry.sample))));
-  return scroller(`Samples in ${title}`, h("table", { class: "data partitions" },
-    h("thead", {}, h("tr", {}, keys.map(keyTitle), ["Entity", "Attributes"].map((words) => h("th", { scope: "col" }, words)),
-      h("th", { scope: "col" }, h("span", { class: "visually-hidden" }, "Actions")))),
-    source.partitions.map((partition) => h("tbody", {}, rows(partition)))));
+  return scroller(h("table", { class: "data partitions" },
+    tableHead([...keys.map(keyColumn), "Entity", "Attributes", actionsColumn()]),
+    source.partitions.map((partition) => h("tbody", {}, rows(partition)))), `Samples in ${title}`);
 }
 
 /** One view of the analysis. `buttonsOf(position)` gives a sample's buttons. */

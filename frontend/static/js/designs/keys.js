@@ -1,12 +1,12 @@
 // A table's name, keys and settings, and its indexes with their projections.
 
 import { h } from "../lib/dom.js";
-import { PROJECTION_NAMES, TYPE_NAMES } from "../tables/values.js";
-import { append, button, field, nameChoices, number, remover, select, text } from "./controls.js";
+import { cardHeader } from "../lib/parts.js";
+import { PROJECTION_NAMES, TYPE_NAMES } from "../lib/values.js";
+import { append, boundField, button, nameChoices, number, remover, select, text } from "./controls.js";
 import { templateInput } from "./entities.js";
 import { findings } from "./findings.js";
 import { keyNames, namesIn, newIndex, newKey, templateOf } from "./model.js";
-import { cardHeader } from "./parts.js";
 import { valueAt, withValue } from "./paths.js";
 import { renameIndex, renameKey, renameTable } from "./renames.js";
 import { design, set } from "./store.js";
@@ -38,8 +38,8 @@ function keyLines(path, legend, min, max) {
 function capacityFields(path, label, words, first) {
   const options = { read: Boolean, write: (before, has) => withValue(before, path, has ? first : null) };
   return h("div", { class: "fields", "data-key": "capacity" },
-    field(label, select(path, [[false, words[0]], [true, words[1]]], options)),
-    valueAt(design, path) && [field("Read units", number([...path, "read_units"])), field("Write units", number([...path, "write_units"]))]);
+    boundField(label, select(path, [[false, words[0]], [true, words[1]]], options)),
+    valueAt(design, path) && [boundField("Read units", number([...path, "read_units"])), boundField("Write units", number([...path, "write_units"]))]);
 }
 
 function tableCard(path, table) {
@@ -48,14 +48,14 @@ function tableCard(path, table) {
   return h("section", { class: "card", "aria-label": "Table" },
     cardHeader("Table", null, remover(path, `the table ${table.name}`, { symbol: "trash" })),
     h("div", { class: "card-body stack" },
-      field("Table name", text(name, { write: renameTable(name) })),
+      boundField("Table name", text(name, { write: renameTable(name) })),
       group("Partition key", keyLine([...path, "partition_key"], "Partition key", false)),
       group("Sort key", table.sort_key ? keyLine(sortKey, "Sort key", true) : button(path, "Add sort key", () => set(sortKey, newKey("SK")), { symbol: "plus", class: "small quiet" })),
       capacityFields([...path, "capacity"], "Billing", ["On demand", "Provisioned"], { read_units: 5, write_units: 5 }),
       h("div", { class: "fields" },
-        field("Table class", select([...path, "table_class"], CLASSES)),
-        field("Stream", select([...path, "stream"], STREAMS)),
-        field("Time to live", text([...path, "ttl_attribute"], { blank: null, placeholder: "no attribute", list: "attribute-names" }))),
+        boundField("Table class", select([...path, "table_class"], CLASSES)),
+        boundField("Stream", select([...path, "stream"], STREAMS)),
+        boundField("Time to live", text([...path, "ttl_attribute"], { blank: null, placeholder: "no attribute", list: "attribute-names" }))),
       findings(path, ([, , part, inner]) => inner === undefined || !["indexes", "entities", "samples"].includes(part))));
 }
 
@@ -77,8 +77,8 @@ function indexCard(tablePath, table, index, position) {
     cardHeader(title, isGlobal ? "Any keys; lags a little" : "The table's partitions in another order", remover(path, `the index ${index.name}`, { symbol: "trash" })),
     h("div", { class: "card-body stack" },
       h("div", { class: "fields" },
-        field("Index name", text([...path, "name"], { write: renameIndex([...path, "name"]) })),
-        field("Projection", select([...path, "projection"], [...PROJECTION_NAMES]))),
+        boundField("Index name", text([...path, "name"], { write: renameIndex([...path, "name"]) })),
+        boundField("Projection", select([...path, "projection"], [...PROJECTION_NAMES]))),
       index.projection === "INCLUDE" && nameChoices([...path, "included"], "Included attributes", namesIn(table.entities).filter((name) => !keys.includes(name)), "Keys are always included."),
       isGlobal && keyLines([...path, "partition_keys"], "Partition key", 1, MAX_KEY_ATTRIBUTES),
       keyLines([...path, "sort_keys"], "Sort key", isGlobal ? 0 : 1, isGlobal ? MAX_KEY_ATTRIBUTES : 1),

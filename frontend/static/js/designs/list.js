@@ -1,19 +1,19 @@
 // The list of designs, and the ways to start one.
 
-import { usd } from "../costs/words.js";
-import { confirmDialog, toast } from "../lib/dialogs.js";
-import { delegate, h, icon, pageData, patch } from "../lib/dom.js";
-import { encodingInput } from "../lib/reading.js";
-import { count } from "../lib/words.js";
-import { rest } from "../lib/rest.js";
+import { confirmDialog } from "../lib/dialogs.js";
+import { delegate, h, icon, pageData, show } from "../lib/dom.js";
+import { field, menu, textField } from "../lib/fields.js";
+import { onAction } from "../lib/forms.js";
+import { cardHeader, empty, notice, toast } from "../lib/parts.js";
+import { latest } from "../lib/polling.js";
+import { encodingField } from "../lib/reading.js";
+import { actionsColumn, dataTable } from "../lib/table.js";
+import { count, moment, usd } from "../lib/words.js";
+import { rest, restPages } from "../lib/rest.js";
 import { newTable } from "./model.js";
-import { cardHeader, dataTable, empty, notice } from "./parts.js";
 
-const byId = (id) => document.getElementById(id);
 const edit = ({ id }) => location.assign(`/designs/${id}/`);
 const create = async (body) => edit(await rest("POST", "designs/", body));
-const reporting = (act) => (...given) => act(...given).catch((error) => toast(error.message, "error"));
-const field = (label, control, hint) => h("div", { class: "field" }, h("label", { for: control.id }, label), control, h("p", { class: "hint" }, hint));
 
 let designs = [];
 let hasMore = false;
@@ -31,42 +31,35 @@ const row = ({ id, name, description, tables, patterns, monthly_usd: monthly, up
   h("span", { class: "mono" }, tables.join(", ")),
   patterns,
   usd(monthly),
-  h("span", { class: "muted" }, new Date(updatedAt).toLocaleString("sv", { dateStyle: "short", timeStyle: "short" })),
+  h("span", { class: "muted" }, moment(updatedAt)),
   [rowButton("copy", "copy", `Copy ${name}`, id), rowButton("delete", "trash", `Delete ${name}`, id)],
 ];
 
 function draw() {
   ticked = ticked.filter((id) => designs.some((design) => design.id === id)).slice(-2);
   if (!designs.length) {
-    return patch(byId("designs"), empty("design", "No designs yet", "All you need is a list of what your application reads and writes. Or bring a file, or open an example below.",
+    return show("designs", empty("design", "No designs yet", "All you need is a list of what your application reads and writes. Or bring a file, or open an example below.",
       h("button", { type: "button", class: "button", "data-action": "new", "data-needs": "operator" }, "Start the first design")));
   }
-  const titles = ["Name", "Tables", "Patterns", "A month", "Changed", h("span", { class: "visually-hidden" }, "Actions")];
-  patch(byId("designs"),
+  const columns = ["Name", "Tables", ...["Patterns", "A month", "Changed"].map((title) => ({ title, class: "number" })), actionsColumn()];
+  show("designs",
     cardHeader(`${count(designs.length, "design")}${hasMore ? " so far" : ""}`, designs.length > 1 ? "Tick two to compare them." : "Copy it to try another idea and compare.",
       h("button", { type: "button", class: "button small", "data-action": "compare", disabled: ticked.length < 2 }, "Compare")),
-    h("div", { class: "table-scroll design-list" }, dataTable(titles, designs.map(row), { numbersFrom: 2 })),
+    h("div", { class: "table-scroll design-list" }, dataTable(columns, designs.map(row))),
     hasMore && h("footer", { class: "card-footer" }, h("button", { type: "button", class: "button", "data-action": "more" }, "Show more")));
   for (const box of document.querySelectorAll("[data-tick]")) box.checked = ticked.includes(Number(box.dataset.tick));
 }
 
-async function refresh() {
-  const found = [];
-  let search = "";
-  for (let page = 0; page < pages && search !== undefined; page++) {
-    const { results, next } = await rest("GET", `designs/${search}`);
-    found.push(...results);
-    search = next ? new URL(next).search : undefined;
-  }
-  [designs, hasMore] = [found, search !== undefined];
+const refresh = latest(() => restPages("designs/", {}, pages), (listed) => {
+  ({ found: designs, hasMore } = listed);
   draw();
-}
+}, (error) => error && show("designs", empty("error", "The designs could not be listed", error.message)));
 
 function startNew() {
   const tableName = (name) => name.replace(/[^A-Za-z0-9_.-]+/g, "").padEnd(3, "_");
   return confirmDialog({
     title: "New design",
-    body: field("Name", h("input", { id: "design-name", name: "name", required: true, maxlength: 255, autocomplete: "off", placeholder: "Shop" }), "It starts with one table of this name."),
+    body: textField("Name", "It starts with one table of this name.", { name: "name", required: true, maxlength: 255, placeholder: "Shop" }),
     confirmLabel: "Create design",
     action: (form) => create({ design: { name: form.get("name"), tables: [newTable(tableName(form.get("name")))] } }),
   });
@@ -77,7 +70,7 @@ async function fromTable() {
   if (!names.length) return toast("This cluster has no tables yet.", "info");
   return confirmDialog({
     title: "Design from a live table",
-    body: field("Table", h("select", { id: "live-table", name: "table" }, names.map((name) => h("option", {}, name))), "Takes its keys, indexes and settings, and some items as samples. The table is only read."),
+    body: field("Table", menu({ name: "table" }, names), "Takes its keys, indexes and settings, and some items as samples. The table is only read."),
     confirmLabel: "Create design",
     action: (form) => create({ table: form.get("table") }),
   });
@@ -89,7 +82,7 @@ async function importFile() {
     title: "Import a design",
     body: h("div", { class: "stack" }, field("File", h("input", { id: "design-file", type: "file", name: "file", required: true }),
       "A NoSQL Workbench model, a CloudFormation or SAM template, serverless.yml, CreateTable or DescribeTable JSON, or a design from Ringside. The format is detected."),
-    h("label", { class: "field" }, h("span", {}, "Encoding"), encodingInput())),
+    encodingField()),
     confirmLabel: "Import",
     action: async (form) => (imported = await rest("POST", "designs/import/", form)),
   });
@@ -130,14 +123,14 @@ const exampleCard = ({ name, title, description }) => h("article", { class: "car
   h("h3", {}, title), h("p", { class: "muted grow" }, description),
   h("button", { type: "button", class: "button", "data-action": "example", "data-needs": "operator", "data-id": name, "aria-label": `Open a copy of ${title}` }, "Open a copy"));
 
-delegate("click", "[data-action]", reporting(({ dataset }) => ACTIONS[dataset.action](dataset.id)));
+onAction("[data-action]", ({ dataset }) => ACTIONS[dataset.action](dataset.id));
 delegate("change", "[data-tick]", (box) => {
   const id = Number(box.dataset.tick);
   ticked = box.checked ? [...ticked, id] : ticked.filter((each) => each !== id);
   draw();
 });
-for (const [id, act] of [["new", startNew], ["import", importFile], ["from-table", fromTable]]) byId(id).addEventListener("click", reporting(act));
+for (const [id, act] of [["new", startNew], ["import", importFile], ["from-table", fromTable]]) onAction(`#${id}`, act);
 
 // Also on coming back from a design, when the browser shows the page as it was left.
-addEventListener("pageshow", () => refresh().catch((error) => patch(byId("designs"), empty("error", "The designs could not be listed", error.message))));
-rest("GET", "designs/examples/").then(({ results }) => results.map(exampleCard), (error) => notice("error", error.message)).then((cards) => patch(byId("examples"), cards));
+addEventListener("pageshow", refresh);
+rest("GET", "designs/examples/").then(({ results }) => results.map(exampleCard), (error) => notice("error", error.message)).then((cards) => show("examples", cards));

@@ -2,6 +2,7 @@
 
 import { confirmDialog } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
+import { choice, field } from "../lib/fields.js";
 import { rest } from "../lib/rest.js";
 import { entityOf, namesIn, tablePlaceOf } from "./model.js";
 import { withEdits } from "./paths.js";
@@ -24,7 +25,7 @@ export function chooseKeys(position) {
 
   function offer() {
     const names = namesIn([{ attributes: entity().attributes.filter((each) => ["S", "N", "B"].includes(each.type)) }]);
-    known.replaceChildren(...names.map((name) => h("label", { class: "choice" }, h("input", { type: "checkbox", value: name }), h("span", { class: "mono" }, name))));
+    known.replaceChildren(...names.map((name) => choice(h("span", { class: "mono" }, name), { value: name })));
     order.replaceChildren(h("option", { value: "" }, "Any order"), ...names.map((name) => h("option", { value: name }, name)));
   }
 
@@ -42,13 +43,12 @@ export function chooseKeys(position) {
 
   offer();
   explain();
-  const labelled = (label, control) => h("div", { class: "field" }, h("label", { for: control.id }, label), control);
   return confirmDialog({
     title: pattern.name ? `Keys for “${pattern.name}”` : "Keys for this pattern",
     body: h("div", { class: "stack", onchange: explain },
-      labelled("It finds", entitySelect),
+      field("It finds", entitySelect),
       h("fieldset", {}, h("legend", {}, "The caller knows"), known),
-      labelled("Sorted by", order),
+      field("Sorted by", order),
       outcome),
     confirmLabel: "Use these keys",
     action: apply,

@@ -1,6 +1,6 @@
 // Three-way comparison of designs. List entries have no ids, so they are recognized by content, name and place.
 
-import { attribute, isObject } from "../tables/values.js";
+import { attribute, isObject } from "../lib/values.js";
 import { equal } from "./paths.js";
 
 /** What became of each entry of `base` in `side` (undefined if it is gone), and the entries that are new. */

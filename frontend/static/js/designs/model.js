@@ -1,6 +1,6 @@
 // New parts of a design, in the shape of console/designer/model/design.py, and what the forms need to know about one.
 
-import { attribute } from "../tables/values.js";
+import { attribute } from "../lib/values.js";
 
 export const PLACEHOLDER = /\{([^{}:]+)(:\d+)?\}/g;
 export const placeholdersIn = (template) => [...template.matchAll(PLACEHOLDER)].map((match) => match[1]);

@@ -1,6 +1,6 @@
 // A design is plain JSON that is never changed in place. A path, such as ["tables", 0, "name"], names a part of it.
 
-import { attribute, isObject } from "../tables/values.js";
+import { attribute, isObject } from "../lib/values.js";
 
 export const valueAt = (json, path) => path.reduce(attribute, json);
 

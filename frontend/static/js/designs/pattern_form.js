@@ -1,7 +1,7 @@
 // The form of one access pattern. It offers only what its operation takes.
 
 import { h } from "../lib/dom.js";
-import { append, button, checkbox, field, nameChoices, number, remover, select, text } from "./controls.js";
+import { append, boundField, button, checkbox, nameChoices, number, remover, select, text } from "./controls.js";
 import { chooseKeys } from "./lookup.js";
 import { entityOf, keysOf, namesIn, newPart, tablePlaceOf } from "./model.js";
 import { design } from "./store.js";
@@ -51,10 +51,10 @@ function searchFields(path, pattern, table) {
       button(path, "Choose keys for me", () => chooseKeys(path[1]), { symbol: "key", class: isQuery && !pattern.key_condition && "primary" }),
       h("span", { class: "hint" }, "Say what the caller knows, or write it below.")),
     h("div", { class: "fields", "data-key": "source" },
-      field("Reads from", select([...path, "index"], sources, { read: (name) => name || null })),
-      field("Limit", number([...path, "limit"], { blank: null, placeholder: "none" }))),
-    isQuery && field("Key condition", text([...path, "key_condition"], { multiline: true, placeholder: example }), "What the caller passes goes in braces."),
-    field("Filter", text([...path, "filter"], { multiline: true, placeholder: "total > {least}" }), "Optional. It runs after the read, so it saves no units."),
+      boundField("Reads from", select([...path, "index"], sources, { read: (name) => name || null })),
+      boundField("Limit", number([...path, "limit"], { blank: null, placeholder: "none" }))),
+    isQuery && boundField("Key condition", text([...path, "key_condition"], { multiline: true, placeholder: example }), "What the caller passes goes in braces."),
+    boundField("Filter", text([...path, "filter"], { multiline: true, placeholder: "total > {least}" }), "Optional. It runs after the read, so it saves no units."),
   ];
 }
 
@@ -72,13 +72,13 @@ function attributeFields(path, pattern, table) {
 export function patternForm(path, pattern) {
   const table = design.tables[tablePlaceOf(design, pattern)];
   return h("div", { class: "stack" },
-    field("Pattern name", text([...path, "name"], { class: null, placeholder: "List a customer's orders" })),
+    boundField("Pattern name", text([...path, "name"], { class: null, placeholder: "List a customer's orders" })),
     h("div", { class: "fields" },
-      field("Operation", select([...path, "operation"], OPERATIONS)),
-      (design.tables.length > 1 || (!table && design.tables.length > 0)) && field("Table", namedSelect([...path, "table"], design.tables))),
+      boundField("Operation", select([...path, "operation"], OPERATIONS)),
+      (design.tables.length > 1 || (!table && design.tables.length > 0)) && boundField("Table", namedSelect([...path, "table"], design.tables))),
     h("div", { class: "fields" },
-      field("Calls a second", number([...path, "rate"], { fractional: true, max: 1e9 })),
-      field("Busiest key's share, %", number([...path, "hottest_percent"], { fractional: true, max: 100, title: "0 if calls are spread evenly" }))),
+      boundField("Calls a second", number([...path, "rate"], { fractional: true, max: 1e9 })),
+      boundField("Busiest key's share, %", number([...path, "hottest_percent"], { fractional: true, max: 100, title: "0 if calls are spread evenly" }))),
     table?.entities.length ? partLines(path, pattern, table) : h("div", { class: "notice info row" },
       h("span", { class: "grow" }, "It gets keys and a price once there is an entity."),
       button(path, "Go to entities", () => open({ tab: "entities" }), { class: "small" })),

@@ -1,15 +1,16 @@
 // Access patterns: a line for each, and for the open one its form, request, result and units.
 
-import { usd } from "../costs/words.js";
 import { confirmDialog } from "../lib/dialogs.js";
 import { h, icon } from "../lib/dom.js";
-import { count, figure } from "../lib/words.js";
+import { field } from "../lib/fields.js";
+import { empty, notice } from "../lib/parts.js";
+import { count, figure, usd } from "../lib/words.js";
 import { about, analysis } from "./analysis.js";
-import { append, button, field, pressable, remover, text } from "./controls.js";
+import { append, boundField, button, pressable, remover, text } from "./controls.js";
 import { findings, findingsBadge } from "./findings.js";
 import { resultGrid } from "./grids.js";
 import { keyNames, newPattern, tablePlaceOf } from "./model.js";
-import { empty, notice, unitsOf } from "./parts.js";
+import { unitsOf } from "./parts.js";
 import { withValue } from "./paths.js";
 import { isPaged, isRead, patternForm } from "./pattern_form.js";
 import { patternsFrom } from "./planning.js";
@@ -30,10 +31,8 @@ function pasteList() {
 
   return confirmDialog({
     title: "Paste your access patterns",
-    body: h("div", { class: "field" },
-      h("label", { for: "pattern-list" }, "One on each line"),
-      h("textarea", { id: "pattern-list", name: "list", rows: 9, required: true, placeholder: EXAMPLE_LIST }),
-      h("p", { class: "hint" }, "The first word suggests the operation, and a rate may follow. Lists start at 10 items a call, and rates at 1 a second. You can change it all.")),
+    body: field("One on each line", h("textarea", { id: "pattern-list", name: "list", rows: 9, required: true, placeholder: EXAMPLE_LIST }),
+      "The first word suggests the operation, and a rate may follow. Lists start at 10 items a call, and rates at 1 a second. You can change it all."),
     confirmLabel: "Add patterns",
     action: add,
   });
@@ -52,7 +51,7 @@ function compact(json, indent = "") {
 function parameterFields(path, used) {
   const parameter = ([name, value]) => {
     const at = [...path, "parameters", name];
-    return field(`Try with ${name}`, text(at, { placeholder: value, write: (before, typed) => withValue(before, at, typed || undefined) }));
+    return boundField(`Try with ${name}`, text(at, { placeholder: value, write: (before, typed) => withValue(before, at, typed || undefined) }));
   };
   return h("div", { class: "fields", "data-key": "parameters" }, Object.entries(used).map(parameter));
 }

@@ -2,14 +2,15 @@
 
 import { confirmDialog } from "../lib/dialogs.js";
 import { delegate, h } from "../lib/dom.js";
-import { blank, mapInput } from "../tables/inputs.js";
-import { checkShape } from "../tables/values.js";
+import { field, menu } from "../lib/fields.js";
+import { empty } from "../lib/parts.js";
+import { blank, mapInput } from "../lib/value_inputs.js";
+import { checkShape } from "../lib/values.js";
 import { about, analysed, analysis } from "./analysis.js";
 import { button, pressable } from "./controls.js";
 import { problemList } from "./findings.js";
 import { sourceCard } from "./grids.js";
 import { keyNames, keysOf, placeholdersIn } from "./model.js";
-import { empty } from "./parts.js";
 import { design, set } from "./store.js";
 import { open, view } from "./view.js";
 
@@ -39,12 +40,13 @@ function editSample(place, position, sample) {
   for (const [name, value] of Object.entries(sample.item)) checkShape(value, name);
   const { lines, adder, read } = mapInput(sample.item);
   const names = [...new Set(["", ...table.entities.map((entity) => entity.name), sample.entity])];
-  const entity = h("select", { id: "sample-entity" }, names.map((name) => h("option", { value: name, selected: name === sample.entity }, name || "None")));
+  const entity = menu({ name: "entity" }, names.map((name) => [name, name || "None"]), sample.entity);
   return confirmDialog({
     title: position < table.samples.length ? "Edit sample" : "Add sample",
+    subject: JSON.stringify(sample),
     body: [
       h("div", { class: "members sample-form" }, lines, adder),
-      h("div", { class: "field" }, h("label", { for: entity.id }, "Entity"), entity, h("p", { class: "hint" }, "Its templates fill in the keys, so leave those out.")),
+      field("Entity", entity, "Its templates fill in the keys, so leave those out."),
     ],
     confirmLabel: "Keep sample",
     action: () => set(["tables", place, "samples", position], { entity: entity.value, item: read() }),

@@ -1,6 +1,7 @@
 // Saving as the user works. While somebody else's revision is waiting to be looked at, nothing is sent.
 
-import { toast } from "../lib/dialogs.js";
+import { toast } from "../lib/parts.js";
+import { poll } from "../lib/polling.js";
 import { rest } from "../lib/rest.js";
 import { adopt, design, designId } from "./store.js";
 import { redraw } from "./view.js";
@@ -59,8 +60,8 @@ export async function flush() {
   if (saveError) throw new Error(`The design is not saved. ${saveError.message}`);
 }
 
-async function poll() {
-  if (document.hidden || isDirty() || theirs) return;
+async function lookForTheirs() {
+  if (isDirty() || theirs) return;
   const known = base;
   const stored = await rest("GET", ROUTE).catch(() => known);
   if (base !== known || isDirty() || stored.revision === known.revision) return;
@@ -76,7 +77,7 @@ async function poll() {
 
 export async function load() {
   rebase(await rest("GET", ROUTE));
-  setInterval(poll, POLL_MS);
+  poll(lookForTheirs, () => {}, POLL_MS, () => {});
 }
 
 /** Store another design and go there, leaving this one as it is stored. */

@@ -2,9 +2,10 @@
 
 import { confirmDialog } from "../lib/dialogs.js";
 import { h, icon } from "../lib/dom.js";
+import { choice } from "../lib/fields.js";
+import { notice } from "../lib/parts.js";
 import { count } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
-import { notice } from "./parts.js";
 import { base, flush } from "./saving.js";
 import { designId } from "./store.js";
 
@@ -14,7 +15,7 @@ const ACTIONS = {
   update: ["info", "Changed in place"], replace: ["error", "Must be replaced"],
 };
 
-const consent = (name, words, attributes) => h("label", { class: "choice" }, h("input", { type: "checkbox", name, ...attributes }), words);
+const consent = (name, words, attributes) => choice(words, { name, ...attributes });
 
 function tablePlan({ name, action, new_samples: added, deleted_samples: deleted, changes, notes, obstacles }) {
   const [tone, words] = ACTIONS[action];

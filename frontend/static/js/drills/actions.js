@@ -1,16 +1,16 @@
 // The buttons of the pages that list or show runs.
 
 import { confirmDialog } from "../lib/dialogs.js";
-import { delegate } from "../lib/dom.js";
+import { onAction } from "../lib/forms.js";
 import { rest } from "../lib/rest.js";
 import { startRun } from "./starting.js";
 
-delegate("click", "[data-run]", ({ dataset: { run: name } }) => startRun(name, `drills/${name}/runs/`));
+onAction("[data-run]", ({ dataset: { run: name } }) => startRun(name, `drills/${name}/runs/`));
 
-delegate("click", "[data-repeat]", ({ dataset: { repeat: name, seed } }) =>
+onAction("[data-repeat]", ({ dataset: { repeat: name, seed } }) =>
   startRun(`${name} again`, "runs/", { source: document.getElementById("source").textContent, seed }));
 
-delegate("click", "[data-abort]", ({ dataset: { abort: id } }) => confirmDialog({
+onAction("[data-abort]", ({ dataset: { abort: id } }) => confirmDialog({
   title: "Abort this run?",
   body: "Its faults end at once, and its scratch tables are removed.",
   confirmLabel: "Abort",
@@ -18,7 +18,7 @@ delegate("click", "[data-abort]", ({ dataset: { abort: id } }) => confirmDialog(
   action: () => rest("POST", `runs/${id}/abort/`),
 }));
 
-delegate("click", "[data-delete-run]", ({ dataset: { deleteRun: id } }) => confirmDialog({
+onAction("[data-delete-run]", ({ dataset: { deleteRun: id } }) => confirmDialog({
   title: `Delete run ${id}?`,
   body: "Its report and history go with it.",
   confirmLabel: "Delete",

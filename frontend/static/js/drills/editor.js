@@ -1,8 +1,11 @@
 // A drill's YAML, checked by the server as it is typed.
 
 import { confirmDialog } from "../lib/dialogs.js";
-import { delegate, h, icon, pageData, patch } from "../lib/dom.js";
+import { pageData, patch, show } from "../lib/dom.js";
+import { keepDraft } from "../lib/drafts.js";
 import { Edit, differingLines } from "../lib/edits.js";
+import { explain, onAction, onSubmit } from "../lib/forms.js";
+import { notice } from "../lib/parts.js";
 import { duration } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
 import { startRun } from "./starting.js";
@@ -28,12 +31,12 @@ function drawGutter() {
 function report(tone, words, line = null) {
   badLine = line;
   source.ariaInvalid = String(tone === "error");
-  patch(document.getElementById("finding"), h("p", { class: ["notice", tone] }, icon(tone), words, " ",
+  show("finding", notice(tone, words, " ",
     line && h("button", { type: "button", class: "button small", "data-line": line }, `Go to line ${line}`)));
   drawGutter();
 }
 
-const reportError = (error) => report(error.isPassing ? "warning" : "error", error.message, error.body?.line);
+const reportError = (error) => report(error.isPassing ? "warning" : "error", explain(error), error.body?.line);
 
 /** Resolves to whether the text is a drill. */
 async function check() {
@@ -50,9 +53,10 @@ async function check() {
   }
 }
 
-function leave(url) {
+function leave() {
+  draft.forget();
   isLeaving = true;
-  location.assign(url);
+  location.assign("/drills/");
 }
 
 async function save() {
@@ -76,38 +80,40 @@ source.addEventListener("input", () => {
   timer = setTimeout(check, PAUSE_MS);
 });
 
-form.addEventListener("submit", (event) => {
-  event.preventDefault();
+onSubmit(form, () => {
   clearTimeout(timer);
-  save().then(() => leave("/drills/"), reportError);
+  return save().then(leave, reportError);
 });
 
-delegate("click", "[data-line]", ({ dataset: { line } }) => {
+onAction("[data-line]", ({ dataset: { line } }) => {
   const lines = source.value.split("\n").slice(0, line);
   const end = lines.join("\n").length;
   source.focus();
   source.setSelectionRange(end - lines.at(-1).length, end);
 });
 
-delegate("click", "#try", async () => {
+onAction("#try", async () => {
   if (!await check()) return;
-  // The run keeps the text, so nothing is lost by leaving.
+  // The draft brings the text back, so nothing is lost by leaving.
   isLeaving = true;
   isLeaving = await startRun(draftName, "runs/", { source: source.value });
 });
 
-delegate("click", "#delete", () => confirmDialog({
+onAction("#delete", () => confirmDialog({
   title: `Delete ${savedName}?`,
   body: "Its runs stay. A drill that has schedules cannot be deleted.",
   confirmLabel: "Delete",
   danger: true,
-  action: () => rest("DELETE", `drills/${savedName}/`).then(() => leave("/drills/")),
+  action: () => rest("DELETE", `drills/${savedName}/`).then(leave),
 }));
 
 addEventListener("beforeunload", (event) => {
   if (!isLeaving && source.value !== source.defaultValue) event.preventDefault();
 });
 
+addEventListener("pageshow", () => (isLeaving = false));
+
+const draft = keepDraft(form);
 document.getElementById("finding").after(edit.notice);
 drawGutter();
 check();

@@ -1,7 +1,8 @@
 // Draws each kind of figure in console/lab/experiments/figures.py from its JSON.
 
-import { stat } from "../cluster/parts.js";
-import { h, icon } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
+import { stat, status } from "../lib/parts.js";
+import { dataTable, scroller } from "../lib/table.js";
 import { figure } from "../lib/words.js";
 import { lines } from "./lines.js";
 import { ring } from "./ring.js";
@@ -16,11 +17,8 @@ const numbers = ({ values }) => h("dl", { class: "stats" },
 
 function table({ columns, rows }) {
   const isNumeric = columns.map((_, index) => index > 0 && rows.every((row) => typeof plain(row[index]) !== "string"));
-  const content = (cell) => (cell?.tone ? h("span", { class: ["status", TONES[cell.tone]] }, icon(TONES[cell.tone]), h("span", {}, text(cell))) : text(cell));
-  const box = (tag, scope, index, children) => h(tag, { scope, class: isNumeric[index] && "number" }, children);
-  return h("div", { class: "table-scroll", tabindex: 0 }, h("table", { class: "data" },
-    h("thead", {}, h("tr", {}, columns.map((title, index) => box("th", "col", index, prose(title))))),
-    h("tbody", {}, rows.map((row) => h("tr", {}, row.map((cell, index) => box(index ? "td" : "th", !index && "row", index, content(cell))))))));
+  const content = (cell) => (cell?.tone ? status(TONES[cell.tone], h("span", {}, text(cell))) : text(cell));
+  return scroller(dataTable(columns.map((title, index) => ({ title: prose(title), class: isNumeric[index] && "number" })), rows.map((row) => row.map(content))));
 }
 
 function bars({ labels, series, unit }) {

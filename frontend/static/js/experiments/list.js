@@ -1,7 +1,6 @@
 // The questions that the experiments answer.
 
-import { show } from "../cluster/parts.js";
-import { h, icon } from "../lib/dom.js";
+import { h, icon, show } from "../lib/dom.js";
 import { rest } from "../lib/rest.js";
 import { prose } from "./words.js";
 

@@ -1,11 +1,10 @@
 // One run: its step while it lasts, then what it found.
 
-import { show } from "../cluster/parts.js";
-import { h, icon } from "../lib/dom.js";
+import { h, icon, show } from "../lib/dom.js";
 import { now } from "../lib/feed.js";
-import { duration } from "../lib/words.js";
+import { duration, moment } from "../lib/words.js";
 import { drawFigure } from "./figures.js";
-import { prose, startOf, stateBadge } from "./words.js";
+import { prose, stateBadge } from "./words.js";
 
 let drawn = { id: undefined, leaving: new AbortController() };
 
@@ -26,7 +25,7 @@ function status(run, described) {
       stateBadge(run),
       h("span", { class: "muted" }, described),
       // A screen reader should announce the steps, not each second.
-      h("span", { class: "muted push", "aria-hidden": !run.ended_at }, `${startOf(run)} · ${duration(seconds)}`)),
+      h("span", { class: "muted push", "aria-hidden": !run.ended_at }, `${moment(run.created_at)} · ${duration(seconds)}`)),
     h("div", { class: "card-body" }, account(run)));
 }
 

@@ -1,27 +1,32 @@
 // An experiment: starting and stopping it, and following its runs. `?run=ID` says which one is shown.
 
-import { show } from "../cluster/parts.js";
-import { delegate, h, icon, pageData } from "../lib/dom.js";
+import { byId, delegate, h, icon, pageData, show } from "../lib/dom.js";
+import { keepDraft } from "../lib/drafts.js";
+import { onAction, onSubmit } from "../lib/forms.js";
+import { poll } from "../lib/polling.js";
 import { rest } from "../lib/rest.js";
+import { moment } from "../lib/words.js";
 import { showOutcome } from "./outcome.js";
 import { SettingsForm } from "./settings.js";
-import { prose, startOf, stateBadge } from "./words.js";
+import { prose, stateBadge } from "./words.js";
 
 const POLL_MS = 500;
-const RETRY_MS = 2000;
 const LISTED_RUNS = 10;
 
 const name = pageData("experiment-name");
-const [runButton, stopButton] = ["run", "stop"].map((id) => document.getElementById(id));
+const [runButton, stopButton] = ["run", "stop"].map(byId);
 let form;
 let unfinished;
-let turn = 0;
+let refresh;
+let draft;
+// Whether the form is to take the settings of the next run that is shown.
+let isAdopting = true;
 
 const chosenId = () => Number(new URLSearchParams(location.search).get("run")) || undefined;
 
 const runLink = (run, shown) => h("li", { "data-key": run.id },
   h("a", { href: `?run=${run.id}`, "data-run": true, "aria-current": run.id === shown?.id },
-    h("strong", {}, form.describe(run.settings)), stateBadge(run), h("span", { class: "hint" }, `Run ${run.id} · ${startOf(run)}`)));
+    h("strong", {}, form.describe(run.settings)), stateBadge(run), h("span", { class: "hint" }, `Run ${run.id} · ${moment(run.created_at)}`)));
 
 async function read() {
   const { results: runs } = await rest("GET", `experiments/${name}/runs/?page_size=${LISTED_RUNS}`);
@@ -33,6 +38,11 @@ async function read() {
 }
 
 function render({ runs, shown }) {
+  if (isAdopting && shown) form.fill(shown.settings);
+  if (isAdopting) draft?.forget();
+  isAdopting = false;
+  draft ??= keepDraft(byId("settings"));
+  byId("bench").hidden = false;
   show("problem", chosenId() && !shown && `This experiment has no run ${chosenId()}. Only the latest runs are kept.`);
   showOutcome(shown, shown && form.describe(shown.settings));
   show("runs", runs.map((run) => runLink(run, shown)));
@@ -43,44 +53,18 @@ function render({ runs, shown }) {
   stopButton.hidden = !unfinished;
 }
 
-/** Goes on while a run is unfinished, until a later call takes over. With `adopt`, the form takes the shown run's settings. */
-async function refresh({ adopt = false } = {}) {
-  const mine = ++turn;
-  const again = (waitMs, options) => setTimeout(() => mine === turn && refresh(options), waitMs);
-  try {
-    const latest = await read();
-    if (mine !== turn) return;
-    if (adopt && latest.shown) form.fill(latest.shown.settings);
-    render(latest);
-    if (unfinished) again(POLL_MS);
-  } catch (error) {
-    if (mine === turn) show("problem", error.message);
-    if (error.isPassing) again(RETRY_MS, { adopt });
-  }
-}
-
-async function visit(address, options) {
+async function visit(address) {
   history.pushState(null, "", address);
-  await refresh(options);
-  document.getElementById("status").scrollIntoView({ block: "nearest" });
+  isAdopting = true;
+  await refresh();
+  byId("status").scrollIntoView({ block: "nearest" });
 }
 
-async function start(event) {
-  event.preventDefault();
-  if (runButton.ariaDisabled) return;
-  runButton.ariaDisabled = "true";
-  show("refusal");
-  try {
-    const run = await rest("POST", `experiments/${name}/runs/`, { settings: form.values });
-    await visit(`?run=${run.id}`);
-  } catch (error) {
-    if (!form.blame(error.body?.settings)) show("refusal", error.message);
-    await refresh();
-    if (!unfinished) runButton.ariaDisabled = null;
-  }
+async function start() {
+  if (unfinished) return;
+  const run = await rest("POST", `experiments/${name}/runs/`, { settings: form.values }).finally(refresh);
+  await visit(`?run=${run.id}`);
 }
-
-const stop = () => rest("POST", `experiment-runs/${unfinished.id}/stop/`).then(() => refresh(), (error) => show("refusal", error.message));
 
 async function open(experiment) {
   show("question", prose(experiment.question));
@@ -88,16 +72,18 @@ async function open(experiment) {
   show("felt", experiment.faults && [icon("crash"), h("strong", {}, "Its faults are real. "), prose(experiment.faults)]);
   show("lesson", prose(experiment.lesson));
   form = new SettingsForm(experiment);
-  document.getElementById("settings").addEventListener("submit", start);
-  stopButton.addEventListener("click", stop);
-  addEventListener("popstate", () => refresh({ adopt: true }));
+  refresh = poll(read, render, () => unfinished && POLL_MS, (error) => error && show("problem", error.message));
+  onSubmit(byId("settings"), start, byId("refusal"));
+  onAction("#stop", () => rest("POST", `experiment-runs/${unfinished.id}/stop/`).then(refresh));
+  addEventListener("popstate", () => {
+    isAdopting = true;
+    refresh();
+  });
   delegate("click", "[data-run]", (link, event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    visit(link.href, { adopt: true });
+    visit(link.href);
   });
-  await refresh({ adopt: true });
-  document.getElementById("bench").hidden = false;
 }
 
 rest("GET", `experiments/${name}/`).then(open, (error) => show("problem", error.message));

@@ -1,24 +1,22 @@
 // The form of an experiment's settings, and its variations.
 
-import { show } from "../cluster/parts.js";
-import { h } from "../lib/dom.js";
+import { h, show } from "../lib/dom.js";
+import { field, menu } from "../lib/fields.js";
 import { NUMBER_FIELD, numberIn } from "../lib/number_fields.js";
 import { figure } from "../lib/words.js";
 import { prose } from "./words.js";
 
 function control({ name, kind, least, most, choices }) {
-  const shared = { id: `setting-${name}`, "aria-describedby": `hint-${name} error-${name}` };
-  if (kind === "choice") return h("select", shared, choices.map((choice) => h("option", { value: choice }, choice)));
+  const shared = { id: `setting-${name}`, name };
+  if (kind === "choice") return menu(shared, choices);
   if (kind === "boolean") return h("input", { ...shared, type: "checkbox" });
   return h("input", { ...shared, required: true, ...(kind === "integer" && { ...NUMBER_FIELD, min: least, max: most }) });
 }
 
-const field = (setting) => h("div", { class: "setting" },
-  h("label", { for: `setting-${setting.name}`, class: "mono" }, setting.name),
-  control(setting),
-  h("p", { id: `hint-${setting.name}`, class: "hint" }, prose(setting.description),
-    setting.kind === "integer" && [" ", h("span", { class: "limits" }, `(${figure(setting.least)} to ${figure(setting.most)})`)]),
-  h("p", { id: `error-${setting.name}`, class: "field-error", role: "alert" }));
+const settingField = (setting) => field(h("span", { class: "mono" }, setting.name), control(setting), [
+  prose(setting.description),
+  setting.kind === "integer" && [" ", h("span", { class: "limits" }, `(${figure(setting.least)} to ${figure(setting.most)})`)],
+], { class: "setting" });
 
 const input = (name) => document.getElementById(`setting-${name}`);
 
@@ -35,7 +33,7 @@ export class SettingsForm {
       return { label, values, button: h("button", { type: "button", class: "button small", onclick: () => this.fill(values) }, label) };
     });
     show("variations", this.#variations.map(({ button }) => button));
-    show("fields", settings.map(field));
+    show("fields", settings.map(settingField));
     document.getElementById("fields").addEventListener("input", () => this.#changed());
     this.fill({});
   }
@@ -56,17 +54,6 @@ export class SettingsForm {
     return this.#variationOf(values)?.label ?? changed.map(([name, value]) => `${name} ${value}`).join(", ");
   }
 
-  /** Show the server's messages, by setting. Returns whether any of them has a field. */
-  blame(problems = {}) {
-    for (const { name } of this.#settings) {
-      show(`error-${name}`, problems[name]);
-      input(name).ariaInvalid = name in problems ? "true" : null;
-    }
-    const first = this.#settings.find(({ name }) => name in problems);
-    if (first) input(first.name).focus();
-    return Boolean(first);
-  }
-
   #variationOf(values) {
     return this.#variations.find((variation) => this.#settings.every(({ name }) => variation.values[name] === values[name]));
   }
@@ -74,6 +61,5 @@ export class SettingsForm {
   #changed() {
     const chosen = this.#variationOf(this.values);
     for (const variation of this.#variations) variation.button.ariaPressed = String(variation === chosen);
-    this.blame();
   }
 }

@@ -20,8 +20,6 @@ export const amount = (value, unit) => (value === null || !unit ? figure(value) 
 
 export const stateBadge = ({ state }) => h("span", { class: ["badge", STATES[state].tone] }, icon(STATES[state].symbol), sentence(state));
 
-export const startOf = (run) => new Date(run.created_at).toLocaleString("en-GB", { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", second: "2-digit" });
-
 /** A series' look. Once the colours are used up they come again, striped or dashed. */
 export function look(index) {
   const colours = ["series-1", "series-2", "series-3", "muted"];

@@ -1,9 +1,11 @@
 // The form that sets any fault. Its fields come from the server's catalogue.
 
-import { toast } from "../lib/dialogs.js";
 import { h, pageData, patch } from "../lib/dom.js";
-import { NUMBER_FIELD } from "../lib/number_fields.js";
+import { keepDraft } from "../lib/drafts.js";
+import { choice, field, numberField, textField } from "../lib/fields.js";
+import { onSubmit } from "../lib/forms.js";
 import { state } from "../lib/feed.js";
+import { toast } from "../lib/parts.js";
 import { rest } from "../lib/rest.js";
 import { faultPreview } from "./preview.js";
 
@@ -29,25 +31,20 @@ function choicesFor({ name, choices }) {
 const option = (value, label = value) => h("option", { value, "data-key": value }, label);
 const options = (field) => [option("", field.required ? "Choose…" : "Any"), choicesFor(field).map((choice) => option(choice))];
 
-function control(field) {
-  const { name, type, label, help, required } = field;
-  const hint = h("span", { class: "hint", id: `hint-${name}` }, help.replaceAll("`", ""));
+function control(setting) {
+  const { name, type, label, required } = setting;
+  const help = setting.help.replaceAll("`", "");
+  const hint = h("span", { class: "hint", id: `hint-${name}` }, help);
   if (type === "names") {
     return h("fieldset", { class: "wide", "aria-describedby": hint.id }, h("legend", {}, label),
-      h("div", { class: "choices" },
-        choicesFor(field).map((value) => h("label", { class: "choice" }, h("input", { type: "checkbox", name, value }), value))),
-      hint);
+      h("div", { class: "choices" }, choicesFor(setting).map((value) => choice(value, { name, value }))), hint);
   }
-  if (type === "boolean") {
-    return h("div", { class: "field" },
-      h("label", { class: "choice" }, h("input", { type: "checkbox", name, "aria-describedby": hint.id }), label), hint);
-  }
-  const shared = { id: `fault-${name}`, name, required, "aria-describedby": hint.id };
-  const input = type === "name" ? h("select", shared, options(field))
-    : type === "key" ? h("input", { ...shared, class: "mono", placeholder: '{"pk": {"S": "a"}}', spellcheck: "false" })
-      : h("input", { ...shared, ...NUMBER_FIELD, min: field.minimum, max: field.maximum, step: type === "integer" ? 1 : "any", placeholder: field.default });
-  if (type === "name" && choicesFor(field).includes(asked.get(name))) input.value = asked.get(name);
-  return h("div", { class: "field" }, h("label", { for: shared.id }, label), input, hint);
+  if (type === "boolean") return h("div", { class: "field" }, choice(label, { name, "aria-describedby": hint.id }), hint);
+  if (type === "key") return textField(label, help, { name, required, class: "mono", placeholder: '{"pk": {"S": "a"}}' });
+  if (type !== "name") return numberField(label, help, { name, required, min: setting.minimum, max: setting.maximum, step: type === "integer" ? 1 : "any", placeholder: setting.default });
+  const select = h("select", { name, required }, options(setting));
+  if (choicesFor(setting).includes(asked.get(name))) select.value = asked.get(name);
+  return field(label, select, help);
 }
 
 function valueOf({ name, type }, data) {
@@ -89,8 +86,7 @@ export function startForm(kinds) {
   function drawKind() {
     const { help, targets, settings, needs_target: needsTarget } = kind();
     document.getElementById("hint-kind").textContent = help;
-    const chooser = h("div", { class: "field" }, h("label", { for: "fault-aim" }, "Aim at"),
-      h("select", { id: "fault-aim", name: "target" }, targets.map(({ name, label }) => option(name, label)), !needsTarget && option("", "Every node")));
+    const chooser = field("Aim at", h("select", { name: "target" }, targets.map(({ name, label }) => option(name, label)), !needsTarget && option("", "Every node")));
     document.getElementById("fault-fields").replaceChildren(
       targets.length > 0 ? chooser : "", h("div", { id: "fault-target" }), ...settings.map(control));
     const wanted = targets.find(({ name }) => asked.has(name));
@@ -106,27 +102,19 @@ export function startForm(kinds) {
     timer = setTimeout(refreshPreview, PREVIEW_AFTER_MS);
   });
 
-  form.addEventListener("submit", async (event) => {
-    event.preventDefault();
-    const button = document.getElementById("fault-set");
-    if (button.ariaDisabled) return;
+  onSubmit(form, async () => {
     clearTimeout(timer);
-    button.ariaDisabled = "true";
-    problem.textContent = "";
-    try {
-      toast(`The ${(await rest("POST", "faults/", body())).description} is in force.`, "warning");
-      form.elements.force.checked = false;
-    } catch (error) {
-      problem.textContent = error.message;
-    }
-    button.ariaDisabled = null;
-  });
+    toast(`The ${(await rest("POST", "faults/", body())).description} is in force.`, "warning");
+    form.elements.force.checked = false;
+    draft.forget();
+  }, problem);
 
   form.elements.kind.append(...Object.entries(FAMILIES).map(([family, label]) =>
     h("optgroup", { label }, kinds.filter((one) => one.family === family).map((one) => option(one.name, one.label)))));
   if (kinds.some(({ name }) => name === asked.get("kind"))) form.elements.kind.value = asked.get("kind");
   document.getElementById("fault-preview").append(preview.element);
   drawKind();
+  const draft = keepDraft(form);
   refreshPreview();
   return refreshPreview;
 }

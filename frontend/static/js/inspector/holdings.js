@@ -1,16 +1,14 @@
 // Where a key lives, and a card for what each node holds of it.
 
-import { nodeLink, rangeLink, show } from "../cluster/parts.js";
-import { h, icon } from "../lib/dom.js";
+import { h, icon, show } from "../lib/dom.js";
+import { badge, nodeLink, rangeLink } from "../lib/parts.js";
 import { count, figure } from "../lib/words.js";
-import { keys, replication } from "../tables/table.js";
-import { attribute, attributeNames, showValue, visible } from "../tables/values.js";
+import { keys, replication } from "../lib/current_table.js";
+import { attribute, attributeNames, showValue, visible } from "../lib/values.js";
 
 const MAX_ATTRIBUTES = 12;
 const MAX_VALUE_LENGTH = 200;
 const ROLES = { leader: "Leader", follower: "Follower", newcomer: "Newcomer", home: "Home", stand_in: "Stand-in" };
-
-const badge = (tone, words, symbol) => h("span", { class: ["badge", tone] }, symbol && icon(symbol), words);
 
 export function itemLines(item) {
   const names = attributeNames(keys, [item]).slice(keys.length);

@@ -1,22 +1,24 @@
 // The form that reads or writes the inspected key from a chosen zone, and the trace that comes of it.
 
-import { show } from "../cluster/parts.js";
 import { confirmDialog } from "../lib/dialogs.js";
-import { h, icon } from "../lib/dom.js";
+import { byId, h, icon, show } from "../lib/dom.js";
+import { keepDraft } from "../lib/drafts.js";
 import { follow } from "../lib/feed.js";
-import { count } from "../lib/words.js";
-import { call, keys, replication } from "../tables/table.js";
-import { checkShape, isObject } from "../tables/values.js";
+import { onSubmit } from "../lib/forms.js";
+import { count, milliseconds } from "../lib/words.js";
+import { call, keys, replication } from "../lib/current_table.js";
+import { checkShape, isObject } from "../lib/values.js";
 import { itemLines } from "./holdings.js";
-import { milliseconds, timeline } from "./timeline.js";
+import { timeline } from "./timeline.js";
 
 const VERBS = { get: "Read", put: "Write", delete: "Delete" };
 const EXAMPLE = { note: { S: "hello" } };
 
 const [form, zone, consistent, attributes, withContext] =
-  ["request", "zone", "consistent", "attributes", "with-context"].map((id) => document.getElementById(id));
+  ["request", "zone", "consistent", "attributes", "with-context"].map(byId);
 let context = null;
 let isEdited = false;
+let draft;
 
 const isKey = (name) => keys.some((key) => key.name === name);
 
@@ -25,6 +27,7 @@ export function suggest(item) {
   if (isEdited || document.activeElement === attributes) return;
   const lines = Object.entries(item ?? EXAMPLE).filter(([name]) => !isKey(name)).map((entry) => `\n  ${entry.map((part) => JSON.stringify(part)).join(": ")}`);
   attributes.value = `{${lines.join(",")}\n}`;
+  draft.forget();
 }
 
 function typedAttributes() {
@@ -90,25 +93,21 @@ export function offerRequests(key, parameters, sent) {
     zones.map(({ name, works }) => h("option", { value: name, "data-key": name, selected: name === parameters.get("zone") }, works ? name : `${name} (no majority)`))));
   attributes.addEventListener("input", () => (isEdited = true));
   form.addEventListener("change", rememberChoices);
+  draft = keepDraft(form);
 
   async function perform(operation) {
-    form.ariaBusy = "true";
-    show("request-problem");
     try {
       await send(bodyOf(operation, key));
     } catch (error) {
       show("trace-summary");
-      show("request-problem", error.message);
+      throw error;
+    } finally {
+      sent();
     }
-    form.ariaBusy = "false";
-    sent();
+    if (operation === "put") draft.forget();
   }
 
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    const operation = event.submitter.value;
-    if (form.ariaBusy === "true") return;
-    if (operation !== "delete") perform(operation);
-    else confirmDialog({ title: "Delete this item?", body: h("p", {}, "This is a real delete."), confirmLabel: "Delete", danger: true, action: () => perform(operation) });
-  });
+  onSubmit(form, (_values, { value: operation }) => (operation === "delete"
+    ? confirmDialog({ title: "Delete this item?", body: "This is a real delete.", confirmLabel: "Delete", danger: true, action: () => perform(operation) })
+    : perform(operation)), byId("request-problem"));
 }

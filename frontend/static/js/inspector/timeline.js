@@ -1,8 +1,9 @@
 // A request's trace as a timeline: a bar for each call, with lines where a quorum was reached and the client answered.
 
-import { nodeLink } from "../cluster/parts.js";
 import { h, icon, svg } from "../lib/dom.js";
-import { count } from "../lib/words.js";
+import { nodeLink } from "../lib/parts.js";
+import { scroller, tableHead } from "../lib/table.js";
+import { count, milliseconds } from "../lib/words.js";
 
 // A straggler that waits out a timeout would squeeze the request itself into one pixel.
 const MAX_OVERHANG = 2.5;
@@ -14,8 +15,6 @@ const OUTCOMES = {
   abandoned: ["neutral", "Abandoned"],
   pending: ["neutral", "Still waiting"],
 };
-
-export const milliseconds = (ms) => `${ms.toFixed(1)} ms`;
 
 const words = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
 
@@ -63,9 +62,9 @@ export function timeline(trace) {
   ];
   const axis = h("span", { class: "axis" }, h("span", {}, "0"), h("span", {}, milliseconds(axisMs)));
   return [
-    h("div", { class: "table-scroll", role: "region", "aria-label": "Calls to nodes", tabindex: 0 }, h("table", { class: "data timeline" },
-      h("thead", {}, h("tr", {}, ["Call", "Link", axis, "When", "Outcome"].map((title) => h("th", { scope: "col", class: title === "When" && "number" }, title)))),
-      h("tbody", {}, rows.toSorted(([one], [other]) => one - other).map(([, row]) => row)))),
+    scroller(h("table", { class: "data timeline" },
+      tableHead(["Call", "Link", { title: axis }, { title: "When", class: "number" }, "Outcome"]),
+      h("tbody", {}, rows.toSorted(([one], [other]) => one - other).map(([, row]) => row))), "Calls to nodes"),
     trace.omitted_calls > 0 && h("p", { class: "card-footer muted" }, `${count(trace.omitted_calls, "later call")} not shown.`),
   ];
 }

@@ -1,11 +1,11 @@
 // The Conflicts page: the inbox, the chart of reads and the discarded versions, read again while it is in view.
 
 import { Charts } from "../lib/charts.js";
-import { show, stat } from "../cluster/parts.js";
-import { delegate, h, icon, pageData } from "../lib/dom.js";
+import { delegate, h, icon, pageData, show } from "../lib/dom.js";
+import { stat } from "../lib/parts.js";
 import { clock, count, figure } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
-import { showValue } from "../tables/values.js";
+import { showValue } from "../lib/values.js";
 import { editorUrl, placeId, showKey } from "./places.js";
 import { checkOpen, open } from "./resolving.js";
 

@@ -3,7 +3,7 @@
 import { h, icon } from "../lib/dom.js";
 import { count } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
-import { itemUrl, keys, tableName } from "../tables/table.js";
+import { itemUrl, keys, tableName } from "../lib/current_table.js";
 import { placeId } from "./places.js";
 import { siblingsTable, title } from "./siblings.js";
 

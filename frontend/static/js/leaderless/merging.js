@@ -1,8 +1,9 @@
 // Making one item of several siblings, attribute by attribute.
 
-import { h } from "../lib/dom.js";
-import { badge, frame, row, shown } from "../tables/side_by_side.js";
-import { attribute, SET_TYPES, unpack } from "../tables/values.js";
+import { choice } from "../lib/fields.js";
+import { badge } from "../lib/parts.js";
+import { frame, row, shown } from "../lib/side_by_side.js";
+import { attribute, SET_TYPES, unpack } from "../lib/values.js";
 import { allSame, namesIn, title } from "./siblings.js";
 
 /** Every member of these values, if they are sets of one type. */
@@ -23,8 +24,7 @@ export function siblingMerger(keyNames, siblings) {
   const hasUnions = choices.some((choice) => choice.joined);
 
   const rows = choices.map(({ name, values, differs, joined }, index) => {
-    const option = (value, place) => h("label", { class: "choice" },
-      h("input", { type: "radio", name: `choice-${index}`, value: place, required: true, checked: place === values.length }), shown(value));
+    const option = (value, place) => choice(shown(value), { type: "radio", name: `choice-${index}`, value: place, required: true, checked: place === values.length });
     const cells = values.map(differs ? option : shown);
     return row(name, differs && badge("warning", "differs"), hasUnions ? [...cells, joined && option(joined, values.length)] : cells);
   });

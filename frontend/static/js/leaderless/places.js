@@ -1,6 +1,6 @@
 // Naming an item of any table, and linking to it. A place is {table, Key, key_names}.
 
-import { showValue, unpack } from "../tables/values.js";
+import { showValue, unpack } from "../lib/values.js";
 
 const ROLES = ["partition", "sort"];
 const KEY_CHARACTERS = 80;

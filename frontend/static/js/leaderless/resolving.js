@@ -1,8 +1,9 @@
 // The open conflict. It changes only when the user asks, and a resolution carries the context of what was shown,
 // so it can never replace a version that the user has not seen.
 
-import { confirmDialog, toast } from "../lib/dialogs.js";
+import { confirmDialog } from "../lib/dialogs.js";
 import { h, icon } from "../lib/dom.js";
+import { toast } from "../lib/parts.js";
 import { count } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
 import { descentGraph } from "./descent.js";

@@ -1,15 +1,14 @@
 // Says what a leaderless table's settings risk, as they are chosen. The words are the server's.
 
-import { h, icon, patch } from "../lib/dom.js";
+import { show } from "../lib/dom.js";
 import { numberIn } from "../lib/number_fields.js";
+import { notice } from "../lib/parts.js";
+import { latest } from "../lib/polling.js";
 import { rest } from "../lib/rest.js";
 
 const fields = document.querySelector(".quorum-fields");
 const { form } = fields.querySelector("input");
 const control = (name) => form.elements[fields.dataset.prefix + name];
-const notice = (tone, words) => h("p", { class: ["notice", tone] }, icon(tone), words);
-
-let latestAsk = 0;
 
 async function assess() {
   const [N, R, W] = ["n", "r", "w"].map((name) => numberIn(control(name)));
@@ -21,12 +20,8 @@ async function assess() {
   return notice("ok", "Every write is on at least two disks, and without faults every read sees the latest write.");
 }
 
-async function refresh() {
-  if (!fields.checkVisibility()) return;
-  const thisAsk = ++latestAsk;
-  const notices = await assess().catch((error) => notice("error", `The risks are not known. ${error.message}`));
-  if (thisAsk === latestAsk) patch(document.getElementById("risks"), notices);
-}
+const refresh = latest(() => fields.checkVisibility() && assess(), (notices) => show("risks", notices),
+  (error) => error && show("risks", notice("error", `The risks are not known. ${error.message}`)));
 
 form.addEventListener("input", ({ target }) => (fields.contains(target) || target.name === "mode") && refresh());
 refresh();

@@ -1,9 +1,10 @@
 // The siblings of one key side by side, with their version vectors. A sibling without an Item is a delete.
 
 import { h } from "../lib/dom.js";
+import { badge } from "../lib/parts.js";
 import { clock } from "../lib/words.js";
-import { badge, frame, row, shown } from "../tables/side_by_side.js";
-import { attribute, attributeNames, same, SET_TYPES, showValue, unpack } from "../tables/values.js";
+import { frame, row, shown } from "../lib/side_by_side.js";
+import { attribute, attributeNames, same, SET_TYPES, showValue, unpack } from "../lib/values.js";
 
 export const title = (index) => `Version ${index + 1}`;
 

@@ -1,7 +1,7 @@
 // <button data-copy="ID"> copies the text of the element with that id.
 
-import { toast } from "./dialogs.js";
 import { delegate } from "./dom.js";
+import { toast } from "./parts.js";
 
 delegate("click", "[data-copy]", async (button) => {
   const source = document.getElementById(button.dataset.copy);

@@ -1,66 +1,60 @@
-// Confirmations and passing messages.
+// Dialogs.
 
 import { h, icon } from "./dom.js";
+import { keepDraft } from "./drafts.js";
+import { textField } from "./fields.js";
+import { onSubmit } from "./forms.js";
+import { notice } from "./parts.js";
 
-const TOAST_MS = 6000;
+/** Resolves to the dialog's return value once it has closed. */
+function showDialog(form) {
+  const dialog = h("dialog", { class: "dialog", "aria-labelledby": "dialog-title" }, form);
+  document.body.appendChild(dialog).showModal();
+  return new Promise((resolve) => dialog.addEventListener("close", () => {
+    dialog.remove();
+    resolve(dialog.returnValue);
+  }));
+}
 
 /**
  * Ask before acting; resolves to whether the action was done.
  * `body` is text or nodes, and may hold named form controls. `action(formData)` runs on confirmation: if it
  * throws, the dialog stays open and shows why. With `typed`, the user must first type that text.
+ * Where the title does not say what the dialog is about, `subject` keeps its draft apart from others.
  */
-export function confirmDialog({ title, body, confirmLabel, danger = false, typed, action }) {
+export async function confirmDialog({ title, subject = "", body, confirmLabel, danger = false, typed, action }) {
   const problem = h("p", { class: "notice error", role: "alert" });
-  const confirm = h("button", { class: ["button", danger ? "danger" : "primary"] }, confirmLabel);
-  const cancel = h("button", { type: "button", class: "button", onclick: () => dialog.close() }, "Cancel");
-  let busy = false;
-
-  const refresh = () => {
-    confirm.disabled = typed !== undefined && form.elements.typed.value !== typed;
-    confirm.ariaDisabled = busy ? "true" : null;
-  };
-
-  async function submit(event) {
-    event.preventDefault();
-    if (busy) return;
-    busy = true;
-    problem.textContent = "";
-    refresh();
-    try {
-      await action?.(new FormData(form));
-      dialog.close("done");
-    } catch (error) {
-      if (dialog.open) problem.textContent = error.message;
-      else toast(error.message, "error");
-    }
-    busy = false;
-    refresh();
-  }
-
-  const form = h("form", { onsubmit: submit, oninput: refresh },
+  const confirm = h("button", { class: ["button", danger ? "danger" : "primary"], disabled: typed !== undefined }, confirmLabel);
+  const oninput = ({ target }) => { confirm.disabled = target.value !== typed; };
+  const close = (outcome) => form.closest("dialog").close(outcome);
+  const form = h("form", {},
     h("h2", { id: "dialog-title" }, title),
     typeof body === "string" ? h("p", {}, body) : body,
-    typed !== undefined && h("div", { class: "field" },
-      h("label", { for: "dialog-typed" }, "Type ", h("code", {}, typed), " to confirm"),
-      h("input", { id: "dialog-typed", name: "typed", autocomplete: "off", spellcheck: "false" })),
+    typed !== undefined && textField(["Type ", h("code", {}, typed), " to confirm"], null, { name: "typed", "data-no-draft": true, oninput }),
     problem,
-    h("div", { class: "actions" }, cancel, confirm));
-  const dialog = h("dialog", { class: "dialog", "aria-labelledby": "dialog-title" }, form);
+    h("div", { class: "actions" }, h("button", { type: "button", class: "button", onclick: () => close() }, "Cancel"), confirm));
 
-  refresh();
-  document.body.append(dialog);
-  dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.addEventListener("close", () => {
-      dialog.remove();
-      resolve(dialog.returnValue === "done");
-    });
-  });
+  onSubmit(form, async (values) => {
+    confirm.ariaDisabled = "true";
+    try {
+      await action?.(values);
+    } finally {
+      confirm.ariaDisabled = null;
+    }
+    close("done");
+  }, problem);
+  const closed = showDialog(form);
+  const draft = keepDraft(form, title + subject);
+  const outcome = await closed;
+  draft.forget();
+  return outcome === "done";
 }
 
-/** Show a message for a few seconds. The tone is ok, info, warning or error. */
-export function toast(message, tone = "ok") {
-  const notice = h("p", { class: ["notice", tone] }, icon(tone), message);
-  document.getElementById("toasts").append(notice);
-  setTimeout(() => notice.remove(), TOAST_MS);
-}
+/** Show a secret that is not shown again. Resolves when the user is done with it. */
+export const showSecret = (title, warning, secret, hint) => showDialog(h("form", { method: "dialog" },
+  h("h2", { id: "dialog-title" }, title),
+  notice("warning", warning),
+  h("div", { class: "code" }, h("pre", { id: "issued", tabindex: 0 }, secret),
+    h("button", { type: "button", class: "button small", "data-copy": "issued" }, icon("copy"), "Copy")),
+  hint && h("p", { class: "hint" }, hint),
+  h("div", { class: "actions" }, h("button", { class: "button primary" }, "Done"))));

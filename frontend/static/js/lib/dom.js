@@ -27,6 +27,10 @@ export const icon = (name) => svg("svg", { class: "icon", "aria-hidden": true },
 /** The value that a template passed with Django's json_script filter. */
 export const pageData = (id) => JSON.parse(document.getElementById(id).textContent);
 
+export const byId = (id) => document.getElementById(id);
+
+export const show = (id, ...children) => patch(byId(id), children);
+
 /** Handle an event on whichever elements match, now or later. */
 export function delegate(type, selector, handler) {
   document.addEventListener(type, (event) => {

@@ -1,6 +1,8 @@
 // Saving a form that may be stale, so that nobody's change is undone unasked. The server's side is console/common/rest/edits.py.
 
 import { h } from "./dom.js";
+import { choice } from "./fields.js";
+import { tableParts } from "./table.js";
 
 const isSame = (one, other) => JSON.stringify(one ?? null) === JSON.stringify(other ?? null);
 
@@ -57,14 +59,11 @@ export class Edit {
 
   #show(theirs, values) {
     this.#theirs = theirs;
-    const row = (name) => h("tr", {}, h("th", { scope: "row" }, this.#labels[name] ?? name),
-      this.#cells([this.#seen[name], theirs[name], values[name]], name).map((cell) => h("td", {}, cell)));
+    const row = (name) => [this.#labels[name] ?? name, ...this.#cells([this.#seen[name], theirs[name], values[name]], name)];
     this.notice.replaceChildren(
       h("p", {}, "Someone else has changed this since you opened it."),
-      h("table", {},
-        h("thead", {}, h("tr", {}, h("td"), ["Was", "Theirs", "Yours"].map((title) => h("th", { scope: "col" }, title)))),
-        h("tbody", {}, Object.keys(theirs).map(row))),
-      h("label", { class: "choice" }, h("input", { type: "checkbox" }), "Replace theirs with mine"));
+      h("table", {}, tableParts(["Setting", "Was", "Theirs", "Yours"], Object.keys(theirs).map(row))),
+      choice("Replace theirs with mine", { "data-no-draft": true }));
     this.notice.hidden = false;
     this.notice.scrollIntoView({ block: "nearest" });
   }

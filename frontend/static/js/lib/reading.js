@@ -1,6 +1,7 @@
 // Controls that say how a file is to be read.
 
 import { h } from "./dom.js";
+import { textField } from "./fields.js";
 
 export const DECIMAL_MARKS = [["", "Detect"], [".", "Point: 1,234.5"], [",", "Comma: 1.234,5"]];
 
@@ -10,8 +11,9 @@ const ENCODINGS = {
   mac_roman: "Old Mac",
 };
 
-/** A field named `encoding`. It offers the usual ones, and takes any other. */
-export const encodingInput = (attributes) => [
-  h("input", { name: "encoding", list: "encodings", placeholder: "Unicode", autocomplete: "off", ...attributes }),
-  h("datalist", { id: "encodings" }, Object.entries(ENCODINGS).map(([value, label]) => h("option", { value, label }))),
-];
+/** It offers the usual encodings, and takes any other. */
+export function encodingField(attributes) {
+  const element = textField("Encoding", null, { name: "encoding", list: "encodings", placeholder: "Unicode", ...attributes });
+  element.append(h("datalist", { id: "encodings" }, Object.entries(ENCODINGS).map(([value, label]) => h("option", { value, label }))));
+  return element;
+}

@@ -2,6 +2,9 @@
 
 const number = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const small = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const dollars = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
+const share = new Intl.NumberFormat("en", { style: "percent", maximumFractionDigits: 1 });
+const SIZE_UNITS = ["bytes", "KB", "MB", "GB", "TB"];
 
 export const STATES = {
   live: { tone: "ok", label: "Live" },
@@ -33,12 +36,33 @@ export const figure = (value) => (value === null || value === undefined ? "–" 
 
 export const count = (amount, noun, plural = `${noun}s`) => `${figure(amount)} ${amount === 1 ? noun : plural}`;
 
+/** A figure that must not be rounded. */
+export const exact = (value) => value.toLocaleString("en", { maximumFractionDigits: 12 });
+
+export const counted = (amount, noun) => `${exact(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+
+export const percent = (fraction) => share.format(fraction);
+
+export function usd(amount) {
+  if (amount === null || amount === undefined) return figure(null);
+  return amount > 0 && amount < 0.005 ? "< $0.01" : dollars.format(amount);
+}
+
+/** A KB is 1,024 bytes, as in DynamoDB's limits and prices. */
+export function size(bytes) {
+  if (bytes === null || bytes === undefined) return figure(null);
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), SIZE_UNITS.length - 1);
+  return `${figure(bytes / 1024 ** power)} ${SIZE_UNITS[power]}`;
+}
+
+export const milliseconds = (ms) => `${ms.toFixed(1)} ms`;
+
 export const sentence = (words) => words.charAt(0).toUpperCase() + words.slice(1);
 
 export const clock = (unixS) => new Date(unixS * 1000).toLocaleTimeString("en-GB");
 
-/** A date and time as the server writes them, but local. */
-export const moment = (unixS) => new Date(unixS * 1000).toLocaleString("sv");
+/** A date and time as the server writes them, but local. `at` is in Unix seconds or ISO 8601. */
+export const moment = (at) => new Date(typeof at === "number" ? at * 1000 : at).toLocaleString("sv");
 
 export function duration(seconds) {
   const whole = Math.max(0, Math.ceil(seconds));

@@ -1,7 +1,7 @@
 // What every page shows of the cluster: faults in force, staleness, the side bar's pulse, the tab's title and icon.
 
-import { toast } from "../lib/dialogs.js";
 import { delegate, h, icon, patch } from "../lib/dom.js";
+import { toast } from "../lib/parts.js";
 import { rest } from "../lib/rest.js";
 import { follow, now, staleness, state } from "../lib/feed.js";
 import { clock, duration, NODE_FAULTS, sentence, verdict } from "../lib/words.js";

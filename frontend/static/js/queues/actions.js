@@ -1,24 +1,25 @@
 // What can be done to one queue. Each takes the queue, and resolves to whether it was done.
 
-import { field } from "../cluster/parts.js";
-import { confirmDialog, toast } from "../lib/dialogs.js";
+import { confirmDialog } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
+import { field, textField } from "../lib/fields.js";
+import { toast } from "../lib/parts.js";
 import { count } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
-import { numberField } from "./settings.js";
+import { limitedField } from "./settings.js";
 
 export { edit } from "./settings.js";
 
 const REDRIVE_STEP = 1000;
 
 export function send({ name, delay_s: delayS }) {
-  const text = h("textarea", { id: "dialog-body", class: "mono", rows: 6, required: true, spellcheck: "false" });
+  const text = h("textarea", { name: "body", class: "mono", rows: 6, required: true, spellcheck: "false" });
   return confirmDialog({
     title: `Send to ${name}`,
     confirmLabel: "Send",
     body: [
-      h("div", { class: "field" }, h("label", { for: text.id }, "Body"), text),
-      numberField("delay_s", "Delay (seconds)", "It stays hidden for so long.", delayS),
+      field("Body", text),
+      limitedField("delay_s", "Delay (seconds)", "It stays hidden for so long.", delayS),
     ],
     async action(form) {
       await rest("POST", `queues/${name}/messages/`, { body: text.value, delay_s: Number(form.get("delay_s")) });
@@ -54,7 +55,7 @@ export function redrive({ name, dead_letters: policy, dead_letter_queue_missing:
     ...dialog,
     body: [
       h("p", {}, `The messages that wait in ${name} move out. ${afresh}`),
-      field("To queue (optional)", "Without one, each goes back to the queue that gave up on it.", { name: "to", autocomplete: "off" }),
+      textField("To queue (optional)", "Without one, each goes back to the queue that gave up on it.", { name: "to" }),
     ],
     action: (form) => move(name, { to: form.get("to").trim() || undefined }),
   });

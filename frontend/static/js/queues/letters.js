@@ -1,10 +1,10 @@
 // Peeking at messages. It is done on request, so that a message stays put while it is read.
 
-import { numberColumn, show } from "../cluster/parts.js";
-import { h, icon } from "../lib/dom.js";
+import { h, icon, show } from "../lib/dom.js";
+import { dataTable, numberColumn } from "../lib/table.js";
 import { clock, count, moment } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
-import { queueLink, table } from "./parts.js";
+import { queueLink } from "./parts.js";
 
 const SUMMARY_LENGTH = 200;
 const STATES = {
@@ -50,7 +50,7 @@ export async function peek(name) {
   const mine = ++turn;
   const content = await rest("GET", `queues/${name}/messages/`).then(
     ({ messages }) => (messages.length > 0
-      ? table(COLUMNS, messages, ({ id }) => id)
+      ? dataTable(COLUMNS, messages)
       : empty("No messages", "Send one from here, or with any SQS client.")),
     (error) => empty("The messages could not be read", error.message));
   if (mine !== turn) return;

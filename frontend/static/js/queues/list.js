@@ -1,9 +1,13 @@
 // Every queue, with live counts.
 
-import { numberColumn, show } from "../cluster/parts.js";
-import { h, icon } from "../lib/dom.js";
+import { h, show } from "../lib/dom.js";
+import { onAction } from "../lib/forms.js";
+import { empty } from "../lib/parts.js";
+import { poll } from "../lib/polling.js";
+import { rest } from "../lib/rest.js";
+import { dataTable, numberColumn } from "../lib/table.js";
 import { count } from "../lib/words.js";
-import { queueLink, table, trouble, watch } from "./parts.js";
+import { queueLink, REFRESH_S, trouble } from "./parts.js";
 import { create } from "./settings.js";
 
 const PAGE_SIZE = 25;
@@ -26,24 +30,23 @@ const COLUMNS = [
   { title: "Dead letters", cell: deadLetters },
 ];
 
-const empty = () => h("div", { class: "empty" }, icon("queue"), prefix
-  ? [h("h2", {}, "No queue matches"), h("a", { href: "/queues/" }, "Show all")]
-  : [h("h2", {}, "No queues yet"), h("p", {}, "Create one here, or with ", h("code", {}, "aws sqs create-queue"), ".")]);
+const nothing = () => (prefix
+  ? empty("queue", "No queue matches", h("a", { href: "/queues/" }, "Show all"))
+  : empty("queue", "No queues yet", ["Create one here, or with ", h("code", {}, "aws sqs create-queue"), "."]));
 
 const pageLink = (label, number) => h("a", { class: "button small", href: `?${new URLSearchParams({ prefix, page: number })}` }, label);
 
 function render({ results, count: total, previous, next }) {
-  show("problem");
-  show("queues", results.length > 0 ? table(COLUMNS, results, ({ name }) => name) : empty());
+  show("queues", results.length > 0 ? dataTable(COLUMNS, results, { key: ({ name }) => name }) : nothing());
   show("pager", h("span", { class: "muted" }, count(total, "queue")),
     previous && pageLink("Previous", page - 1), next && pageLink("Next", page + 1));
 }
 
-function fail(error) {
+function report(error) {
   // Deletes can take the last page away.
-  if (error.status === 404 && page !== 1) location.replace(`?${new URLSearchParams({ prefix })}`);
-  else show("problem", error.message);
+  if (error?.status === 404 && page !== 1) location.replace(`?${new URLSearchParams({ prefix })}`);
+  else show("problem", error?.message);
 }
 
-watch(`queues/?${new URLSearchParams({ prefix, page, page_size: PAGE_SIZE })}`, render, fail);
-document.getElementById("create").addEventListener("click", create);
+poll(() => rest("GET", `queues/?${new URLSearchParams({ prefix, page, page_size: PAGE_SIZE })}`), render, 1000 * REFRESH_S, report);
+onAction("#create", create);

@@ -1,12 +1,15 @@
 // One queue: live counts, its oldest messages and its settings.
 
 import { Charts } from "../lib/charts.js";
-import { show, stat } from "../cluster/parts.js";
-import { delegate, icon, pageData } from "../lib/dom.js";
+import { byId, icon, pageData, show } from "../lib/dom.js";
+import { onAction } from "../lib/forms.js";
+import { stat } from "../lib/parts.js";
+import { poll } from "../lib/polling.js";
+import { rest } from "../lib/rest.js";
 import { figure } from "../lib/words.js";
 import * as actions from "./actions.js";
 import { peek } from "./letters.js";
-import { REFRESH_S, trouble, watch } from "./parts.js";
+import { REFRESH_S, trouble } from "./parts.js";
 import { facts } from "./settings.js";
 
 const WINDOW_S = 300;
@@ -17,7 +20,6 @@ const LINES = [
 ];
 
 const name = pageData("name");
-const byId = (id) => document.getElementById(id);
 const charts = new Charts(WINDOW_S, byId("moment"));
 let queue = null;
 let samples = [];
@@ -43,7 +45,6 @@ function render(reply) {
   if (queue === null) peek(name);
   hold(reply);
   const { counts, dead, dead_letters: policy } = queue;
-  show("problem");
   show("warning", trouble(queue) && [icon("warning"), trouble(queue)]);
   show("counts",
     stat("Waiting", figure(counts?.waiting), "can be received"),
@@ -55,15 +56,16 @@ function render(reply) {
   chart({ counts, dead });
 }
 
-function fail(error) {
-  if (error.status === 404) hold(null);
-  show("problem", error.message, queue && " The figures below are stale.");
+function report(error) {
+  if (isRemoving) return;
+  if (error?.status === 404) hold(null);
+  show("problem", error && [error.message, queue && " The figures below are stale."]);
 }
 
-const refresh = watch(`queues/${name}/`, render, fail, () => isRemoving);
+const refresh = poll(() => (isRemoving ? queue : rest("GET", `queues/${name}/`)), render, 1000 * REFRESH_S, report);
 
 byId("peek").addEventListener("click", () => peek(name));
-delegate("click", "[data-action]", async ({ dataset: { action } }) => {
+onAction("[data-action]", async ({ dataset: { action } }) => {
   isRemoving = action === "remove";
   if (!(await actions[action](queue))) isRemoving = false;
   else if (isRemoving) location.assign("/queues/");

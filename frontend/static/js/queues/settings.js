@@ -1,10 +1,9 @@
 // A queue's settings: as a form, and as a list of facts.
 
-import { field } from "../cluster/parts.js";
 import { confirmDialog } from "../lib/dialogs.js";
 import { h, pageData } from "../lib/dom.js";
 import { Edit } from "../lib/edits.js";
-import { NUMBER_FIELD } from "../lib/number_fields.js";
+import { numberField, textField } from "../lib/fields.js";
 import { count, figure, moment } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
 import { queueLink } from "./parts.js";
@@ -25,17 +24,17 @@ function span(seconds) {
   return count(seconds / size, unit);
 }
 
-export function numberField(name, label, hint, value) {
+export function limitedField(name, label, hint, value) {
   const { low, high } = limits[name];
-  return field(label, `${hint} ${figure(low)} to ${figure(high)}.`, { name, ...NUMBER_FIELD, min: low, max: high, value, required: true });
+  return numberField(label, `${hint} ${figure(low)} to ${figure(high)}.`, { name, min: low, max: high, value });
 }
 
 const fields = (queue, deadLettersHint) => h("div", { class: "stack queue-settings" },
   h("div", { class: "columns" },
-    SETTINGS.map(({ name, label, hint, unit = "seconds" }) => numberField(name, `${label} (${unit})`, hint, queue[name]))),
+    SETTINGS.map(({ name, label, hint, unit = "seconds" }) => limitedField(name, `${label} (${unit})`, hint, queue[name]))),
   h("div", { class: "columns" },
-    field("Dead-letter queue (optional)", deadLettersHint, { name: "dead_letters", value: queue.dead_letters?.queue, autocomplete: "off" }),
-    numberField("max_receives", "Receives allowed", "Then a message goes there.", (queue.dead_letters ?? defaults).max_receives)));
+    textField("Dead-letter queue (optional)", deadLettersHint, { name: "dead_letters", value: queue.dead_letters?.queue, "data-member": "queue" }),
+    limitedField("max_receives", "Receives allowed", "Then a message goes there.", (queue.dead_letters ?? defaults).max_receives)));
 
 function read(form) {
   const queue = form.get("dead_letters").trim();
@@ -49,7 +48,7 @@ export const create = () => confirmDialog({
   title: "New queue",
   confirmLabel: "Create",
   body: [
-    field("Name", "Up to 80 letters, digits, _ and -.", { name: "name", required: true, autocomplete: "off" }),
+    textField("Name", "Up to 80 letters, digits, _ and -.", { name: "name", required: true }),
     fields(defaults, "Its name. It is created if it does not exist."),
   ],
   async action(form) {

@@ -1,8 +1,10 @@
 // The Replication page's figures and tables: everything that the map shows, in words and numbers.
 
-import { nodeLink, numberColumn, rangeLink, show, stat, tableHead, tableRow, worstLag } from "../cluster/parts.js";
-import { h, icon } from "../lib/dom.js";
-import { clock, count, figure } from "../lib/words.js";
+import { worstLag } from "../cluster/parts.js";
+import { h, icon, show } from "../lib/dom.js";
+import { empty, nodeLink, rangeLink, stat } from "../lib/parts.js";
+import { numberColumn, tableHead, tableParts, tableRow } from "../lib/table.js";
+import { clock, count, figure, milliseconds } from "../lib/words.js";
 import { KINDS, shape, symbol, total } from "./kinds.js";
 import { cutLinks, rate } from "./map.js";
 
@@ -44,7 +46,7 @@ export function drawKinds(counts) {
     numberColumn("Total", (kind) => total(counts, "writes", { kind })),
     numberColumn("Unanswered", (kind) => total(counts, "failed", { kind })),
   ];
-  show("kinds", tableHead(columns), h("tbody", {}, [...KINDS.keys()].map((kind) => tableRow(columns, kind, { "data-key": kind }))));
+  show("kinds", tableParts(columns, [...KINDS.keys()], (kind) => kind));
 }
 
 const SAMPLE_COLUMNS = [
@@ -55,14 +57,13 @@ const SAMPLE_COLUMNS = [
   {
     title: "Took",
     class: "number",
-    cell: (sample) => (sample.arrived ? `${sample.took_ms.toFixed(1)} ms` : h("span", { class: "status error" }, icon("error"), "No answer")),
+    cell: (sample) => (sample.arrived ? milliseconds(sample.took_ms) : h("span", { class: "status error" }, icon("error"), "No answer")),
   },
 ];
 
 export function drawSamples(samples) {
   const none = h("tr", {}, h("td", { colspan: SAMPLE_COLUMNS.length },
-    h("div", { class: "empty" }, icon("stream"), h("h2", {}, "No writes yet"),
-      h("p", {}, "They appear as they happen. Point a client at the endpoint, or write from the ", h("a", { href: "/inspector/" }, "Key inspector"), "."))));
+    empty("stream", "No writes yet", ["They appear as they happen. Point a client at the endpoint, or write from the ", h("a", { href: "/inspector/" }, "Key inspector"), "."])));
   show("samples", tableHead(SAMPLE_COLUMNS), h("tbody", {}, samples.length > 0 ? samples.map((sample) => tableRow(SAMPLE_COLUMNS, sample)) : none));
 }
 

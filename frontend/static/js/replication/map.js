@@ -1,9 +1,10 @@
 // Zones with their coordinators and nodes, and a wire from each zone's coordinators to each node.
 
 import { crashButton, splitButton } from "../cluster/faults.js";
-import { nodeLink, show, stateOf } from "../cluster/parts.js";
+import { stateOf } from "../cluster/parts.js";
 import { zoneColour } from "../cluster/zones.js";
-import { h, icon, svg } from "../lib/dom.js";
+import { h, icon, show, svg } from "../lib/dom.js";
+import { nodeLink } from "../lib/parts.js";
 import { figure } from "../lib/words.js";
 import { CROSS, total } from "./kinds.js";
 

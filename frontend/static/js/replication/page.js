@@ -2,8 +2,7 @@
 
 import { followDemo } from "../cluster/demo.js";
 import { showMoves } from "../cluster/moves.js";
-import { show } from "../cluster/parts.js";
-import { h, icon } from "../lib/dom.js";
+import { h, icon, show } from "../lib/dom.js";
 import { follow, state } from "../lib/feed.js";
 import { drawCounts, drawKinds, drawLag, drawSamples, kindLabel, SHOWN_SAMPLES } from "./figures.js";
 import { KINDS, symbol } from "./kinds.js";

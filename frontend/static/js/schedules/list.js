@@ -1,57 +1,47 @@
 // The schedules, and the history of the one that the URL names.
 
-import { confirmDialog, toast } from "../lib/dialogs.js";
-import { delegate, h, icon, patch } from "../lib/dom.js";
-import { rest } from "../lib/rest.js";
+import { confirmDialog } from "../lib/dialogs.js";
+import { byId, show } from "../lib/dom.js";
+import { onAction } from "../lib/forms.js";
+import { badge, cardHeader, empty, toast } from "../lib/parts.js";
+import { poll } from "../lib/polling.js";
+import { rest, restPages } from "../lib/rest.js";
+import { actionsColumn, dataTable, scroller } from "../lib/table.js";
 import { editSchedule } from "./form.js";
-import { delivery, moment, result, timing } from "./words.js";
+import { dayAndTime, delivery, result, timing } from "./words.js";
 
 const REFRESH_MS = 3000;
 const query = new URLSearchParams(location.search);
-const firingsCard = document.getElementById("firings");
 let schedules = [];
-
-const table = (headings, rows) => h("table", { class: "data" },
-  h("thead", {}, h("tr", {}, headings.map((heading) => h("th", { scope: "col", class: heading === "Actions" && "end" }, heading)))),
-  h("tbody", {}, rows));
 
 function row(schedule) {
   const { id, drill, enabled, webhook, last } = schedule;
   const button = (action, label) => [" ", h("button", { type: "button", class: "button small", "data-action": action, "data-id": id, "data-key": action, "data-needs": action === "test" ? "admin" : "operator" }, label)];
-  return h("tr", { "data-key": id },
-    h("th", { scope: "row" }, h("a", { href: `/drills/runs/?drill=${encodeURIComponent(drill)}` }, drill)),
-    h("td", {}, timing(schedule), h("p", { class: "hint" }, enabled ? `Next: ${moment(schedule.next_at)}` : h("span", { class: "badge" }, icon("pause"), "Paused"))),
-    h("td", {}, last ? [result(last), h("p", { class: "hint" }, `${moment(last.due_at)} · `, h("a", { href: `?schedule=${id}` }, "History"))] : h("span", { class: "muted" }, "None yet")),
-    h("td", {}, webhook ? [h("span", { class: "mono" }, webhook), last && delivery(last)] : h("span", { class: "muted" }, "None")),
-    h("td", { class: "end" }, webhook && button("test", "Test webhook"), button("toggle", enabled ? "Pause" : "Resume"), button("edit", "Edit"), button("remove", "Delete")));
+  return [
+    h("a", { href: `/drills/runs/?drill=${encodeURIComponent(drill)}` }, drill),
+    [timing(schedule), h("p", { class: "hint" }, enabled ? `Next: ${dayAndTime(schedule.next_at)}` : badge(null, "Paused", "pause"))],
+    last ? [result(last), h("p", { class: "hint" }, `${dayAndTime(last.due_at)} · `, h("a", { href: `?schedule=${id}` }, "History"))] : h("span", { class: "muted" }, "None yet"),
+    webhook ? [h("span", { class: "mono" }, webhook), last && delivery(last)] : h("span", { class: "muted" }, "None"),
+    [webhook && button("test", "Test webhook"), button("toggle", enabled ? "Pause" : "Resume"), button("edit", "Edit"), button("remove", "Delete")],
+    id,
+  ];
 }
 
-const empty = () => h("div", { class: "empty" }, icon("stale"), h("h2", {}, "Nothing is scheduled"),
-  h("p", {}, "A drill that runs every night tells you when failover stops working, before an outage does."));
-
-async function showFirings() {
-  const schedule = schedules.find(({ id }) => String(id) === query.get("schedule"));
-  if (schedule) {
-    const { results } = await rest("GET", `schedules/${schedule.id}/firings/`);
-    patch(firingsCard,
-      h("header", { class: "card-header" }, h("h2", {}, `History of ${schedule.drill}`), h("span", { class: "muted" }, timing(schedule))),
-      h("div", { class: "table-scroll" }, table(["Due", "Result", "Webhook"], results.map((firing) =>
-        h("tr", { "data-key": firing.id }, h("td", {}, moment(firing.due_at)), h("td", {}, result(firing)), h("td", {}, delivery(firing)))))));
-  }
-  firingsCard.hidden = !schedule;
+async function load() {
+  const { found } = await restPages("schedules/");
+  const chosen = found.find(({ id }) => String(id) === query.get("schedule"));
+  return { found, chosen, firings: chosen && (await rest("GET", `schedules/${chosen.id}/firings/`)).results };
 }
 
-async function refresh() {
-  const problem = document.getElementById("problem");
-  try {
-    ({ results: schedules } = await rest("GET", "schedules/?page_size=1000"));
-    patch(document.getElementById("schedules"), schedules.length ? table(["Drill", "When", "Last result", "Webhook", "Actions"], schedules.map(row)) : empty());
-    await showFirings();
-    patch(problem);
-  } catch (error) {
-    patch(problem, error.message);
-  }
-}
+const refresh = poll(load, ({ found, chosen, firings }) => {
+  schedules = found;
+  show("schedules", schedules.length
+    ? dataTable(["Drill", "When", "Last result", "Webhook", actionsColumn()], schedules.map(row), { key: (cells) => cells.at(-1) })
+    : empty("stale", "Nothing is scheduled", "A drill that runs every night tells you when failover stops working, before an outage does."));
+  byId("firings").hidden = !chosen;
+  show("firings", chosen && [cardHeader(`History of ${chosen.drill}`, timing(chosen)),
+    scroller(dataTable(["Due", "Result", "Webhook"], firings.map((firing) => [dayAndTime(firing.due_at), result(firing), delivery(firing)])))]);
+}, REFRESH_MS);
 
 const ACTIONS = {
   create: () => editSchedule({}),
@@ -70,17 +60,8 @@ const ACTIONS = {
   }),
 };
 
-delegate("click", "[data-action]", async ({ dataset }) => {
-  try {
-    await ACTIONS[dataset.action](schedules.find(({ id }) => String(id) === dataset.id));
-  } catch (error) {
-    toast(error.message, "error");
-  }
-  refresh();
-});
+onAction("[data-action]", ({ dataset }) => ACTIONS[dataset.action](schedules.find(({ id }) => String(id) === dataset.id)).finally(refresh));
 
-setInterval(() => document.hidden || refresh(), REFRESH_MS);
-refresh();
 if (query.has("drill")) {
   history.replaceState(null, "", location.pathname);
   editSchedule({ drill: query.get("drill") }).then(refresh);

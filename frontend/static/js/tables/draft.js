@@ -1,9 +1,9 @@
 // The item being edited, shown as a form or as DynamoDB JSON.
 
 import { h } from "../lib/dom.js";
-import { blank, mapInput } from "./inputs.js";
-import { keys } from "./table.js";
-import { attribute, attributeNames, checkShape, countValues, isObject } from "./values.js";
+import { blank, mapInput } from "../lib/value_inputs.js";
+import { keys } from "../lib/current_table.js";
+import { attribute, attributeNames, checkShape, countValues, isObject } from "../lib/values.js";
 
 // Beyond this a form is too slow to build, and too long to use.
 const MAX_FORM_VALUES = 2000;

@@ -1,12 +1,13 @@
 // The item page: add, edit and delete, and what the user is asked when another writer got there first.
 
-import { confirmDialog, toast } from "../lib/dialogs.js";
+import { confirmDialog } from "../lib/dialogs.js";
 import { h, icon } from "../lib/dom.js";
 import { siblingsNotice } from "../leaderless/marks.js";
+import { toast } from "../lib/parts.js";
 import { blankItem, readDraft, showDraft, switchView, viewButtons } from "./draft.js";
 import { Changed, KeyTaken, add, changesKey, load, move, remove, replace } from "./saving.js";
-import { itemUrl, keyFromParameters, keyOf, keyToParameters, lastSearchUrl, replication, tableName } from "./table.js";
-import { same } from "./values.js";
+import { itemUrl, keyFromParameters, keyOf, keyToParameters, lastSearchUrl, replication, tableName } from "../lib/current_table.js";
+import { same } from "../lib/values.js";
 import { comparison, merger } from "./versions.js";
 
 const [editor, heading, problem, siblings, unsaved, saveButton, deleteButton, inspectLink] =

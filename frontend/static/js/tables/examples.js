@@ -1,6 +1,6 @@
 // PartiQL statements that fit this table. Each has a label, its text, and the type of each parameter.
 
-import { indexes, keys, tableName } from "./table.js";
+import { indexes, keys, tableName } from "../lib/current_table.js";
 
 const quoted = (name) => `"${name.replaceAll('"', '""')}"`;
 const string = (text) => `'${text.replaceAll("'", "''")}'`;

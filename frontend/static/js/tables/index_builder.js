@@ -1,11 +1,13 @@
 // Defining indexes, for a new table or an existing one. The drafts travel as JSON in the form's `indexes` field,
 // in the shape of console/data/tables/index_drafts.py.
 
-import { toast } from "../lib/dialogs.js";
-import { delegate, h, icon } from "../lib/dom.js";
+import { h, icon } from "../lib/dom.js";
+import { field, menu } from "../lib/fields.js";
+import { onAction } from "../lib/forms.js";
 import { NUMBER_FIELD, numberIn } from "../lib/number_fields.js";
-import { collection, textInput } from "./inputs.js";
-import { PROJECTION_NAMES, TYPE_NAMES } from "./values.js";
+import { toast } from "../lib/parts.js";
+import { collection, textInput } from "../lib/value_inputs.js";
+import { PROJECTION_NAMES, TYPE_NAMES } from "../lib/values.js";
 
 const KEY_TYPES = ["S", "N", "B"];
 const BLANK_KEY = { name: "", type: "S" };
@@ -27,22 +29,13 @@ const blankDraft = (isGlobal) => ({
   write_units: 5,
 });
 
-const options = (entries, chosen) => entries.map(([value, words]) => h("option", { value, selected: value === chosen }, words));
-
-let fieldCount = 0;
-
-function field(label, control, attributes) {
-  control.id = `index-field-${++fieldCount}`;
-  return h("div", { class: "field", ...attributes }, h("label", { for: control.id }, label), control);
-}
-
 const group = (legend, ...children) => h("fieldset", { class: "field" }, h("legend", {}, legend), children);
 
 function keyInput(label, keys, { min, max }) {
   function line({ name, type }, index, remover) {
     const title = `${label} attribute ${index + 1}`;
     const nameInput = textInput(name, { "aria-label": title, placeholder: "Attribute", required: true });
-    const select = h("select", { "aria-label": `Type of ${title.toLowerCase()}` }, options(KEY_TYPES.map((code) => [code, TYPE_NAMES.get(code)]), type));
+    const select = menu({ "aria-label": `Type of ${title.toLowerCase()}` }, KEY_TYPES.map((code) => [code, TYPE_NAMES.get(code)]), type);
     return {
       element: h("div", { class: "member" }, nameInput.element, select, index >= min && remover(title.toLowerCase())),
       read: () => ({ name: nameInput.read(), type: select.value }),
@@ -70,7 +63,7 @@ function addDraft(draft) {
   const name = h("input", { class: "mono", value: draft.name, required: true, pattern: "[A-Za-z0-9_.\\-]{3,255}", title: "3 to 255 letters, digits, dots, hyphens and underscores.", autocomplete: "off", spellcheck: "false" });
   const partition = draft.is_global && keyInput("Partition key", draft.partition, { min: 1, max: MAX_KEY_ATTRIBUTES });
   const sort = keyInput("Sort key", draft.sort, draft.is_global ? { min: 0, max: MAX_KEY_ATTRIBUTES } : { min: 1, max: 1 });
-  const projection = h("select", { onchange: showIncluded }, options([...PROJECTION_NAMES], draft.projection));
+  const projection = menu({ onchange: showIncluded }, PROJECTION_NAMES, draft.projection);
   const included = includedInput(draft.included);
   const [readUnits, writeUnits] = [draft.read_units, draft.write_units].map((value) => h("input", { ...NUMBER_FIELD, min: 1, value }));
   const title = draft.is_global ? "Global index" : "Local index";
@@ -82,6 +75,7 @@ function addDraft(draft) {
   function remove() {
     readers.delete(element);
     element.remove();
+    write();
     form.querySelector("[data-add-index]").focus();
   }
 
@@ -108,20 +102,30 @@ function addDraft(draft) {
   return name;
 }
 
-delegate("click", "[data-add-index]", (button) => addDraft(blankDraft(button.dataset.addIndex === "global")).focus());
+onAction("[data-add-index]", (button) => addDraft(blankDraft(button.dataset.addIndex === "global")).focus());
+
+const write = () => (form.elements.indexes.value = JSON.stringify([...readers.values()].map((read) => read())));
 
 form.addEventListener("submit", (event) => {
   const shown = [...holder.querySelectorAll("input")].filter((input) => input.checkVisibility());
   if (!shown.every((input) => input.reportValidity())) return event.preventDefault();
   try {
-    form.elements.indexes.value = JSON.stringify([...readers.values()].map((read) => read()));
+    write();
   } catch (error) {
     event.preventDefault();
     toast(error.message, "error");
   }
 });
 
-// A form that was refused comes back with its drafts.
-const drafts = JSON.parse(form.elements.indexes.value || "[]");
-for (const draft of drafts) addDraft(draft);
-if (isSingle && !drafts.length) addDraft(blankDraft(true)).focus();
+/** A form that was refused, or left and opened again, comes back with its drafts. */
+function showDrafts() {
+  const drafts = JSON.parse(form.elements.indexes.value || "[]");
+  readers.clear();
+  holder.replaceChildren();
+  for (const draft of drafts) addDraft(draft);
+  if (isSingle && !drafts.length) addDraft(blankDraft(true)).focus();
+}
+
+holder.addEventListener("input", write);
+form.elements.indexes.addEventListener("change", showDrafts);
+showDrafts();

@@ -1,15 +1,18 @@
 // The Items tab: runs the search in the address and shows one page of it.
 // DynamoDB pages only forward, so each history entry keeps the addresses of the pages before it.
 
-import { toast } from "../lib/dialogs.js";
-import { h } from "../lib/dom.js";
+import { byId, h } from "../lib/dom.js";
 import { markSiblings } from "../leaderless/marks.js";
-import { counted, empty, failure, grid } from "./results.js";
+import { keepDraft } from "../lib/drafts.js";
+import { onSubmit } from "../lib/forms.js";
+import { empty, toast } from "../lib/parts.js";
+import { counted, exact } from "../lib/words.js";
+import { failure, grid } from "./results.js";
 import { form, readSearch, showSearch, toRequest } from "./search.js";
-import { call, cursorToParameters, indexKeys, itemUrl, keys, rememberSearch, replication, sourceOf } from "./table.js";
+import { call, cursorToParameters, indexKeys, itemUrl, keys, rememberSearch, replication, sourceOf } from "../lib/current_table.js";
 
 const [results, rows, cost, pageNumber, previous, next] =
-  ["results", "rows", "cost", "page-number", "previous", "next"].map((id) => document.getElementById(id));
+  ["results", "rows", "cost", "page-number", "previous", "next"].map(byId);
 
 let latestRun = 0;
 let nextKey;
@@ -57,8 +60,8 @@ async function run({ fillForm = false } = {}) {
   nextKey = reply?.LastEvaluatedKey;
   rows.replaceChildren(problem ?? (reply.Count ? grid(reply.Items, keys, indexKeys(sourceOf(search))) : nothingFound(reply, search)));
   cost.textContent = problem ? "" : [
-    `${reply.Count.toLocaleString("en")} returned`,
-    `${reply.ScannedCount.toLocaleString("en")} scanned`,
+    `${exact(reply.Count)} returned`,
+    `${exact(reply.ScannedCount)} scanned`,
     counted(reply.ConsumedCapacity.CapacityUnits, "read unit"),
     replication ? `R=${replication.R}` : search.has("consistent") ? "consistent" : "eventually consistent",
   ].join(" · ");
@@ -75,13 +78,9 @@ function go(search, newTrail) {
 
 const isReady = (button) => button.ariaDisabled !== "true" && results.ariaBusy !== "true";
 
-form.addEventListener("submit", (event) => {
-  event.preventDefault();
-  try {
-    go(readSearch(), []);
-  } catch (error) {
-    toast(error.message, "error");
-  }
+onSubmit(form, () => {
+  draft.forget();
+  go(readSearch(), []);
 });
 next.addEventListener("click", () => {
   if (!isReady(next)) return;
@@ -97,3 +96,4 @@ addEventListener("popstate", () => run({ fillForm: true }));
 addEventListener("pageshow", (event) => event.persisted && run());
 
 run({ fillForm: true });
+const draft = keepDraft(form);

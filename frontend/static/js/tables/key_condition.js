@@ -2,8 +2,9 @@
 // attributes. In a search, the second one's parameters end in 2, and so on: partition, partition2, sort, sort2.
 
 import { h } from "../lib/dom.js";
-import { scalarInput } from "./inputs.js";
-import { visible } from "./values.js";
+import { field, menu } from "../lib/fields.js";
+import { scalarInput } from "../lib/value_inputs.js";
+import { visible } from "../lib/values.js";
 
 const OPERATORS = new Map([
   ["", "is anything"],
@@ -17,24 +18,23 @@ const OPERATORS = new Map([
 ]);
 
 const numbered = (keys) => keys.map((key, place) => [key, place ? `${place + 1}` : ""]);
-const labelled = (id, label, control) => h("div", { class: "field" }, h("label", { for: id }, label), control);
 const keyLabel = (role, key) => [`${role} key `, h("code", {}, visible(key.name))];
 
 function partitionLine(key, suffix, search) {
   const name = `partition${suffix}`;
   const input = scalarInput(key.type, search.get(name) ?? "", { id: name });
-  return { element: labelled(name, keyLabel("Partition", key), input.element), read: () => [[name, input.read()]] };
+  return { element: field(keyLabel("Partition", key), input.element), read: () => [[name, input.read()]] };
 }
 
 function sortLine(key, suffix, search) {
   const id = `operator${suffix}`;
   const offered = [...OPERATORS].filter(([operator]) => operator !== "begins_with" || key.type !== "N");
-  const select = h("select", { id }, offered.map(([value, words]) => h("option", { value, selected: value === search.get(id) }, words)));
+  const select = menu({ id }, offered, search.get(id));
   const bounds = [["sort", "Sort key value"], ["upper", "Upper bound"]].map(([name, label]) =>
     ({ name: name + suffix, ...scalarInput(key.type, search.get(name + suffix) ?? "", { "aria-label": `${label} ${suffix}`.trim() }) }));
   const used = () => bounds.slice(0, { "": 0, between: 2 }[select.value] ?? 1);
   return {
-    element: labelled(id, keyLabel("Sort", key), h("div", { class: "sort-condition" }, select, bounds.map((bound) => bound.element))),
+    element: field(keyLabel("Sort", key), h("div", { class: "sort-condition" }, select, bounds.map((bound) => bound.element))),
     select,
     showBounds: () => bounds.forEach((bound) => (bound.element.hidden = !used().includes(bound))),
     read: () => (select.value ? [[id, select.value], ...used().map((bound) => [bound.name, bound.read()])] : []),
@@ -45,9 +45,7 @@ function sortLine(key, suffix, search) {
 export function keyConditionInput(source, search) {
   const partitions = numbered(source.partition).map((entry) => partitionLine(...entry, search));
   const sorts = numbered(source.sort).map((entry) => sortLine(...entry, search));
-  const order = h("select", { id: "order" },
-    h("option", { value: "" }, "Ascending"),
-    h("option", { value: "descending", selected: search.get("order") === "descending" }, "Descending"));
+  const order = menu({ id: "order" }, [["", "Ascending"], ["descending", "Descending"]], search.get("order"));
 
   // A sort attribute can be asked about only if all those before it are fixed.
   function showSorts() {
@@ -60,7 +58,7 @@ export function keyConditionInput(source, search) {
   showSorts();
   const column = (lines) => h("div", { class: "stack", onchange: showSorts }, lines.map((line) => line.element));
   return {
-    elements: [column(partitions), ...(sorts.length ? [column(sorts), labelled("order", "Order", order)] : [])],
+    elements: [column(partitions), ...(sorts.length ? [column(sorts), field("Order", order)] : [])],
     read: () => [
       ...[...partitions, ...sorts].filter((line) => !line.element.hidden).flatMap((line) => line.read()),
       ...(order.value ? [["order", order.value]] : []),

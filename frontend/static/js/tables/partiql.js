@@ -1,20 +1,23 @@
 // The PartiQL tab. A statement may write, so it is never kept in the address, and runs only when asked to.
 
-import { toast } from "../lib/dialogs.js";
-import { h } from "../lib/dom.js";
+import { byId, h } from "../lib/dom.js";
+import { storage } from "../lib/drafts.js";
+import { onSubmit } from "../lib/forms.js";
 import { numberIn } from "../lib/number_fields.js";
+import { empty } from "../lib/parts.js";
 import { rest } from "../lib/rest.js";
+import { counted, exact } from "../lib/words.js";
 import { EXAMPLES } from "./examples.js";
-import { blank, valueInput } from "./inputs.js";
-import { counted, empty, failure, grid } from "./results.js";
-import { keys, tableName } from "./table.js";
-import { attribute } from "./values.js";
+import { blank, valueInput } from "../lib/value_inputs.js";
+import { failure, grid } from "./results.js";
+import { keys, tableName } from "../lib/current_table.js";
+import { attribute } from "../lib/values.js";
 
 const DRAFT = `partiql ${tableName}`;
 const MAX_PARAMETER_FIELDS = 200;
 const QUOTED_OR_COMMENT = /'[^']*'?|"[^"]*"?|--.*|\/\*[^]*?(?:\*\/|$)/g;
 const [form, examples, parameters, results, rows, cost, pageNumber, previous, next] =
-  ["partiql", "examples", "parameters", "results", "rows", "cost", "page-number", "previous", "next"].map((id) => document.getElementById(id));
+  ["partiql", "examples", "parameters", "results", "rows", "cost", "page-number", "previous", "next"].map(byId);
 const fields = form.elements;
 
 // Inputs outlive their question mark, so that retyping the statement loses nothing.
@@ -70,7 +73,7 @@ async function run(request, tokens) {
     shown.nextToken = reply.NextToken;
     rows.replaceChildren(outcome(reply, request));
     cost.textContent = [
-      `${(reply.Items?.length ?? 0).toLocaleString("en")} returned`,
+      `${exact(reply.Items?.length ?? 0)} returned`,
       units !== undefined && counted(units, isRead(request.Statement) ? "read unit" : "write unit"),
     ].filter(Boolean).join(" · ");
   } catch (error) {
@@ -96,17 +99,9 @@ form.addEventListener("keydown", (event) => {
   event.preventDefault();
   form.requestSubmit();
 });
-form.addEventListener("submit", (event) => {
-  event.preventDefault();
-  try {
-    const request = readRequest();
-    run(request, []);
-    sessionStorage.setItem(DRAFT, JSON.stringify([request.Statement, request.Parameters ?? []]));
-  } catch (error) {
-    toast(error.message, "error");
-  }
-});
+onSubmit(form, () => run(readRequest(), []));
+addEventListener("pagehide", () => storage.set(DRAFT, [fields.statement.value, inputs.slice(0, parameterCount()).map((input) => input.read())]));
 next.addEventListener("click", () => shown.nextToken && run(shown.request, [...shown.tokens, shown.nextToken]));
 previous.addEventListener("click", () => shown.tokens.length && run(shown.request, shown.tokens.slice(0, -1)));
 
-fill(...(JSON.parse(sessionStorage.getItem(DRAFT)) ?? [EXAMPLES[0].text, []]));
+fill(...(storage.get(DRAFT) ?? [EXAMPLES[0].text, []]));

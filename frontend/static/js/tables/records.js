@@ -2,8 +2,8 @@
 
 import { h, icon } from "../lib/dom.js";
 import { clock, moment } from "../lib/words.js";
-import { itemUrl, keys } from "./table.js";
-import { attribute, attributeNames, same, showValue, visible } from "./values.js";
+import { itemUrl, keys } from "../lib/current_table.js";
+import { attribute, attributeNames, same, showValue, visible } from "../lib/values.js";
 import { changes, single } from "./versions.js";
 
 const KEY_CHARACTERS = 100;

@@ -1,19 +1,19 @@
 // What the pages that list items share: the grid, and what stands in its place.
 
 import { h, icon } from "../lib/dom.js";
-import { itemUrl } from "./table.js";
-import { attribute, attributeNames, showValue, visible } from "./values.js";
+import { itemUrl } from "../lib/current_table.js";
+import { explain } from "../lib/forms.js";
+import { empty } from "../lib/parts.js";
+import { tableHead } from "../lib/table.js";
+import { attribute, attributeNames, showValue, visible } from "../lib/values.js";
+import { counted } from "../lib/words.js";
 
 const MAX_COLUMNS = 40;
 const CELL_CHARACTERS = 300;
 
-export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-
-export const empty = (symbol, title, words, action) => h("div", { class: "empty" }, icon(symbol), h("h2", {}, title), h("p", {}, words), action);
-
 export function failure(title, error) {
-  const reasons = error.body?.reasons?.map(({ reason, resource }) => h("p", { class: "small mono" }, `${reason} on ${resource}`));
-  const element = empty("error", title, error.message, reasons);
+  const reasons = error.body?.reasons?.map(({ reason, resource }) => [h("br"), h("span", { class: "small mono" }, `${reason} on ${resource}`)]);
+  const element = empty("error", title, [explain(error), reasons]);
   element.role = "alert";
   return element;
 }
@@ -39,8 +39,6 @@ export function grid(items, keys, indexKeys = []) {
 
   const more = (item) => h("td", { class: "muted" }, counted(others.filter((name) => attribute(item, name)).length, "attribute"));
   return h("table", { class: "data items" },
-    h("thead", {}, h("tr", {},
-      shown.map((name, index) => h("th", { scope: "col" }, index < keyCount && icon("key"), visible(name))),
-      others.length > 0 && h("th", { scope: "col" }, "Not shown"))),
+    tableHead([...shown.map((name, index) => ({ title: [index < keyCount && icon("key"), visible(name)] })), others.length > 0 && "Not shown"]),
     h("tbody", {}, items.map((item) => h("tr", {}, shown.map((name, index) => cell(item, name, index)), others.length > 0 && more(item)))));
 }

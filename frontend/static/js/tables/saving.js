@@ -1,7 +1,7 @@
 // Writes that never overwrite what the user has not seen. A version is {key, item, context}, with no item if absent.
 
-import { call, keyOf, replication } from "./table.js";
-import { same } from "./values.js";
+import { call, keyOf, replication } from "../lib/current_table.js";
+import { same } from "../lib/values.js";
 
 /** Another writer changed or deleted the item. */
 export class Changed extends Error {

@@ -1,18 +1,17 @@
 // The scan and query form. A search is a query string: the form shows one, gives one back, and one becomes a request.
 
-import { h } from "../lib/dom.js";
+import { byId, h } from "../lib/dom.js";
 import { numberIn } from "../lib/number_fields.js";
-import { blank, textInput, valueInput } from "./inputs.js";
+import { blank, textInput, valueInput } from "../lib/value_inputs.js";
 import { keyCondition, keyConditionInput } from "./key_condition.js";
-import { cursorFromParameters, sourceOf } from "./table.js";
-import { checkShape, isObject } from "./values.js";
+import { cursorFromParameters, sourceOf } from "../lib/current_table.js";
+import { checkShape, isObject } from "../lib/values.js";
 
 const PAGE_SIZE = 25;
 
 export const form = document.getElementById("search");
 const fields = form.elements;
 const modeButtons = [...form.querySelectorAll("[data-mode]")];
-const byId = (id) => document.getElementById(id);
 
 let mode;
 let keyInput;

@@ -1,10 +1,11 @@
 // The Stream tab. The cursor lives here and the server keeps nothing, so a paused, hidden or closed page costs
 // nothing, and a quiet table is asked less and less often.
 
-import { h, icon } from "../lib/dom.js";
+import { byId, h, icon } from "../lib/dom.js";
+import { empty } from "../lib/parts.js";
+import { counted } from "../lib/words.js";
 import { recordLine } from "./records.js";
-import { counted, empty } from "./results.js";
-import { call } from "./table.js";
+import { call } from "../lib/current_table.js";
 
 const MAX_RECORDS = 200;
 const MAX_BYTES = 8 * 1024 * 1024;
@@ -20,7 +21,7 @@ const STATES = {
   ended: ["warning", "warning", "Ended"],
 };
 const [list, waiting, problem, stateBadge, tally, pauseButton] =
-  ["records", "waiting", "problem", "state", "tally", "pause"].map((id) => document.getElementById(id));
+  ["records", "waiting", "problem", "state", "tally", "pause"].map(byId);
 const startButtons = [...document.querySelectorAll("[data-start]")];
 
 // The reading in progress. A reply for an earlier one is dropped.

@@ -1,9 +1,10 @@
 // Two versions of an item side by side, and merging them attribute by attribute.
 
 import { h } from "../lib/dom.js";
-import { badge, frame, row, shown } from "./side_by_side.js";
-import { keys } from "./table.js";
-import { attribute, attributeNames, same } from "./values.js";
+import { badge } from "../lib/parts.js";
+import { frame, row, shown } from "../lib/side_by_side.js";
+import { keys } from "../lib/current_table.js";
+import { attribute, attributeNames, same } from "../lib/values.js";
 
 export function comparison(titles, left, right) {
   return frame(titles, attributeNames(keys, [left, right]).map((name) => {

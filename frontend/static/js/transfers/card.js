@@ -1,31 +1,28 @@
 // One import: its preview and options, then its progress, then its report.
 
 import { h, icon } from "../lib/dom.js";
-import { counted } from "../tables/results.js";
-import { keys, searchUrl } from "../tables/table.js";
-import { attribute, attributeNames, showValue, visible } from "../tables/values.js";
-import { FORMAT_NAMES, badge, bar, downloadLink, exact, hasEnded, progressWords, stepButton } from "./parts.js";
+import { keys, searchUrl } from "../lib/current_table.js";
+import { choice } from "../lib/fields.js";
+import { notice, stat } from "../lib/parts.js";
+import { dataTable, scroller } from "../lib/table.js";
+import { attribute, attributeNames, showValue, visible } from "../lib/values.js";
+import { counted, exact } from "../lib/words.js";
+import { FORMAT_NAMES, bar, downloadLink, hasEnded, progressWords, stateBadge, stepButton } from "./parts.js";
 import { reading } from "./reading.js";
 
 const MAX_COLUMNS = 60;
 const CELL_CHARACTERS = 200;
 
-const notice = (tone, words) => words && h("p", { class: ["notice", tone] }, icon(tone), words);
-const scrolling = (label, table) => h("div", { class: "table-scroll", tabindex: 0, role: "region", "aria-label": label, "data-key": label }, table);
-
 function items({ preview }) {
   const names = [...new Set([...preview.columns.map(({ name }) => name), ...attributeNames(keys, preview.items)])].slice(0, MAX_COLUMNS);
-  const cell = (value) => h("td", {}, value && showValue(value, CELL_CHARACTERS));
-  return scrolling("First items", h("table", { class: "data items" },
-    h("thead", {}, h("tr", {}, names.map((name) => h("th", { scope: "col" }, keys.some((key) => key.name === name) && icon("key"), visible(name))))),
-    h("tbody", {}, preview.items.map((item) => h("tr", {}, names.map((name) => cell(attribute(item, name))))))));
+  const cell = (value) => value && showValue(value, CELL_CHARACTERS);
+  const column = (name) => ({ title: [keys.some((key) => key.name === name) && icon("key"), visible(name)], cell: (item) => cell(attribute(item, name)) });
+  return scroller(dataTable(names.map(column), preview.items, { class: "items", key: () => null }), "First items");
 }
 
 const refusalTable = (refusals, total) => refusals.length > 0 && [
   h("h3", {}, total > refusals.length ? `The first ${refusals.length} of ${exact(total)} refused rows` : "Refused rows"),
-  scrolling("Refused rows", h("table", { class: "data" },
-    h("thead", {}, h("tr", {}, h("th", { scope: "col", class: "number" }, "Line"), h("th", { scope: "col" }, "Cause"))),
-    h("tbody", {}, refusals.map(({ line, cause }) => h("tr", {}, h("td", { class: "number" }, line), h("td", { class: "cause" }, cause)))))),
+  scroller(dataTable([{ title: "Line", class: "number" }, { title: "Cause", class: "cause" }], refusals.map(({ line, cause }) => [line, cause])), "Refused rows"),
 ];
 
 function body(transfer, refusals) {
@@ -41,13 +38,13 @@ function body(transfer, refusals) {
       notes, preview.items.length > 0 && items(transfer), refusalTable(preview.refusals, preview.invalid), reading(transfer),
     ];
   }
-  const stat = (label, number, tone) => h("div", { class: ["stat", number > 0 && tone] }, h("dt", {}, label), h("dd", {}, exact(number)));
+  const tally = (label, number, tone) => stat(label, exact(number), null, number > 0 && tone);
   return [
     !hasEnded(transfer) && [bar(transfer.rows_done, transfer.rows_total), h("p", { class: "muted" }, progressWords(transfer))],
-    notice("warning", transfer.waiting), notice("error", transfer.error),
+    Boolean(transfer.waiting) && notice("warning", transfer.waiting), Boolean(transfer.error) && notice("error", transfer.error),
     state !== "done" && hasEnded(transfer) && transfer.written > 0 && notice("info", "The items that were written stay in the table."),
-    h("dl", { class: "stats" }, stat("Written", transfer.written), stat("Refused: the key exists", transfer.existing, "warning"),
-      stat("Refused: not valid", transfer.refused - transfer.existing, "warning")),
+    h("dl", { class: "stats" }, tally("Written", transfer.written), tally("Refused: the key exists", transfer.existing, "warning"),
+      tally("Refused: not valid", transfer.refused - transfer.existing, "warning")),
     notes, refusalTable(refusals, transfer.refused),
   ];
 }
@@ -59,7 +56,7 @@ function footer(transfer) {
   }
   const valid = transfer.state === "ready" && transfer.rows_total - transfer.preview.invalid;
   return [
-    valid > 0 && h("label", { class: "choice" }, h("input", { type: "checkbox", id: "overwrite", checked: transfer.overwrite }), "Overwrite items that exist"),
+    valid > 0 && choice("Overwrite items that exist", { id: "overwrite", checked: transfer.overwrite }),
     h("div", { class: "actions" }, transfer.state !== "cancelling" && stepButton(transfer, "cancel", "Cancel"),
       valid > 0 && h("button", { type: "button", id: "start", class: "button primary", "data-key": "start" }, `Import ${counted(valid, "row")}`)),
   ];
@@ -69,6 +66,6 @@ function footer(transfer) {
 export const card = (transfer, refusals = []) =>
   h("section", { class: "card transfer", "aria-label": "This import", "data-key": `${transfer.id} ${transfer.state} ${JSON.stringify(transfer.options)}` },
     h("header", { class: "card-header" }, h("h2", {}, transfer.filename), h("span", { class: "muted" }, FORMAT_NAMES[transfer.format]),
-      h("div", { class: "actions", role: "status" }, badge(transfer))),
+      h("div", { class: "actions", role: "status" }, stateBadge(transfer))),
     h("div", { class: "card-body stack" }, body(transfer, refusals)),
     h("footer", { class: "card-footer" }, footer(transfer)));

@@ -1,16 +1,10 @@
+import { byId } from "../lib/dom.js";
+import { onSubmit } from "../lib/forms.js";
 import { rest } from "../lib/rest.js";
 import { showHistory } from "./history.js";
 import { changed } from "./parts.js";
 
 const form = document.getElementById("export");
-const problem = document.getElementById("problem");
 
-form.addEventListener("submit", async (event) => {
-  event.preventDefault();
-  problem.textContent = "";
-  const { format, gzip } = form.elements;
-  await rest("POST", `tables/${form.dataset.table}/exports/`, { format: format.value, gzip: gzip.checked })
-    .catch((error) => { problem.textContent = error.message; });
-  changed();
-});
+onSubmit(form, (values) => rest("POST", `tables/${form.dataset.table}/exports/`, { format: values.get("format"), gzip: values.has("gzip") }).finally(changed), byId("problem"));
 showHistory();

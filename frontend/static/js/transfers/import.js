@@ -1,16 +1,17 @@
 // A table's Import page. The import that it shows is in the URL.
 
-import { delegate, patch } from "../lib/dom.js";
+import { byId, delegate, patch } from "../lib/dom.js";
+import { explain, inWordsOf, onAction } from "../lib/forms.js";
 import { rest } from "../lib/rest.js";
-import { tableName } from "../tables/table.js";
+import { tableName } from "../lib/current_table.js";
 import { card } from "./card.js";
 import { showHistory } from "./history.js";
-import { changed, isAtWork, poll } from "./parts.js";
+import { changed, isAtWork, watch } from "./parts.js";
 
 const PART_BYTES = 2 << 20;
 const SHOWN_REFUSALS = 100;
 
-const [input, drop, problem, holder] = ["file", "drop", "problem", "current"].map((id) => document.getElementById(id));
+const [input, drop, problem, holder] = ["file", "drop", "problem", "current"].map(byId);
 let id = new URLSearchParams(location.search).get("transfer")?.match(/^\d+$/)?.[0];
 let shown;
 let isSending = false;
@@ -30,7 +31,7 @@ function draw(transfer, refusals) {
 
 async function attempt(work) {
   problem.textContent = "";
-  await work().catch((error) => { problem.textContent = error.message; });
+  await work().catch((error) => patch(problem, explain(error, inWordsOf(holder, error))));
   changed();
 }
 
@@ -63,19 +64,17 @@ function checkAgain(form, control) {
   attempt(async () => draw(await rest("POST", `transfers/${id}/check/`, { ...options, types })));
 }
 
-poll(async (isLatest) => {
-  if (!id || isSending) return false;
-  try {
-    const transfer = await rest("GET", `transfers/${id}/`);
-    const refusals = transfer.refused ? (await rest("GET", `transfers/${id}/refusals/?page_size=${SHOWN_REFUSALS}`)).results : [];
-    if (transfer.table !== tableName || transfer.kind !== "import") choose(undefined);
-    else if (isLatest() && !isSending) draw(transfer, refusals);
-    return isAtWork(transfer);
-  } catch (error) {
-    if (error.status === 404) choose(undefined);
-    return error.isPassing;
-  }
-});
+async function load() {
+  if (!id || isSending) return null;
+  const transfer = await rest("GET", `transfers/${id}/`);
+  return [transfer, transfer.refused ? (await rest("GET", `transfers/${id}/refusals/?page_size=${SHOWN_REFUSALS}`)).results : []];
+}
+
+watch(load, (loaded) => {
+  if (!loaded || isSending) return;
+  if (loaded[0].table === tableName && loaded[0].kind === "import") draw(...loaded);
+  else choose(undefined);
+}, () => shown && isAtWork(shown), (error) => error?.status === 404 && choose(undefined));
 
 input.addEventListener("change", () => input.files.length && attempt(() => upload(input.files[0])));
 for (const type of ["dragover", "dragleave", "drop"]) {
@@ -88,5 +87,5 @@ for (const type of ["dragover", "dragleave", "drop"]) {
 }
 delegate("change", "#reading", (form, event) => checkAgain(form, event.target));
 delegate("submit", "#reading", (form, event) => event.preventDefault());
-delegate("click", "#start", () => attempt(() => rest("POST", `transfers/${id}/start/`, { overwrite: document.getElementById("overwrite").checked })));
+onAction("#start", () => attempt(() => rest("POST", `transfers/${id}/start/`, { overwrite: document.getElementById("overwrite").checked })));
 showHistory();

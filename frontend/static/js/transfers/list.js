@@ -1,7 +1,6 @@
+import { byId } from "../lib/dom.js";
+import { onSubmit } from "../lib/forms.js";
 import { showHistory } from "./history.js";
 
-document.getElementById("choose")?.addEventListener("submit", (event) => {
-  event.preventDefault();
-  location.assign(`/tables/${event.target.elements.table.value}/${event.submitter.value}/`);
-});
+if (byId("choose")) onSubmit(byId("choose"), (values, { value: kind }) => location.assign(`/tables/${values.get("table")}/${kind}/`));
 showHistory();

@@ -1,8 +1,10 @@
 // What the import page and the history both show of a transfer.
 
-import { delegate, h, icon } from "../lib/dom.js";
-import { toast } from "../lib/dialogs.js";
+import { h, icon } from "../lib/dom.js";
+import { onAction } from "../lib/forms.js";
+import { poll } from "../lib/polling.js";
 import { rest } from "../lib/rest.js";
+import { exact } from "../lib/words.js";
 
 const STATES = {
   uploading: ["Uploading", "info", "upload"],
@@ -20,11 +22,10 @@ export const FORMAT_NAMES = {
   csv: "CSV", json: "JSON", jsonl: "JSON Lines",
 };
 
-export const exact = (number) => number.toLocaleString("en");
 export const isAtWork = ({ state }) => ["checking", "running", "cancelling"].includes(state);
 export const hasEnded = ({ state }) => ["done", "failed", "cancelled"].includes(state);
 
-export function badge(transfer) {
+export function stateBadge(transfer) {
   const [words, tone, symbol] = transfer.state === "done" && transfer.refused ? ["Done, with refusals", "warning", "warning"] : STATES[transfer.state];
   return h("span", { class: ["badge", tone] }, icon(symbol), words);
 }
@@ -42,22 +43,9 @@ export const downloadLink = (transfer, what, label, small) =>
 /** Tell everything on the page that shows transfers to look again. */
 export const changed = () => document.dispatchEvent(new Event("transfers"));
 
-/** Call `refresh` now, on every change, and again after a pause that is short while it gives true. */
-export function poll(refresh) {
-  let timer;
-  let turn = 0;
-  async function again() {
-    clearTimeout(timer);
-    const mine = ++turn;
-    const isBusy = await refresh(() => mine === turn);
-    if (mine === turn) timer = setTimeout(again, isBusy ? 500 : 5000);
-  }
-  document.addEventListener("transfers", again);
-  again();
-}
+/** Like `poll`, and also on every change. The pause is short while `isBusy()`. */
+export const watch = (ask, draw, isBusy, report) =>
+  document.addEventListener("transfers", poll(ask, draw, () => (isBusy() ? 500 : 5000), report));
 
-delegate("click", "[data-step]", async ({ dataset: { step, id } }) => {
-  const call = step === "delete" ? rest("DELETE", `transfers/${id}/`) : rest("POST", `transfers/${id}/${step}/`);
-  await call.catch((error) => toast(error.message, "error"));
-  changed();
-});
+onAction("[data-step]", ({ dataset: { step, id } }) =>
+  (step === "delete" ? rest("DELETE", `transfers/${id}/`) : rest("POST", `transfers/${id}/${step}/`)).finally(changed));

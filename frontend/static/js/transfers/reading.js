@@ -1,8 +1,9 @@
 // "How the file is read": an import's options. Those for rare doubts appear once the file has raised them.
 
 import { h } from "../lib/dom.js";
-import { DECIMAL_MARKS, encodingInput } from "../lib/reading.js";
-import { TYPE_NAMES, visible } from "../tables/values.js";
+import { field, menu } from "../lib/fields.js";
+import { DECIMAL_MARKS, encodingField } from "../lib/reading.js";
+import { TYPE_NAMES, visible } from "../lib/values.js";
 
 const MAX_COLUMNS = 60;
 const COLUMN_TYPES = [["", "Detect"], ...TYPE_NAMES, ["JSON", "Plain JSON"], ["DYNAMODB", "DynamoDB JSON"]];
@@ -13,12 +14,10 @@ const RARE = [
   ["skip_unnamed", "Unnamed columns", [["true", "Skip"]]],
 ];
 
-const field = (label, control) => h("label", { class: "field" }, h("span", { class: "truncate" }, label), control);
-
 function select(attributes, choices, chosen) {
   const current = String(chosen || "");
   const all = choices.some(([value]) => value === current) ? choices : [...choices, [current, current]];
-  return h("select", attributes, all.map(([value, label]) => h("option", { value, selected: value === current }, label)));
+  return menu(attributes, all, current);
 }
 
 /** [name, type] of each column whose type can be chosen. An unreadable file has those that were asked about. */
@@ -35,7 +34,7 @@ export function reading(transfer) {
   const named = (name) => ({ name, ...asked(question?.option === name) });
   return h("details", { open: isUnknown || format === "csv" }, h("summary", {}, "How the file is read"),
     h("form", { id: "reading", class: "reading" },
-      field("Encoding", encodingInput({ ...named("encoding"), value: options.encoding })),
+      encodingField({ ...named("encoding"), value: options.encoding }),
       (isUnknown || isCsv) && [
         field("Header line", h("input", { ...named("header_line"), inputmode: "numeric", value: options.header_line, placeholder: "Detect" })),
         field("Delimiter", select(named("delimiter"), DELIMITERS, options.delimiter)),
@@ -44,6 +43,6 @@ export function reading(transfer) {
       (isUnknown || !isCsv) && field("List to take, of several", h("input", { ...named("source"), value: options.source, placeholder: "Detect" })),
       RARE.filter(([name]) => options[name] || question?.option === name)
         .map(([name, label, choices]) => field(label, select(named(name), [["", "Ask"], ...choices], options[name]))),
-      columnsOf(transfer).map(([name, type]) => field(["Type of ", h("code", {}, visible(name))],
+      columnsOf(transfer).map(([name, type]) => field(h("span", { class: "truncate" }, "Type of ", h("code", {}, visible(name))),
         select({ "data-column": name, ...asked(question?.column === name) }, COLUMN_TYPES, type)))));
 }

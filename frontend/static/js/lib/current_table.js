@@ -1,7 +1,8 @@
 // The table that this page is about: its keys, its addresses and its REST calls.
 
-import { pageData } from "../lib/dom.js";
-import { rest } from "../lib/rest.js";
+import { pageData } from "./dom.js";
+import { storage } from "./drafts.js";
+import { rest } from "./rest.js";
 import { attribute } from "./values.js";
 
 export const { name: tableName, keys, indexes, replication } = pageData("table");
@@ -55,5 +56,5 @@ export const searchUrl = (parameters) => `${HOME}?${new URLSearchParams(paramete
 export const itemUrl = (item) => `${HOME}item/${item ? `?${new URLSearchParams(keyToParameters(item))}` : ""}`;
 
 /** The editor leads back to the search that it was opened from. */
-export const rememberSearch = () => sessionStorage.setItem(HOME, location.search);
-export const lastSearchUrl = () => HOME + (sessionStorage.getItem(HOME) ?? "");
+export const rememberSearch = () => storage.set(HOME, location.search);
+export const lastSearchUrl = () => HOME + (storage.get(HOME) ?? "");

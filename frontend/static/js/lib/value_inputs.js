@@ -1,7 +1,8 @@
 // Controls for attribute values. Each has `read()`, which gives back exactly what it was given until it is edited,
 // and throws if what was typed cannot be a value.
 
-import { h, icon } from "../lib/dom.js";
+import { h, icon } from "./dom.js";
+import { menu } from "./fields.js";
 import { SET_TYPES, TYPE_NAMES, escapeControl, unpack } from "./values.js";
 
 const BLANK = { BOOL: true, NULL: true, L: [], M: {} };
@@ -26,7 +27,7 @@ export function textInput(text, attributes, { multiline = false } = {}) {
   if (multiline) control.addEventListener("keydown", submitOnEnter);
   const note = escaped && h("span", { class: "badge warning", title: "Holds control characters. Write \\r, \\n, \\t, \\u0000 and \\\\." }, "escaped");
 
-  function unescape(_, code, letter) {
+  function unescaped(_, code, letter) {
     if (code) return String.fromCharCode(parseInt(code, 16));
     if (letter) return UNESCAPED[letter];
     throw new Error(`${control.ariaLabel ?? "The text"} is escaped: write a backslash as \\\\.`);
@@ -35,7 +36,7 @@ export function textInput(text, attributes, { multiline = false } = {}) {
   return {
     element: h("div", { class: "exact" }, control, note),
     control,
-    read: () => (escaped ? control.value.replace(/\\(?:u([0-9a-fA-F]{4})|([nrt\\]))?/g, unescape) : control.value),
+    read: () => (escaped ? control.value.replace(/\\(?:u([0-9a-fA-F]{4})|([nrt\\]))?/g, unescaped) : control.value),
   };
 }
 
@@ -51,8 +52,7 @@ export function valueInput(value, label, { fixedType = false } = {}) {
   let [type, initial] = unpack(value);
   // Changing the type and changing it back loses nothing.
   const inputs = new Map([[type, contentInput(type, initial, label)]]);
-  const select = h("select", { "aria-label": `Type of ${label}`, disabled: fixedType, onchange: changeType },
-    [...TYPE_NAMES].map(([code, name]) => h("option", { value: code, selected: code === type }, name)));
+  const select = menu({ "aria-label": `Type of ${label}`, disabled: fixedType, onchange: changeType }, TYPE_NAMES, type);
   const content = h("div", { class: "content" });
   const nested = h("div", { class: "nested" });
 
@@ -80,7 +80,7 @@ function contentInput(type, content, label) {
   if (TEXT_TYPES.has(type)) return textOf(type, content, `Value of ${label}`);
   if (type === "NULL") return { element: h("span", { class: "muted mono" }, "null"), read: () => true };
   if (type === "BOOL") {
-    const element = h("select", { "aria-label": `Value of ${label}` }, [true, false].map((option) => h("option", { selected: option === content }, `${option}`)));
+    const element = menu({ "aria-label": `Value of ${label}` }, ["true", "false"], `${content}`);
     return { element, read: () => element.value === "true" };
   }
   const { lines, adder, read } = type === "M" ? mapInput(content, label) : listInput(type, content, label);

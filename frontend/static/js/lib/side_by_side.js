@@ -1,16 +1,14 @@
 // A table with an attribute in each row and a version of the item in each column.
 
-import { h } from "../lib/dom.js";
+import { h } from "./dom.js";
+import { tableHead } from "./table.js";
 import { showValue, visible } from "./values.js";
 
 export const shown = (value) => (value ? showValue(value) : h("span", { class: "muted" }, "absent"));
 
-export const badge = (tone, words) => h("span", { class: ["badge", tone] }, words);
-
 export function frame(titles, rows) {
   return h("div", { class: "versions", role: "region", "aria-label": titles.join(" and "), tabindex: 0 }, h("table", { class: "data" },
-    h("thead", {}, h("tr", {}, ["Attribute", ...titles].map((title) => h("th", { scope: "col" }, title)))),
-    h("tbody", {}, rows)));
+    tableHead(["Attribute", ...titles]), h("tbody", {}, rows)));
 }
 
 export function row(name, note, cells) {

@@ -1,7 +1,7 @@
 // Items in DynamoDB's JSON. Numbers and binaries stay text throughout, and any name is legal, `__proto__` too:
 // read attributes with `attribute`, and build items with Object.fromEntries.
 
-import { h } from "../lib/dom.js";
+import { h } from "./dom.js";
 
 export const TYPE_NAMES = new Map(Object.entries({
   S: "String", N: "Number", B: "Binary", BOOL: "Boolean", NULL: "Null",

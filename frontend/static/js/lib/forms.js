@@ -1,0 +1,90 @@
+// Acting on a click or a form: once at a time, and with a refusal shown where it belongs.
+
+import { delegate, h, patch } from "./dom.js";
+import { toast } from "./parts.js";
+import { describe, problemsIn } from "./rest.js";
+
+const busy = new WeakSet();
+
+// The second click of a double click is no action, whichever button has come to lie under the pointer.
+addEventListener("click", (event) => {
+  if (event.detail < 2 || !event.target.closest?.("button:not([data-repeats])")) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}, true);
+
+async function alone(element, act, report) {
+  if (busy.has(element)) return;
+  busy.add(element);
+  try {
+    await act();
+  } catch (error) {
+    report(error);
+  } finally {
+    busy.delete(element);
+  }
+}
+
+/** Run `act(button)` for a click on any button that matches, unless it is disabled or still at work. An error becomes a toast. */
+export const onAction = (selector, act) => delegate("click", selector, (button) =>
+  button.ariaDisabled !== "true" && alone(button, () => act(button), (error) => toast(error.message, "error")));
+
+/** An error's message, with the way to sign in again if that would help. */
+export const explain = (error, words = error.message) =>
+  h("span", {}, words, error.status === 401 && [" ", h("a", { href: "/sign-in/", target: "_blank" }, "Sign in")]);
+
+function controlFor(form, member) {
+  const name = member.toLowerCase().replaceAll(" ", "_");
+  return [...form.querySelectorAll("input, select, textarea")]
+    .find((control) => member && control.checkVisibility() && (control.name === name || control.dataset.member?.split(" ").includes(name)));
+}
+
+/** The form's own word for a member of its request. */
+function labelIn(form, member) {
+  const control = controlFor(form, member);
+  return control?.ariaLabel ?? control?.labels[0]?.textContent.replace(" (optional)", "");
+}
+
+/** An error's message in the words of the form that caused it. */
+export const inWordsOf = (form, error) =>
+  (error.status === 400 && error.body ? describe(problemsIn(error.body), (member) => labelIn(form, member)) : error.message);
+
+function clearRefusals(form) {
+  for (const message of form.querySelectorAll("[data-refusal]")) {
+    message.parentElement.querySelector("[aria-invalid]")?.removeAttribute("aria-invalid");
+    message.remove();
+  }
+}
+
+/** Put each message beside its field, and give those that have none. */
+function showAtFields(form, error) {
+  if (error.status !== 400 || !error.body) return explain(error);
+  const homeless = problemsIn(error.body).filter(([member, message]) => {
+    const control = controlFor(form, member);
+    if (!control) return true;
+    control.ariaInvalid = "true";
+    const words = describe([[member, message]], (name) => labelIn(form, name));
+    (control.closest(".choice") ?? control).after(h("p", { class: "field-error", role: "alert", "data-refusal": true }, words));
+    return false;
+  });
+  form.querySelector("[aria-invalid=true]")?.focus();
+  return homeless.length > 0 && describe(homeless, (member) => labelIn(form, member));
+}
+
+/** Run `act(formData, submitter)` when the form is sent. What it throws is shown at the fields, or in `problem`, or as a toast. */
+export function onSubmit(form, act, problem) {
+  function report(error) {
+    const words = showAtFields(form, error);
+    if (problem?.isConnected) patch(problem, words);
+    else if (words) toast(words, "error");
+  }
+
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    alone(form, () => {
+      clearRefusals(form);
+      if (problem) patch(problem);
+      return act(new FormData(form), event.submitter);
+    }, report);
+  });
+}
