@@ -30,7 +30,7 @@ class FrameWriter:
 
     def write(self, payload: bytes) -> None:
         if len(payload) > MAX_PAYLOAD_BYTES:
-            raise ArchiveError(f"A record is larger than the {MAX_PAYLOAD_BYTES >> 20} MiB that fit a frame.")
+            raise ArchiveError(f"A record is larger than the {MAX_PAYLOAD_BYTES >> 20} MB that fit a frame.")
         # The fastest level, as the cluster is serving on the same processors.
         self._frame(zlib.compress(payload, 1))
 

@@ -25,7 +25,7 @@ def shortage(data_folder: Path | None) -> str:
             free, kept = shutil.disk_usage(data_folder).free, min_free_bytes()
             if free <= kept:
                 return (
-                    f"The data folder's disk is full: {free >> 20} MiB are free, "
-                    f"and Ringside keeps {kept >> 20} MiB in reserve."
+                    f"The data folder's disk is full: {free >> 20} MB are free, "
+                    f"and Ringside keeps {kept >> 20} MB in reserve."
                 )
     return ""

@@ -60,7 +60,7 @@ class Disk:
             with suppress(FileNotFoundError):
                 size_bytes += path.stat().st_size
         if shutil.disk_usage(self.folder).free - size_bytes <= min_free_bytes():
-            raise LaunchError(f"There is no room for a copy of {size_bytes >> 20} MiB.")
+            raise LaunchError(f"There is no room for a copy of {size_bytes >> 20} MB.")
         mirror = Mirror(self.folder, self._beside(f"copying-{secrets.token_hex(4)}"))
         mirror.update()
         return mirror

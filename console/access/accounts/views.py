@@ -4,12 +4,16 @@ from datetime import timedelta
 from typing import Any, cast
 
 from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView, LogoutView
 from django.core.exceptions import ValidationError
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.middleware.csrf import get_token
 from django.shortcuts import render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from console.access.accounts import attempts, tokens
@@ -37,6 +41,12 @@ class SignInPage(LoginView):
     template_name = "sign_in.html"
     form_class = _SignInForm
 
+    def get_redirect_url(self) -> str:
+        # Django refuses a long address whole, though the query has no say in where it leads.
+        url = self.request.POST.get("next", self.request.GET.get("next", ""))
+        is_ours = url.startswith("/") and url_has_allowed_host_and_scheme(url.partition("?")[0], None)
+        return url if is_ours else super().get_redirect_url()
+
     def form_valid(self, form: Any) -> HttpResponse:
         response = super().form_valid(form)
         # A fixed end. Django would count again from each message that the session stores.
@@ -54,6 +64,15 @@ class SignInPage(LoginView):
 @requires(Role.VIEWER, change=Role.VIEWER)
 class SignOut(LogoutView):
     pass
+
+
+@login_not_required
+@never_cache
+@require_safe
+def session(request: HttpRequest) -> HttpResponse:
+    """Who is signed in now, and the CSRF token, for a page that may be older than the session."""
+    user = request.user
+    return JsonResponse({"id": str(user.pk or ""), "name": user.get_username(), "token": get_token(request)})
 
 
 @requires(Role.VIEWER)

@@ -38,7 +38,7 @@ def _disk(folder: DataFolder) -> Finding:
     place = next(path for path in (folder.path, *folder.path.parents) if path.exists())
     if full := shortage(place):
         return problem("disk", full)
-    return ok("disk", f"{shutil.disk_usage(place).free / 2**30:.1f} GiB free")
+    return ok("disk", f"{shutil.disk_usage(place).free / 2**30:.1f} GB free")
 
 
 def _launcher(folder: DataFolder) -> Iterator[Finding]:

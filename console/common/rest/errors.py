@@ -6,6 +6,7 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from console.common.pages.large_bodies import GoAhead
+from console.common.refusals import problems_in
 from storeengine.errors import RequestError, TransactionCancelledError
 
 # The wire protocols answer 400 to all of these. Other errors keep the status that they have on the wire.
@@ -50,7 +51,13 @@ def _reply_to_refusal(error: RequestError) -> Response:
 def reply_to(error: Exception, context: dict[str, Any]) -> Response | None:
     """`detail` and `code`, or messages per field. None leaves the error to Django."""
     if isinstance(error, RequestError):
-        return _reply_to_refusal(error)
+        reply, request = _reply_to_refusal(error), context["request"]
+        # A page is told in its own words too. The body is looked at only if the view has parsed it.
+        if reply.status_code == 400 and "X-CSRFToken" in request.headers:
+            item = request.data.get("Item") if isinstance(request._full_data, dict) else None
+            if problems := problems_in(error, item):
+                reply.data["problems"] = problems
+        return reply
     if isinstance(error, GoAhead):
         return Response(status=error.status, headers=error.headers)
     response = exception_handler(error, context)

@@ -92,7 +92,7 @@ class QueuesEndpoint(Endpoint):
     )
     @action(["get"], detail=True)
     def messages(self, request: Request, name: str) -> Response:
-        """Nothing is received or hidden. Fewer come if they hold more than about 4 MiB."""
+        """Nothing is received or hidden. Fewer come if they hold more than about 4 MB."""
         limit = self.validated(shapes.PeekQuerySerializer, request.query_params)["limit"]
         messages = runtime.run(lambda cluster: cluster.queues.peek(name, limit))
         return Response({"messages": [describe_message(message) for message in messages]})

@@ -148,7 +148,8 @@ class AddIndexForm(forms.Form):
 
 class DeleteTableForm(forms.Form):
     name = forms.CharField(
-        label="Type the table\N{RIGHT SINGLE QUOTATION MARK}s name to confirm", widget=name_input()
+        label="Type the table\N{RIGHT SINGLE QUOTATION MARK}s name to confirm",
+        widget=name_input(**{"data-no-draft": True}),
     )
 
     def __init__(self, table_name: str, **options: Any) -> None:

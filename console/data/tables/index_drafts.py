@@ -45,7 +45,7 @@ class IndexDraft:
 class IndexDraftsField(forms.CharField):
     """Holds the JSON that js/tables/index_builder.js writes."""
 
-    widget = forms.HiddenInput
+    widget = forms.HiddenInput({"data-draft": True})
 
     def clean(self, value: Any) -> list[IndexDraft]:
         try:

@@ -13,6 +13,7 @@ from django.views.generic import FormView, TemplateView
 
 from console.common.changes import changed_nothing
 from console.common.pages.abilities import may_open
+from console.common.refusals import in_page_words
 from console.common.roles import Role, audited, requires
 from console.data.tables import directory, indexes
 from console.data.tables.forms import AddIndexForm, CreateTableForm, DeleteTableForm
@@ -66,7 +67,7 @@ class CreatePage(FormView):  # type: ignore[type-arg]
         try:
             name = directory.create(form.to_request())["TableName"]
         except RequestError as error:
-            form.add_error("name" if isinstance(error, ResourceInUseError) else None, error.message)
+            form.add_error("name" if isinstance(error, ResourceInUseError) else None, in_page_words(error))
             return self.form_invalid(form)
         messages.success(self.request, f"Created the table {name}.")
         return redirect("tables:items", name)
@@ -120,7 +121,7 @@ class AddIndexPage(TablePage):
             try:
                 index_name = indexes.add(name, form.to_request())
             except RequestError as error:
-                form.add_error(None, error.message)
+                form.add_error(None, in_page_words(error))
             else:
                 messages.success(request, f"Added the index {index_name}.")
                 return redirect("tables:indexes", name)
@@ -158,7 +159,7 @@ class SettingsPage(TablePage):
                 if form.changes:
                     form.save()
             except RequestError as error:
-                form.add_error(None, error.message)
+                form.add_error(None, in_page_words(error))
             else:
                 messages.success(request, form.saved)
                 return redirect("tables:settings", name)
@@ -182,7 +183,7 @@ class DeletePage(TablePage):
             try:
                 directory.delete(name)
             except RequestError as error:
-                form.add_error(None, error.message)
+                form.add_error(None, in_page_words(error))
             else:
                 messages.success(request, f"Deleted the table {name}.")
                 return redirect("tables:list")

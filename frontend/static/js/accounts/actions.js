@@ -1,9 +1,10 @@
 // The buttons of the Account and Users pages. The server draws the lists, so a change reloads the page.
 
 import { confirmDialog, showSecret } from "../lib/dialogs.js";
+import { h } from "../lib/dom.js";
 import { Edit } from "../lib/edits.js";
 import { field, menu, textField } from "../lib/fields.js";
-import { onAction } from "../lib/forms.js";
+import { onAction, refusal } from "../lib/forms.js";
 import { rest } from "../lib/rest.js";
 
 const ROLES = { viewer: "Viewer", operator: "Operator", admin: "Admin" };
@@ -17,7 +18,7 @@ const passwordFields = (label) => [
 
 function valuesOf(form) {
   const { again, ...values } = Object.fromEntries(form);
-  if (again !== values.password) throw new Error("The two passwords differ.");
+  if (again !== values.password) throw refusal("again", "The two passwords differ.");
   return values;
 }
 

@@ -1,7 +1,7 @@
 // The backups of tables: taking, restoring and deleting them.
 
 import { confirmDialog } from "../lib/dialogs.js";
-import { byId, show } from "../lib/dom.js";
+import { byId, h, icon, pageData, show } from "../lib/dom.js";
 import { field, menu, textField } from "../lib/fields.js";
 import { onAction } from "../lib/forms.js";
 import { empty, notice, toast } from "../lib/parts.js";

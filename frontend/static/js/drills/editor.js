@@ -1,7 +1,7 @@
 // A drill's YAML, checked by the server as it is typed.
 
 import { confirmDialog } from "../lib/dialogs.js";
-import { pageData, patch, show } from "../lib/dom.js";
+import { h, pageData, patch, show } from "../lib/dom.js";
 import { keepDraft } from "../lib/drafts.js";
 import { Edit, differingLines } from "../lib/edits.js";
 import { explain, onAction, onSubmit } from "../lib/forms.js";

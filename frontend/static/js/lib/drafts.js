@@ -1,10 +1,10 @@
 // What was typed into a form and not sent comes back when its user opens the same address again in the same tab.
-// Passwords are never kept, nor is a control marked `data-no-draft`: mark secrets, and confirmations, with that.
+// Passwords are never kept, nor is what is marked `data-no-draft`: mark secrets, and confirmations, with that.
 
 import { h, icon } from "./dom.js";
 import { userId } from "./session.js";
 
-const KEPT = ":is(input, select, textarea):not([type=password], [type=file], [type=hidden]:not([data-draft]), [data-no-draft], :disabled)";
+const KEPT = ":is(input, select, textarea):not([type=password], [type=file], [type=hidden]:not([data-draft]), [data-no-draft], [data-no-draft] *, :disabled)";
 
 /** This tab's storage, apart for each user. Setting null removes a value. */
 export const storage = {

@@ -3,6 +3,7 @@
 import { delegate, h, patch } from "./dom.js";
 import { toast } from "./parts.js";
 import { describe, problemsIn } from "./rest.js";
+import { RestError } from "./session.js";
 
 const busy = new WeakSet();
 
@@ -48,6 +49,9 @@ function labelIn(form, member) {
 /** An error's message in the words of the form that caused it. */
 export const inWordsOf = (form, error) =>
   (error.status === 400 && error.body ? describe(problemsIn(error.body), (member) => labelIn(form, member)) : error.message);
+
+/** For a form's own check to throw, so that it is shown as the server's would be. */
+export const refusal = (member, message) => new RestError(message, 400, { [member]: message });
 
 function clearRefusals(form) {
   for (const message of form.querySelectorAll("[data-refusal]")) {

@@ -1,6 +1,7 @@
 // What every page shows of the cluster: faults in force, staleness, the side bar's pulse, the tab's title and icon.
 
-import { delegate, h, icon, patch } from "../lib/dom.js";
+import { h, icon, patch } from "../lib/dom.js";
+import { onAction } from "../lib/forms.js";
 import { toast } from "../lib/parts.js";
 import { rest } from "../lib/rest.js";
 import { follow, now, staleness, state } from "../lib/feed.js";
@@ -50,7 +51,7 @@ function staleBanner(cause) {
     icon("stale"),
     h("strong", {}, "Stale"),
     STALE_REASONS[cause] + since,
-    cause === "signed-out" && h("a", { class: "button small push", href: location.href }, "Sign in"));
+    cause === "signed-out" && h("a", { class: "button small push", href: "/sign-in/", target: "_blank" }, "Sign in"));
 }
 
 const fullBanner = (shortage) => h("p", { class: "banner error" },
@@ -69,19 +70,5 @@ follow("tick", () => {
   if (favicon.href !== logo) favicon.href = logo;
 });
 
-delegate("click", "[data-end-fault]", async (button) => {
-  try {
-    await rest("DELETE", `faults/${button.dataset.endFault}/`);
-  } catch (error) {
-    toast(error.message, "error");
-  }
-});
-
-delegate("click", "[data-heal]", async () => {
-  try {
-    await rest("POST", "faults/heal/");
-    toast("Every fault has ended.");
-  } catch (error) {
-    toast(error.message, "error");
-  }
-});
+onAction("[data-end-fault]", ({ dataset }) => rest("DELETE", `faults/${dataset.endFault}/`));
+onAction("[data-heal]", () => rest("POST", "faults/heal/").then(() => toast("Every fault has ended.")));

@@ -4,7 +4,7 @@ import { confirmDialog } from "../lib/dialogs.js";
 import { h, pageData, patch } from "../lib/dom.js";
 import { Edit } from "../lib/edits.js";
 import { choice, field, menu, numberField, textField } from "../lib/fields.js";
-import { inWordsOf } from "../lib/forms.js";
+import { inWordsOf, refusal } from "../lib/forms.js";
 import { latest } from "../lib/polling.js";
 import { rest } from "../lib/rest.js";
 import { UNITS, dayAndTime, inUnits } from "./words.js";
@@ -16,9 +16,14 @@ const BLANK = { cron: "0 3 * * mon-fri", every_s: null, time_zone: OWN_ZONE, not
 
 const LABELS = { drill: "Drill", cron: "Cron expression", time_zone: "Time zone", every_s: "Every (seconds)", notify: "Call it", webhook_url: "Webhook" };
 
-const timingOf = (form) => (form.get("kind") === "cron"
-  ? { cron: form.get("cron"), time_zone: form.get("time_zone") }
-  : { every_s: Math.round(form.get("amount") * UNITS[form.get("unit")]) });
+/** The server's limits are in seconds, and would mislead beside another unit. */
+function timingOf(form) {
+  const isCron = form.get("kind") === "cron";
+  const everyS = Math.round(form.get("amount") * UNITS[form.get("unit")]);
+  if (isCron && !form.get("cron").trim()) throw refusal("cron", "It must not be empty.");
+  if (!isCron && !(everyS >= UNITS.minute && everyS <= 366 * UNITS.day)) throw refusal("every_s", "Choose from 1 minute to 366 days.");
+  return isCron ? { cron: form.get("cron"), time_zone: form.get("time_zone") } : { every_s: everyS };
+}
 
 function settingsOf(form) {
   const url = form.get("webhook_url").trim();

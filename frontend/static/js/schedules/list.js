@@ -1,7 +1,7 @@
 // The schedules, and the history of the one that the URL names.
 
 import { confirmDialog } from "../lib/dialogs.js";
-import { byId, show } from "../lib/dom.js";
+import { byId, h, show } from "../lib/dom.js";
 import { onAction } from "../lib/forms.js";
 import { badge, cardHeader, empty, toast } from "../lib/parts.js";
 import { poll } from "../lib/polling.js";

@@ -1,7 +1,7 @@
 // The Indexes tab. It asks again only while an index is changing.
 
 import { confirmDialog } from "../lib/dialogs.js";
-import { byId, show } from "../lib/dom.js";
+import { byId, h, icon, show } from "../lib/dom.js";
 import { onAction } from "../lib/forms.js";
 import { empty, status, toast } from "../lib/parts.js";
 import { poll } from "../lib/polling.js";
