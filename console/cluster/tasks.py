@@ -5,28 +5,14 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from console.cluster.models import Event, Fault, Node, Process, Range
-from console.common.jobs.celery import job
+from console.cluster.models import Event, Fault, Node, Process
+from console.common.jobs.declaring import job
 from console.common.jobs.shutdown import worker_is_stopping
 from console.common.launching import client as launcher
 
 HISTORY_AGE = timedelta(days=30)
 HISTORY_ROWS = 10_000
 SILENT_PROCESS_AGE = timedelta(hours=1)
-
-
-def _ranges_are_moving() -> bool:
-    return Range.objects.exclude(target=[]).exists()
-
-
-@job(every_s=2, when=_ranges_are_moving)
-def copy_ranges() -> None:
-    """Fill the newcomers of moving ranges. A change sends this job; the schedule takes up one cut short."""
-    if _ranges_are_moving():
-        # Imported here so that a worker is ready before it has loaded the engine.
-        from console.cluster.ring import copying
-
-        copying.copy_ranges(worker_is_stopping)
 
 
 def _has_spare_servers() -> bool:

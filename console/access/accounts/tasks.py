@@ -1,7 +1,7 @@
 from django.contrib.sessions.backends.db import SessionStore
 
 from console.access.accounts import attempts
-from console.common.jobs.celery import job
+from console.common.jobs.declaring import job
 
 
 @job(every_s=600)

@@ -5,7 +5,7 @@ from django.db.models.functions import RowNumber, StrIndex, Substr
 from django.utils import timezone
 
 from console.access.audit.models import Entry
-from console.common.jobs.celery import job
+from console.common.jobs.declaring import job
 
 KEPT_AGE = timedelta(days=365)
 KEPT_ENTRIES = 10_000

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from console.cluster.catalog.backups import entries
+from console.cluster.catalog.jobs import COPY_BACKUPS
 from console.common.database import in_control_database
 from storeengine.errors import UnavailableError
 from storeengine.items.backups import Backup
@@ -25,7 +26,7 @@ class StoredBackups:
         backup = await in_control_database(entries.create, table_name, name, check)
         if backup is None:
             return None
-        _wake_worker()
+        COPY_BACKUPS.send_soon()
         with suppress(TimeoutError, UnavailableError):
             async with asyncio.timeout(COPY_WAIT_S):
                 while backup.status == "CREATING":
@@ -41,23 +42,12 @@ class StoredBackups:
 
     async def delete(self, label: str) -> Backup | None:
         backup = await in_control_database(entries.mark_deleted, label)
-        _wake_worker()
+        COPY_BACKUPS.send_soon()
         return backup
 
     async def restore(self, label: str, definition: TableDefinition) -> Table | None:
         table = await in_control_database(entries.start_restore, label, definition)
         if table is not None:
-            _wake_worker()
+            COPY_BACKUPS.send_soon()
             await self._wait_until_serving(table)
         return table
-
-
-def _wake_worker() -> None:
-    def send() -> None:
-        # Imported here so that an api process that is never asked for a backup does not load Celery.
-        from console.common.jobs import celery
-
-        celery.send("console.data.backups.tasks.copy_backups")
-
-    # The job also runs on a schedule, so it does not matter if this is lost.
-    asyncio.get_running_loop().run_in_executor(None, send)

@@ -1,5 +1,5 @@
 from console.cluster.metrics import thinning
-from console.common.jobs.celery import job
+from console.common.jobs.declaring import job
 
 
 @job(every_s=60)

@@ -15,7 +15,7 @@ from console.cluster.models import Event, Node, RingChange
 from console.cluster.ring import disks, progress
 from console.cluster.ring.layout import Layout, NotFoundError
 from console.cluster.ring.proposals import MAX_WEIGHT, Proposal, check_tables_fit, plan, preview
-from console.common.jobs import celery
+from console.cluster.ring.tasks import copy_ranges
 from storeengine.leader.topology import Route
 from storeengine.ring.plans import RingError, check_removal, moves, replan
 
@@ -51,7 +51,7 @@ def start(proposal: Proposal, started_by: str = "") -> RingChange:
     elif proposal.kind == Kind.REPLACE:
         incarnation = disks.admit(proposal.url or layout.node(proposal.node).url)
     change = _begin(proposal, layout.nodes.get(proposal.node), incarnation, started_by)
-    _start_copying()
+    copy_ranges.send()
     return change
 
 
@@ -72,7 +72,7 @@ def cancel(change_id: int) -> RingChange:
         change.moves = [[move.range_id, move.before, move.after] for move in moves(planned, placement)]
         change.save(update_fields=["state", "moves"])
         events.record("ring", f"{progress.title(change)} is being cancelled.", nodes=[change.node])
-    _start_copying()
+    copy_ranges.send()
     return change
 
 
@@ -159,8 +159,3 @@ def _restore(layout: Layout, change: RingChange) -> None:
     else:
         node.weight = change.old_weight
     node.save()
-
-
-def _start_copying() -> None:
-    # The job also runs on a schedule, so it does not matter if this is lost.
-    celery.send("console.cluster.tasks.copy_ranges")

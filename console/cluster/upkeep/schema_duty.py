@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import Callable
 
+from console.cluster.catalog.jobs import FILL_NEW_INDEXES, PURGE_DELETED_TABLES
 from console.cluster.catalog.tables import entries
 from console.cluster.client.parts import ClusterClient
 from console.common.database import in_control_database
-from console.common.jobs import celery
 from storeengine.errors import RequestError
 from storeengine.items.schema import Table
 from storeengine.operations.storage.layouts import commit_layout
@@ -35,12 +35,7 @@ async def _commit(cluster: ClusterClient, table: Table) -> bool:
     except RequestError:
         return False
     if table.deleting or table.definition.deleting_serials:
-        _send("purge_deleted_tables")
+        PURGE_DELETED_TABLES.send_soon()
     if not table.deleting and any(index.state == "building" for index in table.definition.indexes):
-        _send("fill_new_indexes")
+        FILL_NEW_INDEXES.send_soon()
     return True
-
-
-def _send(job: str) -> None:
-    # The jobs also run on a schedule, so it does not matter if this is lost.
-    asyncio.get_running_loop().run_in_executor(None, celery.send, f"console.data.tables.tasks.{job}")

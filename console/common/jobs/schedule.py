@@ -7,11 +7,11 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any
 
 from celery import bootsteps
-from django.db import connection
+
+from console.common.jobs.declaring import JOBS, Job
 
 logger = logging.getLogger(__name__)
 
@@ -19,27 +19,8 @@ FIRST_WITHIN_S = 10.0
 """A worker may not live for a whole period, so each job's first turn comes no later than this."""
 
 
-@dataclass(frozen=True, slots=True)
-class Periodic:
-    name: str
-    every_s: float
-    when: Callable[[], bool] | None = None
-
-    def has_work(self) -> bool:
-        try:
-            return self.when is None or bool(self.when())
-        except Exception as error:
-            # The job will meet the same trouble, and report it.
-            logger.debug("%s", error)
-            connection.close()
-            return True
-
-
-PERIODIC: dict[str, Periodic] = {}
-
-
 class Schedule:
-    def __init__(self, jobs: Iterable[Periodic], send: Callable[[str], bool]) -> None:
+    def __init__(self, jobs: Iterable[Job[()]], send: Callable[[str], bool]) -> None:
         self._send = send
         self._due_at = {job: time.monotonic() + min(job.every_s, FIRST_WITHIN_S) for job in jobs}
 
@@ -69,7 +50,7 @@ class ScheduleThread(bootsteps.StartStopStep):  # type: ignore[misc]
     terminate = stop
 
     def _run(self) -> None:
-        schedule = Schedule(PERIODIC.values(), self._send)
+        schedule = Schedule((job for job in JOBS.values() if job.every_s), self._send)
         while not self._stopped.wait(schedule.tick()):
             pass
 

@@ -1,8 +1,10 @@
 """Tells long jobs that their worker is stopping. A thread cannot be interrupted, so they must look."""
 
-from celery.worker import state
+import sys
 
 
 def worker_is_stopping() -> bool:
-    # Celery stores an exit code here, and 0 is the usual one.
-    return any(flag is not None and flag is not False for flag in (state.should_stop, state.should_terminate))
+    # Only a worker has loaded it. Celery stores an exit code there, and 0 is the usual one.
+    state = sys.modules.get("celery.worker.state")
+    flags = (getattr(state, name, None) for name in ("should_stop", "should_terminate"))
+    return any(flag is not None and flag is not False for flag in flags)

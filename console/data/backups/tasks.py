@@ -1,6 +1,7 @@
 from console.cluster.catalog.backups.models import RESTORING, BackupEntry
+from console.cluster.catalog.jobs import COPY_BACKUPS
 from console.cluster.catalog.tables.models import CatalogEntry
-from console.common.jobs.celery import job
+from console.common.jobs.declaring import job
 from console.common.jobs.shutdown import worker_is_stopping
 
 
@@ -9,7 +10,7 @@ def _has_work() -> bool:
     return unfinished.exists() or CatalogEntry.any_has(RESTORING)
 
 
-@job(every_s=10, when=_has_work)
+@job(COPY_BACKUPS, every_s=10, when=_has_work)
 def copy_backups() -> None:
     """Take, restore and delete backups. Each request sends this job; the schedule takes up one cut short."""
     # Imported here so that a worker is ready before it has loaded the engine.

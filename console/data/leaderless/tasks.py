@@ -1,7 +1,7 @@
 from functools import partial
 
 from console.cluster.catalog.tables.models import CatalogEntry
-from console.common.jobs.celery import job
+from console.common.jobs.declaring import job
 from console.common.jobs.locks import exclusively
 from console.common.jobs.shutdown import worker_is_stopping
 

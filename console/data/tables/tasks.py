@@ -2,12 +2,13 @@ from functools import partial
 
 from django.conf import settings
 
+from console.cluster.catalog.jobs import FILL_NEW_INDEXES, PURGE_DELETED_TABLES
 from console.cluster.catalog.tables.models import CatalogEntry
-from console.common.jobs.celery import job
+from console.common.jobs.declaring import job
 from console.common.jobs.shutdown import worker_is_stopping
 
 
-@job(every_s=10)
+@job(PURGE_DELETED_TABLES, every_s=10)
 def purge_deleted_tables() -> None:
     """Clear the rows of what was deleted. A deletion sends this job; the schedule covers absent nodes."""
     # Imported here so that a worker is ready before it has loaded the engine.
@@ -17,6 +18,7 @@ def purge_deleted_tables() -> None:
 
 
 @job(
+    FILL_NEW_INDEXES,
     every_s=5,
     when=partial(CatalogEntry.any_has, '"state": "building"'),
     at_once=settings.RINGSIDE_WORKER_THREADS,

@@ -8,11 +8,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from console.common.files.errors import FileError, size_in_words
-from console.common.jobs.celery import send
 from console.data.tables import directory
 from console.data.transfers import chunks
 from console.data.transfers.formats.writing import FORMATS
 from console.data.transfers.models import ENDED, KEPT_FOR, WORKING, State, Transfer
+from console.data.transfers.tasks import run_transfers
 from console.data.transfers.watch import printable
 from storeengine.errors import ResourceInUseError, ResourceNotFoundError
 
@@ -122,4 +122,4 @@ def _step(transfer_id: int, action: str, *states: State) -> Iterator[Transfer]:
 def _queue(transfer: Transfer) -> None:
     """If the message is lost, the schedule finds the transfer."""
     if transfer.state in WORKING:
-        transaction.on_commit(lambda: send("console.data.transfers.tasks.run_transfers"))
+        transaction.on_commit(run_transfers.send)

@@ -1,6 +1,6 @@
 from django.conf import settings
 
-from console.common.jobs.celery import job
+from console.common.jobs.declaring import job
 from console.data.transfers.models import WORKING, Transfer
 
 

@@ -1,6 +1,6 @@
 from time import time
 
-from console.common.jobs.celery import job
+from console.common.jobs.declaring import job
 from console.designer.costs.models import ScalingPolicy
 
 

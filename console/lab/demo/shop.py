@@ -8,9 +8,9 @@ from botocore.exceptions import BotoCoreError, ClientError
 from console.access.accounts import own_client
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.cluster.models import Node
-from console.common.jobs.celery import send
 from console.lab.demo import carts, items, switch
 from console.lab.demo.models import TABLE_NAME, Demo
+from console.lab.demo.tasks import make_cart_conflict
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ def install() -> None:
             switch.set_running(True)
             # Writing with a context takes the engine, which the worker has and this process has not.
             if carts_uuid := carts.create(dynamodb, Node.objects.count()):
-                send("console.lab.demo.tasks.make_cart_conflict", carts_uuid)
+                make_cart_conflict.send(carts_uuid)
         else:
             logger.warning("The demo table is not full yet. The next start will fill it.")
     except (BotoCoreError, ClientError) as error:

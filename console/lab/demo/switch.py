@@ -4,9 +4,9 @@ from typing import TypedDict
 
 from django.db import transaction
 
-from console.common.jobs.celery import send
 from console.common.notifications import Topic, notify
 from console.lab.demo.models import TABLE_NAME, Demo
+from console.lab.demo.tasks import run_traffic
 
 
 class State(TypedDict):
@@ -25,4 +25,4 @@ def set_running(on: bool) -> None:
     Demo.objects.update(running=on)
     notify(Topic.DEMO)
     if on:
-        transaction.on_commit(lambda: send("console.lab.demo.tasks.run_traffic"))
+        transaction.on_commit(run_traffic.send)

@@ -3,13 +3,13 @@
 import secrets
 
 from console.cluster import events
-from console.common.jobs.celery import send
 from console.data.tables import directory
 from console.lab.drills import casting, versions
 from console.lab.drills.format import parse
 from console.lab.drills.models import Run
 from console.lab.drills.report import Report, blank
 from console.lab.drills.script import lay_out
+from console.lab.drills.tasks import run_drills
 from console.lab.runs import life
 from console.lab.runs.models import State
 from storeengine.errors import ResourceInUseError
@@ -28,7 +28,7 @@ def start(source: str, *, started_by: str, seed: int | None = None) -> Run:
     run = Run(drill=plan.name, source=source, seed=seed, report=report, started_by=started_by)
     life.ask(run, among=Run.objects.all(), kept=KEPT_RUNS)
     events.record("drill", f"{started_by or 'Somebody'} started {run}.")
-    send("console.lab.drills.tasks.run_drills")
+    run_drills.send()
     return run
 
 

@@ -5,9 +5,9 @@ import json
 from django.db.models import QuerySet
 
 from console.cluster import events
-from console.common.jobs.celery import send
 from console.lab.experiments.experiment import Experiment, Values
 from console.lab.experiments.models import ExperimentRun
+from console.lab.experiments.tasks import run_experiments
 from console.lab.runs import life
 from storeengine.items.types import Document
 
@@ -23,7 +23,7 @@ def start(experiment: Experiment, settings: Values, *, started_by: str) -> Exper
     life.ask(run, among=of_experiment(experiment.name), kept=KEPT_PER_EXPERIMENT)
     if not experiment.is_computed:
         events.record("drill", f"{started_by} started {run}.")
-    send("console.lab.experiments.tasks.run_experiments")
+    run_experiments.send()
     return run
 
 

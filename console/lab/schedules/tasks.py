@@ -1,6 +1,6 @@
 from django.utils import timezone
 
-from console.common.jobs.celery import job
+from console.common.jobs.declaring import job
 from console.common.jobs.shutdown import worker_is_stopping
 from console.lab.schedules.models import Schedule
 

@@ -4,12 +4,12 @@ import json
 
 from django.db.models import QuerySet
 
-from console.common.jobs.celery import send
 from console.designer.designs.storage import Saved
 from console.designer.model.documents import to_document
 from console.lab.runs import life
 from console.lab.runs.models import State
 from console.lab.verify.models import Verification
+from console.lab.verify.tasks import run_verifications
 from storeengine.errors import ValidationError
 from storeengine.items.types import Document
 
@@ -23,7 +23,7 @@ def start(saved: Saved) -> Verification:
     own, design = of_design(saved.id), json.dumps(to_document(saved.design))
     if not (run := own.filter(state=State.QUEUED, design=design).first()):
         life.ask(run := Verification(design_id=saved.id, design=design), among=own, kept=KEPT_PER_DESIGN)
-    send("console.lab.verify.tasks.run_verifications")
+    run_verifications.send()
     return run
 
 

@@ -1,4 +1,4 @@
-from console.common.jobs.celery import job
+from console.common.jobs.declaring import job
 from console.lab.verify.models import Verification
 
 

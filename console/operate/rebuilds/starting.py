@@ -9,8 +9,8 @@ from console.cluster.catalog.backups.models import BackupEntry, RestoreProgress
 from console.cluster.catalog.tables import entries
 from console.cluster.models import Event, Rebuild
 from console.cluster.ring.layout import Layout
-from console.common.jobs import celery
 from console.operate.rebuilds import planning
+from console.operate.rebuilds.tasks import rebuild_ranges
 from storeengine.operations.storage.reindexing import reindexed
 from storeengine.ring.plans import RingError
 
@@ -35,7 +35,7 @@ def start(digest: str, started_by: str) -> tuple[Rebuild, bool]:
             entries.update(table.name, lambda current: reindexed(current.definition))
         _discard_backups(plan)
     # The job also runs on a schedule, so it does not matter if this is lost.
-    celery.send("console.operate.rebuilds.tasks.rebuild_ranges")
+    rebuild_ranges.send()
     return rebuild, True
 
 

@@ -1,5 +1,5 @@
 from console.cluster.models import Rebuild
-from console.common.jobs.celery import job
+from console.common.jobs.declaring import job
 from console.common.jobs.locks import exclusively
 from console.common.jobs.shutdown import worker_is_stopping
 

@@ -1,16 +1,19 @@
-from console.common.jobs.celery import job
+from console.common.jobs.declaring import job
 from console.common.jobs.locks import exclusively
 from console.common.jobs.shutdown import worker_is_stopping
-from console.operate.scrub import starting
+from console.operate.scrub.due import is_due
+from console.operate.scrub.models import Scrub
 
 
-@job(every_s=60, when=starting.is_due)
+@job(every_s=60, when=is_due)
 def start_due_scrub() -> None:
-    if starting.is_due():
+    from console.operate.scrub import starting
+
+    if is_due():
         starting.start()
 
 
-@job(every_s=30, when=starting.is_under_way)
+@job(every_s=30, when=Scrub.objects.filter(ended_at=None).exists)
 def run_scrub() -> None:
     """Starting a scrub sends this job; the schedule takes up one that was cut short."""
     # Imported here so that a worker is ready before it has loaded the engine.

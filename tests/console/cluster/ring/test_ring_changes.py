@@ -25,7 +25,7 @@ from tests.support.nodes import DirectNode
 
 @pytest.fixture(autouse=True)
 def four_nodes(db, monkeypatch):
-    monkeypatch.setattr(changes.celery, "send", lambda *_: True)
+    monkeypatch.setattr("console.common.jobs.celery.send", lambda *_: True)
     for node in ring(4):
         Node.objects.create(name=node.name, zone=node.zone, url="", incarnation=uuid4(), managed=True)
     Range.objects.bulk_create(Range(id=n, members=list(names)) for n, names in enumerate(place(ring(4), 32)))

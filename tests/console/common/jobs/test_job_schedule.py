@@ -3,8 +3,9 @@ import time
 
 import pytest
 
+from console.common.jobs.declaring import Job
 from console.common.jobs.lanes import Lane
-from console.common.jobs.schedule import FIRST_WITHIN_S, Periodic, Schedule
+from console.common.jobs.schedule import FIRST_WITHIN_S, Schedule
 
 
 @pytest.fixture
@@ -34,19 +35,19 @@ def times_sent(clock, job, until_s, broker_is_up=lambda at_s: True):
 
 
 def test_the_schedule_sleeps_until_a_job_is_due(clock):
-    assert times_sent(clock, Periodic("job", 2), 7) == [2, 4, 6]
+    assert times_sent(clock, Job("job", print, 2), 7) == [2, 4, 6]
 
 
 def test_a_job_with_a_long_period_has_its_first_turn_early(clock):
-    assert times_sent(clock, Periodic("job", 3600), 4000) == [FIRST_WITHIN_S, FIRST_WITHIN_S + 3600]
+    assert times_sent(clock, Job("job", print, 3600), 4000) == [FIRST_WITHIN_S, FIRST_WITHIN_S + 3600]
 
 
 def test_a_turn_that_the_broker_missed_is_made_up_for(clock):
-    assert times_sent(clock, Periodic("job", 3600), 100, lambda at_s: at_s > 25) == [30]
+    assert times_sent(clock, Job("job", print, 3600), 100, lambda at_s: at_s > 25) == [30]
 
 
 def test_a_job_without_work_is_not_sent(clock):
-    assert times_sent(clock, Periodic("job", 2, when=lambda: clock.now > 1005), 7) == [6]
+    assert times_sent(clock, Job("job", print, 2, when=lambda: clock.now > 1005), 7) == [6]
 
 
 def test_a_full_lane_keeps_no_thread_and_runs_once_for_all_that_are_alike():

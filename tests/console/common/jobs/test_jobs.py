@@ -20,17 +20,17 @@ from psycopg.conninfo import make_conninfo
 
 from console.access.accounts.tasks import clear_expired_sessions
 from console.cluster import tasks as cluster_tasks
+from console.cluster.catalog import jobs as catalog_jobs
 from console.cluster.catalog.tables import entries
 from console.cluster.models import Event, Fault, Process
 from console.common.jobs import celery
-from console.common.jobs.schedule import PERIODIC
+from console.common.jobs.declaring import JOBS, JobRef, job
 from console.launcher.procfile import read_procfile
 from console.processes.worker import app
 from storeengine.items.schema import Index, IndexKeys, KeyAttribute, KeySchema, Replication, TableDefinition
 from tests.support import stepped_clock
 from tests.support.waiting import wait_for
 
-CLEAR_SESSIONS = "console.access.accounts.tasks.clear_expired_sessions"
 WORKER_COMMAND = read_procfile()["worker"].split()[2:]
 
 
@@ -49,10 +49,11 @@ def queued():
 
 
 @contextmanager
-def running_worker(settings, folder, *python_arguments):
+def running_worker(settings, folder, *python_arguments, waiting=(), stderr=None):
     with connection.cursor() as cursor:
         # What an earlier test left there would run jobs that this one waits for.
         cursor.execute("DELETE FROM pgmq.q_ringside")
+    assert all(celery.send(*message) for message in waiting)
     environment = {
         **os.environ,
         "RINGSIDE_CONTROL_URL": settings.RINGSIDE_CONTROL_URL,
@@ -60,7 +61,7 @@ def running_worker(settings, folder, *python_arguments):
         "CELERY_BROKER_URL": "memory://another-project",
     }
     command = [sys.executable, *python_arguments, *WORKER_COMMAND]
-    with subprocess.Popen(command, cwd=folder, env=environment) as process:
+    with subprocess.Popen(command, cwd=folder, env=environment, stderr=stderr) as process:
         try:
             yield process
         finally:
@@ -75,7 +76,7 @@ def worker(transactional_db, settings, tmp_path):
 
 def runs_a_job():
     expired_session()
-    assert celery.send(CLEAR_SESSIONS)
+    assert clear_expired_sessions.send()
     return wait_for(lambda: not Session.objects.exists(), timeout_s=60)
 
 
@@ -106,7 +107,7 @@ def test_worker_is_one_process_that_leaves_no_files(worker, tmp_path):
 def test_worker_and_senders_outlast_an_outage(worker, settings):
     assert runs_a_job()
     with outage(settings.RINGSIDE_CONTROL_URL):
-        assert not celery.send(CLEAR_SESSIONS)
+        assert not clear_expired_sessions.send()
     assert runs_a_job()
 
 
@@ -121,8 +122,8 @@ def test_jobs_that_never_end_hold_up_no_other_kind(worker, settings):
     Event.objects.create(message="old", at=ago(days=31))
     with psycopg.connect(settings.RINGSIDE_CONTROL_URL) as blocker:
         blocker.execute("LOCK django_session")
-        assert all(celery.send(CLEAR_SESSIONS) for _ in range(100))
-        assert celery.send("console.cluster.tasks.prune_history")
+        assert all(clear_expired_sessions.send() for _ in range(100))
+        assert cluster_tasks.prune_history.send()
         wait_for(lambda: not Event.objects.filter(message="old").exists(), timeout_s=60)
 
 
@@ -157,27 +158,55 @@ def test_periodic_jobs_go_on_when_the_clock_steps(transactional_db, settings, tm
 def test_threads_send_at_once(transactional_db):
     before = queued()
     with ThreadPoolExecutor(8) as threads:
-        assert all(threads.map(celery.send, [CLEAR_SESSIONS] * 24))
+        assert all(threads.map(lambda _: clear_expired_sessions.send(), range(24)))
     assert queued() == before + 24
 
 
+def test_messages_of_an_earlier_release_are_carried_out_or_dropped_quietly(
+    transactional_db, settings, tmp_path
+):
+    # No schedule would redo the last. Its complaint shows that it ran, and got its argument.
+    left = [("console.gone.tasks.forgotten",)] * 20 + [("console.demo.tasks.make_cart_conflict", "no uuid")]
+    log = tmp_path / "log"
+    with log.open("w") as stderr, running_worker(settings, tmp_path, "-m", waiting=left, stderr=stderr):
+        wait_for(lambda: "“no uuid” is not a valid UUID" in log.read_text(), timeout_s=60)
+        assert runs_a_job()
+        wait_for(lambda: queued() == 0)
+    before_the_last = log.read_text().partition("make_cart_conflict failed")[0]
+    assert before_the_last.count("Dropped a message for forgotten") == 20
+    assert "Traceback" not in before_the_last
+
+
 def test_the_worker_has_a_thread_for_every_place_in_every_lane():
-    app.loader.import_default_modules()
-    assert PERIODIC["console.data.tables.tasks.purge_deleted_tables"].every_s == 10
-    places = sum(task.at_once for name, task in celery.app.tasks.items() if name.startswith("console."))
-    assert len(PERIODIC) < places < celery.app.conf.worker_concurrency
+    assert JOBS.keys() <= app.tasks.keys()
+    assert len(JOBS) < sum(one.at_once for one in JOBS.values()) < app.conf.worker_concurrency
+
+
+def test_every_job_that_the_catalog_asks_for_is_carried_out_and_scheduled():
+    refs = [value for value in vars(catalog_jobs).values() if isinstance(value, JobRef)]
+    assert refs
+    assert all(JOBS[ref.name].every_s for ref in refs)
+
+
+def test_two_jobs_cannot_share_a_name():
+    with pytest.raises(ValueError, match="Two jobs are named prune_history"):
+        job()(cluster_tasks.prune_history.function)
+
+
+def test_the_api_process_starts_without_celery(transactional_db, settings, monkeypatch):
+    monkeypatch.setenv("RINGSIDE_CONTROL_URL", settings.RINGSIDE_CONTROL_URL)
+    monkeypatch.setenv("RINGSIDE_SECRET_KEY", settings.SECRET_KEY)
+    program = "import sys, console.processes.api; sys.exit('celery' in sys.modules or 'kombu' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
 
 
 def test_the_schedule_sends_a_job_only_when_it_has_work(db):
-    app.loader.import_default_modules()
-    jobs = {
-        "tables.tasks.expire_items",
-        "tables.tasks.fill_new_indexes",
-        "leaderless.tasks.synchronize_replicas",
-    }
-
     def with_work():
-        return {name.split(".")[-1] for name in jobs if PERIODIC[f"console.data.{name}"].has_work()}
+        return {
+            name
+            for name in ("expire_items", "fill_new_indexes", "synchronize_replicas")
+            if JOBS[name].has_work()
+        }
 
     plain = entries.create(TableDefinition("plain", KeySchema(KeyAttribute("pk", "S")))).definition
     assert with_work() == set()

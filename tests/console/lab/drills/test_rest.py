@@ -2,7 +2,7 @@
 
 import pytest
 
-from console.lab.drills import library, runs
+from console.lab.drills import library
 from console.lab.drills.models import Drill, Run
 from console.lab.runs import life
 
@@ -13,7 +13,7 @@ SOURCE = "name: mine\nseconds: 5\nworkloads: [sets]\n"
 
 @pytest.fixture
 def rest(admin_client, monkeypatch):
-    monkeypatch.setattr(runs, "send", lambda name: True)
+    monkeypatch.setattr("console.common.jobs.celery.send", lambda name: True)
 
     def call(method, path, **body):
         response = getattr(admin_client, method)(f"/api/v1/{path}", body, content_type="application/json")

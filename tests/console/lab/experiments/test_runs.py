@@ -8,7 +8,6 @@ from django.utils import timezone
 
 from console.cluster.faults import FaultError
 from console.common.jobs import heartbeats
-from console.lab.drills import runs as drill_runs
 from console.lab.experiments import library, runner, runs
 from console.lab.experiments.figures import Bars, Result
 from console.lab.experiments.models import ExperimentRun
@@ -25,8 +24,7 @@ RESULT = Result("So it is.", [Bars("Sizes", ["one"], {"longer": [1], "b": [2], "
 
 @pytest.fixture
 def rest(admin_client, monkeypatch):
-    for module in (runs, drill_runs):
-        monkeypatch.setattr(module, "send", lambda name: True)
+    monkeypatch.setattr("console.common.jobs.celery.send", lambda name: True)
 
     def call(method, path, **body):
         response = getattr(admin_client, method)(f"/api/v1/{path}", body, content_type="application/json")

@@ -7,7 +7,7 @@ from django.db import connection
 from django.utils import timezone
 
 from console.access.audit.models import Entry
-from console.lab.drills import casting, runs
+from console.lab.drills import casting
 from console.lab.drills.models import Run
 from console.lab.drills.roles import Cast
 from console.lab.runs import life
@@ -24,7 +24,7 @@ HOUR = timedelta(hours=1)
 
 @pytest.fixture(autouse=True)
 def no_cluster(monkeypatch):
-    monkeypatch.setattr(runs, "send", lambda name: True)
+    monkeypatch.setattr("console.common.jobs.celery.send", lambda name: True)
     monkeypatch.setattr(casting, "cast", lambda seed: Cast({"n1": "a", "n2": "b", "n3": "c"}, None))
 
 

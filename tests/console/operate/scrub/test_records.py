@@ -6,7 +6,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
 from console.cluster.models import Event
-from console.operate.scrub import starting
+from console.operate.scrub import due, starting
 from console.operate.scrub.models import Scrub
 from console.operate.scrub.running import record
 from storeengine.leader.scrub import Damage, Finding, RangeReport
@@ -52,7 +52,7 @@ def test_a_range_that_was_cut_short_keeps_its_repairs_and_is_done_again():
 
 
 def test_one_runs_at_a_time_and_old_ones_are_dropped(monkeypatch):
-    monkeypatch.setattr(starting, "send", lambda name: True)
+    monkeypatch.setattr("console.common.jobs.celery.send", lambda name: True)
     Scrub.objects.bulk_create(Scrub(range_count=1, ended_at=timezone.now()) for _ in range(150))
     scrub, is_new = starting.start("ada")
     assert is_new
@@ -68,10 +68,10 @@ def test_the_schedule(settings, every_hours, age_hours, is_due):
     settings.RINGSIDE_SCRUB_EVERY_HOURS = every_hours
     then = timezone.now() - timedelta(hours=age_hours)
     Scrub.objects.create(range_count=1, started_at=then, ended_at=then)
-    assert starting.is_due() is is_due
+    assert due.is_due() is is_due
 
 
 @pytest.mark.parametrize(("age_hours", "is_due"), [(0.5, False), (1.5, True), (-500, True)])
 def test_the_first_is_due_an_hour_after_the_cluster_was_made(age_hours, is_due):
     MigrationRecorder.Migration.objects.update(applied=timezone.now() - timedelta(hours=age_hours))
-    assert starting.is_due() is is_due
+    assert due.is_due() is is_due
