@@ -3,10 +3,12 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.carts import carts_table
 from tests.support.tables import EVERY_TYPE, rest_table
 
 KEY = {"id": {"N": "1"}}
 ITEM = {**KEY, "colour": {"S": "red"}, "size": {"S": "small"}, "shape": {"S": "round"}}
+ADD_ONE = {"Action": "ADD", "Value": {"N": "1"}}
 
 
 @pytest.fixture
@@ -119,8 +121,10 @@ def test_another_writers_change_is_shown_and_merged(table, edit):
     press(page, "Save")
     press(page, "Save the chosen values")
     expect(page.locator("dialog input:invalid")).to_have_count(2)
+    expect(page.get_by_role("dialog").get_by_role("radio")).to_have_count(2)
     assert table.items() == [theirs]
     page.get_by_role("radio", name="blue").check()
+    table.put({**theirs, "colour": {"S": "grey"}})
     press(page, "Save the chosen values")
     expect_saved(page)
     assert table.items() == [{**KEY, "colour": {"S": "blue"}, "size": {"S": "large"}, "added": {"N": "1"}}]
@@ -145,7 +149,10 @@ def test_a_delete_notices_another_writers_change(table, edit):
     press(page, "Delete item")
     press(page.get_by_role("dialog"), "Delete item")
     expect(page.get_by_role("row", name="colour")).to_contain_text("redgreen")
-    assert len(table.items()) == 1
+    table.put({**ITEM, "colour": {"S": "grey"}})
+    with page.expect_navigation():
+        press(page, "Delete it anyway")
+    assert table.items() == []
 
 
 def test_adding_under_a_taken_key_is_a_conflict(cluster, sign_in, table):
@@ -179,18 +186,14 @@ def test_a_changed_key_moves_the_item_but_never_onto_another(table, edit):
     assert page.url.endswith("partition=3")
 
 
-@pytest.mark.long
-def test_a_move_that_meets_a_change_is_taken_back(table, edit):
+def test_a_move_takes_along_what_another_writer_changes_meanwhile(table, edit):
     page = edit(ITEM)
     value(page, "id").fill("2")
     press(page, "Save")
     expect(page.get_by_text("Move this item?")).to_be_visible()
+    table.put({**ITEM, "size": {"S": "large"}})
     theirs = {**ITEM, "colour": {"S": "green"}}
-    table.put(theirs)
-    press(page, "Move item")
-    expect(page.get_by_text("Another writer changed this item")).to_be_visible()
-    assert table.items() == [theirs]
-    press(page, "Save the chosen values")
+    page.route("**/delete/", lambda route: (table.put(theirs), route.continue_()), times=1)
     press(page, "Move item")
     expect_saved(page)
     assert table.items() == [{**theirs, "id": {"N": "2"}}]
@@ -207,3 +210,33 @@ def test_an_interrupted_move_says_so_and_can_be_finished(table, edit, console_er
     save(page, confirm="Move item")
     assert table.items() == [{**ITEM, "id": {"N": "2"}}]
     assert "ERR_FAILED" in console_errors.pop()
+
+
+def test_an_item_is_saved_though_another_writer_comes_before_every_request(table, edit):
+    page = edit({**ITEM, **EVERY_TYPE, "hits": {"N": "0"}})
+    hits = []
+
+    def write_first(route):
+        hits.append(table.call("update", Key=KEY, AttributeUpdates={"hits": ADD_ONE}))
+        route.continue_()
+
+    page.route("**/api/v1/tables/**", write_first)
+    value(page, "colour").fill("blue")
+    for name in ("shape", *EVERY_TYPE.keys() - KEY.keys()):
+        press(page, f"Remove {name}")
+    save(page)
+    mine = {**KEY, "colour": {"S": "blue"}, "size": ITEM["size"]}
+    assert table.items() == [{**mine, "hits": {"N": str(len(hits))}}]
+
+
+def test_a_leaderless_item_keeps_both_writers_changes_in_one_version(cluster, sign_in):
+    with carts_table(cluster) as carts:
+        table = carts.table
+        item = {"id": {"S": "mine"}, "colour": {"S": "red"}, "size": {"S": "small"}}
+        context = table.call("put", Item=item)["context"]
+        page = sign_in(cluster, f"/tables/{table.name}/item/?partition=mine")
+        value(page, "colour").fill("blue")
+        table.call("put", Item={**item, "size": {"S": "large"}}, context=context)
+        save(page)
+        assert table.items() == [{**item, "colour": {"S": "blue"}, "size": {"S": "large"}}]
+        expect(page.locator("#siblings")).to_be_empty()

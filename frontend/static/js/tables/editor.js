@@ -6,12 +6,13 @@ import { siblingsNotice } from "../leaderless/marks.js";
 import { toast } from "../lib/parts.js";
 import { blankItem, readDraft, showDraft, switchView, viewButtons } from "./draft.js";
 import { Changed, KeyTaken, add, changesKey, load, move, remove, replace } from "./saving.js";
-import { itemUrl, keyFromParameters, keyOf, keyToParameters, lastSearchUrl, replication, tableName } from "../lib/current_table.js";
-import { same } from "../lib/values.js";
+import { itemUrl, keyFromParameters, keyOf, keyToParameters, lastSearchUrl, tableName } from "../lib/current_table.js";
 import { comparison, merger } from "./versions.js";
 
 const [editor, heading, problem, siblings, unsaved, saveButton, deleteButton, inspectLink] =
   ["editor", "heading", "problem", "siblings", "unsaved", "save", "delete", "inspect"].map((id) => document.getElementById(id));
+
+const MAX_TRIES = 10;
 
 // The stored version that the draft started from. Undefined while adding.
 let seen;
@@ -66,65 +67,69 @@ async function attempt(action) {
 const ask = (title, words, details, options) => confirmDialog({ title, body: [h("p", {}, words), details], ...options });
 
 /** The item to save over `stored`, or undefined if the user would rather go on editing. */
-async function reconcile(base, mine, stored) {
+async function reconcile(base, mine, stored, settled) {
   if (!stored.item) {
     const words = "Nothing was saved. You can store your version as a new item.";
     return (await ask("Another writer deleted this item", words, null, { confirmLabel: "Save it again" })) ? mine : undefined;
   }
-  if (same({ M: mine }, { M: stored.item })) return mine;
-  const { element, merged } = merger(base, mine, stored.item);
+  const { clashes, element, merged } = merger(base, mine, stored.item, settled);
+  if (clashes.length === 0) return merged();
   let item;
-  await ask("Another writer changed this item", "Nothing was saved. Choose what to keep of each version, or cancel to go on editing yours.", element, {
+  const words = "Nothing was saved. You both changed these attributes. A value of yours that you choose is saved even if they change it again.";
+  await ask("Another writer changed this item", words, element, {
     confirmLabel: "Save the chosen values",
     action: (choices) => (item = merged(choices)),
   });
   return item;
 }
 
-async function write(item) {
-  if (!seen) return add(item);
-  if (!(await changesKey(seen, item))) return replace(seen, item);
+/** Write the draft over whatever others have changed meanwhile. Undefined if the user would rather go on editing. */
+async function write(draft) {
+  if (!seen) return add(draft);
+  const isMove = await changesKey(seen, draft);
   const words = "You changed the key. The item will be stored under the new key, and then removed from the old one.";
-  return (await ask("Move this item?", words, null, { confirmLabel: "Move item" })) ? move(seen, item) : undefined;
+  if (isMove && !(await ask("Move this item?", words, null, { confirmLabel: "Move item" }))) return undefined;
+  const settled = new Set();
+  let item = draft;
+  for (let tries = 0; tries < MAX_TRIES; tries++) {
+    try {
+      return await (isMove ? move : replace)(seen, item);
+    } catch (error) {
+      if (!(error instanceof Changed)) throw error;
+      item = await reconcile(seen.item, item, error.stored, settled);
+      if (!item) return undefined;
+      seen = error.stored;
+      showDraft(item);
+    }
+  }
+  throw new Error("Nothing was saved, as another writer got there first every time. Save again.");
 }
 
 async function save() {
   const item = readDraft();
   keyOf(item);
-  try {
-    const saved = await write(item);
-    if (!saved) return;
-    // Reading it back shows numbers as they are stored. If that fails, the write still stands.
-    const reread = await load(saved.key).catch(() => saved);
-    open(reread.context === saved.context || (replication && reread.item) ? reread : saved);
-    if (seen.siblings?.length > 1) toast("Saved. Another version had arrived meanwhile, and it is kept beside yours.", "warning");
-    else toast("Saved.");
-  } catch (error) {
-    if (!(error instanceof Changed)) throw error;
-    const merged = await reconcile(seen.item, item, error.stored);
-    if (!merged) return;
-    seen = error.stored;
-    showDraft(merged);
-    await save();
-  }
+  const saved = await write(item);
+  if (!saved) return;
+  // Reading it back shows numbers as they are stored. If that fails, the write still stands.
+  const reread = await load(saved.key).catch(() => saved);
+  open(reread.item ? reread : saved);
+  if (seen.siblings?.length > 1) toast("Saved. Another version had arrived meanwhile, and it is kept beside yours.", "warning");
+  else toast("Saved.");
 }
 
 async function destroy() {
-  let target = seen;
-  let confirmed = await ask("Delete this item?", "This cannot be undone.", null, { confirmLabel: "Delete item", danger: true });
-  while (confirmed) {
-    try {
-      await remove(target);
-      break;
-    } catch (error) {
-      if (!(error instanceof Changed)) throw error;
-      target = error.stored;
-      if (!target.item) break;
-      const versions = comparison(["As you loaded it", "Stored now"], seen.item, target.item);
-      confirmed = await ask("Another writer changed this item", "Nothing was deleted.", versions, { confirmLabel: "Delete it anyway", danger: true });
+  if (!(await ask("Delete this item?", "This cannot be undone.", null, { confirmLabel: "Delete item", danger: true }))) return;
+  try {
+    await remove(seen);
+  } catch (error) {
+    if (!(error instanceof Changed)) throw error;
+    if (error.stored.item) {
+      const versions = comparison(["As you loaded it", "Stored now"], seen.item, error.stored.item);
+      if (!(await ask("Another writer changed this item", "Nothing was deleted.", versions, { confirmLabel: "Delete it anyway", danger: true }))) return;
+      // With no context, or an item that is written often could never be deleted.
+      await remove({ key: seen.key });
     }
   }
-  if (!confirmed) return;
   setDirty(false);
   location.assign(lastSearchUrl());
 }

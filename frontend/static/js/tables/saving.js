@@ -1,7 +1,7 @@
 // Writes that never overwrite what the user has not seen. A version is {key, item, context}, with no item if absent.
 
 import { call, keyOf, replication } from "../lib/current_table.js";
-import { same } from "../lib/values.js";
+import { attribute, attributeNames, same } from "../lib/values.js";
 
 /** Another writer changed or deleted the item. */
 export class Changed extends Error {
@@ -22,7 +22,7 @@ export class KeyTaken extends Error {
 // The context of a copy whose original could not be removed, so that saving again finishes the move.
 let unfinishedCopy;
 
-const version = (key, reply) => ({ key, item: reply.versions[0]?.Item, context: reply.context, siblings: reply.siblings });
+const version = (key, reply) => ({ key, item: reply.versions[0]?.Item, context: reply.context, siblings: reply.siblings, isSplit: reply.versions.length > 1 });
 
 export const load = async (key) => version(key, await call("get", { Key: key, ConsistentRead: true }));
 
@@ -36,7 +36,30 @@ async function guarded(verb, body, seen, Conflict) {
 
 export const remove = (seen) => guarded("delete", { Key: seen.key }, seen, Changed);
 
+/** No context may be taken over from several versions that the user has not seen. They stay, as siblings. */
+async function checkUnchanged(seen) {
+  const stored = await load(seen.key);
+  if (stored.context !== seen.context && !stored.isSplit) throw new Changed(stored);
+}
+
+/** Write the changed attributes alone, if they still hold what was seen. Unlike expressions, these members take any number. */
+async function update(seen, item) {
+  const isKey = (name) => Object.hasOwn(seen.key, name);
+  const names = attributeNames([], [seen.item, item]).filter((name) => isKey(name) || !same(attribute(seen.item, name), attribute(item, name)));
+  const members = (from, chosen, absent) => Object.fromEntries(chosen.map((name) => [name, attribute(from, name) ? { Value: from[name] } : absent]));
+  const changes = members(item, names.filter((name) => !isKey(name)), { Action: "DELETE" });
+  try {
+    await call("update", { Key: seen.key, AttributeUpdates: changes, Expected: members(seen.item, names, { Exists: false }) });
+  } catch (error) {
+    throw error.status === 409 ? new Changed(await load(seen.key)) : error;
+  }
+  return { ...seen, item };
+}
+
 export async function replace(seen, item) {
+  // A leaderless table has no conditions, and refuses no context.
+  if (replication) await checkUnchanged(seen);
+  else if (seen.item) return update(seen, item);
   return { key: seen.key, item, context: await guarded("put", { Item: item }, seen, Changed) };
 }
 
@@ -55,15 +78,13 @@ export async function changesKey(seen, item) {
   if (same({ M: key }, { M: seen.key })) return false;
   const [before, after] = await Promise.all([load(seen.key), load(key)]);
   if (before.context === after.context) return false;
-  const isResumed = after.context === unfinishedCopy;
-  if (after.item && !isResumed) throw new KeyTaken(after);
-  // A leaderless table keeps what another writer added, so that is no reason to stop.
-  if (!replication && before.context !== seen.context && (before.item || !isResumed)) throw new Changed(before);
+  if (after.item && after.context !== unfinishedCopy) throw new KeyTaken(after);
   return true;
 }
 
 /** Copy, then remove the original. In this order no failure can lose the item; a refusal takes the copy back. */
 export async function move(seen, item) {
+  if (!unfinishedCopy) await checkUnchanged(seen);
   const copy = await add(item);
   unfinishedCopy = copy.context;
   try {

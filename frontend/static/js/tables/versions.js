@@ -27,22 +27,19 @@ export function changes(before, after) {
 }
 
 /**
- * Offers a choice wherever `mine` and `theirs` differ. A change that only one side made to `base` is chosen already;
- * where both made one, the user must choose. `merged(formData)` gives the resulting item.
+ * Merges the changes that `mine` and `theirs` made to `base`. `clashes` are the names that both changed, differently,
+ * and are not `settled` in my favour. `element` asks about those, and `merged(formData)` gives the resulting item.
  */
-export function merger(base, mine, theirs) {
+export function merger(base, mine, theirs, settled) {
   const names = attributeNames(keys, [mine, theirs]);
-  const rows = names.map((name, index) => {
-    const [before, ...values] = [base, mine, theirs].map((item) => attribute(item, name));
-    if (same(...values)) return row(name, null, values.map(shown));
-    const [iChanged, theyChanged] = values.map((value) => !same(before, value));
-    const option = (side, value, checked) =>
-      h("label", { class: "choice" }, h("input", { type: "radio", name: `side-${index}`, value: side, required: true, checked }), shown(value));
-    const note = iChanged && theyChanged ? badge("warning", "both changed") : badge("neutral", iChanged ? "you changed" : "they changed");
-    return row(name, note, [option("mine", values[0], !theyChanged), option("theirs", values[1], !iChanged)]);
-  });
-  const merged = (choices) => Object.fromEntries(names
-    .map((name, index) => [name, attribute(choices.get(`side-${index}`) === "theirs" ? theirs : mine, name)])
-    .filter(([, value]) => value));
-  return { element: frame(["Your version", "Stored now"], rows), merged };
+  const differ = (name, left, right) => !same(attribute(left, name), attribute(right, name));
+  const clashes = names.filter((name) => !settled.has(name) && differ(name, base, mine) && differ(name, base, theirs) && differ(name, mine, theirs));
+  const rows = clashes.map((name, index) => row(name, badge("warning", "both changed"), Object.entries({ mine, theirs }).map(([side, item]) =>
+    h("label", { class: "choice" }, h("input", { type: "radio", name: `side-${index}`, value: side, required: true }), shown(attribute(item, name))))));
+  function merged(choices) {
+    for (const [index, name] of clashes.entries()) if (choices.get(`side-${index}`) === "mine") settled.add(name);
+    const isMine = (name) => settled.has(name) || (!clashes.includes(name) && differ(name, base, mine));
+    return Object.fromEntries(names.map((name) => [name, attribute(isMine(name) ? mine : theirs, name)]).filter(([, value]) => value));
+  }
+  return { clashes, element: frame(["Your version", "Stored now"], rows), merged };
 }
