@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.waiting import wait_for
+
 BODY = "<b>é</b> & more"
 
 
@@ -41,3 +43,28 @@ def test_a_message_is_sent_dies_is_redriven_and_purged(cluster, sign_in):
     expect(page.get_by_role("rowheader", name="mail-dead")).to_be_visible()
     expect(page.get_by_role("rowheader", name="mail", exact=True)).to_have_count(0)
     sqs.delete_queue(QueueUrl=f"{url}-dead")
+
+
+def test_the_middle_queue_of_a_chain_redrives_either_way(cluster, sign_in):
+    sqs, urls = cluster.client(service="sqs"), {}
+    for name, target in (("last", None), ("middle", "last"), ("first", "middle")):
+        policy = {"dead_letters": {"queue": target, "max_receives": 1}} if target else {}
+        urls[name] = cluster.rest("POST", "queues/", {"name": name, "visibility_s": 0, **policy})[1]["url"]
+
+    def waiting():
+        return [cluster.rest("GET", f"queues/{name}/")[1]["counts"]["waiting"] for name in reversed(urls)]
+
+    for name, counts in (("middle", [0, 0, 1]), ("first", [0, 1, 1])):
+        sqs.send_message(QueueUrl=urls[name], MessageBody=name)
+        wait_for(lambda url=urls[name], due=counts: sqs.receive_message(QueueUrl=url) and waiting() == due)
+
+    page = sign_in(cluster, "/queues/middle/")
+    for way, counts in (("come back", [0, 2, 0]), ("move out", [1, 1, 0])):
+        page.get_by_role("button", name="Redrive").click()
+        page.get_by_role("radio", name=way).check()
+        page.get_by_role("dialog").get_by_role("button", name="Redrive").click()
+        expect(page.get_by_role("dialog")).to_have_count(0)
+        assert waiting() == counts
+    page.close()
+    for url in urls.values():
+        sqs.delete_queue(QueueUrl=url)

@@ -40,24 +40,28 @@ async function move(name, options) {
   else toast("No waiting message had a queue to go to.", "info");
 }
 
-/** A queue with a dead-letter queue takes its own messages back. Any other hands out those that it holds. */
-export function redrive({ name, dead_letters: policy, dead_letter_queue_missing: isMissing, sources }) {
-  const dialog = { title: "Redrive dead letters", confirmLabel: "Redrive" };
-  const afresh = "Their age and their count of receives start again.";
-  if (policy && !isMissing && sources.length === 0) {
-    return confirmDialog({
-      ...dialog,
-      body: `The messages of ${name} that wait in ${policy.queue} come back. ${afresh}`,
-      action: () => move(policy.queue, { only_from: name }),
-    });
-  }
+/** A queue takes its own dead letters back, or hands out those that it holds. The middle queue of a chain can do either. */
+export function redrive({ name, dead, dead_letters: policy, dead_letter_queue_missing: isMissing, sources }) {
+  const canTake = policy && !isMissing;
+  const canGive = !canTake || sources.length > 0;
+  const way = (value, checked, words) => (canTake && canGive
+    ? h("label", { class: "choice" }, h("input", { type: "radio", name: "way", value, checked }), words)
+    : h("p", {}, words));
   return confirmDialog({
-    ...dialog,
+    title: "Redrive dead letters",
+    confirmLabel: "Redrive",
     body: [
-      h("p", {}, `The messages that wait in ${name} move out. ${afresh}`),
-      textField("To queue (optional)", "Without one, each goes back to the queue that gave up on it.", { name: "to" }),
+      canTake && way("back", dead !== 0, `The messages of ${name} that wait in ${policy.queue} come back.`),
+      canGive && way("out", dead === 0, `The messages that wait in ${name} move out.`),
+      canGive && textField("Move out to (optional)", "Without a queue, each goes back to the one that gave up on it.", { name: "to" }),
+      h("p", {}, "Their age and their count of receives start again."),
     ],
-    action: (form) => move(name, { to: form.get("to").trim() || undefined }),
+    action(form) {
+      const to = form.get("to")?.trim() || undefined;
+      if (canGive && form.get("way") !== "back") return move(name, { to });
+      if (to) throw new Error(`These messages come back to ${name}. Empty “Move out to”, or choose to move messages out.`);
+      return move(policy.queue, { only_from: name });
+    },
   });
 }
 
