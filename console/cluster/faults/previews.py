@@ -27,6 +27,7 @@ def preview(body: Mapping[str, Any], expendable: Collection[str] = ()) -> Docume
         "ranges_without_quorum": sorted(after.without_quorum),
         "ranges_already_without_quorum": sorted(before.without_quorum),
         "ranges_losing_leader": sorted(after.without_leader - before.without_leader),
+        "ranges_stalled": sorted(after.stalled),
         "data_at_risk": guard.risk_of(fault, expendable),
     }
 
@@ -36,5 +37,7 @@ def _bodies(faults: Iterable[Fault]) -> list[Document]:
 
 
 def _outages() -> list[Document]:
-    nodes = (surveys.latest() or {}).get("nodes", [])
-    return [{"kind": "crash", "node": node["name"]} for node in nodes if node["state"] == "down"]
+    report = surveys.latest() or {"nodes": [], "processes": {}}
+    down = [{"node": node["name"]} for node in report["nodes"] if node["state"] == "down"]
+    absent = [{"process": role} for role, count in report["processes"].items() if not count]
+    return [{"kind": "crash", **target} for target in (*down, *absent)]

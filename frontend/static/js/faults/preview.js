@@ -6,13 +6,14 @@ import { rest } from "../lib/rest.js";
 
 const notice = (tone, ...words) => h("p", { class: ["notice", tone] }, icon(tone), h("span", {}, words));
 
-function quorums({ ranges_without_quorum: stranded, ranges_already_without_quorum: already, ranges_losing_leader: led }) {
-  if (stranded.length === 0) {
-    return notice("info", led.length > 0 && `${count(led.length, "range")} will need a new leader. `, "Every range keeps a majority.");
-  }
-  return notice("error",
-    `${count(stranded.length, "range")} will have no majority, and will refuse writes until a replica returns: ${stranded.join(", ")}.`,
-    already.length > 0 && ` Of these, ${figure(already.length)} already have none.`);
+function quorums({ ranges_without_quorum: stranded, ranges_already_without_quorum: already, ranges_losing_leader: led, ranges_stalled: stalled }) {
+  const isSound = stranded.length + stalled.length === 0;
+  return notice(isSound ? "info" : "error",
+    led.length > 0 && `${count(led.length, "range")} will need a new leader. `,
+    stalled.length > 0 && `${count(stalled.length, "range")} will keep a leader that cannot serve, and requests to it will fail: ${stalled.join(", ")}. `,
+    stranded.length > 0 && `${count(stranded.length, "range")} will have no majority, and will refuse writes until a replica returns: ${stranded.join(", ")}.`,
+    already.length > 0 && ` Of these, ${figure(already.length)} already have none.`,
+    isSound && "Every range keeps a majority.");
 }
 
 /** An element, and `update(body)` to fill it, or with null to ask for the rest of the form. Only the latest answer shows. */
