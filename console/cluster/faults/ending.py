@@ -11,8 +11,9 @@ from django.utils import timezone
 
 from console.cluster import events
 from console.cluster.client.link_faults import healed_at
+from console.cluster.fault_kinds import Family, kinds_of
 from console.cluster.faults.standing import wait_until_dropped
-from console.cluster.models import Fault
+from console.cluster.models import Fault, Node
 from console.common.clock import SET_BACK_S
 from console.common.database import drop_dead_connection
 from console.common.launching import client as launcher
@@ -61,9 +62,12 @@ def record_ends() -> None:
     # A fault from before the clock was set back would last that much longer.
     ahead = now + timedelta(seconds=SET_BACK_S)
     is_over = Q(ends_at__lte=now) | Q(started_at__lte=healed_at()) | is_spent | Q(started_at__gt=ahead)
+    # Its nodes have all left the ring. A fault on a zone's links also acts on nodes that came later.
+    is_moot = ~Q(nodes_hit=[]) & ~Q(nodes_hit__overlap=Node.objects.values("name"))
+    is_over |= is_moot & ~Q(kind__in=kinds_of(Family.NETWORK), zone__in=Node.objects.values("zone"))
     # Nobody waits for a lock here: its holder may be an engine that a fault has frozen.
     for fault in Fault.objects.select_for_update(skip_locked=True).filter(is_over, end_recorded=False):
-        if fault.remaining == 0 or fault.started_at > ahead:
+        if fault.remaining == 0 or fault.ends_at > now:
             with suppress(LaunchError):
                 launcher.end_fault(fault.id)
         fault.started_at, fault.ends_at = min(fault.started_at, now), min(fault.ends_at, now)

@@ -10,6 +10,7 @@ from console.cluster.catalog.tables import entries
 from console.cluster.fault_kinds import Family, kinds_of
 from console.cluster.models import Node, Range
 from console.cluster.nodes import outside
+from console.cluster.ring import progress
 from console.cluster.ring.changes import MAX_WEIGHT
 from console.common import live_sections
 from console.common.launching.protocol import ZONES
@@ -43,8 +44,9 @@ def node_list(request: HttpRequest) -> HttpResponse:
 @require_safe
 @requires(Role.VIEWER)
 def node_detail(request: HttpRequest, name: str) -> HttpResponse:
-    node = get_object_or_404(Node, name=name)
-    address = None if node.managed else outside.address(node.url)
+    # Events and reports go on linking to a node that has left.
+    node = Node(name=name) if name in progress.departed() else get_object_or_404(Node, name=name)
+    address = outside.address(node.url) if node.url and not node.managed else None
     return _render(
         request,
         "node",

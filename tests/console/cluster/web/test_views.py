@@ -4,7 +4,7 @@ from uuid import uuid4
 
 import pytest
 
-from console.cluster.models import Event, Node, Range
+from console.cluster.models import Event, Node, Range, RingChange
 
 
 @pytest.fixture(autouse=True)
@@ -44,3 +44,11 @@ def test_the_window_comes_from_the_url(admin_client):
 
 def test_an_unknown_window_leads_to_the_default(admin_client):
     assert admin_client.get("/?window=7").url == "/"
+
+
+def test_a_node_that_has_left_keeps_a_page_with_its_events(admin_client):
+    RingChange.objects.create(kind="remove", node="n2", moves=[], old_weight=1)
+    Event.objects.create(kind="ring", message="Removing n2 is done.", nodes=["n2"])
+    response = admin_client.get("/nodes/n2/")
+    assert "has left the ring" in response.text
+    assert [event["message"] for event in embedded(response)["state"]["events"]] == ["Removing n2 is done."]
