@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from itertools import count
 from typing import TypeAlias
 
 from storeengine.leader.topology import Route, Topology
@@ -17,6 +18,8 @@ Sightings: TypeAlias = Mapping[str, Sighting]
 
 SETTLE_ROUNDS = 5
 SETTLE_S = 0.03
+HANDOVER_S = 2.0
+"""How long a handover may take, until probes have seen its end, before it counts as an outage."""
 
 
 class NodeState(StrEnum):
@@ -63,6 +66,12 @@ class RangeHealth:
             and leader.state.leads_epoch(route.epoch)
             and route.is_quorum(unfenced)
         )
+
+    @cached_property
+    def is_changing_hands(self) -> bool:
+        """The leader answers, but the replicas are between two epochs. Requests wait for that to pass."""
+        is_between = any(not one.state.follows(self.route.epoch) for one in self.replicas.values())
+        return self.leader_is_connected and is_between
 
     @cached_property
     def committed(self) -> int:
@@ -163,8 +172,11 @@ async def survey(topology: Topology, links: Links) -> ClusterHealth:
     first = await look(dict.fromkeys(topology.zone_of, topology.zones))
     health = assess(topology, first, first)
     # Nodes answer at slightly different moments. Give what was on its way the time to arrive.
-    for _ in range(SETTLE_ROUNDS):
-        if all(replica.is_current for one in health.ranges for replica in one.replicas.values()):
+    handed_over_by = loop.time() + HANDOVER_S
+    for rounds in count():
+        is_lagging = not all(replica.is_current for one in health.ranges for replica in one.replicas.values())
+        is_pausing = any(one.is_changing_hands and not one.is_led for one in health.ranges)
+        if not ((is_lagging and rounds < SETTLE_ROUNDS) or (is_pausing and loop.time() < handed_over_by)):
             break
         await asyncio.sleep(SETTLE_S)
         again = await look({node: tuple(seen.reachable_from) for node, seen in health.sightings.items()})

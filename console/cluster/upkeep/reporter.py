@@ -15,7 +15,7 @@ from console.common.database import in_control_database
 from console.common.notifications import Topic, notify
 from storeengine.errors import UnavailableError
 from storeengine.leader.duties import WHOLE_NODE, Deed
-from storeengine.leader.health import ClusterHealth, NodeState
+from storeengine.leader.health import HANDOVER_S, ClusterHealth, NodeState, RangeHealth
 from storeengine.leader.topology import Topology
 from storeengine.ring.members import node_name
 
@@ -33,6 +33,7 @@ class Reporter:
         self._topology = topology
         self._health: ClusterHealth | None = None
         self._hints: Mapping[str, int] = {}
+        self._shown: dict[int, tuple[float, RangeHealth]] = {}
         self._summary: object = None
         self._reported_at = 0.0
         self._due = asyncio.Event()
@@ -47,6 +48,7 @@ class Reporter:
 
     def observe(self, health: ClusterHealth, hints: Mapping[str, int]) -> None:
         now = time.monotonic()
+        health = replace(health, ranges=[self._steady(one, now) for one in health.ranges])
         self._health, self._hints = health, hints
         self._note_nodes(health)
         is_urgent = any(deed.kind == "failover" for deed in self._deeds)
@@ -68,6 +70,14 @@ class Reporter:
                     await in_control_database(_write, self._topology.zones, self._health, self._hints, events)
                 except UnavailableError:
                     self._events = (events + self._events)[-MAX_UNWRITTEN_EVENTS:]
+
+    def _steady(self, one: RangeHealth, now: float) -> RangeHealth:
+        """A range that served is shown as it was while it changes hands, unless that takes too long."""
+        at, before = self._shown.get(one.route.range_id, (now, one))
+        if one.is_changing_hands and before.is_led and one.state != before.state and now - at < HANDOVER_S:
+            return before
+        self._shown[one.route.range_id] = now, one
+        return one
 
     def _note_nodes(self, health: ClusterHealth) -> None:
         for member, state in health.nodes.items():
