@@ -1,5 +1,6 @@
 """Counts and lists over all nodes, for the console. They repair nothing, and see across splits."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from storeengine.items.schema import Table
@@ -33,11 +34,15 @@ async def totals(replicas: Replicas, table: Table) -> tuple[int, int]:
     return sum(one.item_count for one in fullest), sum(one.size_bytes for one in fullest)
 
 
-async def conflict_count(replicas: Replicas, table: Table) -> int:
-    """By the copy of each range that has most."""
-    return sum(
-        max(one.conflict_count for one in copies) for copies in (await _copies(replicas, table)).values()
-    )
+async def conflict_counts(replicas: Replicas, tables: Iterable[Table]) -> tuple[Counter[int], set[str]]:
+    """By table id, going by the copy of each range that has most; and the nodes that did not answer."""
+    answers = await replicas.summaries(leaderless(tables))
+    counts: Counter[int] = Counter()
+    for shelf in {shelf for held in answers.values() for shelf in held}:
+        counts[shelf.table_id] += max(
+            held[shelf].conflict_count for held in answers.values() if shelf in held
+        )
+    return counts, replicas.topology.zone_of.keys() - answers.keys()
 
 
 async def holdings(replicas: Replicas, table: Table, key: bytes) -> dict[str, Reading | None]:

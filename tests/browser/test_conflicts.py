@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.carts import carts_table
+from tests.support.carts import cart_key, carts_table
 from tests.support.faults import fault
 from tests.support.tables import RestTable, fresh_name
 
@@ -85,3 +85,19 @@ def test_the_forms_say_what_a_choice_risks(cluster, sign_in):
     saved = table.describe()["Replication"]
     assert (saved["W"], saved["Sloppy"], saved["Risks"]) == (2, False, [])
     table.rest("DELETE")
+
+
+def test_a_conflict_whose_homes_are_down_is_not_taken_for_resolved(cluster, sign_in, console_errors):
+    with carts_table(cluster, N=1, R=1, W=1) as carts:
+        carts.diverge("mine", "A", "AB", "AC")
+        page = sign_in(cluster, f"/conflicts/?table={carts.name}")
+        expect(page.locator("#inbox a")).to_have_count(1)
+        dot = carts.table.call("siblings", Key=cart_key("mine"))["siblings"][0]["dot"]
+        home = dot.partition(".")[0]
+        with fault(cluster, kind="slow", node=home, delay_ms=5000):
+            expect(page.locator("#inbox")).to_contain_text(f"do not answer: {home}.")
+            expect(page.get_by_text("No conflicts")).to_have_count(0)
+            assert carts.table.attempt("siblings", Key=cart_key("mine"))[0] == 503
+        expect(page.locator("#inbox a")).to_have_count(1)
+        page.close()
+    console_errors[:] = [error for error in console_errors if "503" not in error]

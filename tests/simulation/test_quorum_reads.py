@@ -82,7 +82,7 @@ def test_siblings_are_listed_bounded_and_safe_from_updates(five_nodes):
         with pytest.raises(ValidationError, match="2 concurrent versions"):
             await store_of(coordinator).change(table, KEY, lambda item: item, by_expiry=False)
         assert await store_of(coordinator).get(table, KEY) == stored(v="y")
-        assert await census.conflict_count(coordinator.replicas, table) == 1
+        assert await census.conflict_counts(coordinator.replicas, [table]) == ({table.id: 1}, set())
         assert await census.conflicts(coordinator.replicas, table, key, 10) == []
         return [texts(one.items) for one in await census.conflicts(coordinator.replicas, table, None, 10)]
 

@@ -29,8 +29,12 @@ class ConflictsEndpoint(Endpoint):
 
     @extend_schema(summary="List the keys that have siblings", parameters=[serializers.TableFilterSerializer])
     def list(self, request: Request) -> Response:
-        """By table, and then in the order of a Scan."""
-        return self.paged(inbox.Inbox(self._tables()), tuple)
+        """By table, and then in the order of a Scan.
+
+        The reply also has `silent_nodes`. Conflicts that only those nodes hold are missing from the list.
+        """
+        keys = inbox.Inbox(self._tables())
+        return Response({**self.paged(keys, tuple).data, "silent_nodes": keys.silent_nodes})
 
     @extend_schema(
         summary="List the latest versions that last-write-wins discarded",

@@ -1,6 +1,6 @@
 """The keys that have siblings, as the nodes hold them now. Looking at them is neither metered nor counted."""
 
-import asyncio
+from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 
 from console.cluster import runtime
@@ -11,10 +11,13 @@ from storeengine.errors import ResourceNotFoundError, UnavailableError, Validati
 from storeengine.items.schema import Table
 from storeengine.items.types import Document
 from storeengine.items.values import parse_item
+from storeengine.leaderless import census
 from storeengine.leaderless.merging import Reading
 from storeengine.leaderless.versions import join
 from storeengine.nodes.versioned_rows import VersionedRow
 from storeengine.operations.requests.keys import exact_key
+from storeengine.operations.storage.leaderless_store import row_key
+from storeengine.ring.members import node_name
 
 _KEYS_PER_CALL = 100
 
@@ -43,10 +46,12 @@ class Inbox:
     """A sequence for the paginator: by table, and then in the order of a Scan."""
 
     def __init__(self, tables: Sequence[Table]) -> None:
-        async def count(cluster: ClusterClient) -> list[int]:
-            return await asyncio.gather(*map(cluster.versions.conflict_count, tables))
+        async def count(cluster: ClusterClient) -> tuple[Counter[int], set[str]]:
+            return await census.conflict_counts(cluster.replicas, tables)
 
-        self._counts = list(zip(tables, runtime.run(count), strict=True))
+        counts, silent = runtime.run(count)
+        self._counts = [(table, counts[table.id]) for table in tables]
+        self.silent_nodes = sorted(map(node_name, silent))
 
     def __len__(self) -> int:
         return sum(count for _, count in self._counts)
@@ -72,9 +77,13 @@ def siblings(name: str, raw_key: object) -> Document:
     key = exact_key(table.definition.keys, parse_item(raw_key))
 
     async def read(cluster: ClusterClient) -> tuple[Reading, str]:
-        held = [one for one in (await cluster.versions.holdings(table, key)).values() if one is not None]
-        if not held:
-            raise UnavailableError("No node answered.")
+        shelf = cluster.replicas.shelf_of(table, row_key(table, key))
+        homes = cluster.replicas.preference(table, shelf).homes
+        by_node = await cluster.versions.holdings(table, key)
+        held = [one for one in by_node.values() if one is not None]
+        # That other nodes hold nothing of a key says nothing about it.
+        if all(by_node.get(home) is None for home in homes) and not any(one.versions for one in held):
+            raise UnavailableError(f"No home of this key answers: {', '.join(map(node_name, homes))}.")
         reading = _joined(held)
         return reading, cluster.versions.seal(table, key, reading.context)
 

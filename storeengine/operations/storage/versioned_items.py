@@ -52,8 +52,5 @@ class VersionedItems:
         start = None if after is None else row_key(table, after)
         return await census.conflicts(self._replicas, table, start, limit)
 
-    async def conflict_count(self, table: Table) -> int:
-        return await census.conflict_count(self._replicas, table)
-
     async def hint_counts(self, tables: Iterable[Table]) -> dict[str, int]:
         return await census.hint_counts(self._replicas, tables)

@@ -20,6 +20,7 @@ const charts = new Charts(windowS, document.getElementById("chart-step"));
 const read = (path, parameters) => rest("GET", `conflicts/${path}?${new URLSearchParams({ ...(table && { table }), ...parameters })}`);
 
 let conflicts = [];
+let silent = [];
 let openId;
 
 function choose(conflict) {
@@ -35,7 +36,9 @@ const entry = (conflict) => h("li", { "data-key": placeId(conflict) },
     h("span", { class: "muted small" }, clock(conflict.written_at))));
 
 function showInbox() {
-  show("inbox", conflicts.length > 0 ? conflicts.map(entry) : h("li", { class: "empty" }, icon("ok"), h("h2", {}, "No conflicts"),
+  const gap = silent.length > 0 && h("li", { class: "notice warning" }, icon("warning"),
+    `This list may be incomplete. It lacks conflicts that are held only by nodes that do not answer: ${silent.join(", ")}.`);
+  show("inbox", gap, conflicts.map(entry), !gap && conflicts.length === 0 && h("li", { class: "empty" }, icon("ok"), h("h2", {}, "No conflicts"),
     h("p", {}, "To make one, split a zone off and write the same item from both sides. It appears here when its versions meet on a node.")));
 }
 
@@ -68,6 +71,7 @@ function showDiscards({ results }, discarded) {
 async function load() {
   const [inbox, reads, discards] = await Promise.all([
     read("", { page_size: LISTED }), read("reads/", { window_s: windowS }), read("discards/", { page_size: DISCARDS_LISTED }), checkOpen()]);
+  silent = inbox.silent_nodes;
   conflicts = inbox.results.sort((left, right) => right.written_at - left.written_at);
   if (!openId && conflicts.length > 0) choose(conflicts.find((conflict) => `#${placeId(conflict)}` === location.hash) ?? conflicts[0]);
   show("inbox-note", `${inbox.next ? `${conflicts.length} of ` : ""}${count(inbox.next ? inbox.count : conflicts.length, "key")} with siblings`);
