@@ -382,6 +382,20 @@ class Dump(SingleCall[list[DumpedRow] | None]):
 
 
 @dataclass(frozen=True)
+class SnapshotSizes(SingleCall[dict[int, int]]):
+    """About how many bytes a snapshot would carry, by range."""
+
+    function = "snapshot_sizes"
+    lane = Lane.BULK
+
+    def _arguments(self) -> Sequence[Any]:
+        return ()
+
+    def _reply(self, records: Records) -> dict[int, int]:
+        return {record[0]: record[1] for record in records}
+
+
+@dataclass(frozen=True)
 class Stage(SingleCall[None]):
     function = "stage"
     lane = Lane.BULK

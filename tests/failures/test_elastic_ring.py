@@ -18,6 +18,7 @@ from tests.support.ring import (
     wait_until_gone,
     wait_until_midway,
 )
+from tests.support.tables import rest_table
 from tests.support.waiting import wait_for
 
 BYTES_PER_S = 500_000
@@ -210,3 +211,21 @@ def test_only_force_wipes_the_last_copy(start_cluster):
     assert (alone.data / "nodes/n1").exists()
     accepted(alone, "POST", "faults/", {**wipe, "force": True})
     assert not (alone.data / "nodes/n1").exists()
+
+
+def test_a_plan_foresees_the_bytes_and_the_leads(cluster):
+    stream = {"StreamEnabled": True, "StreamViewType": "NEW_AND_OLD_IMAGES"}
+    with rest_table(cluster, id="S", StreamSpecification=stream) as table, carts_table(cluster) as carts:
+        table.put(*({"id": {"S": str(n % 40)}, "text": {"S": f"{n:04}" * 500}} for n in range(80)))
+        for number in range(20):
+            carts.put(str(number), "AB")
+        *_, resting = nodes(cluster)
+        accepted(cluster, "POST", f"nodes/{resting}/handover/")
+        wait_for(lambda: nodes(cluster)[resting]["leads"] == 0)
+        plan = accepted(cluster, "POST", "moves/preview/", {"kind": "add", "zone": "a"})
+        move = ended(cluster, accepted(cluster, "POST", "nodes/", {"zone": "a"}))
+        assert plan["size_bytes"] == pytest.approx(move["copied_bytes"], rel=0.2)
+        assert plan["leaderless_bytes"] > 0
+        leads = {node["name"]: node["leads_after"] for node in plan["nodes"]}
+        wait_for(lambda: {name: node["leads"] for name, node in nodes(cluster).items()} == leads)
+        accepted(cluster, "DELETE", f"nodes/{resting}/handover/")

@@ -1,54 +1,81 @@
 """What a change would move, and how much data that is, for showing before it starts."""
 
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Iterable
 
 from console.cluster import runtime
-from console.cluster.control.ring_records import route_of
-from console.cluster.models import RingChange
+from console.cluster.health import surveys
 from console.cluster.nodes import servers
-from console.cluster.ring import changes, holdings, wipes
+from console.cluster.ring import holdings, proposals, wipes
 from console.cluster.ring.layout import Layout
-from console.cluster.ring.proposals import describe_move
 from storeengine.items.types import Document
+from storeengine.leader.topology import Route, Topology
 from storeengine.ring.members import node_name
-from storeengine.ring.plans import moves
+from storeengine.ring.placement import RingNode
+from storeengine.ring.plans import Move, Placement
 
 
 def plan(kind: str, *, node: str = "", zone: str = "", weight: int = 1) -> Document:
+    layout, name = Layout.read(), node or servers.next_name()
+    act = "replace" if kind == "wipe" else kind
+    if kind == "wipe":
+        wipes.check(layout.node(name))
     if kind == "handover":
-        planned = _handover(node)
-    elif kind == "wipe":
-        wipes.check(Layout.read().node(node))
-        planned = changes.preview(changes.Proposal(RingChange.Kind.REPLACE, node))
+        leaders = _next_leaders(layout, layout.placement, resting=layout.node(name).name)
+        planned = proposals.Plan(layout.staying, layout.placement, _handovers(layout, name, leaders))
     else:
-        planned = changes.preview(changes.Proposal(kind, node or servers.next_name(), zone, weight))
+        planned = proposals.plan(layout, proposals.Proposal(act, name, zone, weight))
+        leaders = _next_leaders(layout, planned.placement)
     sizes = runtime.run(holdings.range_sizes)
-    sized = [{**move, "size_bytes": sizes.get(move["range"])} for move in planned["moves"]]
-    copied = [move["size_bytes"] for move in sized for _ in move["arriving"]]
-    return {**planned, "kind": kind, "moves": sized, "size_bytes": None if None in copied else sum(copied)}
-
-
-def _handover(name: str) -> Document:
-    """Each range that the node leads goes to the next in line."""
-    layout = Layout.read()
-    member = layout.node(name).member
-    before, after = [], []
-    for route in map(route_of, layout.ranges):
-        now = sorted(route.candidates, key=lambda voter: voter != route.leader)
-        then = replace(route, resting=(*route.resting, member)).candidates if route.leader == member else now
-        before.append(tuple(map(node_name, now)))
-        after.append(tuple(map(node_name, then)))
-    held = Counter(holder for names in before for holder in names)
-    led_before, led_after = (Counter(names[0] for names in placement) for placement in (before, after))
+    moves = [
+        proposals.describe_move(move, act, name) | {"size_bytes": sizes.get(move.range_id)}
+        for move in planned.moves
+    ]
+    copied = [move["size_bytes"] for move in moves for _ in move["arriving"]]
+    rings = _ring(layout.staying, layout.placement), _ring(planned.nodes, planned.placement)
+    emptied = name if act == "replace" else ""
+    counts = {
+        "replicas_before": Counter(holder for names in layout.placement for holder in names),
+        "replicas_after": Counter(holder for names in planned.placement for holder in names),
+        "leads_before": Counter(node_name(one.leader) for one in layout.ranges),
+        "leads_after": Counter(leaders),
+    }
     return {
+        "kind": kind,
         "node": name,
-        "copies": 0,
-        "moves": [describe_move(move, "handover", name) for move in moves(before, after)],
+        "copies": len(copied),
+        "size_bytes": None if None in copied else sum(copied),
+        "leaderless_bytes": runtime.run(lambda cluster: holdings.leaderless_bytes(cluster, *rings, emptied)),
+        "moves": moves,
         "nodes": [
             {"name": one.name, "zone": one.zone, "weight": one.weight}
-            | {"replicas_before": held[one.name], "replicas_after": held[one.name]}
-            | {"leads_before": led_before[one.name], "leads_after": led_after[one.name]}
-            for one in layout.nodes.values()
+            | {figure: count[one.name] for figure, count in counts.items()}
+            for one in {one.name: one for one in (*layout.staying, *planned.nodes)}.values()
         ],
     }
+
+
+def _next_leaders(layout: Layout, placement: Placement, resting: str = "") -> list[str]:
+    """Who will lead each range, given the handovers that stand and the nodes that are down."""
+    down = {one["name"] for one in (surveys.recent() or {"nodes": []})["nodes"] if one["state"] == "down"}
+    idle = (resting, *(name for name, one in layout.nodes.items() if one.resting))
+    routes = [
+        Route(one.id, 0, "", names, pinned=node_name(one.pinned), resting=idle)
+        for one, names in zip(layout.ranges, placement, strict=True)
+    ]
+    return [min(route.candidates, key=down.__contains__) for route in routes]
+
+
+def _handovers(layout: Layout, name: str, leaders: list[str]) -> list[Move]:
+    return [
+        Move(one.id, *(tuple(sorted(names, key=first.__ne__)) for first in (name, leader)))
+        for one, names, leader in zip(layout.ranges, layout.placement, leaders, strict=True)
+        if node_name(one.leader) == name != leader
+    ]
+
+
+def _ring(nodes: Iterable[RingNode], placement: Placement) -> Topology:
+    ring = Topology()
+    ring.set_nodes({one.name: one.zone for one in nodes})
+    ring.learn(Route(number, 0, "", names) for number, names in enumerate(placement))
+    return ring

@@ -12,7 +12,8 @@ from dataclasses import replace
 from console.cluster.health import surveys
 from console.cluster.models import Node, RingChange
 from console.cluster.nodes import outside
-from console.cluster.ring import changes, wipes
+from console.cluster.ring import changes, proposals, wipes
+from console.cluster.ring.layout import Layout
 from console.common.jobs.locks import exclusively
 from console.common.launching import client as launcher
 from console.common.launching.errors import LaunchError
@@ -35,7 +36,7 @@ def add(*, zone: str, weight: int, url: str = "", started_by: str) -> RingChange
     """Add the PostgreSQL at `url` to the ring, or else a new one of the launcher's."""
     with _turn():
         proposal = changes.Proposal(RingChange.Kind.ADD, next_name(), zone=zone, weight=weight, url=url)
-        changes.preview(proposal)
+        proposals.plan(Layout.read(), proposal)
         if url:
             outside.check(url)
         else:

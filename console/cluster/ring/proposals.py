@@ -1,7 +1,6 @@
 """What a change to the ring would do, or why it is refused."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, replace
 
 from console.cluster.catalog.tables import entries
@@ -43,27 +42,6 @@ def plan(layout: Layout, proposal: Proposal) -> Plan:
     nodes = _nodes_after(layout, proposal)
     after = replan(before, nodes, name)
     return Plan(nodes, after, moves(before, after))
-
-
-def preview(proposal: Proposal) -> Document:
-    layout = Layout.read()
-    planned = plan(layout, proposal)
-    described = [describe_move(move, proposal.kind, proposal.node) for move in planned.moves]
-    counts = {}
-    for moment, placement in (("before", layout.placement), ("after", planned.placement)):
-        counts[f"replicas_{moment}"] = Counter(name for names in placement for name in names)
-        counts[f"leads_{moment}"] = Counter(names[0] for names in placement)
-    return {
-        "kind": proposal.kind,
-        "node": proposal.node,
-        "copies": sum(len(move["arriving"]) for move in described),
-        "moves": described,
-        "nodes": [
-            {"name": node.name, "zone": node.zone, "weight": node.weight}
-            | {figure: count[node.name] for figure, count in counts.items()}
-            for node in {node.name: node for node in (*layout.staying, *planned.nodes)}.values()
-        ],
-    }
 
 
 def describe_move(move: Move, kind: str, node: str) -> Document:

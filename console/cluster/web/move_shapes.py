@@ -106,7 +106,8 @@ class PlanSerializer(Shape):
     kind = serializers.CharField()
     node = serializers.CharField()
     copies = serializers.IntegerField(help_text="The number of replicas to be copied.")
-    size_bytes = serializers.IntegerField(allow_null=True, help_text="The size of their items, together.")
+    size_bytes = serializers.IntegerField(allow_null=True, help_text="Their estimated size, with logs.")
+    leaderless_bytes = serializers.IntegerField(help_text="Items that follow, outside `copied_bytes`.")
     moves = PlannedRangeSerializer(many=True)
     nodes = ShareSerializer(many=True)
 

@@ -42,10 +42,11 @@ function shares(nodes) {
   ], nodes.toSorted((one, other) => isChanged(other) - isChanged(one)));
 }
 
-function summary({ copies, moves, size_bytes: size }) {
+function summary({ copies, moves, size_bytes: size, leaderless_bytes: following }) {
   if (moves.length === 0) return "No range has to move.";
   if (copies === 0) return `${count(moves.length, "range")} will change leader. No data is copied.`;
-  return `${count(copies, "replica")} will be copied, ${size === null ? "of unknown size" : `${bytes(size)} in all`}. Tables keep serving.`;
+  const more = following > 0 ? ` Another ${bytes(following)} of leaderless items follow, which the move’s progress does not count.` : "";
+  return `${count(copies, "replica")} will be copied, ${size === null ? "of unknown size" : `about ${bytes(size)} with their logs`}.${more} Tables keep serving.`;
 }
 
 const describe = (plan) => [

@@ -34,6 +34,24 @@ BEGIN
     END LOOP;
 END $$;
 
+-- About how many bytes a snapshot of each range would carry: its log, and its rows with their keys.
+-- The totals count items alone, so a sample of each table's rows says what a row adds to its item.
+CREATE FUNCTION snapshot_sizes(incarnation uuid) RETURNS TABLE (of_range bigint, total_bytes bigint)
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    PERFORM check_incarnation(incarnation);
+    RETURN QUERY SELECT range_id, coalesce(sum(part), 0)::bigint FROM (
+        SELECT range_id, coalesce(length(old_value), 0) + coalesce(length(value), 0) AS part FROM log
+        UNION ALL
+        SELECT t.range_id, t.size_bytes + t.row_count * (
+            SELECT avg(length(key) + length(value) - size_of(value)) FROM (
+                SELECT key, value FROM stored_row s
+                WHERE s.range_id = t.range_id AND s.table_id = t.table_id ORDER BY key LIMIT 50
+            ) sample
+        ) FROM table_total t
+    ) parts RIGHT JOIN replica USING (range_id) GROUP BY range_id;
+END $$;
+
 CREATE FUNCTION drop_staged(snapshot_ids bigint[]) RETURNS void LANGUAGE sql AS $$
     DELETE FROM staged_snapshot WHERE snapshot_id = ANY (snapshot_ids);
     DELETE FROM staged_row WHERE snapshot_id = ANY (snapshot_ids);

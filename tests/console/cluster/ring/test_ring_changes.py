@@ -10,7 +10,7 @@ from console.cluster.control.ring_records import load_ring
 from console.cluster.models import Fault, Node, Range, RingChange
 from console.cluster.nodes import servers
 from console.cluster.nodes.bootstrap import NodeServer, register_nodes
-from console.cluster.ring import changes, leadership, progress, wipes
+from console.cluster.ring import changes, leadership, progress, proposals, wipes
 from console.cluster.ring.changes import Proposal
 from console.cluster.ring.layout import Layout
 from console.cluster.upkeep import ring_duty
@@ -37,10 +37,11 @@ def arrive():
 
 
 def test_a_removal_does_what_its_preview_said_and_waits_until_the_node_is_empty():
-    preview = changes.preview(Proposal("remove", "n1"))
+    planned = proposals.plan(Layout.read(), Proposal("remove", "n1"))
+    foreseen = [proposals.describe_move(move, "remove", "n1") for move in planned.moves]
     assert not Range.objects.exclude(target=[]).exists()
     change = changes.start(Proposal("remove", "n1"))
-    assert progress.describe(change)["moves"] == [move | {"step": "waiting"} for move in preview["moves"]]
+    assert progress.describe(change)["moves"] == [move | {"step": "waiting"} for move in foreseen]
     ring_duty._end(change.id, {"n1": True}, {})
     arrive()
     ring_duty._end(change.id, {}, {})
