@@ -5,7 +5,6 @@ import builtins
 import keyword
 import re
 from importlib.resources import files
-from string import Template
 from typing import Any
 
 from console.designer.formats.parts import ENCRYPTION, STREAM, DesignParts, TableParts, chosen
@@ -46,22 +45,24 @@ def to_boto3(parts: DesignParts) -> str:
             for name in chosen(parts.own.take("patterns") or (), _IN_CALLS)
         },
     )
-    script = files(__package__).joinpath("boto3_script.txt").read_text()
+    script = files(__package__).joinpath("boto3_script.py").read_text()
     taken = [*keyword.kwlist, *dir(builtins), *re.findall(r"^(?:def|import) (\w+)", script, re.MULTILINE)]
     names = Identifiers(taken)
     named = [(pattern, names.snake(pattern.name, "pattern")) for pattern in design.patterns]
     # Reads go first, so that they meet the samples as the designer shows them.
     ordered = sorted(named, key=lambda each: not each[0].is_read)
-    return Template(script).substitute(
-        comment=parts.comment(),
-        tables=_literal(requests),
-        ttl_attributes=_literal(
-            {each.name: each.ttl_attribute for each in design.tables if each.ttl_attribute}
-        ),
-        samples=_literal(samples),
-        functions="".join(f"\n{_function(design, pattern, name)}\n\n" for pattern, name in named),
-        patterns=_literal([[pattern.name or name, _Name(name)] for pattern, name in ordered]),
-    )
+    constants = {
+        "TABLES": requests,
+        "TTL_ATTRIBUTES": {each.name: each.ttl_attribute for each in design.tables if each.ttl_attribute},
+        "SAMPLES": samples,
+        "PATTERNS": [[pattern.name or name, _Name(name)] for pattern, name in ordered],
+    }
+    blanks = {name: f"{name} = {_literal(value)}\n" for name, value in constants.items()} | {
+        "# COMMENT": parts.comment(),
+        "# FUNCTIONS": "".join(f"{_function(design, pattern, name)}\n\n\n" for pattern, name in named),
+    }
+    # In one pass, as the design's own text may look like a blank.
+    return re.sub(rf"^({'|'.join(blanks)})\b.*\n", lambda line: blanks[line[1]], script, flags=re.MULTILINE)
 
 
 def _request(parts: TableParts) -> Document:

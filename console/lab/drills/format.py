@@ -11,7 +11,7 @@ from console.lab.drills import roles
 from console.lab.drills.objectives import ABORT_CONDITIONS, OBJECTIVES, Measure
 from console.lab.drills.plan import MAX_CALLS, MAX_SECONDS, MAX_SEED, Load, Plan, Step
 from console.lab.drills.random_faults import LEAST_FAULTS, LEAST_SECONDS
-from console.lab.drills.yaml_lines import DrillError, Located, load, no_such
+from console.lab.drills.yaml_lines import DrillError, YamlValue, load, no_such
 from console.lab.workloads.registry import WORKLOADS
 from console.lab.workloads.settings import SettingError
 from storeengine.items.types import Document
@@ -58,14 +58,14 @@ def parse(source: str) -> Plan:
     )
 
 
-def _name(name: Located) -> str:
+def _name(name: YamlValue) -> str:
     if not isinstance(name.value, str) or not re.fullmatch(NAME_PATTERN, name.value):
         missing = "is missing. It " * (name.value is None)
         raise name.error(f"`name` {missing}must be a word of up to 63 letters, digits, `-` and `_`.")
     return name.value
 
 
-def _workloads(drill: Located, seconds: float) -> tuple[Load, ...]:
+def _workloads(drill: YamlValue, seconds: float) -> tuple[Load, ...]:
     entries, watch = drill["workloads"].entries(MAX_WORKLOADS), drill["watch"]
     if not isinstance(watch.value, bool | None):
         raise watch.error("`watch` must be true or false.")
@@ -89,7 +89,7 @@ def _workloads(drill: Located, seconds: float) -> tuple[Load, ...]:
     return tuple(loads.values())
 
 
-def _workload(entry: Located) -> tuple[Load, Document]:
+def _workload(entry: YamlValue) -> tuple[Load, Document]:
     settings = {"kind": entry.value} if isinstance(entry.value, str) else entry.members()
     kind = settings.pop("kind", None)
     if kind is None:
@@ -118,7 +118,7 @@ def _expecting_duplicates(load: Load, steps: tuple[Step, ...]) -> Load:
     return replace(load, settings=load.settings | {"duplicates": True}) if is_hit else load
 
 
-def _steps(faults: Located, seconds: float, workloads: Mapping[str, Load]) -> tuple[Step, ...]:
+def _steps(faults: YamlValue, seconds: float, workloads: Mapping[str, Load]) -> tuple[Step, ...]:
     steps = sorted((_step(entry, seconds, workloads) for entry in faults.entries(MAX_FAULTS)), key=_start)
     for earlier, step in pairwise(steps):
         if earlier.stops_control and step.at < earlier.ends_at:
@@ -137,7 +137,7 @@ def _start(step: Step) -> float:
     return step.at
 
 
-def _step(entry: Located, seconds: float, workloads: Mapping[str, Load]) -> Step:
+def _step(entry: YamlValue, seconds: float, workloads: Mapping[str, Load]) -> Step:
     given = entry.members()
     at = entry["at"].number(0, seconds)
     body = {name: value for name, value in given.items() if name not in _OF_THE_STEP}
@@ -163,7 +163,7 @@ def _step(entry: Located, seconds: float, workloads: Mapping[str, Load]) -> Step
     return step
 
 
-def _stand_ins(entry: Located, body: Document, workloads: Mapping[str, Load]) -> Document:
+def _stand_ins(entry: YamlValue, body: Document, workloads: Mapping[str, Load]) -> Document:
     """The members that `workload` supplies. The real name is known only once the drill runs."""
     place, name = entry["workload"], entry["workload"].value
     if not workloads:
@@ -186,7 +186,7 @@ def _stand_ins(entry: Located, body: Document, workloads: Mapping[str, Load]) ->
     return {"table": name, "index": index}
 
 
-def _every(entry: Located, body: Document) -> float | None:
+def _every(entry: YamlValue, body: Document) -> float | None:
     nodes, zones = roles.targets(body)
     turns = [target for target in nodes + zones if target in (roles.EACH_NODE, roles.EACH_ZONE)]
     if turns and turns != [body.get("node") or body.get("zone")]:
@@ -198,7 +198,7 @@ def _every(entry: Located, body: Document) -> float | None:
     return None
 
 
-def _random_faults(drill: Located, seconds: float, workloads: tuple[Load, ...]) -> int:
+def _random_faults(drill: YamlValue, seconds: float, workloads: tuple[Load, ...]) -> int:
     place = drill["random_faults"]
     count = int(place.number(LEAST_FAULTS, MAX_FAULTS, whole=True))
     if drill["faults"].value:
@@ -210,7 +210,7 @@ def _random_faults(drill: Located, seconds: float, workloads: tuple[Load, ...]) 
     return count
 
 
-def _limits(place: Located, known: Mapping[str, Measure]) -> dict[str, float]:
+def _limits(place: YamlValue, known: Mapping[str, Measure]) -> dict[str, float]:
     return {
         name: place[name].number(0, known[name].highest, whole=known[name].unit == "count")
         for name in place.members(known)

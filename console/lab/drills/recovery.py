@@ -23,7 +23,7 @@ class Election:
 
 
 @dataclass(frozen=True, slots=True)
-class News:
+class EngineEvent:
     """One of the engine's events. The first of a failover's nodes is the leader that it replaced."""
 
     at: float
@@ -71,7 +71,7 @@ def overall(waits: Iterable[Wait], faults: Iterable[FaultOutcome]) -> Recovery:
 
 
 def marks(
-    faults: Iterable[FaultOutcome], news: Iterable[News], elections: Sequence[Election], now: float
+    faults: Iterable[FaultOutcome], events: Iterable[EngineEvent], elections: Sequence[Election], now: float
 ) -> list[Mark]:
     found: list[Mark] = []
     for fault in faults:
@@ -81,7 +81,7 @@ def marks(
                 found.append(
                     {"at": fault["ended_at"], "kind": "healed", "text": f"The {fault['text']} ended."}
                 )
-    for one in news:
+    for one in events:
         if one.kind == "failover":
             found += _failover(one, elections)
         else:
@@ -89,18 +89,18 @@ def marks(
     return sorted(found, key=lambda mark: mark["at"])
 
 
-def _failover(news: News, elections: Sequence[Election]) -> list[Mark]:
+def _failover(event: EngineEvent, elections: Sequence[Election]) -> list[Mark]:
     """An event is written a moment late, so the times come from the elections that it tells of."""
-    deposed = news.nodes[0]
+    deposed = event.nodes[0]
     latest = {
         one.range_id: one
         for one in elections
-        if one.deposed == deposed and one.range_id in news.ranges and one.began_at <= news.at
+        if one.deposed == deposed and one.range_id in event.ranges and one.began_at <= event.at
     }.values()
     if not latest:
-        return [{"at": round(news.at, 3), "kind": "promotion", "text": news.message}]
+        return [{"at": round(event.at, 3), "kind": "promotion", "text": event.message}]
     began_at, ended_at = min(one.began_at for one in latest), max(one.ended_at for one in latest)
     return [
         {"at": round(began_at, 3), "kind": "detection", "text": f"The engine began to replace {deposed}."},
-        {"at": round(ended_at, 3), "kind": "promotion", "text": news.message},
+        {"at": round(ended_at, 3), "kind": "promotion", "text": event.message},
     ]

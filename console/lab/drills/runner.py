@@ -7,12 +7,12 @@ from console.lab.drills import casting
 from console.lab.drills.format import parse
 from console.lab.drills.models import Run
 from console.lab.drills.objectives import Circumstances, conclude
+from console.lab.drills.own_traffic import OwnTraffic
 from console.lab.drills.plan import Plan
 from console.lab.drills.report import Report
-from console.lab.drills.scratch import Scratch
 from console.lab.drills.script import lay_out
 from console.lab.drills.timeline import Timeline
-from console.lab.drills.traffic_phase import Bout
+from console.lab.drills.traffic_phase import TrafficPhase
 from console.lab.drills.watching import Watching
 from console.lab.runs.health import persistently, wait_until_healthy
 from console.lab.runs.life import ABANDONED
@@ -28,15 +28,15 @@ class DrillRunner(Runner[Run]):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self._report: Report = run.report
-        self._bout: Bout | None = None
-        self._scratch: Scratch | None = None
+        self._traffic_phase: TrafficPhase | None = None
+        self._own_traffic: OwnTraffic | None = None
 
     def work(self) -> Document:
         try:
             self._drill(parse(self.run.source))
         finally:
             self._report["phase"] = "cleaning"
-            histories = self._scratch.histories() if self._scratch else {}
+            histories = self._own_traffic.histories() if self._own_traffic else {}
             persistently(lambda: self.run.keep_histories(histories))
         return {"report": self._report}
 
@@ -46,33 +46,33 @@ class DrillRunner(Runner[Run]):
 
     def beat(self) -> None:
         super().beat()
-        if self._bout and self._report["phase"] == "running":
-            self._bout.fetch()
+        if self._traffic_phase and self._report["phase"] == "running":
+            self._traffic_phase.fetch()
 
     def _drill(self, plan: Plan) -> None:
-        bout, timeline = self._prepare(plan)
+        phase, timeline = self._prepare(plan)
         self._report["phase"] = "running"
-        bout.fight(plan.abort, self.reason_to_stop, self._heal)
+        phase.play(plan.abort, self.reason_to_stop, self._heal)
         self._report["phase"] = "healing"
-        persistently(bout.fetch)
-        reading = bout.account()
+        persistently(phase.fetch)
+        reading = phase.update_report()
         unhealthy = wait_until_healthy(_HEALTHY_AFTER_S, worker_is_stopping, settled=True)
         if worker_is_stopping():
             raise RunError(ABANDONED)
         if unhealthy and (foreign := self._foreign_fault()):
             raise RunError(f"The cluster did not recover. {foreign}")
-        if self._scratch:
+        if self._own_traffic:
             self._report["phase"] = "checking"
-            self._report["checks"] = checks = self._scratch.check()
+            self._report["checks"] = checks = self._own_traffic.check()
             self._report["totals"]["lost"] = sum(check["lost"] for check in checks)
             self._report["totals"]["stale_reads"] = sum(check["stale_reads"] for check in checks)
-        interruption = bout.interruption or self.reason_to_stop() or _refusal(plan, timeline)
+        interruption = phase.interruption or self.reason_to_stop() or _refusal(plan, timeline)
         circumstances = Circumstances(
-            interruption, unhealthy, bout.is_recovered, persistently(bout.interference), reading.mistaken
+            interruption, unhealthy, phase.is_recovered, persistently(phase.interference), reading.mistaken
         )
         conclude(self._report, plan.objectives, circumstances)
 
-    def _prepare(self, plan: Plan) -> tuple[Bout, Timeline]:
+    def _prepare(self, plan: Plan) -> tuple[TrafficPhase, Timeline]:
         run = self.run
         self._report["phase"] = "preparing"
         self.require_health(self._foreign_fault())
@@ -80,16 +80,16 @@ class DrillRunner(Runner[Run]):
         script = lay_out(plan, cast, directory.names(), run.seed)
         tables = {}
         if plan.workloads:
-            self._scratch = Scratch(plan.workloads, run.prefix, cast, run.seed)
-            self._scratch.create()
-            tables = {name: workload.table for name, workload in self._scratch.workloads.items()}
+            self._own_traffic = OwnTraffic(plan.workloads, run.prefix, cast, run.seed)
+            self._own_traffic.create()
+            tables = {name: workload.table for name, workload in self._own_traffic.workloads.items()}
         self.stop_if_asked()
-        traffic = self._scratch or Watching()
+        traffic = self._own_traffic or Watching()
         origin = traffic.begin()
         self._report.update({"origin": origin, "nodes": dict(cast.zone_of), "seconds": script.seconds})
         timeline = Timeline(run, script, cast, tables, origin)
-        self._bout = Bout(self._report, traffic, timeline, origin)
-        return self._bout, timeline
+        self._traffic_phase = TrafficPhase(self._report, traffic, timeline, origin)
+        return self._traffic_phase, timeline
 
     def _heal(self) -> None:
         persistently(lambda: faults.end_owned(self.run.owner))
@@ -101,7 +101,7 @@ class DrillRunner(Runner[Run]):
 
 def _refusal(plan: Plan, timeline: Timeline) -> str:
     """A random drill may go without a fault that the guard refuses, but any other is about its faults."""
-    refused = [blow.outcome for blow in timeline.blows if blow.outcome["refusal"]]
+    refused = [one.outcome for one in timeline.played if one.outcome["refusal"]]
     if not refused or (plan.random_faults and 2 * len(refused) < plan.random_faults):
         return ""
     return f"The {refused[0]['text']} could not be set. {refused[0]['refusal']}"

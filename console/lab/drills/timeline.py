@@ -19,13 +19,13 @@ from console.lab.drills.script import Script
 from console.lab.runs.health import persistently, wait_until_healthy
 from storeengine.items.types import Document
 
-_TURN_PATIENCE_S = 20
+_HEALTHY_BEFORE_TURN_S = 20
 _ROUNDING_S = 0.01
 _CLOCK_STEP_S = 2
 
 
 @dataclass(frozen=True, slots=True)
-class Blow:
+class PlayedFault:
     outcome: FaultOutcome
     hit: set[str]
     fault_id: int | None
@@ -36,7 +36,7 @@ class Timeline:
         self, run: Run, script: Script, cast: Cast, tables: Mapping[str, str], origin: float
     ) -> None:
         """`tables` has each workload's scratch table or queue."""
-        self.blows: list[Blow] = []
+        self.played: list[PlayedFault] = []
         self.seconds = script.seconds
         self._run = run
         self._script = script
@@ -50,37 +50,37 @@ class Timeline:
 
     @property
     def calm_at(self) -> float:
-        return max((blow.outcome["ended_at"] for blow in self.blows), default=0)
+        return max((one.outcome["ended_at"] for one in self.played), default=0)
 
     def play(self, stop: threading.Event) -> None:
         late_s = 0.0
         for step in self._script.steps:
             if stop.wait(step.at + late_s * self._script.keeps_gaps - self.now()):
                 return
-            if step.every and (ailment := wait_until_healthy(_TURN_PATIENCE_S, stop.is_set)):
-                self.blows.append(self._refused(step.body, f"The cluster had not recovered. {ailment}"))
+            if step.every and (ailment := wait_until_healthy(_HEALTHY_BEFORE_TURN_S, stop.is_set)):
+                self.played.append(self._refused(step.body, f"The cluster had not recovered. {ailment}"))
                 return
             self._cast.leads = persistently(casting.leads)
             if stop.is_set():
                 return
             late_s = max(0, self.now() - step.at)
             self.seconds = round(self._script.seconds + late_s, 1)
-            self.blows.append(self._strike(step))
+            self.played.append(self._strike(step))
 
     def fetch_ends(self) -> None:
         """Somebody may have ended a fault early."""
         ends = dict(Fault.objects.filter(owner=self._run.owner).values_list("id", "ends_at"))
-        for blow in self.blows:
-            if blow.fault_id in ends:
-                ended_at = round(ends[blow.fault_id].timestamp() - self._origin, 3)
-                blow.outcome["ended_at"] = min(ended_at, blow.outcome["ended_at"])
+        for one in self.played:
+            if one.fault_id in ends:
+                ended_at = round(ends[one.fault_id].timestamp() - self._origin, 3)
+                one.outcome["ended_at"] = min(ended_at, one.outcome["ended_at"])
 
     def interference(self, until: float) -> str:
         """A fault of this run that was cut short, or another's that acted before the run's second `until`."""
         if abs(time.time() - self._origin - self.now()) > _CLOCK_STEP_S:
             return "The clock was set during the run, and faults end by the clock."
         began, ended = (datetime.fromtimestamp(self._origin + at, UTC) for at in (0, until))
-        planned_s = {blow.fault_id: blow.outcome["body"]["seconds"] for blow in self.blows}
+        planned_s = {one.fault_id: one.outcome["body"]["seconds"] for one in self.played}
         for fault in Fault.objects.filter(ends_at__gt=began, started_at__lt=ended):
             if fault.owner != self._run.owner:
                 return f"The {fault} acted during the run, and was not this drill's."
@@ -90,7 +90,7 @@ class Timeline:
                 return f"The {fault} was ended early."
         return ""
 
-    def _strike(self, step: Step) -> Blow:
+    def _strike(self, step: Step) -> PlayedFault:
         body = self._cast.fill(step.body)
         if step.workload:
             body[step.aim] = self._tables[step.workload]
@@ -104,10 +104,12 @@ class Timeline:
         except FaultError as error:
             return self._refused(body, error.message)
         at = fault.started_at.timestamp() - self._origin
-        return Blow(self._outcome(body, at, at + body["seconds"], None), self._cast.hit_by(body), fault.pk)
+        return PlayedFault(
+            self._outcome(body, at, at + body["seconds"], None), self._cast.hit_by(body), fault.pk
+        )
 
-    def _refused(self, body: Document, reason: str) -> Blow:
-        return Blow(self._outcome(body, self.now(), self.now(), reason), set(), None)
+    def _refused(self, body: Document, reason: str) -> PlayedFault:
+        return PlayedFault(self._outcome(body, self.now(), self.now(), reason), set(), None)
 
     def _outcome(self, body: Document, at: float, ended_at: float, refusal: str | None) -> FaultOutcome:
         return {

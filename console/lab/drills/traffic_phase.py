@@ -29,7 +29,7 @@ _QUOTA_OVERTIME_S = 180
 _STRAGGLER_S = 1
 
 
-class Bout:
+class TrafficPhase:
     def __init__(self, report: Report, traffic: Traffic, timeline: Timeline, origin: float) -> None:
         self.interruption = ""
         self.is_recovered = True
@@ -38,12 +38,12 @@ class Bout:
         self._timeline = timeline
         self._began = datetime.fromtimestamp(origin, UTC)
         self._elections = Elections(timeline.now)
-        self._news: list[recovery.News] = []
+        self._events: list[recovery.EngineEvent] = []
         self._aborts: list[Mark] = []
         self._ended_at: float | None = None
         self._healed_at = 0.0
 
-    def fight(
+    def play(
         self, conditions: Mapping[str, float], stopped: Callable[[], str], heal: Callable[[], None]
     ) -> None:
         """Returns, or raises, with the faults healed and the traffic ended. `stopped` gives a reason to."""
@@ -58,7 +58,7 @@ class Bout:
         with self._elections.watched(), ThreadPoolExecutor(1, thread_name_prefix="timeline") as thread:
             playing = thread.submit(play)
             try:
-                self.interruption = self._referee(
+                self.interruption = self._watch_until_over(
                     conditions, stopped, lambda: playing.done() and not playing.result()
                 )
                 if self.interruption:
@@ -81,8 +81,8 @@ class Bout:
         self._traffic.fetch()
         self._timeline.fetch_ends()
         events = Event.objects.filter(at__gte=self._began, kind__in=("node", "failover"))
-        self._news = [
-            recovery.News(
+        self._events = [
+            recovery.EngineEvent(
                 (one.at - self._began).total_seconds(), one.kind, one.message, one.nodes, one.ranges
             )
             for one in events.exclude(level=Event.Level.INFO)
@@ -91,17 +91,16 @@ class Bout:
     def interference(self) -> str:
         return self._timeline.interference(self._healed_at)
 
-    def account(self) -> Reading:
-        """Bring the report up to date."""
+    def update_report(self) -> Reading:
         now = self._ended_at or self._timeline.now()
         reading = self._traffic.read(now)
         elections = list(self._elections.seen)
         faults = [
-            blow.outcome | {"recovery": recovery.of_fault(blow.outcome, blow.hit, reading.waits, elections)}
-            for blow in self._timeline.blows
+            one.outcome | {"recovery": recovery.of_fault(one.outcome, one.hit, reading.waits, elections)}
+            for one in self._timeline.played
         ]
-        news = [one for one in self._news if one.at <= now]
-        marks = recovery.marks(faults, news, elections, now) + self._aborts
+        events = [one for one in self._events if one.at <= now]
+        marks = recovery.marks(faults, events, elections, now) + self._aborts
         self._report.update(
             {
                 "seconds": self._timeline.seconds,
@@ -114,7 +113,7 @@ class Bout:
         )
         return reading
 
-    def _referee(
+    def _watch_until_over(
         self, conditions: Mapping[str, float], stopped: Callable[[], str], is_played: Callable[[], bool]
     ) -> str:
         read_at = 0.0
@@ -123,7 +122,7 @@ class Bout:
             if (now := self._timeline.now()) < read_at:
                 continue
             began = time.thread_time()
-            reading = self.account()
+            reading = self.update_report()
             read_at = now + max(_READ_EVERY_S, (time.thread_time() - began) / _READING_SHARE)
             if tripped := reason_to_abort(conditions, reading.recent):
                 return f"Aborted. {tripped}"

@@ -30,7 +30,7 @@ class DrillError(FileError):
 
 
 @dataclass(frozen=True, slots=True)
-class Located:
+class YamlValue:
     value: Any
     _path: _Path
     _lines: dict[_Path, int]
@@ -49,9 +49,9 @@ class Located:
     def error(self, cause: str) -> DrillError:
         return DrillError.at(self.line, cause)
 
-    def __getitem__(self, name: str) -> "Located":
+    def __getitem__(self, name: str) -> "YamlValue":
         value = self.value.get(name) if isinstance(self.value, dict) else None
-        return Located(value, (*self._path, name), self._lines)
+        return YamlValue(value, (*self._path, name), self._lines)
 
     def members(self, allowed: Collection[str] | None = None) -> dict[str, Any]:
         """A mapping's members, with decimals as numbers. One that is absent has none."""
@@ -63,12 +63,12 @@ class Located:
                 raise self[name].error(no_such("setting", name, allowed))
         return {name: _with_decimals(value) for name, value in members.items()}
 
-    def entries(self, most: int) -> list["Located"]:
+    def entries(self, most: int) -> list["YamlValue"]:
         if not isinstance(self.value, list | None):
             raise self.error(f"{self.title} must be a list, each entry starting with `- `.")
         if len(self.value or ()) > most:
             raise self.error(f"{self.title} may have at most {most} entries.")
-        return [Located(one, (*self._path, at), self._lines) for at, one in enumerate(self.value or ())]
+        return [YamlValue(one, (*self._path, at), self._lines) for at, one in enumerate(self.value or ())]
 
     def number(self, lowest: float, highest: float, *, whole: bool = False) -> float:
         value = _with_decimals(self.value)
@@ -91,7 +91,7 @@ def no_such(noun: str, name: object, known: Collection[str]) -> str:
     )
 
 
-def load(source: str) -> Located:
+def load(source: str) -> YamlValue:
     if len(source.encode(errors="replace")) > MAX_BYTES:
         raise DrillError(f"A drill may take at most {size_in_words(MAX_BYTES)}.", 1)
     if found := _UNSTORABLE.search(source):
@@ -111,7 +111,7 @@ def load(source: str) -> Located:
         raise DrillError(error.message, int(named[1]) if named else 1) from None
     if not documents:
         raise DrillError("The file is empty.", 1)
-    return Located(documents[0], (), lines)
+    return YamlValue(documents[0], (), lines)
 
 
 def _with_decimals(value: Any) -> Any:

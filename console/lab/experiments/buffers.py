@@ -10,11 +10,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import count
 
+from console.common import waiting
 from console.data.tables.items import Items
 from console.data.tables.leaderless_items import LeaderlessItems
 from console.lab.experiments.quorums import Calls
 from console.lab.experiments.versioned import FAILURES, During, Home, definition, key_of
-from console.lab.workloads.base import Patience
+from console.lab.workloads.base import Deadline
 from storeengine.errors import UnavailableError
 from storeengine.items.types import Document
 
@@ -26,7 +27,7 @@ def table_for(*, buffered: bool) -> Document:
 
 
 @dataclass(slots=True)
-class Shelf:
+class Target:
     """One partition of a table. Writes go through the zone of `keeper`, which so holds the durable copy."""
 
     table: str
@@ -43,13 +44,13 @@ class Shelf:
 
     def missing_from(self, zone: str) -> set[int]:
         """The acknowledged writes that a read from there does not find, once a home answers."""
-        for _ in Patience(_RETURN_S).attempts():
+        for _ in waiting.tries(_RETURN_S, every_s=0.2):
             with suppress(*FAILURES):
                 return self.acknowledged - set(self._query(zone))
         raise UnavailableError(f"No home of the scratch table answered within {_RETURN_S} s.")
 
     def wait_until_writable(self) -> None:
-        for _ in Patience(_RETURN_S).attempts():
+        for _ in waiting.tries(_RETURN_S, every_s=0.2):
             with suppress(*FAILURES):
                 return self.write()
         raise UnavailableError(f"The scratch table took no write within {_RETURN_S} s.")
@@ -67,41 +68,41 @@ class Shelf:
             request["ExclusiveStartKey"] = page["LastEvaluatedKey"]
 
 
-def time_writes(shelves: list[Shelf], writes: int, seconds: float) -> list[Calls]:
+def time_writes(targets: list[Target], writes: int, seconds: float) -> list[Calls]:
     """In turns, so that all meet the same load."""
-    timed, patience = [Calls() for _ in shelves], Patience(seconds)
+    timed, deadline = [Calls() for _ in targets], Deadline(seconds)
     for _ in range(writes):
-        for shelf, calls in zip(shelves, timed, strict=True):
-            calls.make(shelf.write)
-        if patience.is_over:
+        for target, calls in zip(targets, timed, strict=True):
+            calls.make(target.write)
+        if deadline.is_over:
             break
     return timed
 
 
 @contextmanager
-def after_a_crash(shelf: Shelf, during: During) -> Iterator[set[int]]:
+def after_a_crash(target: Target, during: During) -> Iterator[set[int]]:
     """Crash the copier amid writes, and give those that it returns without.
 
     Until the block ends the two homes cannot reach each other, or repair would hide the loss.
     """
-    shelf.wait_until_writable()
+    target.wait_until_writable()
     with ExitStack() as apart:
         with ExitStack() as down:
-            with _writing(shelf):
-                down.enter_context(during("crash", node=shelf.copier.node))
-            for source, target in ((shelf.keeper, shelf.copier), (shelf.copier, shelf.keeper)):
-                apart.enter_context(during("cut", from_zone=source.zone, node=target.node))
-        yield shelf.missing_from(shelf.copier.zone)
+            with _writing(target):
+                down.enter_context(during("crash", node=target.copier.node))
+            for source, destination in ((target.keeper, target.copier), (target.copier, target.keeper)):
+                apart.enter_context(during("cut", from_zone=source.zone, node=destination.node))
+        yield target.missing_from(target.copier.zone)
 
 
 @contextmanager
-def _writing(shelf: Shelf) -> Iterator[None]:
+def _writing(target: Target) -> Iterator[None]:
     stop = threading.Event()
 
     def write() -> None:
         with suppress(*FAILURES):
             while not stop.is_set():
-                shelf.write()
+                target.write()
 
     with ThreadPoolExecutor(1) as thread:
         writer = thread.submit(write)
@@ -113,7 +114,7 @@ def _writing(shelf: Shelf) -> Iterator[None]:
 
 
 @dataclass(frozen=True, slots=True)
-class Toll:
+class Outcome:
     """What one table went through. `lost_writes` is None unless its keeper was wiped."""
 
     acknowledged: int
@@ -122,7 +123,7 @@ class Toll:
     lost_writes: int | None = None
 
 
-def conclude(flushed: Toll, buffered: Toll) -> list[str]:
+def conclude(flushed: Outcome, buffered: Outcome) -> list[str]:
     said = [
         f"Crashed amid writes, the node returned without {buffered.lost_copies} of the copies that it had "
         f"acknowledged from its buffer, and without {flushed.lost_copies} of those that it had flushed first."

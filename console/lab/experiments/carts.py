@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from console.common import waiting
 from console.data.tables.leaderless_items import LeaderlessItems
 from console.lab.experiments.versioned import definition, holdings, key_of
-from console.lab.workloads.base import Patience
 from storeengine.errors import UnavailableError
 from storeengine.items.types import Document
 
@@ -82,7 +82,7 @@ class Cart:
 
     def wait_for_agreement(self) -> None:
         """With R=1 a read could otherwise miss a write, and that is another experiment's subject."""
-        for _ in Patience(_AGREEMENT_S).attempts(0.05):
+        for _ in waiting.tries(_AGREEMENT_S):
             homes = holdings(self.table, key_of(self.name)).values()
             held = {frozenset(version["dot"] for version in home["versions"]) for home in homes}
             if len(held) == 1 and all(home["answered"] for home in homes):

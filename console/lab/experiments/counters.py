@@ -22,7 +22,7 @@ TABLE: Document = {
     "AttributeDefinitions": [{"AttributeName": "pk", "AttributeType": "S"}],
 }
 
-Method: TypeAlias = Callable[["Drawer"], int | None]
+Method: TypeAlias = Callable[["IdTaker"], int | None]
 """One attempt to draw an id. None asks for another."""
 
 
@@ -51,7 +51,7 @@ class Race:
         return max(self.holders, default=0) - len(self.holders)
 
 
-class Drawer:
+class IdTaker:
     """One client. All first reads come before any write, as for requests that arrive together."""
 
     def __init__(self, client: Client, table: str, counter: str, start: threading.Barrier) -> None:
@@ -122,15 +122,15 @@ def race(connect: Callable[[], Client], table: str, method: Method, clients: int
     def draw() -> tuple[list[int], int]:
         ids: list[int] = []
         with closing(connect()) as client:
-            drawer = Drawer(client, table, method.__name__, start)
+            taker = IdTaker(client, table, method.__name__, start)
             while len(ids) < ids_each and (not ids or time.monotonic() < deadline):
-                if (drawn := method(drawer)) is not None:
+                if (drawn := method(taker)) is not None:
                     ids.append(drawn)
-        return ids, drawer.calls
+        return ids, taker.calls
 
     with ThreadPoolExecutor(clients) as threads:
-        drawers = [threads.submit(draw) for _ in range(clients)]
+        takers = [threads.submit(draw) for _ in range(clients)]
     # A client that fails leaves the others at the barrier, and its error is the one that explains.
-    drawers.sort(key=lambda drawer: isinstance(drawer.exception(), threading.BrokenBarrierError))
-    results = [drawer.result() for drawer in drawers]
+    takers.sort(key=lambda taker: isinstance(taker.exception(), threading.BrokenBarrierError))
+    results = [taker.result() for taker in takers]
     return Race([ids for ids, _ in results], sum(calls for _, calls in results))

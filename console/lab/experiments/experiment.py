@@ -1,9 +1,9 @@
 """What an experiment is."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
-from string import Template
 from typing import Any
 
 from console.lab.experiments.figures import Result
@@ -11,6 +11,10 @@ from console.lab.experiments.lab import Lab
 from console.lab.workloads.settings import Setting, resolve
 
 Values = Mapping[str, Any]
+
+_HELPER = re.compile(r"^from [\w.]+\.scripts\.(\w+) import .*\n", re.MULTILINE)
+_IMPORT = re.compile(r"^(?:from|import) .*\n", re.MULTILINE)
+_CONSTANTS = re.compile(r"^([A-Z_, ]+) = .*", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -27,8 +31,6 @@ class Experiment:
     """Why the store behaves so, and what to do about it. It is shown after the result."""
     settings: Sequence[Setting]
     run: Callable[[Lab, Values], Result]
-    scripts: Sequence[str]
-    """Files of scripts/, without `.txt`, that together are the code to repeat it."""
     variations: Mapping[str, Values] | None = None
     """Settings worth trying next, such as the control case, by what to call them."""
     faults: str = ""
@@ -47,8 +49,26 @@ class Experiment:
         return values
 
     def code(self, values: Values) -> str:
-        """Each `$name` becomes a Python literal."""
-        folder = files(__package__) / "scripts"
-        source = "".join((folder / f"{name}.txt").read_text("utf-8") for name in self.scripts)
-        literals = {name: repr(value) for name, value in {**(self.constants or {}), **values}.items()}
-        return Template(source).substitute(literals)
+        """Its file of scripts/ as one program. Constants that are named after settings take their values."""
+        known = {name.upper(): value for name, value in {**(self.constants or {}), **values}.items()}
+
+        def filled(line: re.Match[str]) -> str:
+            names = line[1].split(", ")
+            return (
+                f"{line[1]} = {', '.join(repr(known[one]) for one in names)}"
+                if names[0] in known
+                else line[0]
+            )
+
+        source = _with_helpers(self.name.replace("-", "_"), set())
+        imports = sorted(set(_IMPORT.findall(source)), key=lambda line: (line.startswith("from"), line))
+        body = _CONSTANTS.sub(filled, _IMPORT.sub("", source))
+        return re.sub(r"\n{4,}", "\n\n\n", f"{''.join(imports)}\n\n{body}")
+
+
+def _with_helpers(script: str, included: set[str]) -> str:
+    """Whoever pastes the code has no other script to import, so those that it uses come before it."""
+    included.add(script)
+    source = (files(__package__) / "scripts" / f"{script}.py").read_text("utf-8")
+    helpers = [_with_helpers(one, included) for one in _HELPER.findall(source) if one not in included]
+    return "\n\n".join([*helpers, _HELPER.sub("", source)])

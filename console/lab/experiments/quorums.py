@@ -9,7 +9,7 @@ from typing import TypeAlias, TypeVar
 
 from console.data.tables.leaderless_items import LeaderlessItems
 from console.lab.experiments.versioned import FAILURES, key_of
-from console.lab.workloads.base import Patience
+from console.lab.workloads.base import Deadline
 
 T = TypeVar("T")
 
@@ -86,11 +86,11 @@ class Subject:
 
 def try_all(subjects: Mapping[Quorums, Subject], write_zone: str, read_zone: str, requests: int) -> Trials:
     """In turns, so that all meet the same load and none waits for another."""
-    trials, patience = {one: Trial() for one in subjects}, Patience(_TRIALS_S)
+    trials, deadline = {one: Trial() for one in subjects}, Deadline(_TRIALS_S)
     for _ in range(requests):
         for one, subject in subjects.items():
             subject.write_and_read(write_zone, read_zone, trials[one])
-        if patience.is_over:
+        if deadline.is_over:
             break
     return trials
 

@@ -22,7 +22,7 @@ _BATCH_ITEMS = 25
 _READY_S = 60
 
 
-class Scratch:
+class TableCopies:
     def __init__(self, runner: Runner[Verification]) -> None:
         self._client = connect(access_key(), attempts=4)
         self._names = (f"{runner.run.prefix}{number}" for number in count(1))

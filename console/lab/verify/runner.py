@@ -14,7 +14,7 @@ from console.designer.model.workloads import evaluated, work_of, workload_of
 from console.designer.pricing.estimates import steps_of
 from console.designer.pricing.loads import name_of
 from console.lab.runs.runner import Runner
-from console.lab.verify.copies import Scratch
+from console.lab.verify.copies import TableCopies
 from console.lab.verify.models import Verification
 from storeengine.errors import ValidationError
 from storeengine.items.types import Document
@@ -32,13 +32,13 @@ class VerifyRunner(Runner[Verification]):
 
     def work(self) -> Document:
         design = from_document(json.loads(self.run.design))
-        return {"outcome": json.dumps(_verify(design, Scratch(self), self.run))}
+        return {"outcome": json.dumps(_verify(design, TableCopies(self), self.run))}
 
     def progress(self) -> Document:
         return {"progress": self.run.progress}
 
 
-def _verify(design: Design, scratch: Scratch, run: Verification) -> Document:
+def _verify(design: Design, copies: TableCopies, run: Verification) -> Document:
     workload = workload_of(design)
     works = {work.position: work for work in workload.works}
     parts = len(design.patterns) + len(design.tables)
@@ -48,14 +48,14 @@ def _verify(design: Design, scratch: Scratch, run: Verification) -> Document:
         try:
             if position not in works:
                 raise ValidationError("It is too unfinished to run.")
-            row |= _run(design, works[position], scratch)
+            row |= _run(design, works[position], copies)
         except ValidationError as error:
             row |= {"error": error.message, "agrees": False}
         patterns.append(row)
         run.progress = len(patterns) / parts
     for table in (table for table in design.tables if table.entities):
         try:
-            storage += _store(design, table, scratch)
+            storage += _store(design, table, copies)
         except ValidationError as error:
             storage.append({"table": table.name, "index": None, "error": error.message, "agrees": False})
     return {
@@ -65,20 +65,20 @@ def _verify(design: Design, scratch: Scratch, run: Verification) -> Document:
     }
 
 
-def _run(design: Design, work: Work, scratch: Scratch) -> Document:
+def _run(design: Design, work: Work, copies: TableCopies) -> Document:
     """On a copy of its own, so that a Query or Scan meets only the items that it is said to."""
     work, note = _affordable(design, work)
     is_paged = work.pattern.operation in PAGED_READS
     calls = 1 if is_paged else CALLS
     measured: Counter[str | None] = Counter()
-    with scratch.copy(work.table) as copy:
+    with copies.copy(work.table) as copy:
         pattern = replace(work.pattern, table=copy.name)
         for serial in range(calls):
             attempt = trial(replace(design, tables=(copy,), patterns=(pattern,)), pattern, serial)
-            scratch.put(copy, attempt.items)
+            copies.put(copy, attempt.items)
             if is_paged:
-                scratch.wait_for_indexes(copy, attempt.items)
-            measured.update(scratch.consumed(attempt.operation, attempt.request))
+                copies.wait_for_indexes(copy, attempt.items)
+            measured.update(copies.consumed(attempt.operation, attempt.request))
     estimated: Counter[str | None] = Counter()
     for step in steps_of(work):
         estimated.update({step.index: step.units})
@@ -111,17 +111,17 @@ def _affordable(design: Design, work: Work) -> tuple[Work, str | None]:
     return smaller, f"Run and estimated with {limit:,} of its {total:,} items."
 
 
-def _store(design: Design, table: TableDesign, scratch: Scratch) -> list[Document]:
+def _store(design: Design, table: TableDesign, copies: TableCopies) -> list[Document]:
     """The bytes of some items of each entity, in the table and in each index."""
     entities = tuple(replace(one, count=min(one.count, STORED_PER_ENTITY)) for one in table.entities)
-    with scratch.copy(replace(table, entities=entities)) as copy:
+    with copies.copy(replace(table, entities=entities)) as copy:
         specimens = Blueprint.of(copy).specimens.values()
         # Each item has a number of its own, and so a key of its own, whatever the templates share.
         kinds = [specimen for specimen in specimens for _ in range(specimen.entity.count)]
         items = [specimen.item(number) for number, specimen in enumerate(kinds)]
-        scratch.put(copy, items)
-        scratch.wait_for_indexes(copy, items)
-        description = scratch.describe(copy)
+        copies.put(copy, items)
+        copies.wait_for_indexes(copy, items)
+        description = copies.describe(copy)
     indexes = description.get("GlobalSecondaryIndexes", []) + description.get("LocalSecondaryIndexes", [])
     measured = {None: description["TableSizeBytes"]} | {
         one["IndexName"]: one["IndexSizeBytes"] for one in indexes

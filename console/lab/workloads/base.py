@@ -10,6 +10,7 @@ from random import Random
 from threading import Event
 from typing import Any, ClassVar, TypeAlias
 
+from console.common import waiting
 from console.lab.checkers.result import MIN_ACKNOWLEDGED, Findings, Result, judge
 from console.lab.history import History, Operation
 from console.lab.workloads.client import CallError, Client, Endpoint
@@ -27,24 +28,18 @@ class WorkloadError(Exception):
     """A workload's table or queue could not be made or removed."""
 
 
-class Patience:
-    """How long to keep trying."""
+class Deadline:
+    """One limit of time that several steps share."""
 
-    def __init__(self, seconds: float, stop: Event | None = None) -> None:
-        self._deadline_s = time.monotonic() + seconds
-        self._stop = stop or Event()
+    def __init__(self, seconds: float) -> None:
+        self._at_s = time.monotonic() + seconds
 
     @property
     def is_over(self) -> bool:
-        return self._stop.is_set() or time.monotonic() >= self._deadline_s
+        return time.monotonic() >= self._at_s
 
-    def attempts(self, interval_s: float = 0.2) -> Iterator[int]:
-        """At least one, with a short wait between them."""
-        for attempt in count(1):
-            yield attempt
-            if self.is_over:
-                return
-            self._stop.wait(interval_s)
+    def attempts(self, interval_s: float = 0.2) -> Iterator[None]:
+        return waiting.tries(self._at_s - time.monotonic(), every_s=interval_s)
 
     def insist(self, step: Step) -> Operation:
         """The first attempt that succeeds, or else the last."""
@@ -86,11 +81,11 @@ class Workload(ABC):
         """Send one request in the workload's protocol, unrecorded."""
 
     @abstractmethod
-    def provide(self, client: Client, patience: Patience) -> None:
+    def provide(self, client: Client, deadline: Deadline) -> None:
         """The calls behind `create`."""
 
     @abstractmethod
-    def remove(self, client: Client, patience: Patience) -> None:
+    def remove(self, client: Client, deadline: Deadline) -> None:
         """The calls behind `delete`."""
 
     @abstractmethod
@@ -98,7 +93,7 @@ class Workload(ABC):
         """A client's next key and action. The step is taken again after an error, as a new call."""
 
     @abstractmethod
-    def read_back(self, client: Client, patience: Patience) -> None:
+    def read_back(self, client: Client, deadline: Deadline) -> None:
         """Make the final reads."""
 
     @abstractmethod
@@ -110,7 +105,7 @@ class Workload(ABC):
         if (zone := self.options["zone"]) not in (ANY_ZONE, EACH_ZONE, *self.endpoint.zones):
             raise SettingError("zone", f"There is no zone {zone}.")
         with closing(self.client()) as client:
-            self.provide(client, Patience(timeout_s))
+            self.provide(client, Deadline(timeout_s))
 
     def run(self, stop: Event) -> None:
         """Run the clients until `stop` is set, and return once their last calls are in the history."""
@@ -119,10 +114,10 @@ class Workload(ABC):
         for client in clients:
             client.result()
 
-    def finish(self, timeout_s: float = 30, stop: Event | None = None) -> None:
+    def finish(self, timeout_s: float = 30) -> None:
         """Make the final reads, once the cluster is healthy and holds no hints. If they fail, none passes."""
         with closing(self.client(is_final=True)) as client:
-            self.read_back(client, Patience(timeout_s, stop))
+            self.read_back(client, Deadline(timeout_s))
 
     def check(self, time_limit_s: float = 30, min_acknowledged: int = MIN_ACKNOWLEDGED) -> Result:
         operations, needed = self.history.operations(), max(min_acknowledged, self.quota)
@@ -131,7 +126,7 @@ class Workload(ABC):
     def delete(self, timeout_s: float = 30) -> None:
         """Remove the table or queue, if there is one. Raises WorkloadError."""
         with closing(self.client()) as client:
-            self.remove(client, Patience(timeout_s))
+            self.remove(client, Deadline(timeout_s))
 
     def client(self, number: int | None = None, zone: str | None = None, *, is_final: bool = False) -> Client:
         number = self.options["clients"] if number is None else number
@@ -143,10 +138,10 @@ class Workload(ABC):
         return next(self._numbers)
 
     def administer(
-        self, client: Client, patience: Patience, operation: str, request: Document, done_if: str = ""
+        self, client: Client, deadline: Deadline, operation: str, request: Document, done_if: str = ""
     ) -> Document:
         """Make a call that is safe to repeat. The error `done_if` means that there is nothing left to do."""
-        for _ in patience.attempts():
+        for _ in deadline.attempts():
             try:
                 return self.call(client, operation, request)
             except CallError as error:
@@ -191,15 +186,15 @@ class TableWorkload(Workload):
     def call(self, client: Client, operation: str, request: Document) -> Document:
         return client.call(operation, request)
 
-    def provide(self, client: Client, patience: Patience) -> None:
+    def provide(self, client: Client, deadline: Deadline) -> None:
         request = {"TableName": self.table, "BillingMode": "PAY_PER_REQUEST", **self.definition()}
         request["Tags"] = [*request.get("Tags", ()), {"Key": THROTTLING_TAG, "Value": "off"}]
-        self.administer(client, patience, "CreateTable", request, done_if=ResourceInUseError.code)
-        self.wait_active(client, patience)
+        self.administer(client, deadline, "CreateTable", request, done_if=ResourceInUseError.code)
+        self.wait_active(client, deadline)
 
-    def remove(self, client: Client, patience: Patience) -> None:
+    def remove(self, client: Client, deadline: Deadline) -> None:
         request, gone = {"TableName": self.table}, ResourceNotFoundError.code
-        self.administer(client, patience, "DeleteTable", request, done_if=gone)
+        self.administer(client, deadline, "DeleteTable", request, done_if=gone)
 
     def key(self, random: Random) -> str:
         return random.choice(self.keys)
@@ -225,9 +220,9 @@ class TableWorkload(Workload):
         request = {"TableName": self.table, "Key": {"id": {"S": key}}, "UpdateExpression": expression}
         return {**request, "ExpressionAttributeValues": values, **more}
 
-    def wait_active(self, client: Client, patience: Patience) -> Document:
-        for _ in patience.attempts():
-            reply = self.administer(client, patience, "DescribeTable", {"TableName": self.table})
+    def wait_active(self, client: Client, deadline: Deadline) -> Document:
+        for _ in deadline.attempts():
+            reply = self.administer(client, deadline, "DescribeTable", {"TableName": self.table})
             table: Document = reply["Table"]
             statuses = [index["IndexStatus"] for index in table.get("GlobalSecondaryIndexes", ())]
             if {table["TableStatus"], *statuses} == {"ACTIVE"}:

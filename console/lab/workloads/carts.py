@@ -7,7 +7,7 @@ from random import Random
 from console.lab.checkers.convergence import check_convergence
 from console.lab.checkers.result import Findings
 from console.lab.history import Operation
-from console.lab.workloads.base import Patience, Step, keyed_by, members_in
+from console.lab.workloads.base import Deadline, Step, keyed_by, members_in
 from console.lab.workloads.client import Client
 from console.lab.workloads.leaderless import QUORUMS, LeaderlessWorkload
 from console.lab.workloads.settings import EACH_ZONE, Setting, common
@@ -41,9 +41,9 @@ class Carts(LeaderlessWorkload):
     def peek(self, client: Client, key: str) -> Operation:
         return client.read("peek", key, lambda: members_in(self.get(client, key, consistent=False)))
 
-    def read_back(self, client: Client, patience: Patience) -> None:
+    def read_back(self, client: Client, deadline: Deadline) -> None:
         # A larger R would join the replicas' answers, and so hide that they differ.
-        self.settle(client, patience, r=1, zones=self.endpoint.zones)
+        self.settle(client, deadline, r=1, zones=self.endpoint.zones)
 
     def examine(self, operations: Sequence[Operation], findings: Findings) -> None:
         removals_last = self.options["merge"] != "union"

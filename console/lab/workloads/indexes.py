@@ -9,7 +9,7 @@ from typing import Any
 from console.lab.checkers.indexes import check_index
 from console.lab.checkers.result import Findings
 from console.lab.history import Operation
-from console.lab.workloads.base import Patience, Step, TableWorkload, key_schema, keyed_by, number_in
+from console.lab.workloads.base import Deadline, Step, TableWorkload, key_schema, keyed_by, number_in
 from console.lab.workloads.client import CallError, Client
 from console.lab.workloads.settings import common
 from storeengine.items.types import Document
@@ -42,8 +42,8 @@ class Indexes(TableWorkload):
         ]
         return random.choices(steps, (55, 10, 10, 25))[0]
 
-    def read_back(self, client: Client, patience: Patience) -> None:
-        patience.insist(partial(client.read, "compare", "table", partial(self._compare, client, patience)))
+    def read_back(self, client: Client, deadline: Deadline) -> None:
+        deadline.insist(partial(client.read, "compare", "table", partial(self._compare, client, deadline)))
 
     def examine(self, operations: Sequence[Operation], findings: Findings) -> None:
         check_index(operations, findings)
@@ -77,7 +77,7 @@ class Indexes(TableWorkload):
             if item["part"]["S"] == _ITEM
         }
 
-    def _compare(self, client: Client, patience: Patience) -> Document:
+    def _compare(self, client: Client, deadline: Deadline) -> Document:
         """Tells a wrong index from a slow one.
 
         Changes go from one partition of the table to one of the index in order. So a marker is sent each
@@ -85,10 +85,10 @@ class Indexes(TableWorkload):
         """
         table, marker = self._table(client), self.unique()
         for key, colour in product(self.keys, _COLOURS):
-            if patience.is_over:
+            if deadline.is_over:
                 raise CallError("IndexBehind", "There was no time to write the markers.")
             self._put(client, key, f"marker-{marker}-{colour}", marker, colour)
-        for _ in patience.attempts():
+        for _ in deadline.attempts():
             index = {colour: self._indexed(client, colour) for colour in _COLOURS}
             markers = sum(number_in(row, "version") == marker for rows in index.values() for row in rows)
             if markers >= len(self.keys) * len(_COLOURS):

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from console.lab.history import Operation
-from console.lab.workloads.base import Patience, TableWorkload, keyed_by
+from console.lab.workloads.base import Deadline, TableWorkload, keyed_by
 from console.lab.workloads.client import Client
 from storeengine.items.types import Document
 
@@ -24,8 +24,8 @@ class ItemWorkload(TableWorkload):
     def peek(self, client: Client, key: str) -> Operation:
         return client.read("peek", key, lambda: self.content(self.get(client, key, consistent=False)))
 
-    def read_back(self, client: Client, patience: Patience) -> None:
+    def read_back(self, client: Client, deadline: Deadline) -> None:
         for key in self.keys_used():
-            patience.insist(partial(self.read, client, key))
-            if patience.is_over:
+            deadline.insist(partial(self.read, client, key))
+            if deadline.is_over:
                 return

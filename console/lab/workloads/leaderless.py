@@ -8,7 +8,7 @@ from typing import Any
 
 from console.lab.checkers.result import Findings
 from console.lab.history import Operation
-from console.lab.workloads.base import Patience, TableWorkload, WorkloadError
+from console.lab.workloads.base import Deadline, TableWorkload, WorkloadError
 from console.lab.workloads.client import Client
 from console.lab.workloads.settings import Setting, SettingError
 from storeengine.items.types import Document
@@ -42,24 +42,24 @@ class LeaderlessWorkload(TableWorkload):
         quorums = {setting.name: self.options[setting.name] for setting in QUORUMS}
         return replication_tags(mode="leaderless", **quorums, **more)
 
-    def settle(self, client: Client, patience: Patience, *, r: int, zones: Sequence[str | None]) -> None:
+    def settle(self, client: Client, deadline: Deadline, *, r: int, zones: Sequence[str | None]) -> None:
         """Read every key from each zone with another R, round after round, until the checker is sure."""
         try:
             request = {
-                "ResourceArn": self.wait_active(client, patience)["TableArn"],
+                "ResourceArn": self.wait_active(client, deadline)["TableArn"],
                 "Tags": replication_tags(r=r),
             }
-            self.administer(client, patience, "TagResource", request)
-            self.wait_active(client, patience)
+            self.administer(client, deadline, "TagResource", request)
+            self.wait_active(client, deadline)
         except WorkloadError:
             return
         with ExitStack() as stack:
             readers = [stack.enter_context(closing(self.client(zone=zone, is_final=True))) for zone in zones]
-            for _ in patience.attempts(_ROUND_S):
+            for _ in deadline.attempts(_ROUND_S):
                 for key in self.keys_used():
                     for reader in readers:
-                        patience.insist(partial(self.peek, reader, key))
-                        if patience.is_over:
+                        deadline.insist(partial(self.peek, reader, key))
+                        if deadline.is_over:
                             return
                 self.examine(self.history.operations(), findings := Findings(time_limit_s=float("inf")))
                 if not findings.doubts:

@@ -7,7 +7,7 @@ from random import Random
 from console.lab.checkers.convergence import check_convergence
 from console.lab.checkers.result import Findings
 from console.lab.history import Operation
-from console.lab.workloads.base import Patience, Step, keyed_by
+from console.lab.workloads.base import Deadline, Step, keyed_by
 from console.lab.workloads.client import Client
 from console.lab.workloads.leaderless import QUORUMS, LeaderlessWorkload
 from console.lab.workloads.settings import common
@@ -31,9 +31,9 @@ class Puts(LeaderlessWorkload):
 
         return client.read("peek", key, members)
 
-    def read_back(self, client: Client, patience: Patience) -> None:
+    def read_back(self, client: Client, deadline: Deadline) -> None:
         # With R = N, an item is missing only if no home has it.
-        self.settle(client, patience, r=self.options["n"], zones=[None])
+        self.settle(client, deadline, r=self.options["n"], zones=[None])
 
     def examine(self, operations: Sequence[Operation], findings: Findings) -> None:
         check_convergence(operations, findings)

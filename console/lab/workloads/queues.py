@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from console.lab.checkers.queues import RECEIVE, RECEIVE_AND_DIE, check_queue
 from console.lab.checkers.result import Findings
 from console.lab.history import History, Operation
-from console.lab.workloads.base import Patience, Step, Workload
+from console.lab.workloads.base import Deadline, Step, Workload
 from console.lab.workloads.client import CallError, Client, Endpoint
 from console.lab.workloads.settings import Setting, of_clients
 from storeengine.items.types import Document
@@ -57,15 +57,15 @@ class Queue(Workload):
     def call(self, client: Client, operation: str, request: Document) -> Document:
         return client.call(operation, request, api="AmazonSQS", service="sqs")
 
-    def provide(self, client: Client, patience: Patience) -> None:
+    def provide(self, client: Client, deadline: Deadline) -> None:
         attributes = {"VisibilityTimeout": str(self.options["visibility_s"])}
         request = {"QueueName": self.table, "Attributes": attributes}
-        self._url = self.administer(client, patience, "CreateQueue", request)["QueueUrl"]
+        self._url = self.administer(client, deadline, "CreateQueue", request)["QueueUrl"]
 
-    def remove(self, client: Client, patience: Patience) -> None:
+    def remove(self, client: Client, deadline: Deadline) -> None:
         gone = QueueNotFoundError.code
-        if found := self.administer(client, patience, "GetQueueUrl", {"QueueName": self.table}, done_if=gone):
-            self.administer(client, patience, "DeleteQueue", found, done_if=gone)
+        if found := self.administer(client, deadline, "GetQueueUrl", {"QueueName": self.table}, done_if=gone):
+            self.administer(client, deadline, "DeleteQueue", found, done_if=gone)
 
     def choose(self, client: Client, random: Random) -> Step:
         if client.number % _CLIENTS_PER_PRODUCER == 0:
@@ -75,12 +75,12 @@ class Queue(Workload):
         dies = random.randrange(100) < self.options["deaths"]
         return partial(self._receive_and_die if dies else self._receive, client)
 
-    def read_back(self, client: Client, patience: Patience) -> None:
+    def read_back(self, client: Client, deadline: Deadline) -> None:
         """Empty the queue. What consumers held at the end comes back only after its timeout."""
         numbers = range(self.options["clients"])
         with ThreadPoolExecutor(len(numbers)) as threads:
-            for _ in patience.attempts(0.5):
-                list(threads.map(partial(self._drain, patience), numbers))
+            for _ in deadline.attempts(0.5):
+                list(threads.map(partial(self._drain, deadline), numbers))
                 if client.read("count", _KEY, partial(self._count, client)).result == 0:
                     return
 
@@ -124,10 +124,10 @@ class Queue(Workload):
         if failed := self.call(client, operation, {"QueueUrl": self._url, "Entries": numbered}).get("Failed"):
             raise CallError(failed[0]["Code"], failed[0].get("Message", ""), may_have_landed=True)
 
-    def _drain(self, patience: Patience, number: int) -> None:
+    def _drain(self, deadline: Deadline, number: int) -> None:
         with closing(self.client(number, is_final=True)) as client:
-            while not patience.is_over and self._receive(client).result:
-                patience.insist(partial(self._delete, client, self._held.pop(client)))
+            while not deadline.is_over and self._receive(client).result:
+                deadline.insist(partial(self._delete, client, self._held.pop(client)))
             self._held.pop(client, None)
 
     def _count(self, client: Client) -> int:

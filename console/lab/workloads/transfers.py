@@ -7,7 +7,7 @@ from random import Random
 from console.lab.checkers.result import Findings
 from console.lab.checkers.transfers import OPENING_BALANCE, check_transfers
 from console.lab.history import Operation
-from console.lab.workloads.base import Patience, Step, TableWorkload, keyed_by, number_in
+from console.lab.workloads.base import Deadline, Step, TableWorkload, keyed_by, number_in
 from console.lab.workloads.client import CallError, Client
 from console.lab.workloads.settings import common
 from storeengine.items.types import Document
@@ -41,8 +41,8 @@ class Transfers(TableWorkload):
         payer, payee = random.sample(bank, 2)
         return partial(self._transfer, client, payer, payee, random.randint(1, _MAX_AMOUNT))
 
-    def read_back(self, client: Client, patience: Patience) -> None:
-        patience.insist(partial(client.read, "statement", "accounts", partial(self._statement, client)))
+    def read_back(self, client: Client, deadline: Deadline) -> None:
+        deadline.insist(partial(client.read, "statement", "accounts", partial(self._statement, client)))
 
     def examine(self, operations: Sequence[Operation], findings: Findings) -> None:
         check_transfers(operations, findings)

@@ -124,7 +124,6 @@ EXPERIMENT = Experiment(
         Setting("removal_is_later", False, "Remove the eggs after the bread was added, not before"),
     ),
     run=_run,
-    scripts=("leaderless", "carts"),
     variations={"Control: no split": {"split": False}, "The removal comes last": {"removal_is_later": True}},
     faults="One zone is split off for a few seconds. Its clients cannot write to leader tables meanwhile.",
 )

@@ -232,7 +232,6 @@ EXPERIMENT = Experiment(
         Setting("seed", 0, "Seeds the pauses", least=0, most=2**32 - 1),
     ),
     run=_run,
-    scripts=("consistent_reads",),
     variations={
         "Control: no lag": {"lag_ms": 0},
         "Reads that go back in time": {"any_zone": True, "lag_ms": 1000, "pause_ms": 50},

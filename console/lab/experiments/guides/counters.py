@@ -1,6 +1,6 @@
 """Get, add one, put, beside three other ways to draw an id."""
 
-from console.lab.experiments.counters import TABLE, Drawer, Race, race
+from console.lab.experiments.counters import TABLE, IdTaker, Race, race
 from console.lab.experiments.experiment import Experiment, Values
 from console.lab.experiments.figures import Bars, Cell, Marked, Numbers, Result, Table, Tone
 from console.lab.experiments.lab import Lab
@@ -18,9 +18,9 @@ _SHOWN_CLIENTS, _SHOWN_IDS = 8, 10
 def _run(lab: Lab, values: Values) -> Result:
     table = lab.table("counters", TABLE)
     races: dict[str, Race] = {}
-    for method in (Drawer.get_add_put, Drawer.conditional_put, Drawer.atomic_add, Drawer.retried_add):
+    for method in (IdTaker.get_add_put, IdTaker.conditional_put, IdTaker.atomic_add, IdTaker.retried_add):
         lab.step(f"Drawing ids: {_LABELS[method.__name__]}")
-        if method is Drawer.retried_add and values["lost_answers"]:
+        if method is IdTaker.retried_add and values["lost_answers"]:
             lab.start_fault("error-after-write", table=table, count=values["lost_answers"])
         races[method.__name__] = race(lab.connect, table, method, values["clients"], values["ids_each"])
     facts = {
@@ -128,7 +128,6 @@ EXPERIMENT = Experiment(
         Setting("lost_answers", 3, "Calls of `ADD` whose answer is lost after the write", least=0, most=9),
     ],
     run=_run,
-    scripts=["counters"],
     variations={
         "Control: one client, no lost answer": {"clients": 1, "lost_answers": 0},
         "Only two clients": {"clients": 2},

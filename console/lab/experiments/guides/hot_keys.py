@@ -97,6 +97,5 @@ EXPERIMENT = Experiment(
         Setting("shards", 5, "Keys over which the sharded design deals its writes", least=2, most=10),
     ],
     run=_run,
-    scripts=["hot_keys"],
     variations={"Control: a load that one key takes": {"item_kb": 20}, "Too few shards": {"shards": 2}},
 )

@@ -169,7 +169,6 @@ EXPERIMENT = Experiment(
         Setting("index_units", 10, "Write units a second of the global index", 1, pressure.TABLE_UNITS),
     ],
     run=_run,
-    scripts=["indexes"],
     variations={
         "Control: ample capacity, 1 KB": {
             "lag_ms": 0,

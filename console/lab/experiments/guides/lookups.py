@@ -125,6 +125,5 @@ EXPERIMENT = Experiment(
     },
     run=_run,
     check=_check,
-    scripts=["lookups"],
     is_computed=True,
 )

@@ -148,7 +148,6 @@ EXPERIMENT = Experiment(
     ),
     check=_check,
     run=_run,
-    scripts=("leaderless", "quorums"),
     variations={
         "Sloppy quorums": {"sloppy": True},
         "A single copy": {"n": 1, "r": 1, "w": 1},

@@ -137,7 +137,6 @@ EXPERIMENT = Experiment(
         Setting("heartbeat", False, "Whether a consumer keeps extending the timeout while it works"),
     ),
     run=_run,
-    scripts=("visibility_timeout",),
     variations={
         "Control: nobody dies": {"deaths": 0},
         "Slow, but alive": {"deaths": 0, "work_ms": 5000},

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 
 from console.cluster.faults import FaultError
-from console.lab.experiments.buffers import Shelf, Toll, after_a_crash, conclude, table_for, time_writes
+from console.lab.experiments.buffers import Outcome, Target, after_a_crash, conclude, table_for, time_writes
 from console.lab.experiments.experiment import Experiment, Values
 from console.lab.experiments.figures import Bars, Cell, Figure, Marked, Result, Table
 from console.lab.experiments.lab import Lab
@@ -12,7 +12,7 @@ from console.lab.experiments.quorums import Calls
 from console.lab.experiments.versioned import holdings, key_of, partitions_on
 from console.lab.runs.health import wait_until_healthy
 from console.lab.runs.runner import RunError
-from console.lab.workloads.base import Patience
+from console.lab.workloads.base import Deadline
 from console.lab.workloads.settings import Setting
 
 _LABELS = {"flushed": "Without the buffer", "buffered": "With the buffer"}
@@ -23,62 +23,66 @@ _MOST_CRASHES = 3
 
 
 def _run(lab: Lab, values: Values) -> Result:
-    patience = Patience(_RUN_S)
-    shelves = _shelves(lab)
+    deadline = Deadline(_RUN_S)
+    targets = _targets(lab)
     lab.step("Timing writes")
-    timed = dict(zip(shelves, time_writes([*shelves.values()], values["writes"], _TIMING_S), strict=True))
-    tolls, refusal = _break(lab, shelves, wipe=values["wipe"])
+    timed = dict(zip(targets, time_writes([*targets.values()], values["writes"], _TIMING_S), strict=True))
+    outcomes, refusal = _break(lab, targets, wipe=values["wipe"])
     lab.step("Waiting for the cluster to recover")
     # The result stands even if a wiped node has more to copy than fits in this time.
-    wait_until_healthy(_RUN_S, lambda: patience.is_over)
+    wait_until_healthy(_RUN_S, lambda: deadline.is_over)
 
-    said = [*_on_latency(timed), *conclude(tolls["flushed"], tolls["buffered"])]
+    said = [*_on_latency(timed), *conclude(outcomes["flushed"], outcomes["buffered"])]
     if refusal:
         said.append(f"The wipe was left out, to protect your data. {refusal}")
-    facts = {name: asdict(toll) | {"median_ms": timed[name].median_ms} for name, toll in tolls.items()}
-    return Result(" ".join(said), _figures(shelves["buffered"], timed, tolls), facts)
+    facts = {
+        name: asdict(outcome) | {"median_ms": timed[name].median_ms} for name, outcome in outcomes.items()
+    }
+    return Result(" ".join(said), _figures(targets["buffered"], timed, outcomes), facts)
 
 
-def _shelves(lab: Lab) -> dict[str, Shelf]:
+def _targets(lab: Lab) -> dict[str, Target]:
     """Both on the same two nodes, so that one wipe serves for both."""
     tables = lab.tables({name: table_for(buffered=name == "buffered") for name in _LABELS})
     keeper, copier = holdings(tables["buffered"], key_of("p0"))
-    shelves = {}
+    targets = {}
     for name, table in tables.items():
         if (partition := next(partitions_on(table, keeper, copier), None)) is None:
             raise RunError(f"No key was found that both {keeper.node} and {copier.node} hold.")
-        shelves[name] = Shelf(table, partition, keeper, copier)
-    return shelves
+        targets[name] = Target(table, partition, keeper, copier)
+    return targets
 
 
-def _break(lab: Lab, shelves: Mapping[str, Shelf], *, wipe: bool) -> tuple[dict[str, Toll], str]:
-    """Each table's toll, and why the wipe was refused, if it was.
+def _break(lab: Lab, targets: Mapping[str, Target], *, wipe: bool) -> tuple[dict[str, Outcome], str]:
+    """Each table's outcome, and why the wipe was refused, if it was.
 
     Each table has its own crash, since a flushed write would also flush the other's buffer.
     """
-    flushed, buffered, patience = shelves["flushed"], shelves["buffered"], Patience(_RETRIES_S)
+    flushed, buffered, deadline = targets["flushed"], targets["buffered"], Deadline(_RETRIES_S)
     lab.step(f"Crashing {flushed.copier.node} amid writes without the buffer")
     with after_a_crash(flushed, lab.fault) as missing:
-        tolls = {"flushed": Toll(len(flushed.acknowledged), 1, len(missing))}
+        outcomes = {"flushed": Outcome(len(flushed.acknowledged), 1, len(missing))}
     for crashes in range(1, _MOST_CRASHES + 1):
         lab.step(f"Crashing {buffered.copier.node} amid buffered writes")
         with after_a_crash(buffered, lab.fault) as missing:
-            tolls["buffered"] = Toll(len(buffered.acknowledged), crashes, len(missing))
-            if missing or crashes == _MOST_CRASHES or patience.is_over:
-                return _wipe(lab, shelves, tolls) if wipe else (tolls, "")
-    return tolls, ""
+            outcomes["buffered"] = Outcome(len(buffered.acknowledged), crashes, len(missing))
+            if missing or crashes == _MOST_CRASHES or deadline.is_over:
+                return _wipe(lab, targets, outcomes) if wipe else (outcomes, "")
+    return outcomes, ""
 
 
-def _wipe(lab: Lab, shelves: Mapping[str, Shelf], tolls: dict[str, Toll]) -> tuple[dict[str, Toll], str]:
-    keeper = shelves["buffered"].keeper
+def _wipe(
+    lab: Lab, targets: Mapping[str, Target], outcomes: dict[str, Outcome]
+) -> tuple[dict[str, Outcome], str]:
+    keeper = targets["buffered"].keeper
     lab.step(f"Wiping {keeper.node}, which has the durable copies")
     try:
         with lab.fault("wipe", node=keeper.node):
-            lost = {name: len(one.missing_from(one.copier.zone)) for name, one in shelves.items()}
+            lost = {name: len(one.missing_from(one.copier.zone)) for name, one in targets.items()}
     except FaultError as error:
         # Its advice to set `force` is for the Faults page.
-        return tolls, error.message.partition(" Set `force`")[0]
-    return {name: replace(toll, lost_writes=lost[name]) for name, toll in tolls.items()}, ""
+        return outcomes, error.message.partition(" Set `force`")[0]
+    return {name: replace(outcome, lost_writes=lost[name]) for name, outcome in outcomes.items()}, ""
 
 
 def _on_latency(timed: Mapping[str, Calls]) -> list[str]:
@@ -88,10 +92,16 @@ def _on_latency(timed: Mapping[str, Calls]) -> list[str]:
     return [f"The median write took {buffered:g} ms with the buffer, and {flushed:g} ms without it."]
 
 
-def _figures(shelf: Shelf, timed: Mapping[str, Calls], tolls: Mapping[str, Toll]) -> Sequence[Figure]:
+def _figures(target: Target, timed: Mapping[str, Calls], outcomes: Mapping[str, Outcome]) -> Sequence[Figure]:
     rows: list[list[Cell]] = [
-        [_LABELS[name], toll.acknowledged, toll.crashes, _loss(toll.lost_copies), _loss(toll.lost_writes)]
-        for name, toll in tolls.items()
+        [
+            _LABELS[name],
+            outcome.acknowledged,
+            outcome.crashes,
+            _loss(outcome.lost_copies),
+            _loss(outcome.lost_writes),
+        ]
+        for name, outcome in outcomes.items()
     ]
     return [
         Table(
@@ -104,7 +114,7 @@ def _figures(shelf: Shelf, timed: Mapping[str, Calls], tolls: Mapping[str, Toll]
                 "Writes lost in the wipe",
             ],
             rows,
-            note=f"{shelf.copier.node} held the second copies, and {shelf.keeper.node} the durable ones.",
+            note=f"{target.copier.node} held the second copies, and {target.keeper.node} the durable ones.",
         ),
         Bars(
             "Median time of a write",
@@ -143,7 +153,6 @@ EXPERIMENT = Experiment(
         Setting("wipe", True, "Also wipe the disk of the node with the durable copies"),
     ),
     run=_run,
-    scripts=("leaderless", "buffers"),
     variations={"The crash alone": {"wipe": False}},
     faults=(
         "One node crashes up to four times, and two links are cut. With `wipe`, another node loses its disk "

@@ -6,7 +6,7 @@ from console.cluster.metrics.tally import Tally
 from console.lab.drills import recovery
 from console.lab.drills.elections import Elections
 from console.lab.drills.objectives import Circumstances, conclude, reason_to_abort
-from console.lab.drills.recovery import Election, News
+from console.lab.drills.recovery import Election, EngineEvent
 from console.lab.drills.report import blank, no_recovery
 from console.lab.drills.traffic import Wait
 from console.lab.drills.watching import reading_of
@@ -90,7 +90,7 @@ def test_recovery_is_split_by_the_elections_that_the_fault_caused():
 
 
 def test_marks_take_their_times_from_elections_and_not_from_late_events():
-    news = [News(5.4, "failover", "n2 took over.", ["n1", "n2"], [0])]
+    news = [EngineEvent(5.4, "failover", "n2 took over.", ["n1", "n2"], [0])]
     marks = recovery.marks([crash(4, 10)], news, [Election(0, "n1", 4.5, 4.75)], now=9)
     assert [(mark["at"], mark["kind"]) for mark in marks] == [
         (4, "fault"),

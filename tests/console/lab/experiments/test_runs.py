@@ -1,5 +1,7 @@
 """Runs of experiments over REST, with the test in the worker's place."""
 
+import ast
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 
@@ -48,6 +50,15 @@ def carry_out(rest, monkeypatch):
     return run_with
 
 
+def constants_in(code):
+    found = {}
+    for line in ast.parse(code).body:
+        if isinstance(line, ast.Assign):
+            with suppress(NameError):
+                exec(ast.unparse(line), {"__builtins__": {}}, found)
+    return {name.lower(): value for name, value in found.items() if name.isupper()}
+
+
 def test_every_experiment_takes_its_variations_and_writes_code_for_them(rest):
     listed = rest("get", "experiments/")[1]["results"]
     assert {"counters", "hot-keys"} <= {one["name"] for one in listed}
@@ -56,7 +67,13 @@ def test_every_experiment_takes_its_variations_and_writes_code_for_them(rest):
         experiment = library.find(described["name"])
         defaults = {setting["name"]: setting["default"] for setting in described["settings"]}
         for settings in (defaults, *described["variations"].values()):
-            compile(experiment.code(experiment.resolve(settings)), experiment.name, "exec")
+            values = experiment.resolve(settings)
+            code = experiment.code(values)
+            assert ".scripts." not in code
+            wanted = {**values, **(experiment.constants or {})}
+            # A client cannot repeat what these two do.
+            wanted = {name: wanted[name] for name in wanted.keys() - {"wipe", "lost_answers"}}
+            assert wanted.items() <= constants_in(code).items(), experiment.name
 
 
 def test_what_does_not_exist_is_not_found(rest):

@@ -1,28 +1,32 @@
 import threading
+import time
+from contextlib import ExitStack, suppress
 from itertools import count
 
-WRITES = $writes
+from console.lab.experiments.scripts.leaderless import homes, key, patiently, table
+from console.lab.experiments.scripts.rest import RefusedError, api, fault
+
+WRITES = 20
 EVERYTHING = {"KeyConditionExpression": "pk = :pk", "ExpressionAttributeValues": {":pk": {"S": "p"}}}
 
-for buffered in (False, True):
+
+def trial(buffered: bool) -> None:
     with table(N=2, R=1, W=2, Sloppy=False, Buffered=buffered) as path, ExitStack() as apart:
         keeper, copier = homes(path, "p")
         numbers, acknowledged = count(), set()
 
-        def write():
+        def write() -> bool:
             item = key("p", next(numbers))
             api("POST", path + "put/", Item=item, zone=keeper["zone"])
             acknowledged.add(item["sk"]["S"])
             return True
 
-        def write_until_refused():
-            try:
+        def write_until_refused() -> None:
+            with suppress(RefusedError):
                 while not stop.is_set():
                     write()
-            except Refused:
-                pass
 
-        def missing():
+        def missing() -> int:
             page = patiently(lambda: api("POST", path + "query/", zone=copier["zone"], **EVERYTHING))
             return len(acknowledged - {item["sk"]["S"] for item in page["Items"]})
 
@@ -43,3 +47,7 @@ for buffered in (False, True):
         # The experiment now wipes the keeper. Here the guard would refuse, as this table counts as yours.
         risk = api("POST", "faults/preview/", kind="wipe", node=keeper["node"], seconds=1)["data_at_risk"]
         print(f"buffered={buffered}: a wipe would risk: {risk}")
+
+
+trial(buffered=False)
+trial(buffered=True)

@@ -4,12 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import boto3
 
-VISIBILITY_S, WORK_S, DEATHS, HEARTBEAT = $visibility_s, $work_ms / 1000, $deaths, $heartbeat
+VISIBILITY_S, WORK_MS, DEATHS, HEARTBEAT = 2, 1000, 1, False
 sqs = boto3.client("sqs")
-deleted = []
+deleted: list[float] = []
 
 
-def work(receipt, seconds):
+def work(receipt: str, seconds: float) -> None:
     done, beat = time.monotonic() + seconds, VISIBILITY_S / 3
     while HEARTBEAT and time.monotonic() + beat < done:
         time.sleep(beat)
@@ -17,14 +17,14 @@ def work(receipt, seconds):
     time.sleep(max(0, done - time.monotonic()))
 
 
-def consume(name):
+def consume(name: str) -> None:
     # It polls on after the delete, for longer than the message could be hidden.
     while time.monotonic() < (deleted[0] + VISIBILITY_S + 1 if deleted else sent + 60):
         reply = sqs.receive_message(QueueUrl=url, WaitTimeSeconds=1, MessageSystemAttributeNames=["All"])
         for message in reply.get("Messages", []):
             count = int(message["Attributes"]["ApproximateReceiveCount"])
             print(f"{time.monotonic() - sent:.1f} s: {name} gets delivery {count}")
-            work(message["ReceiptHandle"], WORK_S / 2 if count <= DEATHS else WORK_S)
+            work(message["ReceiptHandle"], WORK_MS / (2000 if count <= DEATHS else 1000))
             if count <= DEATHS:
                 print(f"{time.monotonic() - sent:.1f} s: {name} dies")
                 return

@@ -1,15 +1,15 @@
-import json
-import os
-import secrets
 import time
-from contextlib import contextmanager
-from urllib.request import Request, urlopen
+from typing import Any
 
 import boto3
 from botocore.config import Config
 
-WRITES, LAG_MS, ITEM_KB, INDEX_UNITS = $writes, $lag_ms, $item_kb, $index_units
-TABLE_UNITS, ORDERS = $table_units, $orders
+from console.lab.experiments.scripts.rest import fault
+from console.lab.experiments.scripts.tables import key_schema, table
+
+WRITES, LAG_MS, ITEM_KB, INDEX_UNITS = 20, 300, 4, 5
+TABLE_UNITS, ORDERS = 1000, 10
+TYPES = {"customer": "S", "id": "N", "placed": "N"}
 PROJECTIONS = {
     "keys": {"ProjectionType": "KEYS_ONLY"},
     "price": {"ProjectionType": "INCLUDE", "NonKeyAttributes": ["price"]},
@@ -19,39 +19,16 @@ PROJECTIONS = {
 db = boto3.client("dynamodb", config=Config(retries={"total_max_attempts": 1}))
 
 
-def api(method, path, **body):
-    headers = {"Authorization": f"Bearer {os.environ['RINGSIDE_TOKEN']}", "Content-Type": "application/json"}
-    url, data = f"{os.environ['RINGSIDE_URL']}/api/v1/{path}", json.dumps(body).encode() if body else None
-    with urlopen(Request(url, data, headers, method=method)) as reply:
-        return json.loads(reply.read() or "null")
+def index(kind: str, projection: str) -> dict[str, Any]:
+    name, keys = f"{kind}-{projection}", key_schema("customer", "placed")
+    return {"IndexName": name, "KeySchema": keys, "Projection": PROJECTIONS[projection]}
 
 
-def keys(sort):
-    return [{"AttributeName": "customer", "KeyType": "HASH"}, {"AttributeName": sort, "KeyType": "RANGE"}]
-
-
-def index(kind, projection):
-    name = f"{kind}-{projection}"
-    return {"IndexName": name, "KeySchema": keys("placed"), "Projection": PROJECTIONS[projection]}
-
-
-def provision(units):
+def provision(units: int) -> dict[str, Any]:
     return {"ProvisionedThroughput": {"ReadCapacityUnits": 1, "WriteCapacityUnits": units}}
 
 
-@contextmanager
-def table(**members):
-    name, types = f"indexes-{secrets.token_hex(4)}", {"customer": "S", "id": "N", "placed": "N"}
-    attributes = [{"AttributeName": one, "AttributeType": types[one]} for one in types]
-    db.create_table(TableName=name, KeySchema=keys("id"), AttributeDefinitions=attributes, **members)
-    try:
-        db.get_waiter("table_exists").wait(TableName=name, WaiterConfig={"Delay": 1})
-        yield name
-    finally:
-        db.delete_table(TableName=name)
-
-
-def put(name, customer, n, kb=ITEM_KB, filler="x"):
+def put(name: str, customer: str, n: int, kb: int = ITEM_KB, filler: str = "x") -> dict[str, float]:
     """Returns the write units of each index."""
     item = {"customer": {"S": customer}, "id": {"N": str(n)}, "placed": {"N": str(n)}, "price": {"N": "25"}}
     item["notes"] = {"S": filler * (kb * 1024 - 180)}
@@ -60,7 +37,7 @@ def put(name, customer, n, kb=ITEM_KB, filler="x"):
     return {one: units["CapacityUnits"] for one, units in indexes.items()}
 
 
-def query(name, index_name, customer, **members):
+def query(name: str, index_name: str, customer: str, **members: Any) -> Any:
     return db.query(
         TableName=name,
         IndexName=index_name,
@@ -71,7 +48,7 @@ def query(name, index_name, customer, **members):
     )
 
 
-def read_units(name, index_name, wanted):
+def read_units(name: str, index_name: str, wanted: str) -> Any:
     kind, projection = index_name.split("-")
     while (page := query(name, index_name, "costs"))["Count"] < ORDERS:
         time.sleep(0.1)
@@ -83,15 +60,15 @@ def read_units(name, index_name, wanted):
     return query(name, index_name, "costs", **select)["ConsumedCapacity"]["CapacityUnits"]
 
 
-def costs(name):
-    new = [put(name, "costs", n) for n in range(ORDERS)][0]
+def costs(name: str) -> None:
+    new, *_ = [put(name, "costs", n) for n in range(ORDERS)]
     changed = put(name, "costs", 0, filler="y")
     for one in sorted(new):
         prices, whole = read_units(name, one, "price"), read_units(name, one, "all")
         print(f"{one}: put {new[one]:g}, change {changed.get(one, 0):g}, prices {prices:g}, whole {whole:g}")
 
 
-def staleness(name, lag_ms):
+def staleness(name: str, lag_ms: int) -> None:
     stale = {"local": 0, "global": 0}
     for n in range(WRITES):
         put(name, f"lag-{lag_ms}", n, kb=1)
@@ -101,10 +78,10 @@ def staleness(name, lag_ms):
     print(f"stale reads with {lag_ms} ms of added lag: {stale}")
 
 
-def pressure(kind, **indexes):
+def pressure(kind: str, **indexes: Any) -> None:
     strict = [{"Key": "ringside:throttling", "Value": "strict"}]  # No saved-up burst.
     throttled = 0
-    with table(Tags=strict, **provision(TABLE_UNITS), **indexes) as name:
+    with table(db, TYPES, Tags=strict, **provision(TABLE_UNITS), **indexes) as name:
         for n in range(WRITES):
             try:
                 put(name, f"customer-{n}", n)
@@ -114,18 +91,15 @@ def pressure(kind, **indexes):
 
 
 with table(
-    BillingMode="PAY_PER_REQUEST",
+    db,
+    TYPES,
     LocalSecondaryIndexes=[index("local", one) for one in PROJECTIONS],
     GlobalSecondaryIndexes=[index("global", one) for one in PROJECTIONS],
 ) as orders:
     costs(orders)
     staleness(orders, 0)
     if LAG_MS:
-        lag = {"kind": "index-lag", "table": orders, "index": "global-keys", "delay_ms": LAG_MS}
-        fault = api("POST", "faults/", seconds=60, **lag)
-        try:
+        with fault("index-lag", table=orders, index="global-keys", delay_ms=LAG_MS):
             staleness(orders, LAG_MS)
-        finally:
-            api("DELETE", f"faults/{fault['id']}/")
 pressure("local", LocalSecondaryIndexes=[index("local", "all")])
 pressure("global", GlobalSecondaryIndexes=[index("global", "all") | provision(INDEX_UNITS)])

@@ -1,16 +1,17 @@
-import secrets
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import boto3
 
-CLIENTS, IDS_EACH = $clients, $ids_each
-TABLE = f"counters-{secrets.token_hex(4)}"
+from console.lab.experiments.scripts.tables import table
+
+CLIENTS, IDS_EACH = 8, 10
 db = boto3.client("dynamodb")
 together = threading.Barrier(CLIENTS)
 
 
-def get_add_put(turn):
+def get_add_put(turn: int) -> int:
     key = {"pk": {"S": "naive"}}
     item = db.get_item(TableName=TABLE, Key=key, ConsistentRead=True).get("Item")
     if turn == 0:
@@ -20,7 +21,7 @@ def get_add_put(turn):
     return drawn
 
 
-def atomic_add(turn):
+def atomic_add(turn: int) -> int:
     reply = db.update_item(
         TableName=TABLE,
         Key={"pk": {"S": "atomic"}},
@@ -31,22 +32,13 @@ def atomic_add(turn):
     return int(reply["Attributes"]["n"]["N"])
 
 
-def race(draw):
+def race(draw: Callable[[int], int]) -> None:
     with ThreadPoolExecutor(CLIENTS) as threads:
         drawn = threads.map(lambda _: [draw(turn) for turn in range(IDS_EACH)], range(CLIENTS))
         ids = [one for own in drawn for one in own]
     print(f"{draw.__name__}: {len(ids) - len(set(ids))} duplicates in {len(ids)} ids")
 
 
-db.create_table(
-    TableName=TABLE,
-    KeySchema=[{"AttributeName": "pk", "KeyType": "HASH"}],
-    AttributeDefinitions=[{"AttributeName": "pk", "AttributeType": "S"}],
-    BillingMode="PAY_PER_REQUEST",
-)
-try:
-    db.get_waiter("table_exists").wait(TableName=TABLE, WaiterConfig={"Delay": 1})
+with table(db, {"pk": "S"}) as TABLE:
     race(get_add_put)
     race(atomic_add)
-finally:
-    db.delete_table(TableName=TABLE)

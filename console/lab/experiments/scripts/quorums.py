@@ -1,13 +1,20 @@
-N, R, W, SLOPPY, REQUESTS = $n, $r, $w, $sloppy, $requests
-DELAY_MS, LAG_MS = $delay_ms, $lag_ms
+import time
+from typing import Any
+
+from console.lab.experiments.scripts.leaderless import homes, key, table
+from console.lab.experiments.scripts.rest import RefusedError, api, fault
+
+N, R, W, SLOPPY, REQUESTS = 3, 2, 2, False, 20
+DELAY_MS, LAG_MS = 100, 300
 NODE = api("GET", "nodes/")["results"][0]
 ZONE = next(zone["name"] for zone in api("GET", "cluster/")["zones"] if zone["name"] != NODE["zone"])
 
 
-def trial(path, condition, partitions):
-    seconds, failed, stale = {"put": [], "get": []}, 0, 0
+def trial(path: str, condition: str, partitions: list[str]) -> None:
+    seconds: dict[str, list[float]] = {"put": [], "get": []}
+    failed = stale = 0
 
-    def timed(verb, **body):
+    def timed(verb: str, **body: Any) -> Any:
         started = time.perf_counter()
         reply = api("POST", f"{path}{verb}/", **body)
         seconds[verb].append(time.perf_counter() - started)
@@ -18,7 +25,7 @@ def trial(path, condition, partitions):
         try:
             timed("put", Item=item, zone=ZONE)
             stale += not timed("get", Key=item, zone=NODE["zone"])["versions"]
-        except Refused:
+        except RefusedError:
             failed += 1
     medians = {verb: round(1000 * sorted(own)[len(own) // 2]) for verb, own in seconds.items() if own}
     print(f"{condition}: {failed} failed, {stale} stale, median ms {medians}")

@@ -1,26 +1,18 @@
-import json
-import os
 import random
 import secrets
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from urllib.request import Request, urlopen
 
 import boto3
 
-LAG_MS, PAUSE_MS, ROUNDS, ANY_ZONE = $lag_ms, $pause_ms, $rounds, $any_zone
-TABLE = f"colours-{secrets.token_hex(4)}"
-random.seed($seed)
+from console.lab.experiments.scripts.rest import api, fault
+from console.lab.experiments.scripts.tables import table
 
-
-def api(method, path, **body):
-    headers = {"Authorization": f"Bearer {os.environ['RINGSIDE_TOKEN']}", "Content-Type": "application/json"}
-    data = json.dumps(body).encode() if body else None
-    with urlopen(Request(f"{os.environ['RINGSIDE_URL']}/api/v1/{path}", data, headers, method=method)) as reply:
-        return json.loads(reply.read() or "null")
-
+LAG_MS, PAUSE_MS, ROUNDS, ANY_ZONE = 200, 50, 20, False
+SEED = 1
+random.seed(SEED)
 
 NODES = api("GET", "nodes/?page_size=100")["results"]
 ZONE = min(node["zone"] for node in NODES)
@@ -28,10 +20,10 @@ URL = boto3.client("dynamodb").meta.endpoint_url
 db = boto3.client("dynamodb", endpoint_url=URL if ANY_ZONE else f"{URL}/zones/{ZONE}")
 
 
-def play(steps, consistent):
+def play(steps: list[str], consistent: bool) -> list[str]:
     key, seen = {"pk": {"S": secrets.token_hex(8)}}, []
 
-    def call(what):
+    def call(what: str) -> None:
         if what.startswith("R"):
             item = db.get_item(TableName=TABLE, Key=key, ConsistentRead=consistent).get("Item")
             seen.append(f"{what} {item['colour']['S'] if item else 'nothing'}")
@@ -49,17 +41,9 @@ def play(steps, consistent):
 TIMINGS = ["red ruby R1 R2", "ruby garnet+R1 R2", "garnet+brick R1 R2"]
 
 with ExitStack() as cleanup:
-    db.create_table(
-        TableName=TABLE,
-        KeySchema=[{"AttributeName": "pk", "KeyType": "HASH"}],
-        AttributeDefinitions=[{"AttributeName": "pk", "AttributeType": "S"}],
-        BillingMode="PAY_PER_REQUEST",
-    )
-    cleanup.callback(db.delete_table, TableName=TABLE)
-    db.get_waiter("table_exists").wait(TableName=TABLE, WaiterConfig={"Delay": 1})
+    TABLE = cleanup.enter_context(table(db, {"pk": "S"}))
     for node in [node["name"] for node in NODES if LAG_MS and node["zone"] == ZONE]:
-        lag = api("POST", "faults/", kind="replica-lag", node=node, delay_ms=LAG_MS, seconds=600)
-        cleanup.callback(api, "DELETE", f"faults/{lag['id']}/")
+        cleanup.enter_context(fault("replica-lag", node=node, delay_ms=LAG_MS, seconds=600))
     for timing in TIMINGS:
         for consistent in (True, False):
             with ThreadPoolExecutor(5) as threads:

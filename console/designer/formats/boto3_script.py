@@ -1,21 +1,23 @@
 """Creates a design's tables, loads its samples and runs each of its access patterns. Written by Ringside.
 
 Like any boto3 program it goes to AWS, unless AWS_ENDPOINT_URL_DYNAMODB names another endpoint.
-For Ringside, first: eval "$$(ringside env)"
+For Ringside, first: eval "$(ringside env)"
 """
 
-${comment}import time
+# COMMENT
+import time
+from typing import Any
 
 import boto3
 
-TABLES = $tables
+TABLES: list[Any] = []
 
-TTL_ATTRIBUTES = $ttl_attributes
+TTL_ATTRIBUTES: dict[str, str] = {}
 
-SAMPLES = $samples
+SAMPLES: dict[str, Any] = {}
 
 
-def create_tables(client):
+def create_tables(client: Any) -> None:
     """A table that exists is left as it is, and gets no samples."""
     for request in TABLES:
         name = request["TableName"]
@@ -33,7 +35,7 @@ def create_tables(client):
         print(f"{name} created with {len(SAMPLES[name])} items")
 
 
-def all_pages(call, **request):
+def all_pages(call: Any, **request: Any) -> list[Any]:
     """The items of a Query or Scan, to its end."""
     items = []
     while True:
@@ -44,7 +46,7 @@ def all_pages(call, **request):
         request["ExclusiveStartKey"] = page["LastEvaluatedKey"]
 
 
-def whole_batch(call, **request):
+def whole_batch(call: Any, **request: Any) -> list[Any]:
     """A batch may be served in part, so the rest is sent again. Returns the items that it read."""
     items = []
     for attempt in range(10):
@@ -56,11 +58,12 @@ def whole_batch(call, **request):
         time.sleep(0.05 * 2**attempt)
     raise RuntimeError(f"Still unprocessed: {request['RequestItems']}")
 
-$functions
-PATTERNS = $patterns
+
+# FUNCTIONS
+PATTERNS: list[Any] = []
 
 
-def main():
+def main() -> None:
     client = boto3.client("dynamodb")
     create_tables(client)
     for name, pattern in PATTERNS:

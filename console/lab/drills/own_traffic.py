@@ -27,7 +27,7 @@ _CHECK_S = 60
 _MIN_RECENT_CALLS = 5
 
 
-class Scratch:
+class OwnTraffic:
     def __init__(self, loads: Sequence[Load], prefix: str, cast: Cast, seed: int) -> None:
         endpoint = Endpoint(
             settings.RINGSIDE_API_URL, *access_key(), settings.RINGSIDE_REGION, tuple(cast.zones)
