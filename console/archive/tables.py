@@ -1,6 +1,5 @@
 """Tables into an archive and out of it. `leaderless` restores the rows of that kind."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -66,16 +65,17 @@ async def write(cluster: ClusterClient, table: Table, part: Items) -> None:
 
 def publish(head: TableHead, table: Table) -> None:
     """It serves once every range has the next version, which fences any write of the restore that is late."""
-    CatalogEntry.objects.create(
+    entry = CatalogEntry(
         id=table.id,
         name=table.name,
         uuid=head.uuid,
-        definition=json.dumps(table.definition.to_document()),
         version=_STAGED_VERSION + 1,
         committed_version=0,
         revision=1,
         created_at=head.created_at,
     )
+    entry.define(table.definition)
+    entry.save(force_insert=True)
 
 
 def _afresh(definition: TableDefinition) -> TableDefinition:

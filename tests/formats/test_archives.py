@@ -21,6 +21,8 @@ def test_an_archive_is_read_and_its_records_are_restored(version, db):
         Restoration(source, inventory).publish()
     assert "1 queue, 1 message, 1 on-demand backup" in inventory.summary()
     assert [table.name for table in entries.load()] == ["carts", "orders", "ringside.sequences"]
+    assert [table.name for table in entries.load(is_leaderless=True)] == ["carts"]
+    assert [table.name for table in entries.load(has_ttl=True)] == ["ringside.sequences"]
     assert [queue.name for queue in queue_entries.load()] == ["jobs"]
     assert (BackupEntry.objects.get().name, SavedDesign.objects.count()) == ("before", 1)
     assert Run.objects.get().histories().keys() == {"sets"}

@@ -1,4 +1,4 @@
-from console.cluster.catalog.backups.models import RESTORING, BackupEntry
+from console.cluster.catalog.backups.models import BackupEntry
 from console.cluster.catalog.jobs import COPY_BACKUPS
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.common.jobs.declaring import job
@@ -7,7 +7,7 @@ from console.common.jobs.shutdown import worker_is_stopping
 
 def _has_work() -> bool:
     unfinished = BackupEntry.objects.exclude(status=BackupEntry.Status.AVAILABLE)
-    return unfinished.exists() or CatalogEntry.any_has(RESTORING)
+    return unfinished.exists() or CatalogEntry.objects.filter(is_restoring=True).exists()
 
 
 @job(COPY_BACKUPS, every_s=10, when=_has_work)

@@ -1,12 +1,10 @@
-from functools import partial
-
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.common.jobs.declaring import job
 from console.common.jobs.locks import exclusively
 from console.common.jobs.shutdown import worker_is_stopping
 
 
-@job(every_s=5, when=partial(CatalogEntry.any_has, '"replication": {'))
+@job(every_s=5, when=CatalogEntry.objects.filter(is_leaderless=True).exists)
 def synchronize_replicas() -> None:
     """Anti-entropy: compare the Merkle trees of leaderless tables, and copy the rows that differ."""
     # Imported here so that a worker is ready before it has loaded the engine.

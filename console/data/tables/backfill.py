@@ -19,7 +19,7 @@ from storeengine.operations.storage.rows import feed_of
 
 
 def fill_new_indexes(should_stop: Callable[[], bool]) -> None:
-    for table in entries.load():
+    for table in entries.load(builds_index=True):
         for index in table.definition.global_indexes:
             if index.state == "building" and table.status == "ACTIVE":
                 # Either error means that the index or its table was deleted meanwhile.

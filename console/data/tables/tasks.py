@@ -1,5 +1,3 @@
-from functools import partial
-
 from django.conf import settings
 
 from console.cluster.catalog.jobs import FILL_NEW_INDEXES, PURGE_DELETED_TABLES
@@ -20,7 +18,7 @@ def purge_deleted_tables() -> None:
 @job(
     FILL_NEW_INDEXES,
     every_s=5,
-    when=partial(CatalogEntry.any_has, '"state": "building"'),
+    when=CatalogEntry.objects.filter(builds_index=True).exists,
     at_once=settings.RINGSIDE_WORKER_THREADS,
 )
 def fill_new_indexes() -> None:
@@ -30,7 +28,7 @@ def fill_new_indexes() -> None:
     backfill.fill_new_indexes(worker_is_stopping)
 
 
-@job(every_s=2, when=partial(CatalogEntry.any_has, '"ttl_attribute": "'))
+@job(every_s=2, when=CatalogEntry.objects.filter(has_ttl=True).exists)
 def expire_items() -> None:
     """Delete items whose time to live has run out."""
     from console.data.tables import expiry

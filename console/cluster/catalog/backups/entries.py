@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from console.cluster import events
-from console.cluster.catalog.backups.models import RESTORING, BackupEntry
+from console.cluster.catalog.backups.models import BackupEntry
 from console.cluster.catalog.tables import entries as tables
 from console.cluster.catalog.tables.entries import next_id as next_id
 from storeengine.errors import BackupInUseError, LimitExceededError, ResourceInUseError
@@ -108,8 +108,8 @@ def refuse_while_backed_up(table: Table) -> None:
 
 
 def restoring() -> list[tuple[Table, Origin]]:
-    found = ((table, table.definition.origin) for table in tables.having(RESTORING) if not table.deleting)
-    return [(table, origin) for table, origin in found if origin and origin.in_progress]
+    found = tables.load(is_restoring=True, deleting=False)
+    return [(table, origin) for table in found if (origin := table.definition.origin)]
 
 
 def backup_of(entry: BackupEntry) -> Backup:

@@ -1,8 +1,5 @@
 from django.db import models
 
-RESTORING = '"in_progress": true'
-"""What the stored definition of a table holds while it is being restored."""
-
 
 class Progress(models.Model):
     """How far a copy has got. The ranges before `range_id` are done."""

@@ -18,15 +18,10 @@ from storeengine.items.schema import Table, TableDefinition
 MAX_TABLES = 2500
 
 
-def load(name: str = "") -> list[Table]:
-    """One table, or all if `name` is empty."""
-    found = CatalogEntry.objects.filter(name=name) if name else CatalogEntry.objects.all()
+def load(name: str = "", **columns: bool) -> list[Table]:
+    """One table, or if `name` is empty, all whose `columns` have these values."""
+    found = CatalogEntry.objects.filter(name=name) if name else CatalogEntry.objects.filter(**columns)
     return [_table(entry) for entry in found]
-
-
-def having(member: str) -> list[Table]:
-    """The tables with this text in their definition's JSON."""
-    return [_table(entry) for entry in CatalogEntry.objects.filter(definition__contains=member)]
 
 
 def locked(name: str) -> Table | None:
@@ -136,9 +131,8 @@ def forget(table: Table) -> None:
 
 def note_lost_disk() -> None:
     """Each row of a leaderless table may have had a copy on it."""
-    leaderless = CatalogEntry.objects.filter(definition__contains='"replication": {')
     # The new revision also voids a count that is under way.
-    if leaderless.update(
+    if CatalogEntry.objects.filter(is_leaderless=True).update(
         fewest_copies=Greatest(F("fewest_copies") - 1, 1),
         former_n=Greatest(F("former_n"), 1),
         revision=F("revision") + 1,
@@ -166,7 +160,7 @@ def _save(entry: CatalogEntry, definition: TableDefinition) -> Table:
         old = _table(entry).definition.replication if entry.id else None
         if old and (new.n != old.n or new.w > old.w):
             entry.former_n = max(entry.former_n, old.n)
-    entry.definition = json.dumps(definition.to_document())
+    entry.define(definition)
     entry.revision += 1
     entry.save()
     notify(Topic.TABLES, entry.name)

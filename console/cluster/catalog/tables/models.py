@@ -1,7 +1,10 @@
+import json
 import uuid
 
 from django.db import models
 from django.utils import timezone
+
+from storeengine.items.schema import TableDefinition
 
 
 class CatalogEntry(models.Model):
@@ -12,6 +15,11 @@ class CatalogEntry(models.Model):
     uuid = models.UUIDField(default=uuid.uuid4)
     # Text, because jsonb rejects U+0000, which an attribute's name may hold.
     definition = models.TextField()
+    # What jobs find their work by. `define` keeps these in step with the definition.
+    is_leaderless = models.BooleanField(default=False)
+    is_restoring = models.BooleanField(default=False)
+    has_ttl = models.BooleanField(default=False)
+    builds_index = models.BooleanField(default=False)
     version = models.PositiveIntegerField(default=1)
     committed_version = models.PositiveIntegerField(default=1)
     revision = models.PositiveBigIntegerField(default=0)
@@ -29,10 +37,12 @@ class CatalogEntry(models.Model):
     def __str__(self) -> str:
         return self.name
 
-    @classmethod
-    def any_has(cls, member: str) -> bool:
-        """Whether this text is in any definition's JSON. A quick first look, which may say yes wrongly."""
-        return cls.objects.filter(definition__contains=member).exists()
+    def define(self, definition: TableDefinition) -> None:
+        self.definition = json.dumps(definition.to_document())
+        self.is_leaderless = definition.replication is not None
+        self.is_restoring = definition.is_restoring
+        self.has_ttl = definition.ttl_attribute is not None
+        self.builds_index = any(index.state == "building" for index in definition.indexes)
 
 
 class Backfill(models.Model):
