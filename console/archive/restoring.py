@@ -3,7 +3,6 @@
 Contents go to the nodes under ids that no catalog names. One transaction then makes everything visible.
 """
 
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import takewhile
@@ -34,13 +33,12 @@ from console.cluster.catalog.backups.models import BackupEntry
 from console.cluster.catalog.queues.models import QueueEntry
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.cluster.models import Node, Range, RingChange
+from console.common import waiting
 from console.common.jobs.locks import exclusively
 from console.common.notifications import Topic, notify
 from console.data.sequences.records import TABLE as SEQUENCES_TABLE
 from console.lab.demo.models import Demo
 from storeengine.items.schema import Table
-
-_POLL_S = 0.05
 
 
 def restore(
@@ -63,7 +61,7 @@ def restore(
             with suppress(ArchiveError, DatabaseError):
                 reservations.abandon_all()
             raise
-    if not _tables_serve():
+    if not waiting.until(lambda: not CatalogEntry.objects.filter(committed_version=0).exists(), PATIENCE_S):
         notes.append("Some tables are still CREATING. They will serve once the engine reaches every range.")
     return notes
 
@@ -162,12 +160,3 @@ def _check_ring(inventory: Inventory) -> None:
                 f"The table {head.definition.name} keeps each item on {wanted.n} nodes, "
                 f"and this cluster has {node_count}."
             )
-
-
-def _tables_serve() -> bool:
-    deadline = time.monotonic() + PATIENCE_S
-    while CatalogEntry.objects.filter(committed_version=0).exists():
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(_POLL_S)
-    return True

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any, Self
 from urllib.parse import quote, urlsplit
 
+from console.common import waiting
 from console.common.launching.errors import LaunchError
 from console.launcher.folder import DataFolder
 
@@ -48,6 +49,17 @@ class RestClient:
     def call(self, method: str, path: str, body: object = None) -> Any:
         with self._request(method, path, b"" if body is None else json.dumps(body).encode()) as response:
             return json.loads(response.read() or "null")
+
+    def get_through_outage(self, path: str, limit_s: float) -> Any:
+        """For what a worker does, which goes on while `web` restarts or has no database."""
+        for _ in waiting.tries(limit_s, every_s=0.5):
+            try:
+                return self.call("GET", path)
+            except RestError as error:
+                if 0 < error.status < 500:
+                    raise
+                last = error
+        raise last
 
     def upload(
         self, path: str, file: Path, fields: Mapping[str, str] | None = None, part: bytes | None = None

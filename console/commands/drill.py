@@ -42,17 +42,12 @@ def follow(client: RestClient, run: dict[str, Any], say: Callable[[str], None]) 
     path = f"runs/{run['id']}/"
     # The drill itself may take the control database down, and with it the REST API.
     patience_s = run["report"]["seconds"] + _SILENT_WORKER_S
-    answered_at, unchanged = time.monotonic(), 0
+    unchanged = 0
     told: set[str] = set()
     try:
         while run["state"] != "finished":
             time.sleep(_POLL_S)
-            try:
-                earlier, run, answered_at = run, client.call("GET", path), time.monotonic()
-            except RestError as error:
-                if 0 < error.status < 500 or time.monotonic() - answered_at > patience_s:
-                    raise
-                continue
+            earlier, run = run, client.get_through_outage(path, patience_s)
             unchanged = unchanged + 1 if run["seen_at"] == earlier["seen_at"] else 0
             if unchanged * _POLL_S > _SILENT_WORKER_S:
                 say(f"No worker has been heard from for {_SILENT_WORKER_S} s.")

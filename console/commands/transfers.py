@@ -24,17 +24,12 @@ def parser_for(command: str, description: str) -> argparse.ArgumentParser:
 def follow(client: RestClient, transfer: dict[str, Any]) -> dict[str, Any]:
     """Wait until no job is at work on it. Ctrl+C cancels it."""
     path = f"transfers/{transfer['id']}/"
-    pause_s, answered_at = _FIRST_PAUSE_S, time.monotonic()
+    pause_s = _FIRST_PAUSE_S
     try:
         while transfer["state"] in _AT_WORK:
             time.sleep(pause_s)
             pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
-            try:
-                transfer, answered_at = client.call("GET", path), time.monotonic()
-            except RestError as error:
-                # The job does not depend on `web`, which may only be restarting.
-                if 0 < error.status < 500 or time.monotonic() - answered_at > _PATIENCE_S:
-                    raise
+            transfer = client.get_through_outage(path, _PATIENCE_S)
             _show(_progress(transfer))
     except KeyboardInterrupt:
         with suppress(RestError):

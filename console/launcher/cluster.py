@@ -10,6 +10,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
+from console.common import waiting
 from console.common.launching import protocol
 from console.common.launching.errors import LaunchError
 from console.common.launching.protocol import ProcessFault
@@ -148,25 +149,23 @@ class Cluster:
     async def _wait(
         self, subject: str, condition: Callable[[], Awaitable[bool]], vital: list[Service]
     ) -> None:
-        started_at = time.monotonic()
-        deadline = started_at + _START_TIMEOUT_S
-        was_explained = False
-        while True:
-            is_met = await condition()
+        async def is_met() -> bool:
+            answer = await condition()
             for service in vital:
                 if service.deaths:
                     raise service.log.failure(f"{service.name} did not start")
-            if is_met:
-                return
-            now = time.monotonic()
-            if self._faults.in_force:
-                deadline = now + _START_TIMEOUT_S
-            if now > deadline:
+            return answer
+
+        async def is_met_or_held() -> bool:
+            return await is_met() or bool(self._faults.in_force)
+
+        if await waiting.until_async(is_met, _SLOW_START_S, every_s=POLL_S):
+            return
+        say(f"Still waiting for {subject}. `ringside status` shows processes and faults.")
+        # The time starts again for as long as a fault is in force.
+        while not await waiting.until_async(is_met, POLL_S, every_s=POLL_S):
+            if not await waiting.until_async(is_met_or_held, _START_TIMEOUT_S, every_s=POLL_S):
                 raise LaunchError(f"Gave up waiting for {subject}. The logs are in {self._plan.folder.logs}.")
-            if now - started_at > _SLOW_START_S and not was_explained:
-                say(f"Still waiting for {subject}. `ringside status` shows processes and faults.")
-                was_explained = True
-            await asyncio.sleep(POLL_S)
 
     async def _databases_are_up(self) -> bool:
         pid = self._control.pid

@@ -5,23 +5,23 @@ import signal
 import struct
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from random import Random
 
 import psycopg
 from psycopg import sql
 
+from console.common import waiting
 from console.common.launching.errors import LaunchError
 from console.launcher.postgres import Server, run_tool
 from storeengine.nodes.session import DATA_SCHEMA
 
 _VALUES = {"stored_row": "value", "log": "value", "versioned_row": "versions[1]"}
 _PATIENCE_S = 20.0
-_POLL_S = 0.02
 _PAGE_HEADER_BYTES = 24
 # Four bytes for each row of a page: 15 bits of offset, 2 of state, and 15 of length.
 _LINE_POINTER = struct.Struct("=I")
@@ -82,12 +82,11 @@ def _in_private(server: Server, output: int) -> Iterator[psycopg.Connection]:
         socket_folder=server.socket_folder.with_suffix(".private"),
         settings={**server.settings, "ignore_checksum_failure": "on", "autovacuum": "off"},
     )
-    postmaster, deadline = server.start(output), time.monotonic() + _PATIENCE_S
+    postmaster = server.start(output)
     try:
-        while not server.is_ready(postmaster.pid):
-            if postmaster.poll() is not None or time.monotonic() > deadline:
-                raise LaunchError(f"{server.folder.name} does not start, so its rows cannot be found.")
-            time.sleep(_POLL_S)
+        is_ready = partial(server.is_ready, postmaster.pid)
+        if not waiting.until(is_ready, _PATIENCE_S, give_up=lambda: postmaster.poll() is not None):
+            raise LaunchError(f"{server.folder.name} does not start, so its rows cannot be found.")
         with psycopg.connect(server.url(), autocommit=True) as connection:
             yield connection
         postmaster.send_signal(signal.SIGINT)

@@ -3,8 +3,10 @@
 import asyncio
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from console.common import waiting
 from console.common.launching.errors import LaunchError
 from console.common.launching.protocol import START_TIMEOUT_S
 from console.common.space import ROOM_AGAIN, shortage
@@ -94,11 +96,11 @@ class Nodes:
                     await service.kill()
 
     async def _wait_until_ready(self, service: Service) -> None:
-        deadline, deaths = time.monotonic() + START_TIMEOUT_S, service.deaths
-        while not self.is_ready(service.name):
-            if service.deaths > deaths or time.monotonic() > deadline:
-                raise service.log.failure(f"{service.name} did not start")
-            await asyncio.sleep(POLL_S)
+        is_ready, deaths = partial(self.is_ready, service.name), service.deaths
+        if not await waiting.until_async(
+            is_ready, START_TIMEOUT_S, every_s=POLL_S, give_up=lambda: service.deaths > deaths
+        ):
+            raise service.log.failure(f"{service.name} did not start")
 
     def _record(self, zones: dict[str, str], removed: list[str]) -> None:
         self._folder.record_nodes(zones, removed)

@@ -6,17 +6,19 @@ program's name alone, and psutil checks a process's start time before each signa
 
 import os
 import signal
-import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
+from console.common import waiting
+
 TAG_VARIABLE = "RINGSIDE_PROCESS_TAG"
 
 _KILL_TIMEOUT_S = 10.0
 _STOP_TIMEOUT_S = 2.0
+_POLL_S = 0.005
 
 
 def postgres_processes(tag: str) -> list[psutil.Process]:
@@ -47,23 +49,20 @@ def procfile_processes(tag: str, folder: Path) -> list[psutil.Process]:
 
 def kill(find: Callable[[], list[psutil.Process]]) -> None:
     """SIGKILL what `find` returns until it returns nothing, as a process may fork after it was listed."""
-    deadline = time.monotonic() + _KILL_TIMEOUT_S
     while found := find():
         send(found, signal.SIGKILL)
-        if not wait_until_dead(found, timeout_s=deadline - time.monotonic()):
+        if not wait_until_dead(found, timeout_s=_KILL_TIMEOUT_S):
             raise TimeoutError(f"Processes outlived SIGKILL: {[process.pid for process in found]}")
 
 
 def freeze(find: Callable[[], list[psutil.Process]]) -> list[psutil.Process]:
     """SIGSTOP what `find` returns until it returns nothing new, and return all that was stopped."""
     frozen: list[psutil.Process] = []
-    deadline = time.monotonic() + _STOP_TIMEOUT_S
     while found := [process for process in find() if process not in frozen]:
         send(found, signal.SIGSTOP)
         frozen += found
         # One that is in the middle of a fork stops only once its child exists.
-        while not all(map(_is_still, found)) and time.monotonic() < deadline:
-            time.sleep(0.005)
+        waiting.until(lambda: all(map(_is_still, found)), _STOP_TIMEOUT_S, every_s=_POLL_S)
     return frozen
 
 
@@ -74,12 +73,7 @@ def send(processes: Iterable[psutil.Process], number: signal.Signals) -> None:
 
 
 def wait_until_dead(processes: list[psutil.Process], *, timeout_s: float) -> bool:
-    deadline = time.monotonic() + timeout_s
-    while any(is_alive(process) for process in processes):
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.005)
-    return True
+    return waiting.until(lambda: not any(map(is_alive, processes)), timeout_s, every_s=_POLL_S)
 
 
 def is_alive(process: psutil.Process) -> bool:

@@ -1,6 +1,5 @@
 """Ending faults early. The launcher is always told first, as it may be holding the control database down."""
 
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
@@ -14,6 +13,7 @@ from console.cluster.client.link_faults import healed_at
 from console.cluster.fault_kinds import Family, kinds_of
 from console.cluster.faults.standing import wait_until_dropped
 from console.cluster.models import Fault, Node
+from console.common import waiting
 from console.common.clock import SET_BACK_S
 from console.common.database import drop_dead_connection
 from console.common.launching import client as launcher
@@ -41,16 +41,12 @@ def end_all(patience_s: float = PATIENCE_S) -> None:
 
 def wait_for_control_database(patience_s: float = PATIENCE_S) -> None:
     """Raises Django's error for an outage if it does not return in time."""
-    deadline = time.monotonic() + patience_s
-    while True:
-        try:
-            drop_dead_connection()
-            connection.ensure_connection()
-            return
-        except (InterfaceError, OperationalError):
-            if time.monotonic() >= deadline:
-                raise
-        time.sleep(_POLL_S)
+
+    def connect() -> None:
+        drop_dead_connection()
+        connection.ensure_connection()
+
+    waiting.retry(connect, (InterfaceError, OperationalError), patience_s, every_s=_POLL_S)
 
 
 @transaction.atomic

@@ -1,6 +1,5 @@
 """Which faults are in force, and whether every process knows."""
 
-import time
 from collections.abc import Callable, Collection
 from datetime import timedelta
 
@@ -10,6 +9,7 @@ from django.utils import timezone
 
 from console.cluster.client.link_faults import HEARTBEAT_S, healed_at
 from console.cluster.models import Fault, Process
+from console.common import waiting
 
 # A process that has missed this much of its heartbeat is taken for dead, and not waited for.
 _SILENCE = timedelta(seconds=2 * HEARTBEAT_S)
@@ -45,6 +45,4 @@ def _live_processes() -> QuerySet[Process]:
 
 def _wait_while(is_behind: Callable[[], bool]) -> None:
     """Each process either reloads its faults or falls silent."""
-    deadline = time.monotonic() + _PATIENCE_S
-    while is_behind() and time.monotonic() < deadline:
-        time.sleep(_POLL_S)
+    waiting.until(lambda: not is_behind(), _PATIENCE_S, every_s=_POLL_S)

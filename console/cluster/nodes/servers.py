@@ -4,7 +4,6 @@ The control database decides which nodes there are, and the launcher follows it.
 does not know, as when the console died while adding it, is dismissed like one that has left.
 """
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -14,6 +13,7 @@ from console.cluster.models import Node, RingChange
 from console.cluster.nodes import outside
 from console.cluster.ring import changes, proposals, wipes
 from console.cluster.ring.layout import Layout
+from console.common import waiting
 from console.common.jobs.locks import exclusively
 from console.common.launching import client as launcher
 from console.common.launching.errors import LaunchError
@@ -21,7 +21,6 @@ from storeengine.ring.plans import RingError
 
 _LOCK = "servers"
 _TURN_TIMEOUT_S = 45.0
-_POLL_S = 0.05
 
 
 def next_name() -> str:
@@ -84,28 +83,18 @@ def _is_down(node: Node) -> bool:
 def _adoption(node: Node) -> RingChange:
     """The engine loop takes in a managed node's empty disk by itself, so starting that here would race it."""
     refills = RingChange.objects.filter(kind=RingChange.Kind.REPLACE, node=node.name, id__gt=node.generation)
-    for _ in _polling(f"{node.name} now has an empty disk, but the engine process has yet to refill it."):
-        if refill := refills.first():
-            return refill
-    raise AssertionError("Polling ends only by raising.")
+    if refill := waiting.until(refills.first, _TURN_TIMEOUT_S):
+        return refill
+    raise RingError(f"{node.name} now has an empty disk, but the engine process has yet to refill it.")
 
 
 @contextmanager
 def _turn() -> Iterator[None]:
     """Keep a name from being given twice, and a new server from being dismissed before it is recorded."""
-    for _ in _polling("Another node is being added or replaced. Try again."):
-        with exclusively(_LOCK) as is_mine:
-            if is_mine:
-                yield
-                return
-
-
-def _polling(complaint: str) -> Iterator[None]:
-    deadline = time.monotonic() + _TURN_TIMEOUT_S
-    while time.monotonic() < deadline:
+    with exclusively(_LOCK, wait_s=_TURN_TIMEOUT_S) as is_mine:
+        if not is_mine:
+            raise RingError("Another node is being added or replaced. Try again.")
         yield
-        time.sleep(_POLL_S)
-    raise RingError(complaint)
 
 
 @contextmanager

@@ -1,7 +1,5 @@
 """The REST endpoints that show and change the ring: nodes, ranges and moves."""
 
-import time
-
 from drf_spectacular.utils import OpenApiExample, OpenApiParameter, extend_schema
 from rest_framework.decorators import action
 from rest_framework.exceptions import NotFound, ValidationError
@@ -14,6 +12,7 @@ from console.cluster.nodes import previews, servers
 from console.cluster.nodes.outside import UnusableServerError
 from console.cluster.ring import changes, leadership, progress
 from console.cluster.web import move_shapes, serializers
+from console.common import waiting
 from console.common.rest.base import Endpoint, route
 from console.common.rest.edits import refuse_stale
 from console.common.roles import Role, audited, requires
@@ -23,7 +22,6 @@ from storeengine.ring.plans import RingError
 
 # This process learns of a change to the ring as any other does, a moment after it is committed.
 _NEWS_TIMEOUT_S = 6.0
-_POLL_S = 0.02
 
 _NAME = [OpenApiParameter("name", str, "path")]
 
@@ -215,16 +213,13 @@ def _nodes() -> dict[str, Document]:
 
 def _described(node: Node) -> Document:
     """A node's health, from a survey that knows at least as much of it as `node` does."""
-    deadline = time.monotonic() + _NEWS_TIMEOUT_S
-    while True:
+    for _ in waiting.tries(_NEWS_TIMEOUT_S, every_s=0.02):
         found = _nodes().get(node.name)
         node = _find(node.name)
         recorded = {"membership": node.membership, "weight": node.weight, "resting": node.resting}
         if found is not None and recorded.items() <= found.items():
             return found
-        if time.monotonic() > deadline:
-            raise UnavailableError("The ring could not be loaded from the control database.")
-        time.sleep(_POLL_S)
+    raise UnavailableError("The ring could not be loaded from the control database.")
 
 
 def _changed(change: RingChange, *, status: int = 202, last_seen: Document | None = None) -> Response:

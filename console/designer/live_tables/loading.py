@@ -1,7 +1,6 @@
 """Reading and writing a table as its owner's tool and not as a client, and waiting for it to settle."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import TypeVar
 from console.cluster import runtime
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.cluster.client.parts import ClusterClient
+from console.common import waiting
 from storeengine.errors import (
     ConditionFailedError,
     IndexBehindError,
@@ -29,7 +29,6 @@ from storeengine.operations.storage.store import Decide, ItemStore
 
 SETTLE_TIMEOUT_S = 120.0
 _FEED_TIMEOUT_S = 5.0
-_POLL_S = 0.05
 _AT_ONCE = 16
 _PAGE_ITEMS = 500
 _PAGE_BYTES = 1 << 20
@@ -130,14 +129,14 @@ def wait_until_active(name: str) -> Table:
         table = _current(name)
         return table.status == "ACTIVE" and all(index.state == "active" for index in table.definition.indexes)
 
-    if not _wait(is_active, SETTLE_TIMEOUT_S):
+    if not waiting.until(is_active, SETTLE_TIMEOUT_S):
         raise UnavailableError(f"{name} or one of its indexes is not ACTIVE yet. Deploy again to finish.")
     return _current(name)
 
 
 def wait_until_gone(name: str) -> None:
     """Waits only for a deletion that is under way."""
-    if not _wait(
+    if not waiting.until(
         lambda: not CatalogEntry.objects.filter(name=name, deleting=True).exists(), SETTLE_TIMEOUT_S
     ):
         raise UnavailableError(f"{name} is still being deleted. Deploy again to finish.")
@@ -155,7 +154,9 @@ def wait_for_entries(name: str, counts: dict[str, int]) -> None:
         return True
 
     with suppress(UnavailableError):
-        _wait(lambda: runtime.run(lambda cluster: cluster.operations.serve(have_arrived)), _FEED_TIMEOUT_S)
+        waiting.until(
+            lambda: runtime.run(lambda cluster: cluster.operations.serve(have_arrived)), _FEED_TIMEOUT_S
+        )
 
 
 def _pages(name: str) -> Iterator[list[StoredItem]]:
@@ -197,14 +198,11 @@ def _for_each(subjects: Iterable[_T], work: Callable[[ClusterClient, _T], Awaita
 
 
 async def _perform(cluster: ClusterClient, intent: Intent[Plan[None]]) -> None:
-    deadline = time.monotonic() + SETTLE_TIMEOUT_S
-    while True:
-        try:
-            return await cluster.operations.serve(lambda context: context.perform(intent))
-        except IndexBehindError:
-            if time.monotonic() > deadline:
-                raise
-            await asyncio.sleep(_POLL_S)
+    await waiting.retry_async(
+        lambda: cluster.operations.serve(lambda context: context.perform(intent)),
+        IndexBehindError,
+        SETTLE_TIMEOUT_S,
+    )
 
 
 def _current(name: str) -> Table:
@@ -212,12 +210,3 @@ def _current(name: str) -> Table:
     if table is None:
         raise ResourceNotFoundError(f"There is no table named {name}.")
     return table
-
-
-def _wait(condition: Callable[[], bool], timeout_s: float) -> bool:
-    deadline = time.monotonic() + timeout_s
-    while not condition():
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(_POLL_S)
-    return True

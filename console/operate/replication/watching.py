@@ -10,6 +10,7 @@ from django.utils import timezone
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.cluster.client.link_faults import HEARTBEAT_S
 from console.cluster.models import Process
+from console.common import waiting
 from console.common.notifications import Topic, notify
 from console.operate.replication.models import FlowReport
 from console.operate.replication.reports import Count, Report, Sample
@@ -18,7 +19,6 @@ from storeengine.items.types import Document
 RENEW_S = 1.0
 MAX_SAMPLES = 400
 SURVEY_TIMEOUT_S = 2.0
-_POLL_S = 0.02
 _CURRENT_FOR = timedelta(seconds=3 * RENEW_S)
 
 _renewed_at = -RENEW_S
@@ -33,12 +33,11 @@ def latest() -> Document:
 
 def survey(table: str | None) -> Document:
     """The flows as of this call. `complete` is false if some process did not report in time."""
-    asked_at, deadline = timezone.now(), time.monotonic() + SURVEY_TIMEOUT_S
+    asked_at = timezone.now()
     _ask()
     running = Process.objects.filter(seen_at__gt=Now() - timedelta(seconds=3 * HEARTBEAT_S))
     answers = FlowReport.objects.filter(reported_at__gt=asked_at)
-    while not (complete := answers.count() >= running.count()) and time.monotonic() < deadline:
-        time.sleep(_POLL_S)
+    complete = waiting.until(lambda: answers.count() >= running.count(), SURVEY_TIMEOUT_S, every_s=0.02)
     return {"complete": complete, **_merged(table)}
 
 

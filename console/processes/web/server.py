@@ -16,7 +16,7 @@ from twisted.internet import reactor
 from twisted.internet.defer import Deferred
 
 from console.cluster.control import startup
-from console.common import pool
+from console.common import pool, waiting
 from console.common.client_addresses import origin
 from console.operate.monitoring import probes
 from console.processes.web.asgi import application
@@ -89,18 +89,19 @@ class DrainingServer(Server):  # type: ignore[misc]
     async def _drain(self) -> None:
         for port in self._ports:
             port.stopListening()
-        deadline = time.monotonic() + DRAIN_S
         transports: set[Any] = set()
-        while time.monotonic() < deadline:
+
+        def is_drained() -> bool:
+            nonlocal transports
             busy = self._wind_down()
             # A finished reply may still be in its transport's buffer, which closing sends first.
             for transport in transports - busy:
                 transport.loseConnection()
             transports = {transport for transport in transports | busy if transport.connected}
-            if not transports:
-                return
-            await asyncio.sleep(_LOOK_EVERY_S)
-        logger.warning("Dropping %d connections that were still busy after %g s", len(transports), DRAIN_S)
+            return not transports
+
+        if not await waiting.until_async(is_drained, DRAIN_S, every_s=_LOOK_EVERY_S):
+            logger.warning("Dropping %d connections still busy after %g s", len(transports), DRAIN_S)
 
     def _wind_down(self) -> set[Any]:
         """Send websockets away, and give the transports that are still in use."""

@@ -1,7 +1,5 @@
+import math
 import os
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -20,7 +18,6 @@ from storeengine.ring.plans import RingError
 _ADMIN = "admin"
 # Tokens are hashed without a salt, which is safe only for long ones.
 _SHORTEST = {"RINGSIDE_ADMIN_PASSWORD": 12, "RINGSIDE_ADMIN_TOKEN": 32}
-_RETRY_S = 0.2
 
 
 class Command(BaseCommand):
@@ -28,7 +25,8 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:
-        with _turn():
+        # Every machine may run this as it starts.
+        with exclusively("prepare", wait_s=math.inf):
             migrate_control(verbosity=0)
             self.stdout.write("The control database is up to date.")
             admin = None if User.objects.exists() else _admin_secrets()
@@ -81,14 +79,3 @@ def _admin_secrets() -> list[str]:
         if 0 < len(os.environ.get(name, "")) < length:
             raise CommandError(f"{name} must have at least {length} characters.")
     return [os.environ.get(name, "") for name in _SHORTEST]
-
-
-@contextmanager
-def _turn() -> Iterator[None]:
-    """Every machine may run this as it starts."""
-    while True:
-        with exclusively("prepare") as is_mine:
-            if is_mine:
-                yield
-                return
-        time.sleep(_RETRY_S)
