@@ -10,7 +10,6 @@ from console.cluster import runtime
 from console.cluster.client.parts import ClusterClient
 from console.cluster.models import RingChange
 from console.common.database import in_control_database
-from console.common.jobs.locks import exclusively
 from storeengine.leader.newcomers import Copier
 from storeengine.leader.replication import ReplicationError
 from storeengine.leader.topology import Route
@@ -37,10 +36,7 @@ def copy_ranges(is_stopping: Callable[[], bool]) -> None:
                 wanted_at = loop.time()
             await asyncio.sleep(POLL_S)
 
-    # One at a time, so that the rate limit holds for the cluster as a whole.
-    with exclusively("copy_ranges") as is_mine:
-        if is_mine:
-            runtime.run(copy)
+    runtime.run(copy)
 
 
 def _count(range_id: int, size_bytes: int) -> None:

@@ -1,17 +1,20 @@
 """The way to declare and send a job. Celery is loaded only when the first one is sent.
 
-Every worker runs the schedule on a thread. So each job must be safe to run twice, also at once.
+Every worker runs the schedule on a thread. So each job must be safe to run twice, also at once. A job imports
+its work inside its function, so that senders and a starting worker do not load the engine.
 """
 
 import asyncio
 import logging
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVarTuple
 
 from django.db import InterfaceError, OperationalError, connection
 
 from console.common import pool
+from console.common.jobs.locks import exclusively
 from storeengine.errors import UnavailableError
 
 logger = logging.getLogger(__name__)
@@ -42,9 +45,12 @@ class Job(JobRef[*Args]):
     every_s: float = 0
     when: Callable[[], bool] | None = None
     at_once: int = 1
+    alone: bool = False
 
     def __call__(self, *args: *Args) -> None:
-        self.function(*args)
+        with exclusively(self.name) if self.alone else nullcontext(True) as is_mine:
+            if is_mine:
+                self.function(*args)
 
     def attempt(self, *args: *Args) -> None:
         with pool.borrowed(), pool.pinned():
@@ -77,16 +83,18 @@ def job(
     every_s: float = 0,
     when: Callable[[], bool] | None = None,
     at_once: int = 1,
+    alone: bool = False,
 ) -> Callable[[Callable[[*Args], None]], Job[*Args]]:
     """Make a function in a `tasks.py` a job. Messages call it by the function's name, or by that of `ref`.
 
     With `every_s` it is scheduled, and `when` is first asked whether there is work: one query is far cheaper
-    than a message. A worker always has room for `at_once` runs of the job, and never for more.
+    than a message. A worker always has room for `at_once` runs of the job, and never for more. A run of a
+    job that is `alone` does nothing while any worker has another.
     """
 
     def register(function: Callable[[*Args], None]) -> Job[*Args]:
         name = ref.name if ref else function.__name__
-        declared = Job[*Args](name, function, every_s, when, at_once)
+        declared = Job[*Args](name, function, every_s, when, at_once, alone)
         if JOBS.setdefault(name, declared) is not declared:
             raise ValueError(f"Two jobs are named {name}.")
         return declared

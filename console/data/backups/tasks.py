@@ -13,7 +13,6 @@ def _has_work() -> bool:
 @job(COPY_BACKUPS, every_s=10, when=_has_work)
 def copy_backups() -> None:
     """Take, restore and delete backups. Each request sends this job; the schedule takes up one cut short."""
-    # Imported here so that a worker is ready before it has loaded the engine.
     from console.data.backups import work
 
     work.finish_all(worker_is_stopping)

@@ -1,21 +1,15 @@
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.common.jobs.declaring import job
-from console.common.jobs.locks import exclusively
 from console.common.jobs.shutdown import worker_is_stopping
 
 
-@job(every_s=5, when=CatalogEntry.objects.filter(is_leaderless=True).exists)
+@job(every_s=5, when=CatalogEntry.objects.filter(is_leaderless=True).exists, alone=True)
 def synchronize_replicas() -> None:
     """Anti-entropy: compare the Merkle trees of leaderless tables, and copy the rows that differ."""
-    # Imported here so that a worker is ready before it has loaded the engine.
     from console.cluster import runtime
     from storeengine.leaderless.anti_entropy import synchronize
 
-    with exclusively("synchronize_replicas") as is_mine:
-        if is_mine:
-            runtime.run(
-                lambda cluster: synchronize(cluster.replicas, cluster.catalog.tables, worker_is_stopping)
-            )
+    runtime.run(lambda cluster: synchronize(cluster.replicas, cluster.catalog.tables, worker_is_stopping))
 
 
 @job(every_s=60)

@@ -8,24 +8,20 @@ from console.cluster import runtime
 from console.cluster.catalog.queues import entries
 from console.cluster.catalog.queues.models import AbandonedStorage
 from console.cluster.client.parts import ClusterClient
-from console.common.jobs.locks import exclusively
 from storeengine.errors import RequestError
 
 
 def tidy(should_stop: Callable[[], bool]) -> None:
     """What fails for one queue is left to the next run, and does not hold up the others."""
-    with exclusively("tidy queues") as is_mine:
-        if not is_mine:
-            return
-        for storage_id in AbandonedStorage.objects.values_list("id", flat=True):
-            with suppress(RequestError):
-                if not should_stop():
-                    runtime.run(partial(_clear, storage_id))
-        for queue in entries.load():
-            with suppress(RequestError):
-                has_more = True
-                while has_more and not should_stop():
-                    has_more = runtime.run(partial(_expire, queue.name)) > 0
+    for storage_id in AbandonedStorage.objects.values_list("id", flat=True):
+        with suppress(RequestError):
+            if not should_stop():
+                runtime.run(partial(_clear, storage_id))
+    for queue in entries.load():
+        with suppress(RequestError):
+            has_more = True
+            while has_more and not should_stop():
+                has_more = runtime.run(partial(_expire, queue.name)) > 0
 
 
 async def _clear(storage_id: int, cluster: ClusterClient) -> None:

@@ -12,7 +12,6 @@ from dataclasses import dataclass, field
 
 from console.cluster import runtime
 from console.cluster.client.parts import ClusterClient
-from console.common.jobs.locks import exclusively
 from storeengine.errors import RequestError
 from storeengine.items.keys import ItemKey
 from storeengine.items.schema import Table
@@ -33,9 +32,7 @@ _passes: dict[int, _Pass] = {}
 
 
 def expire_items() -> None:
-    with exclusively("expire items") as is_mine:
-        if is_mine:
-            runtime.run(_take_turns)
+    runtime.run(_take_turns)
 
 
 async def _take_turns(cluster: ClusterClient) -> None:

@@ -11,7 +11,6 @@ from django.conf import settings
 from console.cluster import runtime
 from console.cluster.catalog.tables import deleted, entries
 from console.cluster.client.parts import ClusterClient
-from console.common.jobs.locks import exclusively
 from storeengine.errors import OutcomeUnknownError, StaleSchemaError
 from storeengine.items.schema import Stream, Table, TableDefinition
 from storeengine.items.stream_records import RETENTION_S
@@ -21,13 +20,10 @@ from storeengine.operations.streams.stream_trimming import expire, shorten
 
 
 def trim_streams(should_stop: Callable[[], bool]) -> None:
-    with exclusively("trim streams") as is_mine:
-        if not is_mine:
-            return
-        for table in [*(one for one in entries.load() if one.is_serving), *deleted.load()]:
-            # The next run finds the table as it has become, and whatever is still to remove.
-            with suppress(StaleSchemaError, OutcomeUnknownError):
-                trim_table(table, time.time(), should_stop)
+    for table in [*(one for one in entries.load() if one.is_serving), *deleted.load()]:
+        # The next run finds the table as it has become, and whatever is still to remove.
+        with suppress(StaleSchemaError, OutcomeUnknownError):
+            trim_table(table, time.time(), should_stop)
 
 
 def trim_table(table: Table, now: float, should_stop: Callable[[], bool]) -> None:

@@ -9,7 +9,6 @@ from console.common.jobs.shutdown import worker_is_stopping
 @job(PURGE_DELETED_TABLES, every_s=10)
 def purge_deleted_tables() -> None:
     """Clear the rows of what was deleted. A deletion sends this job; the schedule covers absent nodes."""
-    # Imported here so that a worker is ready before it has loaded the engine.
     from console.cluster.upkeep import purge
 
     purge.purge_deleted_tables()
@@ -28,7 +27,7 @@ def fill_new_indexes() -> None:
     backfill.fill_new_indexes(worker_is_stopping)
 
 
-@job(every_s=2, when=CatalogEntry.objects.filter(has_ttl=True).exists)
+@job(every_s=2, when=CatalogEntry.objects.filter(has_ttl=True).exists, alone=True)
 def expire_items() -> None:
     """Delete items whose time to live has run out."""
     from console.data.tables import expiry
@@ -36,7 +35,7 @@ def expire_items() -> None:
     expiry.expire_items()
 
 
-@job(every_s=60)
+@job(every_s=60, alone=True)
 def trim_streams() -> None:
     """Remove the stream records and disabled streams that are more than a day old, or over the size limit."""
     from console.data.tables import retention

@@ -11,7 +11,6 @@ from console.data.transfers.models import WORKING, Transfer
 )
 def run_transfers() -> None:
     """Each import and export sends this job; the schedule takes up one whose worker died."""
-    # Imported here so that a worker is ready before it has loaded the engine.
     from console.data.transfers import running
 
     running.run_transfers()

@@ -10,7 +10,6 @@ from django.db.models import F, Sum
 
 from console.cluster.catalog.tables import entries
 from console.cluster.catalog.tables.models import CatalogEntry
-from console.common.jobs.locks import exclusively
 from console.common.rest.edits import Values, merged
 from console.data.capacity.models import UsageSample
 from console.designer.costs.models import ScalingActivity, ScalingPolicy
@@ -93,12 +92,8 @@ def _by_name(time_scale: int, policies: Sequence[Document]) -> Values:
 
 
 def scale_tables(now: float) -> None:
-    policies = list(ScalingPolicy.objects.filter(table__deleting=False).select_related("table"))
-    if not policies:
-        return
-    with exclusively("auto scaling") as is_mine:
-        for policy in policies if is_mine else ():
-            entries.update(policy.table.name, partial(_scaled, policy.pk, now))
+    for policy in ScalingPolicy.objects.filter(table__deleting=False).select_related("table"):
+        entries.update(policy.table.name, partial(_scaled, policy.pk, now))
 
 
 def _scaled(policy_id: int, now: float, table: Table) -> TableDefinition:

@@ -3,7 +3,7 @@ from console.common.jobs.shutdown import worker_is_stopping
 from console.lab.demo.models import Demo
 
 
-@job(every_s=5, when=Demo.objects.filter(running=True).exists)
+@job(every_s=5, when=Demo.objects.filter(running=True).exists, alone=True)
 def run_traffic() -> None:
     """One run lasts while the switch is on. The schedule only replaces a run that was cut short."""
     from console.lab.demo import traffic

@@ -10,7 +10,6 @@ from random import Random
 from botocore.exceptions import BotoCoreError, ClientError
 
 from console.access.accounts import own_client
-from console.common.jobs.locks import exclusively
 from console.common.notifications import Topic, notify
 from console.lab.demo.models import Demo
 from console.lab.demo.shoppers import Shoppers
@@ -23,17 +22,14 @@ _VISITS_BETWEEN_CHECKS = VISITS_PER_S // 2
 
 
 def run(stopping: Callable[[], bool]) -> None:
-    """Send traffic until it is unwanted or `stopping()`. Returns at once if another run is sending it."""
-    with exclusively("demo traffic") as alone:
-        if not alone:
-            return
-        sent = False
-        while not stopping() and (wanted := _wanted()):
-            _send(*wanted, stopping)
-            sent = True
-        if sent:
-            # Nobody else announces that the demo ended with its table.
-            notify(Topic.DEMO)
+    """Send traffic until it is unwanted or `stopping()`."""
+    sent = False
+    while not stopping() and (wanted := _wanted()):
+        _send(*wanted, stopping)
+        sent = True
+    if sent:
+        # Nobody else announces that the demo ended with its table.
+        notify(Topic.DEMO)
 
 
 def _wanted() -> tuple[str, tuple[str, str]] | None:

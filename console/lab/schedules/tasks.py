@@ -7,7 +7,6 @@ from console.lab.schedules.models import Schedule
 
 @job(every_s=5, when=Schedule.objects.exists)
 def run_schedules() -> None:
-    # Imported here so that a worker is ready before it has loaded the engine.
     from console.lab.schedules import deliveries, firing
 
     firing.fire_due(timezone.now())

@@ -1,5 +1,4 @@
 from console.common.jobs.declaring import job
-from console.common.jobs.locks import exclusively
 from console.common.jobs.shutdown import worker_is_stopping
 from console.operate.scrub.due import is_due
 from console.operate.scrub.models import Scrub
@@ -13,12 +12,9 @@ def start_due_scrub() -> None:
         starting.start()
 
 
-@job(every_s=30, when=Scrub.objects.filter(ended_at=None).exists)
+@job(every_s=30, when=Scrub.objects.filter(ended_at=None).exists, alone=True)
 def run_scrub() -> None:
     """Starting a scrub sends this job; the schedule takes up one that was cut short."""
-    # Imported here so that a worker is ready before it has loaded the engine.
     from console.operate.scrub import running
 
-    with exclusively("run_scrub") as is_mine:
-        if is_mine:
-            running.carry_on(worker_is_stopping)
+    running.carry_on(worker_is_stopping)

@@ -24,7 +24,7 @@ from console.cluster.catalog import jobs as catalog_jobs
 from console.cluster.catalog.tables import entries
 from console.cluster.models import Event, Fault, Process
 from console.common.jobs import celery
-from console.common.jobs.declaring import JOBS, JobRef, job
+from console.common.jobs.declaring import JOBS, Job, JobRef, job
 from console.launcher.procfile import read_procfile
 from console.processes.worker import app
 from storeengine.items.schema import Index, IndexKeys, KeyAttribute, KeySchema, Replication, TableDefinition
@@ -186,6 +186,16 @@ def test_every_job_that_the_catalog_asks_for_is_carried_out_and_scheduled():
     refs = [value for value in vars(catalog_jobs).values() if isinstance(value, JobRef)]
     assert refs
     assert all(JOBS[ref.name].every_s for ref in refs)
+
+
+def test_a_job_that_runs_alone_leaves_while_another_worker_has_it(db, settings):
+    runs = []
+    lonely = Job("lonely", runs.append, alone=True)
+    with psycopg.connect(settings.RINGSIDE_CONTROL_URL) as other:
+        other.execute("SELECT pg_advisory_xact_lock(hashtextextended('lonely', 0))")
+        lonely("held")
+    lonely("free")
+    assert runs == ["free"]
 
 
 def test_two_jobs_cannot_share_a_name():
