@@ -3,7 +3,7 @@
 import ipaddress
 import logging
 import os
-from importlib.metadata import distribution
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -248,11 +248,9 @@ SPECTACULAR_SETTINGS = {
 }
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [
-    FRONTEND_DIR / "static",
-    # Importing the package would load numpy into every process.
-    ("uplot", str(distribution("uplot-python").locate_file("uplot/static"))),
-]
+# The build puts the chart library there, so a checkout that was never installed has none.
+_BUILT = find_spec("ringside_static")
+STATICFILES_DIRS = [FRONTEND_DIR / "static", *((_BUILT and _BUILT.submodule_search_locations) or ())]
 WHITENOISE_USE_FINDERS = True
 # File names carry no hash, so browsers must ask whether their copy is current.
 WHITENOISE_MAX_AGE = 0

@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 import sysconfig
+import tarfile
 import tomllib
 import urllib.request
 import venv
@@ -19,8 +20,11 @@ CHECKOUT = Path(__file__).parents[3]
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    command = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", folder]
-    subprocess.run(command, cwd=CHECKOUT, check=True, capture_output=True)
+    build = [sys.executable, "-m", "hatchling", "build", "--directory", folder, "--target"]
+    subprocess.run([*build, "sdist"], cwd=CHECKOUT, check=True, capture_output=True)
+    with tarfile.open(next(folder.glob("*.tar.gz"))) as sdist:
+        sdist.extractall(folder, filter="data")
+    subprocess.run([*build, "wheel"], cwd=next(folder.glob("*/")), check=True, capture_output=True)
     return next(folder.glob("*.whl"))
 
 
@@ -37,6 +41,14 @@ def test_the_wheel_holds_every_file_and_the_procfile(wheel):
         assert archive.read("console/launcher/Procfile") == (CHECKOUT / "Procfile").read_bytes()
     assert {str(path.relative_to(CHECKOUT)) for path in sources("*")} <= names
     assert {".html", ".css", ".js", ".sql"} <= {Path(name).suffix for name in names}
+
+
+def test_the_wheel_holds_the_chart_library_and_does_not_need_its_package(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        assert b"var uPlot" in archive.read("ringside_static/uplot/uPlot.iife.js")
+        assert b".uplot" in archive.read("ringside_static/uplot/uPlot.min.css")
+        assert b"Leon Sorokin" in archive.read("ringside_static/uplot/LICENSE.txt")
+    assert not re.search("uplot|numpy|ipython", (CHECKOUT / "requirements.txt").read_text())
 
 
 @pytest.mark.long
