@@ -20,7 +20,7 @@ from console.cluster.client.api_faults import ApiFaults
 from console.cluster.control import presence, startup
 from console.cluster.control.release import UnfitControlError
 from console.cluster.metrics.recorder import Recorder
-from console.common.following import running
+from console.common.loops import running
 from console.common.notifications import Topic
 from console.processes.wiring import cluster_client
 from storeengine.nodes.records import ANY_SCHEMA

@@ -15,7 +15,7 @@ from console.cluster.upkeep.engine_lock import EngineLock
 from console.cluster.upkeep.reporter import Reporter
 from console.cluster.upkeep.ring_duty import RingDuty
 from console.cluster.upkeep.schema_duty import commit_schemas
-from console.common.following import running
+from console.common.loops import running
 from console.data.capacity.provisions import follow_provisions
 from console.data.leaderless import duties as leaderless
 from console.processes.wiring import cluster_client

@@ -61,6 +61,7 @@ class Detector:
         self.space = space or Space()
         self.generation = 0
         """Rises whenever a link fails or recovers."""
+        self._has_changed = asyncio.Event()
 
     def watch(self, zone_of: Mapping[str, str]) -> None:
         """Probe exactly these nodes, from each of their zones."""
@@ -68,16 +69,20 @@ class Detector:
         for key in self._watched.keys() - set(wanted):
             if prober := self._watched.pop(key).prober:
                 prober.cancel()
-            self.generation += 1
+            self._note_change()
         for key in wanted:
             if key not in self._watched:
                 link = self._watched[key] = _Link()
                 link.prober = asyncio.create_task(self._probe(*key, link))
-                self.generation += 1
+                self._note_change()
 
     def reaches(self, zone: str, node: str) -> bool:
         link = self._watched.get((zone, node))
         return link is not None and link.misses < MISSES_TO_FAIL
+
+    async def next_generation(self) -> None:
+        self._has_changed.clear()
+        await self._has_changed.wait()
 
     def sightings(self) -> dict[str, Sighting]:
         links: dict[str, dict[str, int]] = {}
@@ -118,17 +123,21 @@ class Detector:
             except NodeError:
                 link.misses += 1
                 if link.misses == MISSES_TO_FAIL:
-                    self.generation += 1
+                    self._note_change()
                     for reply in link.pending:
                         fail(reply, NoReplyError(f"{node} stopped answering zone {zone}"))
             else:
                 if link.misses >= MISSES_TO_FAIL:
-                    self.generation += 1
+                    self._note_change()
                 link.misses = 0
             link.sweep()
             # On a shared beat, the probes of a node from every zone go out as one statement.
             beat_s = RETRY_S if link.misses else self._beat_s(loop.time())
             await asyncio.sleep(beat_s - (loop.time() + beat_s / 10) % beat_s + beat_s / 10)
+
+    def _note_change(self) -> None:
+        self.generation += 1
+        self._has_changed.set()
 
     def _beat_s(self, now: float) -> float:
         if self._has_sent:

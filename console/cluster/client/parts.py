@@ -20,9 +20,10 @@ from console.cluster.client.link_faults import HEARTBEAT_S, LinkFaults
 from console.cluster.control import startup
 from console.cluster.control.release import refuse_unfit
 from console.cluster.control.ring_records import load_ring
-from console.common import collector
+from console.common import memory_upkeep
+from console.common.cache_reloading import Loader, follow
 from console.common.database import in_control_database
-from console.common.following import Loader, follow, running
+from console.common.loops import running
 from console.common.notifications import Topic
 from console.common.space import shortage
 from storeengine.errors import UnavailableError
@@ -110,7 +111,7 @@ class ClusterClient:
                 logger.warning("Waiting for the ring. %s", obstacle)
                 logged = obstacle
             await asyncio.sleep(LOAD_RETRY_S)
-        collector.settle()
+        memory_upkeep.settle()
         try:
             following = follow(
                 self.loaders, every_s={Topic.FAULTS: HEARTBEAT_S, Topic.TOPOLOGY: MAX_ROUTE_AGE_S}
@@ -118,7 +119,7 @@ class ClusterClient:
             async with running(
                 following,
                 *(chore() for chore in self.chores),
-                collector.give_back(self._postgres.drop_buffers),
+                memory_upkeep.give_back(self._postgres.drop_buffers),
             ):
                 yield
         finally:

@@ -49,9 +49,9 @@ class DiskDuty:
         """Each node by itself, so that one that is frozen holds up no other."""
         try:
             while True:
-                for member in self._members(answering=False):
+                for member in (silent := self._members(answering=False)):
                     self._duties.start("admit", WHOLE_NODE, partial(self._check, [member]), member)
-                await asyncio.sleep(LOOK_S)
+                await (asyncio.sleep(LOOK_S) if silent else self._cluster.network.next_generation())
         finally:
             await self._duties.stop()
 

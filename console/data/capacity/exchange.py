@@ -16,7 +16,7 @@ from django.db import DatabaseError
 
 from console.common.clock import SET_BACK_S
 from console.common.database import in_control_database
-from console.common.following import running
+from console.common.loops import running
 from console.data.capacity.models import UsageSample
 from storeengine.capacity.limits import Direction
 from storeengine.capacity.throttler import Throttler

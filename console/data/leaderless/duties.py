@@ -10,7 +10,7 @@ from console.cluster.client.parts import ClusterClient
 from console.cluster.control.ring_records import ControlEpochs
 from console.cluster.models import Event
 from console.common.database import in_control_database
-from console.common.following import running
+from console.common.loops import running
 from storeengine.errors import UnavailableError
 from storeengine.leaderless.hints import Handoff
 from storeengine.leaderless.mending import Mender

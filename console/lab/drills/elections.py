@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from console.cluster.models import Range
+from console.common.cache_reloading import follow
 from console.common.database import in_control_database
-from console.common.following import follow, running
+from console.common.loops import running
 from console.common.notifications import Topic
 from console.lab.drills.recovery import Election
 from storeengine.ring.members import node_name

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from console.cluster.client.isolation import SILENCE_S, Isolation
-from console.common.following import running
+from console.common.loops import running
 from tests.simulation.virtual_time import run_in_virtual_time
 
 

@@ -9,7 +9,7 @@ from console.cluster.control import presence
 from console.cluster.health import surveys
 from console.cluster.models import HealthReport
 from console.common.database import in_control_database
-from console.common.following import running
+from console.common.loops import running
 from console.launcher import commands
 
 WELL = {

@@ -5,7 +5,7 @@ import psycopg
 import pytest
 
 from console.cluster.upkeep import engine_lock
-from console.common.following import running
+from console.common.loops import running
 
 
 class Contender:

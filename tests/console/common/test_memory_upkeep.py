@@ -2,7 +2,7 @@ import asyncio
 
 import psutil
 
-from console.common import collector
+from console.common import memory_upkeep
 
 
 def resident_mb():
@@ -10,9 +10,9 @@ def resident_mb():
 
 
 async def test_memory_returns_though_it_was_in_use_at_the_first_tries(monkeypatch):
-    monkeypatch.setattr(collector, "LOOK_EVERY_S", 0.001)
+    monkeypatch.setattr(memory_upkeep, "LOOK_EVERY_S", 0.001)
     tried = asyncio.Event()
-    giving = asyncio.create_task(collector.give_back(tried.set))
+    giving = asyncio.create_task(memory_upkeep.give_back(tried.set))
     await asyncio.sleep(0)
     pieces = [b"x" * size for size in [100_000] * 2000]
     # The C library returns only the end of its heap by itself, and these stand in the way.

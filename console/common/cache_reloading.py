@@ -2,10 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
-from contextlib import asynccontextmanager
-from typing import Any, TypeAlias
+from collections.abc import Awaitable, Callable, Mapping
+from typing import TypeAlias
 
+from console.common.loops import running
 from console.common.notifications import Topic, listen
 from storeengine.errors import UnavailableError
 
@@ -44,13 +44,3 @@ async def follow(loaders: Mapping[Topic, Loader], every_s: Mapping[Topic, float]
     async with running(*map(reload, loaders)):
         async for topic, subject in listen(*loaders):
             pending[topic].put_nowait(subject)
-
-
-@asynccontextmanager
-async def running(*loops: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
-    """Run endless coroutines beside a block. If one fails, so does the block."""
-    async with asyncio.TaskGroup() as group:
-        tasks = [group.create_task(loop) for loop in loops]
-        yield
-        for task in tasks:
-            task.cancel()
