@@ -44,7 +44,7 @@ def retry(
 
 
 async def until_async(
-    look: Callable[[], T | Awaitable[T]], limit_s: float, *, every_s: float = EVERY_S, give_up: GiveUp = None
+    look: Callable[[], object], limit_s: float, *, every_s: float = EVERY_S, give_up: GiveUp = None
 ) -> bool:
     """Whether `look`, which may be a coroutine function, gave a true answer in time."""
     for pause_s in _pauses(limit_s, every_s, give_up):

@@ -94,9 +94,9 @@ def job(
 
     def register(function: Callable[[*Args], None]) -> Job[*Args]:
         name = ref.name if ref else function.__name__
-        declared = Job[*Args](name, function, every_s, when, at_once, alone)
-        if JOBS.setdefault(name, declared) is not declared:
+        if name in JOBS:
             raise ValueError(f"Two jobs are named {name}.")
+        JOBS[name] = declared = Job(name, function, every_s, when, at_once, alone)
         return declared
 
     return register
