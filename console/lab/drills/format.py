@@ -1,4 +1,4 @@
-"""Reads a drill's file, and says where and why a bad one is wrong. docs/guides/drills.md has the format."""
+"""Reads a drill's file, and says where and why a bad one is wrong. See docs/reference/drill-files.md."""
 
 import re
 from collections.abc import Mapping

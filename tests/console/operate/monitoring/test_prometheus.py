@@ -60,6 +60,6 @@ def test_the_ring_is_described_and_every_metric_is_in_the_manual(cluster):
     assert total(families, "ringside_node_replicas") == 3 * 32
     assert total(families, "ringside_node_state") == cluster.rest("GET", "nodes/")[1]["count"]
     assert total(families, "ringside_processes", role="engine") >= 1
-    manual = (Path(__file__).parents[4] / "docs/guides/monitoring.md").read_text()
+    manual = (Path(__file__).parents[4] / "docs/reference/metrics.md").read_text()
     listed = re.findall(r"^\| `(ringside_\w+)`", manual, re.MULTILINE)
     assert {name.removesuffix("_total") for name in listed} == {family.name for family in families}
