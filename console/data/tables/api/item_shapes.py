@@ -1,21 +1,9 @@
-"""The shapes of the item endpoints.
-
-Only Ringside's own members, `zone` and `context`, are validated here. DynamoDB's members are listed for
-OpenAPI and go to the engine untouched: DRF's fields would trim strings, coerce types and refuse U+0000.
-"""
+"""What Ringside adds to DynamoDB's requests and replies about items: zones, contexts and siblings."""
 
 from typing import Any
 
 from rest_framework import serializers
-from rest_framework.fields import (
-    BooleanField,
-    CharField,
-    ChoiceField,
-    DictField,
-    FloatField,
-    IntegerField,
-    ListField,
-)
+from rest_framework.fields import CharField, DictField, FloatField, IntegerField, ListField
 
 from console.cluster import runtime
 from console.common.rest.serializers import Shape, StrictShape
@@ -48,69 +36,6 @@ class WriteOptionsSerializer(ZoneOptionSerializer):
     )
 
 
-class MeteredSerializer(ZoneOptionSerializer):
-    ReturnConsumedCapacity = ChoiceField(["NONE", "TOTAL", "INDEXES"], required=False)
-
-
-class _RequestSerializer(MeteredSerializer):
-    ExpressionAttributeNames = DictField(child=CharField(), required=False)
-
-
-class _ReadSerializer(_RequestSerializer):
-    ProjectionExpression = CharField(required=False)
-    ConsistentRead = BooleanField(required=False)
-
-
-class _WriteSerializer(_RequestSerializer):
-    ConditionExpression = CharField(required=False)
-    ExpressionAttributeValues = attributes()
-    ReturnValues = ChoiceField(["NONE", "ALL_OLD", "UPDATED_OLD", "ALL_NEW", "UPDATED_NEW"], required=False)
-    ReturnValuesOnConditionCheckFailure = ChoiceField(["NONE", "ALL_OLD"], required=False)
-    ReturnItemCollectionMetrics = ChoiceField(["NONE", "SIZE"], required=False)
-
-
-class GetSerializer(_ReadSerializer):
-    Key = attributes(required=True)
-
-
-class PutSerializer(_WriteSerializer, WriteOptionsSerializer):
-    Item = attributes(required=True)
-
-
-class DeleteSerializer(_WriteSerializer, WriteOptionsSerializer):
-    Key = attributes(required=True)
-
-
-class UpdateSerializer(_WriteSerializer):
-    Key = attributes(required=True)
-    UpdateExpression = CharField(required=False)
-
-
-class _SearchSerializer(_ReadSerializer):
-    IndexName = CharField(required=False)
-    FilterExpression = CharField(required=False)
-    ExpressionAttributeValues = attributes()
-    ExclusiveStartKey = attributes()
-    Limit = IntegerField(required=False, min_value=1)
-    Select = ChoiceField(
-        ["ALL_ATTRIBUTES", "ALL_PROJECTED_ATTRIBUTES", "SPECIFIC_ATTRIBUTES", "COUNT"], required=False
-    )
-
-
-class ScanSerializer(_SearchSerializer):
-    Segment = IntegerField(required=False, min_value=0)
-    TotalSegments = IntegerField(required=False, min_value=1)
-
-
-class QuerySerializer(_SearchSerializer):
-    KeyConditionExpression = CharField()
-    ScanIndexForward = BooleanField(required=False)
-
-
-class _ReplySerializer(Shape):
-    ConsumedCapacity = DictField(required=False)
-
-
 class VersionSerializer(Shape):
     Item = attributes(required=True)
 
@@ -133,7 +58,8 @@ class SiblingSerializer(AncestorSerializer):
     zone = CharField(help_text="Where it was written.")
 
 
-class VersionsSerializer(_ReplySerializer):
+class VersionsSerializer(Shape):
+    ConsumedCapacity = DictField(required=False)
     versions = VersionSerializer(
         many=True, help_text="Empty if there is no such item. Only the merge rule `siblings` gives several."
     )
@@ -151,17 +77,5 @@ class ConflictSerializer(Shape):
     context = _context(required=False)
 
 
-class UpdatedSerializer(_ReplySerializer):
-    Attributes = attributes()
-    ItemCollectionMetrics = DictField(required=False)
-
-
-class WrittenSerializer(UpdatedSerializer):
+class WrittenSerializer(Shape):
     context = _context()
-
-
-class ItemPageSerializer(_ReplySerializer):
-    Items = ListField(child=attributes(), required=False)
-    Count = IntegerField()
-    ScannedCount = IntegerField()
-    LastEvaluatedKey = attributes()

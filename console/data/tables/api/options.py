@@ -8,7 +8,7 @@ from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import NAME, example
 from console.common.roles import Role, audited, requires
 from console.data.tables import directory
-from console.data.tables.api import table_shapes as shapes
+from console.data.tables.api.dynamodb_shapes import dynamodb
 from storeengine.items.schema import THROTTLING_TAG
 
 _TAG_KEY = OpenApiParameter("key", str, "path", description="The tag's key.")
@@ -19,7 +19,7 @@ _TAG_KEY = OpenApiParameter("key", str, "path", description="The tag's key.")
 @requires(Role.VIEWER, change=Role.ADMIN)
 @audited("table", update="set_ttl")
 class TimeToLiveEndpoint(Endpoint):
-    serializer_class = shapes.TimeToLiveSerializer
+    serializer_class = dynamodb("TimeToLiveDescription")
 
     @extend_schema(summary="Show a table's time to live")
     def retrieve(self, request: Request, name: str) -> Response:
@@ -27,7 +27,7 @@ class TimeToLiveEndpoint(Endpoint):
 
     @extend_schema(
         summary="Turn time to live on or off",
-        request=shapes.TimeToLiveChangeSerializer,
+        request=dynamodb("TimeToLiveSpecification"),
         examples=example({"Enabled": True, "AttributeName": "expires"}),
     )
     def update(self, request: Request, name: str) -> Response:
@@ -41,16 +41,16 @@ class TimeToLiveEndpoint(Endpoint):
 @requires(Role.VIEWER, change=Role.ADMIN)
 @audited("table", create="tag", destroy="untag")
 class TagsEndpoint(Endpoint):
-    serializer_class = shapes.TagSerializer
+    serializer_class = dynamodb("Tag")
 
     @extend_schema(summary="List a table's tags")
     def list(self, request: Request, name: str) -> Response:
         tags = sorted(directory.identify(name).definition.tags.items())
-        return self.paged([{"Key": key, "Value": value} for key, value in tags])
+        return self.paged([{"Key": key, "Value": value} for key, value in tags], lambda page: page)
 
     @extend_schema(
         summary="Add or change tags",
-        request=shapes.TagsSerializer,
+        request=dynamodb("TagResourceInput", without=("ResourceArn",)),
         responses={204: None},
         examples=example({"Tags": [{"Key": THROTTLING_TAG, "Value": "strict"}]}),
     )

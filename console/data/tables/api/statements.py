@@ -11,9 +11,8 @@ from rest_framework.response import Response
 from console.cluster import runtime
 from console.common.rest.base import route
 from console.common.rest.forwarding import KEY, ForwardingEndpoint, example
-from console.common.rest.serializers import Shape
 from console.common.roles import Role, audited, requires
-from console.data.tables.api import statement_shapes as shapes
+from console.data.tables.api.dynamodb_shapes import dynamodb
 from console.data.tables.api.item_shapes import ZoneOptionSerializer
 from storeengine.expressions.partiql.tokens import is_select
 from storeengine.items.types import Document
@@ -21,8 +20,13 @@ from storeengine.items.types import Document
 _SELECT = {"Statement": 'SELECT * FROM "notes" WHERE id = ?', "Parameters": [KEY["id"]]}
 
 
-def _operation(summary: str, body: type[Shape], reply: type[Shape], sample: Document) -> Callable[[Any], Any]:
-    describe = extend_schema(summary=summary, request=body, responses=reply, examples=example(sample))
+def _operation(name: str, summary: str, sample: Document) -> Callable[[Any], Any]:
+    describe = extend_schema(
+        summary=summary,
+        request=dynamodb(f"{name}Input", ZoneOptionSerializer),
+        responses=dynamodb(f"{name}Output"),
+        examples=example(sample),
+    )
     return lambda method: describe(action(methods=["post"], detail=False)(method))
 
 
@@ -49,27 +53,17 @@ class StatementsEndpoint(_OperationsEndpoint):
             self.demand(Role.OPERATOR)
         return super()._forward(operation)
 
-    @_operation("Run a statement", shapes.ExecuteSerializer, shapes.StatementPageSerializer, _SELECT)
+    @_operation("ExecuteStatement", "Run a statement", _SELECT)
     def execute(self, request: Request) -> Response:
         """ExecuteStatement. For the next page, send the same request with `NextToken`."""
         return self._forward("ExecuteStatement")
 
-    @_operation(
-        "Run statements one by one",
-        shapes.StatementBatchSerializer,
-        shapes.ResponsesSerializer,
-        {"Statements": [_SELECT]},
-    )
+    @_operation("BatchExecuteStatement", "Run statements one by one", {"Statements": [_SELECT]})
     def batch(self, request: Request) -> Response:
         """BatchExecuteStatement. A statement that fails has an `Error` in its response."""
         return self._forward("BatchExecuteStatement")
 
-    @_operation(
-        "Run statements as one transaction",
-        shapes.StatementTransactionSerializer,
-        shapes.ResponsesSerializer,
-        {"TransactStatements": [_SELECT]},
-    )
+    @_operation("ExecuteTransaction", "Run statements as one transaction", {"TransactStatements": [_SELECT]})
     def transaction(self, request: Request) -> Response:
         """ExecuteTransaction."""
         return self._forward("ExecuteTransaction")
@@ -80,9 +74,8 @@ class StatementsEndpoint(_OperationsEndpoint):
 @audited("item", write="transact")
 class TransactionsEndpoint(_OperationsEndpoint):
     @_operation(
+        "TransactWriteItems",
         "Write several items, or none",
-        shapes.WriteTransactionSerializer,
-        shapes.CommittedSerializer,
         {"TransactItems": [{"Put": {"TableName": "notes", "Item": KEY}}]},
     )
     def write(self, request: Request) -> Response:
@@ -90,9 +83,8 @@ class TransactionsEndpoint(_OperationsEndpoint):
         return self._forward("TransactWriteItems")
 
     @_operation(
+        "TransactGetItems",
         "Read several items at one moment",
-        shapes.ReadTransactionSerializer,
-        shapes.ResponsesSerializer,
         {"TransactItems": [{"Get": {"TableName": "notes", "Key": KEY}}]},
     )
     def read(self, request: Request) -> Response:

@@ -14,6 +14,7 @@ from console.common.rest.serializers import Shape
 from console.common.roles import Role, audited, requires
 from console.data.tables import directory
 from console.data.tables.api import item_shapes, table_shapes
+from console.data.tables.api.dynamodb_shapes import dynamodb
 from console.data.tables.items import Items
 from storeengine.items.types import Document
 
@@ -26,19 +27,21 @@ _TABLE = {
 
 
 def _item_action(
-    verb: str, summary: str, body: type[Shape], reply: type[Shape], sample: Document
+    operation: str, summary: str, sample: Document, reply: type[Shape] | None = None
 ) -> Callable[[Any], Any]:
-    """Route a method as `POST tables/NAME/verb/`, and describe it."""
-    conflict = (
-        {409: item_shapes.ConflictSerializer} if issubclass(reply, item_shapes.UpdatedSerializer) else {}
+    """Route a method as `POST tables/NAME/verb/`, and describe it as that operation of DynamoDB."""
+    verb = operation.removesuffix("Item").lower()
+    own = (
+        item_shapes.WriteOptionsSerializer if verb in ("put", "delete") else item_shapes.ZoneOptionSerializer
     )
+    conflict = {409: item_shapes.ConflictSerializer} if verb in ("put", "update", "delete") else {}
     describe = extend_schema(
         operation_id=f"items_{verb}",
         summary=summary,
         tags=["items"],
         parameters=[NAME],
-        request=body,
-        responses={200: reply, **conflict},
+        request=dynamodb(f"{operation}Input", own, without=("TableName",)),
+        responses={200: reply or dynamodb(f"{operation}Output"), **conflict},
         examples=example(sample),
     )
     route = action(methods=["post"], detail=True, url_path=verb, url_name=verb)
@@ -68,7 +71,7 @@ class TablesEndpoint(ForwardingEndpoint):
 
     @extend_schema(
         summary="Create a table",
-        request=table_shapes.NewTableSerializer,
+        request=dynamodb("CreateTableInput", table_shapes.ReplicatedSerializer),
         responses={201: table_shapes.TableSerializer},
         examples=example(_TABLE),
     )
@@ -83,7 +86,7 @@ class TablesEndpoint(ForwardingEndpoint):
     @extend_schema(
         summary="Change a table",
         parameters=[NAME],
-        request=table_shapes.TableChangeSerializer,
+        request=dynamodb("UpdateTableInput", table_shapes.ReplicatedSerializer, without=("TableName",)),
         examples=example({"StreamSpecification": {"StreamEnabled": True, "StreamViewType": "NEW_IMAGE"}}),
     )
     def partial_update(self, request: Request, name: str) -> Response:
@@ -95,20 +98,17 @@ class TablesEndpoint(ForwardingEndpoint):
         directory.delete(name)
         return Response(status=204)
 
-    @_item_action(
-        "get", "Read an item", item_shapes.GetSerializer, item_shapes.VersionsSerializer, {"Key": KEY}
-    )
+    @_item_action("GetItem", "Read an item", {"Key": KEY}, item_shapes.VersionsSerializer)
     def get_item(self, request: Request, name: str) -> Response:
         """GetItem, but consistent unless `ConsistentRead` is false. There may be several versions."""
         items, members, _ = self._open(name, item_shapes.ZoneOptionSerializer)
         return Response(items.versioned.get(members))
 
     @_item_action(
-        "put",
+        "PutItem",
         "Write an item",
-        item_shapes.PutSerializer,
-        item_shapes.WrittenSerializer,
         {"Item": {**KEY, "text": {"S": "hello"}}},
+        dynamodb("PutItemOutput", item_shapes.WrittenSerializer),
     )
     def put_item(self, request: Request, name: str) -> Response:
         """PutItem. With a `context`, it succeeds only if the item is still as that context saw it.
@@ -119,10 +119,8 @@ class TablesEndpoint(ForwardingEndpoint):
         return Response(items.versioned.put(members, context))
 
     @_item_action(
-        "update",
+        "UpdateItem",
         "Change an item",
-        item_shapes.UpdateSerializer,
-        item_shapes.UpdatedSerializer,
         {"Key": KEY, "UpdateExpression": "ADD likes :n", "ExpressionAttributeValues": {":n": {"N": "1"}}},
     )
     def update_item(self, request: Request, name: str) -> Response:
@@ -130,7 +128,10 @@ class TablesEndpoint(ForwardingEndpoint):
         return self._forward(name, "UpdateItem")
 
     @_item_action(
-        "delete", "Delete an item", item_shapes.DeleteSerializer, item_shapes.WrittenSerializer, {"Key": KEY}
+        "DeleteItem",
+        "Delete an item",
+        {"Key": KEY},
+        dynamodb("DeleteItemOutput", item_shapes.WrittenSerializer),
     )
     def delete_item(self, request: Request, name: str) -> Response:
         """DeleteItem. With a `context`, it succeeds only if the item is still as that context saw it.
@@ -141,19 +142,15 @@ class TablesEndpoint(ForwardingEndpoint):
         return Response(items.versioned.delete(members, context))
 
     @_item_action(
-        "query",
+        "Query",
         "Read a partition's items",
-        item_shapes.QuerySerializer,
-        item_shapes.ItemPageSerializer,
         {"KeyConditionExpression": "id = :id", "ExpressionAttributeValues": {":id": KEY["id"]}},
     )
     def query(self, request: Request, name: str) -> Response:
         """Query. For the next page, send `LastEvaluatedKey` back as `ExclusiveStartKey`."""
         return self._forward(name, "Query")
 
-    @_item_action(
-        "scan", "Read every item", item_shapes.ScanSerializer, item_shapes.ItemPageSerializer, {"Limit": 25}
-    )
+    @_item_action("Scan", "Read every item", {"Limit": 25})
     def scan(self, request: Request, name: str) -> Response:
         """Scan. For the next page, send `LastEvaluatedKey` back as `ExclusiveStartKey`."""
         return self._forward(name, "Scan")
