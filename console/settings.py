@@ -183,6 +183,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "console.common.pages.abilities.abilities",
+                "console.common.pages.navigation.navigation",
             ],
             "builtins": ["django.templatetags.static", "console.common.pages.tags"],
         },
@@ -240,7 +241,7 @@ SPECTACULAR_SETTINGS = {
             "token": {
                 "type": "http",
                 "scheme": "bearer",
-                "description": "From `ringside env`, or the Account page.",
+                "description": "From `ringside env`, or Access > Account.",
             },
             "cookieAuth": {"type": "apiKey", "in": "cookie", "name": SESSION_COOKIE_NAME},
         }

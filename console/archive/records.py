@@ -84,7 +84,7 @@ class Loader:
         if Accounts.disabled():
             self.notes.append(
                 "The archive's users, tokens and keys are disabled, as any may have been revoked since. "
-                "Enable those that are wanted with `ringside enable`, or on the Users page."
+                "Enable those that are wanted with `ringside enable`, or under Access > Users."
             )
 
     def _pause_schedules(self) -> None:
@@ -92,7 +92,7 @@ class Loader:
         waiting = Firing.objects.filter(delivery=Firing.Delivery.PENDING)
         waiting.update(delivery=Firing.Delivery.NONE, delivery_outcome="Not called from a restored cluster.")
         if paused := Schedule.objects.filter(enabled=True).update(enabled=False, next_at=None):
-            self.notes.append(f"Paused {paused} of the schedules. Resume them on the Schedules page.")
+            self.notes.append(f"Paused {paused} of the schedules. Resume them under Drills > Schedules.")
 
     def _adapt(self, kind: Kind, record: Record) -> bool:
         """Fit a record to this cluster. Returns whether it is wanted here."""

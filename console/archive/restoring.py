@@ -124,7 +124,7 @@ class Restoration:
         loader.finish()
         if any(table.name == SEQUENCES_TABLE for table in self._tables.values()):
             loader.notes.append(
-                "Sequences are paused. Confirm the next number of each on the Sequences page."
+                "Sequences are paused. Confirm the next number of each under Tables > Sequences."
             )
         events.record("restore", f"An archive was restored: {self._inventory.summary()}.")
         for topic in (Topic.TABLES, Topic.QUEUES, Topic.KEYS, Topic.DEMO):

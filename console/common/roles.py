@@ -120,4 +120,4 @@ def demand(request: HttpRequest, role: Role) -> None:
     """Refuse a user who lacks `role`. The role stays on the request, as `role_needed`, for the audit."""
     request.role_needed = role  # type: ignore[attr-defined]
     if not has_role(request.user, role):
-        raise RoleError(f"This needs the {role} role. An admin can change yours on the Users page.")
+        raise RoleError(f"This needs the {role} role. An admin can change yours under Access > Users.")

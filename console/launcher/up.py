@@ -107,7 +107,7 @@ def _greeting(plan: Plan, api_url: str, nodes_asked: int | None) -> str:
             f"Use your own, or run `{reset}` and start again."
         )
     if nodes_asked not in (None, count):
-        lines.append("--nodes applies only to a new data folder. Add and remove nodes on the Nodes page.")
+        lines.append("--nodes applies only to a new data folder. Add and remove nodes under Cluster > Nodes.")
     if not plan.addresses.bound.is_loopback:
         lines.append(
             "Other machines can connect, and plain HTTP hides neither passwords nor items from them."

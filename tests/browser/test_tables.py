@@ -164,6 +164,7 @@ def test_the_reference_works_offline_and_can_call_the_api(cluster, sign_in):
     page = sign_in(cluster, "/tables/")
     addresses = []
     page.on("request", lambda request: addresses.append(request.url))
+    page.get_by_role("link", name="Connect").click()
     page.get_by_role("link", name="REST API").click()
     page.get_by_label("Find a route").fill("demo zebra")
     expect(page.get_by_text("No route has all of these words.")).to_be_visible()

@@ -49,7 +49,7 @@ def save(page):
 
 @pytest.mark.long
 def test_create_edit_crash_and_see_the_new_leader(page, victim):
-    page.get_by_role("link", name="Tables").click()
+    page.get_by_role("navigation", name="Main").get_by_role("link", name="Tables").click()
     page.get_by_role("link", name="Create table").click()
     page.get_by_label("Table name").fill("Notes")
     page.get_by_label("Partition key", exact=True).fill("id")

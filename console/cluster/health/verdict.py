@@ -7,7 +7,7 @@ WITHOUT = {
     "engine": "No engine process is running, so a failed leader is not replaced.",
     "worker": "No worker process is running, so refills, expiry, backups and other jobs wait.",
 }
-TO_REBUILD = "An admin can rebuild them, on the Ranges page or with `ringside rebuild`."
+TO_REBUILD = "An admin can rebuild them, under Cluster > Ranges or with `ringside rebuild`."
 
 
 def judge(report: Document) -> Document:

@@ -99,7 +99,7 @@ def _contents(node: Node, server: psycopg.Connection) -> Iterator[Finding]:
     except psycopg.errors.UndefinedTable:
         incarnation = None
     if incarnation != node.incarnation:
-        yield problem(node.name, "Its database no longer holds this node. Replace it on the Nodes page.")
+        yield problem(node.name, "Its database no longer holds this node. Replace it under Cluster > Nodes.")
     elif not migrations.is_current(server):
         yield problem(node.name, f"It was set up by another release. {_PREPARE}")
     else:

@@ -4,10 +4,9 @@ from typing import Any
 
 from django import template
 from django.templatetags.static import static
-from django.urls import NoReverseMatch, reverse
 from django.utils.html import format_html
 
-from console.common.pages.abilities import may_open
+from console.common.roles import Role, has_role
 
 register = template.Library()
 
@@ -20,20 +19,6 @@ def icon(name: str) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def nav_link(context: Any, view_name: str, label: str, icon_name: str) -> str:
-    """A link in the side bar, marked as current on its own page and on the pages below it."""
-    try:
-        url = reverse(view_name)
-    except NoReverseMatch:
-        return ""
-    if not may_open(context["request"], url):
-        return ""
-    path = context["request"].path
-    current = path == url or (url != "/" and path.startswith(url))
-    return format_html(
-        '<a href="{}" aria-current="{}">{}<span>{}</span></a>',
-        url,
-        "page" if current else "false",
-        icon(icon_name),
-        label,
-    )
+def locked_below(context: Any, role: str) -> str:
+    """Attributes for a <fieldset> whose values lesser roles may read, but not change."""
+    return "" if has_role(context["request"].user, Role(role)) else "disabled data-locked"

@@ -1,5 +1,6 @@
 // Swagger UI, signed in with the page's session and following the console's theme.
 
+import { may } from "./lib/roles.js";
 import { csrfToken, renewToken } from "./lib/session.js";
 
 const root = document.documentElement;
@@ -24,6 +25,9 @@ function matching(tagged, phrase) {
     .filter((tag) => tag.get("operations").size > 0);
 }
 
+const allowTryItOutFor = (_original, { specSelectors }) => (_state, path, method) =>
+  may(specSelectors.specJson().getIn(["paths", path, method, "x-role"]));
+
 const search = document.getElementById("search");
 const filter = () => ui.layoutActions.updateFilter(search.value);
 
@@ -33,7 +37,7 @@ const ui = SwaggerUIBundle({
   // Its links would lie inside buttons, where screen readers lose them.
   deepLinking: false,
   defaultModelsExpandDepth: -1,
-  plugins: [() => ({ fn: { opsFilter: matching } })],
+  plugins: [() => ({ fn: { opsFilter: matching }, statePlugins: { spec: { wrapSelectors: { allowTryItOutFor } } } })],
   // The default is a service on the internet.
   validatorUrl: null,
   // Somebody may have typed while it loaded.

@@ -90,7 +90,7 @@ def test_schedules_come_back_paused_and_owe_no_webhook():
     now = timezone.now()
     schedule = Schedule.objects.create(drill="random", every_s=600, next_at=now)
     Firing.objects.create(schedule=schedule, due_at=now, attempt_at=now, delivery="pending")
-    assert load(empty_out()) == ["Paused 1 of the schedules. Resume them on the Schedules page."]
+    assert load(empty_out()) == ["Paused 1 of the schedules. Resume them under Drills > Schedules."]
     assert list(Schedule.objects.values_list("enabled", "next_at")) == [(False, None)]
     assert Firing.objects.get().delivery == "none"
 

@@ -11,7 +11,7 @@ export const subject = (index) => (index === null ? "Table" : `Index ${index}`);
 
 export const usdColumn = (title, amount) => ({ title, class: "number", cell: (row) => usd(amount(row)) });
 
-export const pricesNote = (label) => h("p", { class: "muted small" }, `${label}. A month is 720 hours. `, h("a", { href: "/prices/" }, "Change prices"));
+export const pricesNote = (label) => h("p", { class: "muted small" }, `${label}. A month is 720 hours. `, h("a", { href: "/prices/" }, "See the prices"));
 
 /** A function that shows in #problem why figures could not be had, and greys those of `holder`. */
 export const problemOf = (holder, form = holder) => (error) => {

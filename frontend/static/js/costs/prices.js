@@ -18,7 +18,7 @@ const COLUMNS = [
   { title: "Price", cell: ({ title, name }) => [title, h("span", { class: "working mono" }, name)] },
   { title: "Per", cell: (price) => price.per },
   { title: "Listed", class: "number", cell: (price) => [!price.is_confirmed && h("span", { class: "badge" }, "Undated source"), ` $${price.usd.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 6 })}`] },
-  { title: "Yours", class: "number", cell: ({ name, title }) => h("input", { name, ...NUMBER_FIELD, min: 0, step: "any", disabled: document.body.dataset.role === "viewer", "aria-label": title }) },
+  { title: "Yours", class: "number", cell: ({ name, title }) => h("input", { name, ...NUMBER_FIELD, min: 0, step: "any", "aria-label": title }) },
 ];
 
 function fill({ listed, overrides }) {

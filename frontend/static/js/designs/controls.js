@@ -7,6 +7,7 @@ import { onAction } from "../lib/forms.js";
 import { numberOf, numberProblem } from "../lib/numbers.js";
 import { toast } from "../lib/parts.js";
 import { exact } from "../lib/words.js";
+import { may } from "../lib/roles.js";
 import { equal, valueAt, withValue } from "./paths.js";
 import { change, design, endTyping, forgetTyping, set } from "./store.js";
 import { redraw } from "./view.js";
@@ -21,7 +22,8 @@ function bound(tag, path, { read = (value) => value, write, show, parse, scope }
   const key = keyOf(path, scope ?? "");
   write ??= (before, value) => withValue(before, path, value);
   bindings.set(key, { value: read(valueAt(design, path)), write, show, parse });
-  return h(tag, { ...keyed(key), ...attributes }, children);
+  const lock = tag === "select" || attributes.type === "checkbox" ? "disabled" : "readonly";
+  return h(tag, { ...keyed(key), [lock]: !may("operator"), ...attributes }, children);
 }
 
 const TYPED = { autocomplete: "off", spellcheck: "false" };
@@ -83,9 +85,10 @@ export function pressable(name, action, attributes, ...children) {
   return h("button", { type: "button", "data-key": key, "data-press": true, ...attributes }, children);
 }
 
+/** It is taken to change the design, unless it is given `"data-needs": null`. */
 export function button(scope, label, action, { symbol, iconOnly = false, class: kind, ...attributes } = {}) {
   const named = iconOnly && { "aria-label": label, title: label };
-  return pressable([scope, label], action, { class: ["button", kind, iconOnly && "quiet icon-only"], ...named, ...attributes }, symbol && icon(symbol), !iconOnly && label);
+  return pressable([scope, label], action, { class: ["button", kind, iconOnly && "quiet icon-only"], "data-needs": "operator", ...named, ...attributes }, symbol && icon(symbol), !iconOnly && label);
 }
 
 export const remover = (path, what, options) => button(path, `Remove ${what}`, () => set(path, undefined), { symbol: "close", iconOnly: true, ...options });

@@ -33,7 +33,7 @@ const ofTable = (draw) => () => {
   const choice = ({ name }, table) => pressable(["table", table], () => open({ table, entity: 0 }), { "aria-pressed": table === place }, name || "Unnamed");
   return [
     (design.tables.length > 1 || view.tab === "keys") && h("div", { class: "row", "data-key": "tables" },
-      h("div", { class: "segmented wrapping", role: "group", "aria-label": "Tables" }, design.tables.map(choice)), adder("small quiet")),
+      h("div", { class: "segmented", role: "group", "aria-label": "Tables" }, design.tables.map(choice)), adder("small quiet")),
     draw(place),
   ];
 };
@@ -66,7 +66,7 @@ function price() {
 function standing() {
   const [tone, symbol, words] = theirs || saveError ? ["warning", "warning", "Not saved"] : isDirty() ? ["neutral", "stale", "Saving"] : ["ok", "check", "Saved"];
   return [
-    h("span", { id: "saved", class: ["status small", tone] }, icon(symbol), words),
+    h("span", { id: "saved", "data-needs": "operator", class: ["status small", tone] }, icon(symbol), words),
     button("history", "Undo", undo, { symbol: "undo", iconOnly: true, "data-repeats": true, "aria-disabled": !canUndo() }),
     button("history", "Redo", redo, { symbol: "redo", iconOnly: true, "data-repeats": true, "aria-disabled": !canRedo() }),
     price(),

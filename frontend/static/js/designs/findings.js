@@ -26,7 +26,7 @@ function priceOf({ before_usd: before, after_usd: after }) {
   return after === null ? `${usd(before)} a month as it is` : `${usd(before)} → ${usd(after)} a month, ${priceChange(before, after)}`;
 }
 
-const locator = (scope, path) => button(scope, "Show", () => reveal(path), { class: "small" });
+const locator = (scope, path) => button(scope, "Show", () => reveal(path), { class: "small", "data-needs": null });
 
 function adviceCard(advice, isAway) {
   const [tone, symbol, word] = SEVERITIES[advice.severity];

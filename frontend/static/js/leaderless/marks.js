@@ -25,7 +25,7 @@ export async function markSiblings(grid) {
 export function siblingsNotice(siblings, startFrom) {
   if (!(siblings?.length > 1)) return [];
   const start = ({ Item: item }, index) =>
-    item && h("button", { class: "button small", onclick: () => startFrom(item) }, `Start from ${title(index).toLowerCase()}`);
+    item && h("button", { class: "button small", "data-needs": "operator", onclick: () => startFrom(item) }, `Start from ${title(index).toLowerCase()}`);
   return [
     h("p", { class: "notice warning" }, icon("warning"), `This item has ${siblings.length} concurrent versions. Saving or deleting replaces all of them.`),
     siblingsTable(keys.map((key) => key.name), siblings, start),

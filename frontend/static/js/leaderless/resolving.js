@@ -80,7 +80,7 @@ function show(...body) {
       h("a", { class: "muted", href: `/tables/${place.table}/` }, place.table),
       h("div", { class: "actions" },
         h("a", { class: "button", href: inspectorUrl(place) }, icon("search"), "Inspect"),
-        h("a", { class: "button", href: editorUrl(place) }, icon("edit"), "Edit"),
+        h("a", { class: "button", href: editorUrl(place), "data-needs": "operator" }, icon("edit"), "Edit"),
         canMerge && h("button", { class: "button primary", onclick: merge, "data-needs": "operator" }, "Merge"))),
     h("div", { class: "card-body stack" }, news, body));
   holder.hidden = holder.inert = false;

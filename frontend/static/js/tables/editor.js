@@ -2,6 +2,7 @@
 
 import { confirmDialog } from "../lib/dialogs.js";
 import { h, icon } from "../lib/dom.js";
+import { may } from "../lib/roles.js";
 import { siblingsNotice } from "../leaderless/marks.js";
 import { toast } from "../lib/parts.js";
 import { blankItem, readDraft, showDraft, switchView, viewButtons } from "./draft.js";
@@ -31,7 +32,7 @@ function startFrom(item) {
 
 function open(version) {
   seen = version;
-  heading.textContent = seen ? "Edit item" : "Add item";
+  heading.textContent = may("operator") ? `${seen ? "Edit" : "Add"} item` : "Item";
   deleteButton.hidden = inspectLink.hidden = !seen;
   if (seen) inspectLink.search = new URLSearchParams([["table", tableName], ...keyToParameters(seen.key)]);
   siblings.replaceChildren(...siblingsNotice(seen?.siblings, startFrom));
@@ -138,7 +139,7 @@ async function start() {
   const key = keyFromParameters(new URLSearchParams(location.search));
   const stored = key && (await load(key));
   open(stored?.item && stored);
-  if (!stored) editor.querySelector(".content :enabled").focus();
+  if (!stored) editor.querySelector(".content :enabled")?.focus();
   else if (!stored.item) {
     showDraft(key);
     report("No item has this key. It may have been deleted. Saving adds it.");

@@ -91,7 +91,7 @@ for (const { label, text, types } of EXAMPLES) {
     fill(text, types.map(blank));
     (parameters.querySelector(".content :enabled") ?? fields.statement).focus();
   }
-  examples.append(h("button", { type: "button", class: "button small", onclick: use }, label));
+  examples.append(h("button", { type: "button", class: "button small", "data-needs": !text.startsWith("SELECT") && "operator", onclick: use }, label));
 }
 fields.statement.addEventListener("input", showParameters);
 form.addEventListener("keydown", (event) => {
