@@ -115,6 +115,12 @@ def test_no_page_offers_what_the_role_may_not_do(cluster, browser, addresses, ro
         assert notes["tables:item"] == (role is Role.VIEWER)
         assert not notes["costs:calculator"]
 
+        page.goto(cluster.url + addresses["rest:reference"])
+        page.get_by_label("Find a route").fill("post faults/heal")
+        page.locator(".opblock-summary-path[data-path='/api/v1/faults/heal/']").click()
+        expect(page.get_by_text("Least role: operator")).to_be_visible()
+        expect(page.get_by_role("button", name="Try it out")).to_have_count(int(role is Role.OPERATOR))
+
         # The walk must see a control that is offered by mistake.
         page.goto(cluster.url + addresses["queues:queue"])
         settle(page)

@@ -1,6 +1,7 @@
 // The siblings of one key side by side, with their version vectors. A sibling without an Item is a delete.
 
 import { h } from "../lib/dom.js";
+import { may } from "../lib/roles.js";
 import { badge } from "../lib/parts.js";
 import { clock } from "../lib/words.js";
 import { frame, row, shown } from "../lib/side_by_side.js";
@@ -41,7 +42,7 @@ export function siblingsTable(keyNames, siblings, action) {
     fact("Written", siblings.map((sibling) => `${clock(sibling.written_at)} in zone ${sibling.zone}`)),
     fact("Dot", siblings.map((sibling) => h("code", {}, sibling.dot))),
     fact("Version vector", siblings.map((sibling) => h("span", { class: "row" }, sibling.clock.map((text) => h("code", {}, text))))),
-    action && document.body.dataset.role !== "viewer" && fact("Resolve", siblings.map(action)),
+    action && may("operator") && fact("Resolve", siblings.map(action)),
   ]);
   element.classList.add("siblings");
   return element;

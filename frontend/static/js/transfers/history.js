@@ -1,6 +1,7 @@
 // The list of recent imports and exports.
 
 import { h, patch } from "../lib/dom.js";
+import { may } from "../lib/roles.js";
 import { empty } from "../lib/parts.js";
 import { rest } from "../lib/rest.js";
 import { actionsColumn, dataTable } from "../lib/table.js";
@@ -22,7 +23,7 @@ function outcome(transfer) {
 
 // Those pages are closed to viewers.
 const link = (transfer, text, search = "") =>
-  (document.body.dataset.role === "viewer" ? text : h("a", { href: `/tables/${transfer.table}/${transfer.kind}/${search}` }, text));
+  (may("operator") ? h("a", { href: `/tables/${transfer.table}/${transfer.kind}/${search}` }, text) : text);
 
 const COLUMNS = [
   { title: "File", cell: (transfer) => (transfer.kind === "import" ? link(transfer, transfer.filename, `?transfer=${transfer.id}`) : transfer.filename) },
