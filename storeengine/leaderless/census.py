@@ -67,16 +67,21 @@ async def conflicts(replicas: Replicas, table: Table, after: bytes | None, limit
         while span is not None and len(found) < limit:
             replies = await replicas.ask_all(Fetch(shelf, span, Selection.CONFLICTS))
             piece = joined_piece(span, replies.values())
-            readings = [await _everywhere(replicas, table, shelf, row.key) for row in piece.rows]
-            found += [reading for reading in readings if reading.is_conflict]
+            # Another node may already hold the write that resolved it.
+            readings = [await everywhere(replicas, table, row.key) for row in piece.rows]
+            found += [reading for reading in readings if reading and reading.is_conflict]
             span = piece.rest
     return found[:limit]
 
 
-async def _everywhere(replicas: Replicas, table: Table, shelf: Shelf, key: bytes) -> Reading:
-    """Another node may already hold the write that resolved it."""
+async def everywhere(replicas: Replicas, table: Table, key: bytes) -> Reading | None:
+    """All that the nodes hold of a key. None if that is nothing, but no home of the key answers."""
+    shelf = replicas.shelf_of(table, key)
     replies = await replicas.ask_all(Fetch(shelf, Span(table.id, key)))
-    rows = [row for reply in replies.values() for row in reply.rows]
+    answers = {node: reply.rows for node, reply in replies.items() if reply.verdict is Verdict.OK}
+    rows = [row for held in answers.values() for row in held]
+    if not rows and answers.keys().isdisjoint(replicas.preference(table, shelf).homes):
+        return None
     return Reading.of(settings_of(table).merge, join(rows) if rows else None)
 
 

@@ -84,9 +84,6 @@ class Shut(SingleCall[None]):
     function = "shut"
     lane = Lane.VOTE
 
-    def _arguments(self) -> Sequence[Any]:
-        return ()
-
     def _reply(self, records: Records) -> None:
         return None
 
@@ -115,9 +112,6 @@ class ThinnedShelves(SingleCall[set[Shelf]]):
 
     function = "thinned_shelves"
     lane = Lane.BULK
-
-    def _arguments(self) -> Sequence[Any]:
-        return ()
 
     def _reply(self, records: Records) -> set[Shelf]:
         return {Shelf(*record) for record in records}

@@ -75,8 +75,8 @@ class Call(ABC, Generic[R]):
 class SingleCall(Call[R]):
     """A call that is too rare to batch."""
 
-    @abstractmethod
-    def _arguments(self) -> Sequence[Any]: ...
+    def _arguments(self) -> Sequence[Any]:
+        return ()
 
     @abstractmethod
     def _reply(self, records: Records) -> R: ...
@@ -388,9 +388,6 @@ class SnapshotSizes(SingleCall[dict[int, int]]):
     function = "snapshot_sizes"
     lane = Lane.BULK
 
-    def _arguments(self) -> Sequence[Any]:
-        return ()
-
     def _reply(self, records: Records) -> dict[int, int]:
         return {record[0]: record[1] for record in records}
 
@@ -419,9 +416,6 @@ class SweepStaged(SingleCall[int]):
 
     function = "sweep_staged"
     lane = Lane.BULK
-
-    def _arguments(self) -> Sequence[Any]:
-        return ()
 
     def _reply(self, records: Records) -> int:
         dropped: int = records[0][0]

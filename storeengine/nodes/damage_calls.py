@@ -109,8 +109,5 @@ class Salvage(SingleCall[Salvaged]):
     function = "salvage"
     lane = Lane.REPAIR
 
-    def _arguments(self) -> Sequence[Any]:
-        return ()
-
     def _reply(self, records: Records) -> Salvaged:
         return Salvaged(records[0][0])

@@ -27,7 +27,7 @@ def plan(kind: str, *, node: str = "", zone: str = "", weight: int = 1) -> Docum
         planned = proposals.plan(layout, proposals.Proposal(act, name, zone, weight))
         leaders = _next_leaders(layout, planned.placement)
     sizes = runtime.run(holdings.range_sizes)
-    moves = [
+    moves: list[Document] = [
         proposals.describe_move(move, act, name) | {"size_bytes": sizes.get(move.range_id)}
         for move in planned.moves
     ]

@@ -11,8 +11,9 @@ from dataclasses import replace
 from console.cluster.health import surveys
 from console.cluster.models import Node, RingChange
 from console.cluster.nodes import outside
-from console.cluster.ring import changes, proposals, wipes
+from console.cluster.ring import changes, wipes
 from console.cluster.ring.layout import Layout
+from console.cluster.ring.proposals import Proposal, plan
 from console.common import waiting
 from console.common.jobs.locks import exclusively
 from console.common.launching import client as launcher
@@ -34,8 +35,8 @@ def next_name() -> str:
 def add(*, zone: str, weight: int, url: str = "", started_by: str) -> RingChange:
     """Add the PostgreSQL at `url` to the ring, or else a new one of the launcher's."""
     with _turn():
-        proposal = changes.Proposal(RingChange.Kind.ADD, next_name(), zone=zone, weight=weight, url=url)
-        proposals.plan(Layout.read(), proposal)
+        proposal = Proposal(RingChange.Kind.ADD, next_name(), zone=zone, weight=weight, url=url)
+        plan(Layout.read(), proposal)
         if url:
             outside.check(url)
         else:
@@ -47,7 +48,7 @@ def add(*, zone: str, weight: int, url: str = "", started_by: str) -> RingChange
 def replace_disk(node: Node, *, url: str = "", force: bool = False, started_by: str) -> RingChange:
     """Refill a node on the PostgreSQL at `url`, or else at its own address with an empty disk."""
     with _turn():
-        proposal = changes.Proposal(RingChange.Kind.REPLACE, node.name, url=url)
+        proposal = Proposal(RingChange.Kind.REPLACE, node.name, url=url)
         # Otherwise its database must be empty already, and there is nothing left to lose.
         gives_up_disk = node.managed or url not in ("", node.url)
         if gives_up_disk and force:

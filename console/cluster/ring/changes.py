@@ -14,21 +14,10 @@ from console.cluster.catalog.tables import entries
 from console.cluster.models import Event, Node, RingChange
 from console.cluster.ring import disks, progress
 from console.cluster.ring.layout import Layout, NotFoundError
-from console.cluster.ring.proposals import MAX_WEIGHT, Proposal, check_tables_fit, plan
+from console.cluster.ring.proposals import Proposal, check_tables_fit, plan
 from console.cluster.ring.tasks import copy_ranges
 from storeengine.leader.topology import Route
 from storeengine.ring.plans import RingError, check_removal, moves, replan
-
-__all__ = [
-    "MAX_WEIGHT",
-    "NotFoundError",
-    "Proposal",
-    "cancel",
-    "check_disk_loss",
-    "force",
-    "next_node_name",
-    "start",
-]
 
 Kind = RingChange.Kind
 

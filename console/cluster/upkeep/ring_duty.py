@@ -14,6 +14,7 @@ from console.cluster.client.parts import ClusterClient
 from console.cluster.models import Node, RingChange
 from console.cluster.ring import changes, progress, wipes
 from console.cluster.ring.layout import Layout
+from console.cluster.ring.proposals import Proposal
 from console.common.database import in_control_database
 from storeengine.errors import RequestError
 from storeengine.leader.duties import Duties
@@ -109,7 +110,7 @@ def _adopt(name: str) -> None:
             node = Node.objects.filter(name=name).first()
             # Any other new disk of a node that is not ours may be somebody's mistake.
             if node and (node.managed or ((disk := look_at_disk(node.url)) and disk.is_renounced)):
-                changes.start(changes.Proposal(RingChange.Kind.REPLACE, name))
+                changes.start(Proposal(RingChange.Kind.REPLACE, name))
     finally:
         connection.close()
 

@@ -3,7 +3,7 @@
 from rest_framework import serializers
 
 from console.cluster.models import RingChange
-from console.cluster.ring.changes import MAX_WEIGHT
+from console.cluster.ring.proposals import MAX_WEIGHT
 from console.common.rest.edits import Edit
 from console.common.rest.serializers import Shape, StrictShape
 from storeengine.items.types import Document

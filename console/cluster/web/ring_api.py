@@ -11,6 +11,8 @@ from console.cluster.models import Node, Range, RingChange
 from console.cluster.nodes import previews, servers
 from console.cluster.nodes.outside import UnusableServerError
 from console.cluster.ring import changes, leadership, progress
+from console.cluster.ring.layout import NotFoundError
+from console.cluster.ring.proposals import Proposal
 from console.cluster.web import move_shapes, serializers
 from console.common import waiting
 from console.common.rest.base import Endpoint, route
@@ -34,7 +36,7 @@ class RingEndpoint(Endpoint):
     def handle_exception(self, exc: Exception) -> Response:
         if isinstance(exc, UnusableServerError):
             exc = ValidationError({"url": [str(exc)]})
-        elif isinstance(exc, changes.NotFoundError):
+        elif isinstance(exc, NotFoundError):
             exc = NotFound(str(exc))
         elif isinstance(exc, RingError):
             return Response({"detail": str(exc), "code": "refused"}, status=409)
@@ -75,7 +77,7 @@ class NodesEndpoint(RingEndpoint):
     def destroy(self, request: Request, name: str) -> Response:
         """The node is `leaving` until its ranges have moved away. Then it leaves the list."""
         before = _described(_find(name))
-        change = changes.start(changes.Proposal(RingChange.Kind.REMOVE, name), self.username)
+        change = changes.start(Proposal(RingChange.Kind.REMOVE, name), self.username)
         # A node that holds nothing may be gone before it can be described again.
         return _changed(change, last_seen={**before, "state": "leaving", "membership": "leaving"})
 
@@ -90,7 +92,7 @@ class NodesEndpoint(RingEndpoint):
         weight = wanted["weight"]
         if "seen" in wanted:
             refuse_stale(wanted["seen"], {"weight": weight}, {"weight": _find(name).weight})
-        proposal = changes.Proposal(RingChange.Kind.REWEIGH, name, weight=weight)
+        proposal = Proposal(RingChange.Kind.REWEIGH, name, weight=weight)
         return _changed(changes.start(proposal, self.username))
 
     @extend_schema(
@@ -225,7 +227,7 @@ def _described(node: Node) -> Document:
 def _changed(change: RingChange, *, status: int = 202, last_seen: Document | None = None) -> Response:
     try:
         node = _described(_find(change.node))
-    except changes.NotFoundError:
+    except NotFoundError:
         if last_seen is None:
             raise
         node = last_seen
@@ -235,4 +237,4 @@ def _changed(change: RingChange, *, status: int = 202, last_seen: Document | Non
 def _find(name: str) -> Node:
     if node := Node.objects.filter(name=name).first():
         return node
-    raise changes.NotFoundError(f"There is no node named {name}.")
+    raise NotFoundError(f"There is no node named {name}.")

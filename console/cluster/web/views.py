@@ -11,7 +11,7 @@ from console.cluster.fault_kinds import Family, kinds_of
 from console.cluster.models import Node, Range
 from console.cluster.nodes import outside
 from console.cluster.ring import progress
-from console.cluster.ring.changes import MAX_WEIGHT
+from console.cluster.ring.proposals import MAX_WEIGHT
 from console.common import live_sections
 from console.common.launching.protocol import ZONES
 from console.common.roles import Role, requires

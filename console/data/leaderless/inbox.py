@@ -1,6 +1,5 @@
 """The keys that have siblings, as the nodes hold them now. Looking at them is neither metered nor counted."""
 
-from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 
 from console.cluster import runtime
@@ -13,8 +12,6 @@ from storeengine.items.types import Document
 from storeengine.items.values import parse_item
 from storeengine.leaderless import census
 from storeengine.leaderless.merging import Reading
-from storeengine.leaderless.versions import join
-from storeengine.nodes.versioned_rows import VersionedRow
 from storeengine.operations.requests.keys import exact_key
 from storeengine.operations.storage.leaderless_store import row_key
 from storeengine.ring.members import node_name
@@ -46,10 +43,7 @@ class Inbox:
     """A sequence for the paginator: by table, and then in the order of a Scan."""
 
     def __init__(self, tables: Sequence[Table]) -> None:
-        async def count(cluster: ClusterClient) -> tuple[Counter[int], set[str]]:
-            return await census.conflict_counts(cluster.replicas, tables)
-
-        counts, silent = runtime.run(count)
+        counts, silent = runtime.run(lambda cluster: census.conflict_counts(cluster.replicas, tables))
         self._counts = [(table, counts[table.id]) for table in tables]
         self.silent_nodes = sorted(map(node_name, silent))
 
@@ -77,26 +71,13 @@ def siblings(name: str, raw_key: object) -> Document:
     key = exact_key(table.definition.keys, parse_item(raw_key))
 
     async def read(cluster: ClusterClient) -> tuple[Reading, str]:
-        shelf = cluster.replicas.shelf_of(table, row_key(table, key))
-        homes = cluster.replicas.preference(table, shelf).homes
-        by_node = await cluster.versions.holdings(table, key)
-        held = [one for one in by_node.values() if one is not None]
-        # That other nodes hold nothing of a key says nothing about it.
-        if all(by_node.get(home) is None for home in homes) and not any(one.versions for one in held):
-            raise UnavailableError(f"No home of this key answers: {', '.join(map(node_name, homes))}.")
-        reading = _joined(held)
+        reading = await census.everywhere(cluster.replicas, table, row_key(table, key))
+        if reading is None:
+            raise UnavailableError("None of the nodes that hold this key answers.")
         return reading, cluster.versions.seal(table, key, reading.context)
 
     reading, context = runtime.run(read)
     return describe_reading(reading, runtime.members()) | {"context": context}
-
-
-def _joined(readings: Sequence[Reading]) -> Reading:
-    rows = (
-        VersionedRow(b"", one.clock.runs, {version.dot: version.encode() for version in one.versions})
-        for one in readings
-    )
-    return Reading.of(readings[0].rule, join(rows))
 
 
 def _summary(table: Table, reading: Reading) -> Document:

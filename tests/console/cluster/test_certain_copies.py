@@ -8,7 +8,7 @@ from django.db import connection
 from console.cluster.catalog.tables import entries
 from console.cluster.models import Fault, Node
 from console.cluster.ring import changes, wipes
-from console.cluster.ring.changes import Proposal
+from console.cluster.ring.proposals import Proposal
 from console.cluster.upkeep import ring_duty
 from storeengine.items.schema import Replication
 from storeengine.nodes.versioned_rows import Shelf, ShelfSummary

@@ -11,8 +11,8 @@ from console.cluster.models import Fault, Node, Range, RingChange
 from console.cluster.nodes import servers
 from console.cluster.nodes.bootstrap import NodeServer, register_nodes
 from console.cluster.ring import changes, leadership, progress, proposals, wipes
-from console.cluster.ring.changes import Proposal
 from console.cluster.ring.layout import Layout
+from console.cluster.ring.proposals import Proposal
 from console.cluster.upkeep import ring_duty
 from storeengine.nodes.calls import Promise
 from storeengine.nodes.versioned_rows import Shelf, ShelfSummary
