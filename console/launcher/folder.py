@@ -1,4 +1,4 @@
-"""The data folder. docs/guides/running.md describes its layout, which `FORMAT_VERSION` stands for."""
+"""The data folder. docs/reference/commands.md describes its layout, which `FORMAT_VERSION` stands for."""
 
 import fcntl
 import os
