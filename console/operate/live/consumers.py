@@ -1,4 +1,4 @@
-"""The websocket /ws/cluster/. docs/guides/console.md lists its parameters and messages."""
+"""The websocket /ws/cluster/. docs/reference/websocket.md lists its parameters and messages."""
 
 import asyncio
 from contextlib import suppress
