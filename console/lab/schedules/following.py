@@ -19,9 +19,9 @@ def follow_rename(instance: Drill, raw: bool, **_: Any) -> None:
 
 @receiver(pre_delete, sender=Drill)
 def refuse_deletion(instance: Drill, **_: Any) -> None:
-    if schedules := list(Schedule.objects.filter(drill=instance.name)):
+    if schedules := [f"schedule {one.pk}" for one in Schedule.objects.filter(drill=instance.name)]:
         them = "it" if len(schedules) == 1 else "them"
         raise ResourceInUseError(
-            f"{instance} is run by {' and '.join(map(str, schedules))}. "
+            f"{instance} is run by {' and '.join(schedules)}. "
             f"Delete {them}, or give {them} another drill, first."
         )

@@ -88,6 +88,17 @@ def test_a_worker_hears_of_a_stop_and_of_being_given_up(runner):
     assert (working.reason_to_stop(), run.state) == (life.ABANDONED, "stopped")
 
 
+def test_an_abandoned_drill_has_no_verdict_and_its_faults_end_with_it():
+    run = make_run(origin=timezone.now().timestamp() - 5, faults=[{"ended_at": 2}, {"ended_at": 9000}])
+    run.if_unfinished().update(state="running")
+    DrillRunner.tend()
+    run.refresh_from_db()
+    shown = drills.summary(run)
+    assert (shown["state"], shown["verdict"], shown["summary"]) == ("finished", "unknown", life.ABANDONED)
+    early, late = (fault["ended_at"] for fault in run.report["faults"])
+    assert early == 2 < late < 9000
+
+
 def test_verifications_go_oldest_first_and_take_no_turn(monkeypatch):
     def work(self):
         raise RunError(f"No table \0{self.run.design}.")
