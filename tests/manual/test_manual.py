@@ -11,7 +11,7 @@ from tests.manual import surface
 
 ROOT = Path(__file__).parents[2]
 README = ROOT / "README.md"
-PAGES = sorted((ROOT / "docs").rglob("*.md"))
+PAGES = [ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 @cache
@@ -44,6 +44,12 @@ def test_every_link_leads_somewhere():
         if not file.exists() or (anchor and anchor not in anchors(file))
     ]
     assert broken == []
+
+
+def test_every_path_that_is_named_exists():
+    tops = "console|storeengine|frontend|tests|benchmarks|scripts|pytest_ringside"
+    named = {path for page in PAGES for path in re.findall(rf"`((?:{tops})/[\w./-]*)`", page.read_text())}
+    assert {path for path in named if not (ROOT / path).exists()} == set()
 
 
 def test_the_readme_lists_every_page():
