@@ -41,7 +41,7 @@ class SignInPage(LoginView):
     template_name = "sign_in.html"
     form_class = _SignInForm
 
-    def get_redirect_url(self) -> str:
+    def get_redirect_url(self, *_: Any) -> str:
         # Django refuses a long address whole, though the query has no say in where it leads.
         url = self.request.POST.get("next", self.request.GET.get("next", ""))
         is_ours = url.startswith("/") and url_has_allowed_host_and_scheme(url.partition("?")[0], None)

@@ -1,12 +1,12 @@
 // The changes to the ring that are under way, with their progress, and the latest that have ended.
 
 import { confirmDialog } from "../lib/dialogs.js";
-import { delegate, h, icon, show } from "../lib/dom.js";
+import { h, icon, show } from "../lib/dom.js";
 import { follow, state } from "../lib/feed.js";
-import { tableHead, tableRow } from "../lib/table.js";
-import { count, duration, moment } from "../lib/words.js";
+import { onAction } from "../lib/forms.js";
+import { count, duration, moment, size } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
-import { bytes, journey } from "./plans.js";
+import { journey } from "./plans.js";
 
 const HISTORY_ROWS = 8;
 const DOING = { add: "Adding", remove: "Removing", reweigh: "Reweighing", replace: "Refilling" };
@@ -31,7 +31,7 @@ const card = (change, detailed) => h("section", { class: "card move", "data-key"
     h("h2", {}, titleOf(change)),
     note(change),
     h("progress", { max: change.ranges_total || 1, value: change.ranges_done, "aria-label": "Ranges moved" }),
-    h("span", { class: "muted" }, `${change.ranges_done} of ${count(change.ranges_total, "range")}, ${bytes(change.copied_bytes)} copied`),
+    h("span", { class: "muted" }, `${change.ranges_done} of ${count(change.ranges_total, "range")}, ${size(change.copied_bytes)} copied`),
     change.can_force && h("button", { type: "button", class: "button small", "data-force": change.id, "data-needs": "admin" }, `Give up ${change.node}`),
     change.can_cancel && h("button", { type: "button", class: "button small", "data-cancel": change.id, "data-needs": "admin", "aria-label": `Cancel: ${titleOf(change)}` }, "Cancel")),
   change.waiting && h("p", { class: "card-body" }, change.waiting),
@@ -44,7 +44,7 @@ const HISTORY = [
   { title: "Started", cell: (change) => moment(change.started_at) },
   { title: "By", cell: (change) => change.started_by || "Ringside" },
   { title: "Ranges", class: "number", cell: (change) => change.ranges_total },
-  { title: "Copied", class: "number", cell: (change) => bytes(change.copied_bytes) },
+  { title: "Copied", class: "number", cell: (change) => size(change.copied_bytes) },
   { title: "Took", class: "number", cell: (change) => duration(change.ended_at - change.started_at) },
 ];
 
@@ -64,11 +64,11 @@ export function followHistory() {
     const page = await rest("GET", `moves/?ended=true&page_size=${HISTORY_ROWS}`).catch(() => { seen = null; });
     if (!page) return;
     document.getElementById("history").hidden = page.results.length === 0;
-    show("history-rows", tableHead(HISTORY), h("tbody", {}, page.results.map((change) => tableRow(HISTORY, change))));
+    show("history-rows", tableParts(HISTORY, page.results));
   });
 }
 
-delegate("click", "[data-cancel]", ({ dataset }) => {
+onAction("[data-cancel]", ({ dataset }) => {
   const change = state.health.changes.find(({ id }) => String(id) === dataset.cancel);
   confirmDialog({
     title: `Stop ${titleOf(change).toLowerCase()}?`,
@@ -78,7 +78,7 @@ delegate("click", "[data-cancel]", ({ dataset }) => {
   });
 });
 
-delegate("click", "[data-force]", ({ dataset }) => {
+onAction("[data-force]", ({ dataset }) => {
   const change = state.health.changes.find(({ id }) => String(id) === dataset.force);
   confirmDialog({
     title: `Give up ${change.node}?`,

@@ -1,19 +1,14 @@
 // The dialog that shows what a change to the ring would do, and starts it.
 
 import { confirmDialog } from "../lib/dialogs.js";
-import { h, icon, patch } from "../lib/dom.js";
-import { numberColumn, tableHead, tableRow } from "../lib/table.js";
-import { count, figure } from "../lib/words.js";
+import { h, patch } from "../lib/dom.js";
+import { inWordsOf } from "../lib/forms.js";
+import { notice } from "../lib/parts.js";
+import { dataTable, numberColumn } from "../lib/table.js";
+import { count, size } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
 
 const TYPING_MS = 200;
-const UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
-
-export function bytes(amount) {
-  if (amount === null) return figure(null);
-  const power = Math.min(Math.floor(Math.log2(Math.max(amount, 1)) / 10), UNITS.length - 1);
-  return `${figure(amount / 1024 ** power)} ${UNITS[power]}`;
-}
 
 const arrow = (before, after) => [before, h("span", { class: "muted", role: "img", "aria-label": "to" }, " → "), after];
 
@@ -27,8 +22,7 @@ export function journey({ before, after, arriving, departing }) {
 }
 
 const table = (label, columns, rows) =>
-  h("div", { class: "card table-scroll", tabindex: 0, role: "group", "aria-label": label },
-    h("table", { class: "data" }, tableHead(columns), h("tbody", {}, rows.map((row) => tableRow(columns, row)))));
+  h("div", { class: "card table-scroll", tabindex: 0, role: "group", "aria-label": label }, dataTable(columns, rows));
 
 function shares(nodes) {
   const total = nodes.reduce((sum, node) => sum + node.replicas_after, 0);
@@ -42,21 +36,21 @@ function shares(nodes) {
   ], nodes.toSorted((one, other) => isChanged(other) - isChanged(one)));
 }
 
-function summary({ copies, moves, size_bytes: size, leaderless_bytes: following }) {
+function summary({ copies, moves, size_bytes: bytes, leaderless_bytes: following }) {
   if (moves.length === 0) return "No range has to move.";
   if (copies === 0) return `${count(moves.length, "range")} will change leader. No data is copied.`;
-  const more = following > 0 ? ` Another ${bytes(following)} of leaderless items follow, which the move’s progress does not count.` : "";
-  return `${count(copies, "replica")} will be copied, ${size === null ? "of unknown size" : `about ${bytes(size)} with their logs`}.${more} Tables keep serving.`;
+  const more = following > 0 ? ` Another ${size(following)} of leaderless items follow, which the move’s progress does not count.` : "";
+  return `${count(copies, "replica")} will be copied, ${bytes === null ? "of unknown size" : `about ${size(bytes)} with their logs`}.${more} Tables keep serving.`;
 }
 
 const describe = (plan) => [
-  h("p", { class: "notice info" }, icon("info"), summary(plan)),
+  notice("info", summary(plan)),
   h("div", { class: "plan-tables" },
     shares(plan.nodes),
     plan.moves.length > 0 && table("Ranges that move", [
       { title: "Range", cell: (move) => move.range },
       { title: "Move", cell: journey },
-      { title: "Data", class: "number", cell: (move) => bytes(move.arriving.length > 0 ? move.size_bytes : null) },
+      { title: "Data", class: "number", cell: (move) => size(move.arriving.length > 0 ? move.size_bytes : null) },
     ], plan.moves.toSorted((one, other) => other.arriving.length - one.arriving.length))),
 ];
 
@@ -73,7 +67,7 @@ export function planView(proposal) {
     asked = mine;
     view.ariaBusy = "true";
     const shown = await rest("POST", "moves/preview/", wanted)
-      .then(describe, (error) => h("p", { class: "notice warning" }, icon("warning"), error.message));
+      .then(describe, (error) => notice("warning", inWordsOf(form, error)));
     if (mine !== asked) return;
     patch(view, shown);
     view.ariaBusy = null;

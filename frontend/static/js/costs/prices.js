@@ -11,6 +11,7 @@ import { setValues, valuesOf } from "./fields.js";
 import { grid, problemOf } from "./parts.js";
 
 const form = document.getElementById("prices");
+const problem = h("p", { class: "notice error", role: "alert" });
 let edit;
 let draft;
 
@@ -29,7 +30,7 @@ function fill({ listed, overrides }) {
 
 function draw({ listed, overrides, region, as_of: asOf }) {
   edit = new Edit({}, { labels: Object.fromEntries(listed.map(({ name, title }) => [name, title])), words: (usd) => `$${usd}` });
-  form.replaceChildren(edit.notice, card("In USD", `AWS's list for ${region}, as of ${asOf}`, grid(COLUMNS, listed),
+  form.replaceChildren(edit.notice, problem, card("In USD", `AWS's list for ${region}, as of ${asOf}`, grid(COLUMNS, listed),
     h("footer", { class: "card-footer" }, h("span", { class: "muted small" }, "Empty a field to go back to the listed price."),
       h("div", { class: "actions" }, h("button", { class: "button primary", "data-needs": "admin" }, "Save prices")))));
   fill({ listed, overrides });
@@ -41,5 +42,5 @@ onSubmit(form, async () => {
   fill(await edit.save(overrides, (_changes, seen) => rest("PUT", "prices/", { overrides, seen })));
   draft.forget();
   toast("Saved. Every estimate now uses these prices.");
-});
+}, problem);
 rest("GET", "prices/").then(draw, problemOf(form));

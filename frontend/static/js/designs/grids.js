@@ -45,14 +45,14 @@ export function sourceCard(source, tableName, buttonsOf) {
   const title = source.index ?? tableName;
   const isIndex = source.kind !== "table";
   const listed = source.partitions.reduce((sum, partition) => sum + partition.items.length, 0);
-  const badge = (words, explanation) => h("span", { class: "badge info", title: explanation }, words);
+  const trait = (words, explanation) => h("span", { class: "badge info", title: explanation }, words);
   return h("section", { class: "card", "aria-label": `Samples of ${title}` },
     h("header", { class: "card-header" },
       h("h2", {}, title),
       h("span", { class: "muted" }, [KINDS[source.kind], isIndex && PROJECTION_NAMES.get(source.projection), count(source.count, "item")].filter(Boolean).join(" · ")),
       h("div", { class: "actions" },
-        isIndex && source.absent > 0 && badge(`Sparse: ${source.absent} left out`, "Items that lack one of its keys are not in an index, and cost nothing there."),
-        isIndex && source.entities.length > 1 && badge("Overloaded", `It serves ${source.entities.join(", ")}.`))),
+        isIndex && source.absent > 0 && trait(`Sparse: ${source.absent} left out`, "Items that lack one of its keys are not in an index, and cost nothing there."),
+        isIndex && source.entities.length > 1 && trait("Overloaded", `It serves ${source.entities.join(", ")}.`))),
     listed ? partitionGrid(source, title, buttonsOf)
       : h("p", { class: "card-body muted" }, isIndex ? "No sample has all of this index's keys. Give an entity a template for each, or key the index by its attributes." : "No sample has the table's keys yet."),
     listed < source.count && h("footer", { class: "card-footer muted" }, `The first ${listed} are shown.`));

@@ -5,6 +5,7 @@ import { byId, h, icon, show } from "../lib/dom.js";
 import { keepDraft } from "../lib/drafts.js";
 import { follow } from "../lib/feed.js";
 import { onSubmit } from "../lib/forms.js";
+import { notice } from "../lib/parts.js";
 import { count, milliseconds } from "../lib/words.js";
 import { call, keys, replication } from "../lib/current_table.js";
 import { checkShape, isObject } from "../lib/values.js";
@@ -53,7 +54,7 @@ function bodyOf(operation, key) {
 }
 
 function result(operation, { reply, error }) {
-  if (error) return h("div", { class: "card-footer" }, h("p", { class: "notice error" }, icon("error"), h("strong", {}, error.code), ` ${error.detail}`));
+  if (error) return h("div", { class: "card-footer" }, notice("error", h("strong", {}, error.code), ` ${error.detail}`));
   if (operation !== "get") return null;
   const { versions } = reply;
   return h("div", { id: "returned", class: "card-footer returned" },

@@ -16,7 +16,7 @@ export const storage = {
 };
 
 const isBox = (control) => control.type === "checkbox" || control.type === "radio";
-const keyOf = (control) => (control.name || control.ariaLabel || control.id) + (isBox(control) ? ` ${control.value}` : "");
+const keyOf = (control) => (control.ariaLabel || control.name || control.id) + (isBox(control) ? ` ${control.value}` : "");
 const controlsOf = (form) => new Map([...form.querySelectorAll(KEPT)].map((control) => [keyOf(control), control]));
 const valuesOf = (form) => new Map([...controlsOf(form)].map(([key, control]) => [key, isBox(control) ? control.checked : control.value]));
 

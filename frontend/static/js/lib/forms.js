@@ -79,8 +79,10 @@ function showAtFields(form, error) {
 export function onSubmit(form, act, problem) {
   function report(error) {
     const words = showAtFields(form, error);
-    if (problem?.isConnected) patch(problem, words);
-    else if (words) toast(words, "error");
+    if (!words) return;
+    if (!problem?.isConnected) return toast(words, "error");
+    patch(problem, words);
+    problem.scrollIntoView({ block: "nearest" });
   }
 
   form.addEventListener("submit", (event) => {

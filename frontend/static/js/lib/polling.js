@@ -9,9 +9,9 @@ const inProblem = (error) => show("problem", error?.message);
 /** A function that asks and draws, unless it has been called again meanwhile. `report` gets the error, or null. */
 export function latest(ask, draw, report = inProblem) {
   let turn = 0;
-  return async () => {
+  return async (...given) => {
     const mine = ++turn;
-    const [outcome] = await Promise.allSettled([(async () => ask())()]);
+    const [outcome] = await Promise.allSettled([(async () => ask(...given))()]);
     if (mine !== turn) return;
     if (outcome.status === "fulfilled") draw(outcome.value);
     report(outcome.reason ?? null);

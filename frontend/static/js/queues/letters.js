@@ -1,6 +1,8 @@
 // Peeking at messages. It is done on request, so that a message stays put while it is read.
 
-import { h, icon, show } from "../lib/dom.js";
+import { h, pageData, show } from "../lib/dom.js";
+import { badge, empty } from "../lib/parts.js";
+import { latest } from "../lib/polling.js";
 import { dataTable, numberColumn } from "../lib/table.js";
 import { clock, count, moment } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
@@ -30,30 +32,19 @@ function letter(message) {
       h("dl", { class: "facts" }, facts.map(([term, value]) => [h("dt", {}, term), h("dd", {}, value)]))));
 }
 
-function badge({ state }) {
+function stateBadge({ state }) {
   const { label, tone, symbol } = STATES[state];
-  return h("span", { class: ["badge", tone] }, icon(symbol), label);
+  return badge(tone, label, symbol);
 }
 
 const COLUMNS = [
   { title: "Message", cell: letter },
-  { title: "State", class: "letter-state", cell: badge },
+  { title: "State", class: "letter-state", cell: stateBadge },
   numberColumn("Receives", (message) => message.receive_count),
   { title: "Sent", class: "letter-time", cell: (message) => clock(message.sent_at) },
 ];
 
-const empty = (title, text) => h("div", { class: "empty" }, icon("queue"), h("h2", {}, title), h("p", {}, text));
-
-let turn = 0;
-
-export async function peek(name) {
-  const mine = ++turn;
-  const content = await rest("GET", `queues/${name}/messages/`).then(
-    ({ messages }) => (messages.length > 0
-      ? dataTable(COLUMNS, messages)
-      : empty("No messages", "Send one from here, or with any SQS client.")),
-    (error) => empty("The messages could not be read", error.message));
-  if (mine !== turn) return;
-  show("letters", content);
+export const peek = latest(() => rest("GET", `queues/${pageData("name")}/messages/`), ({ messages }) => {
+  show("letters", messages.length > 0 ? dataTable(COLUMNS, messages) : empty("queue", "No messages", "Send one from here, or with any SQS client."));
   show("peeked", `at ${clock(Date.now() / 1000)}. Peeking receives nothing.`);
-}
+}, (error) => error && show("letters", empty("queue", "The messages could not be read", error.message)));

@@ -42,7 +42,7 @@ function hold(reply) {
 }
 
 function render(reply) {
-  if (queue === null) peek(name);
+  if (queue === null) peek();
   hold(reply);
   const { counts, dead, dead_letters: policy } = queue;
   show("warning", trouble(queue) && [icon("warning"), trouble(queue)]);
@@ -64,10 +64,10 @@ function report(error) {
 
 const refresh = poll(() => (isRemoving ? queue : rest("GET", `queues/${name}/`)), render, 1000 * REFRESH_S, report);
 
-byId("peek").addEventListener("click", () => peek(name));
+byId("peek").addEventListener("click", peek);
 onAction("[data-action]", async ({ dataset: { action } }) => {
   isRemoving = action === "remove";
   if (!(await actions[action](queue))) isRemoving = false;
   else if (isRemoving) location.assign("/queues/");
-  else await Promise.all([refresh(), peek(name)]);
+  else await Promise.all([refresh(), peek()]);
 });

@@ -6,6 +6,7 @@ import { markSiblings } from "../leaderless/marks.js";
 import { keepDraft } from "../lib/drafts.js";
 import { onSubmit } from "../lib/forms.js";
 import { empty, toast } from "../lib/parts.js";
+import { latest } from "../lib/polling.js";
 import { counted, exact } from "../lib/words.js";
 import { failure, grid } from "./results.js";
 import { form, readSearch, showSearch, toRequest } from "./search.js";
@@ -14,7 +15,6 @@ import { call, cursorToParameters, indexKeys, itemUrl, keys, rememberSearch, rep
 const [results, rows, cost, pageNumber, previous, next] =
   ["results", "rows", "cost", "page-number", "previous", "next"].map(byId);
 
-let latestRun = 0;
 let nextKey;
 
 const currentSearch = () => new URLSearchParams(location.search);
@@ -43,20 +43,19 @@ function showPaging(search) {
   next.ariaDisabled = !nextKey;
 }
 
-async function run({ fillForm = false } = {}) {
-  const thisRun = ++latestRun;
+async function ask(fillForm = false) {
   const search = currentSearch();
-  let reply;
-  let problem;
   results.ariaBusy = true;
   rememberSearch();
   try {
     if (fillForm) showSearch(search);
-    reply = await call(...toRequest(search));
+    return { search, reply: await call(...toRequest(search)) };
   } catch (error) {
-    problem = failure(`The ${search.has("partition") ? "query" : "scan"} failed`, error);
+    return { search, problem: failure(`The ${search.has("partition") ? "query" : "scan"} failed`, error) };
   }
-  if (thisRun !== latestRun) return;
+}
+
+function draw({ search, reply, problem }) {
   nextKey = reply?.LastEvaluatedKey;
   rows.replaceChildren(problem ?? (reply.Count ? grid(reply.Items, keys, indexKeys(sourceOf(search))) : nothingFound(reply, search)));
   cost.textContent = problem ? "" : [
@@ -69,6 +68,8 @@ async function run({ fillForm = false } = {}) {
   results.ariaBusy = false;
   if (replication && reply?.Count) markSiblings(rows.firstChild).catch((error) => toast(`Items with siblings are not marked. ${error.message}`, "warning"));
 }
+
+const run = latest(ask, draw, () => {});
 
 function go(search, newTrail) {
   const isSame = `${search}` === `${currentSearch()}`;
@@ -91,9 +92,9 @@ previous.addEventListener("click", () => {
   if (!isReady(previous)) return;
   go(trail().length ? new URLSearchParams(trail().at(-1)) : fromStart(currentSearch()), trail().slice(0, -1));
 });
-addEventListener("popstate", () => run({ fillForm: true }));
+addEventListener("popstate", () => run(true));
 // Back from the editor, a page that the browser kept would show the item as it was.
 addEventListener("pageshow", (event) => event.persisted && run());
 
-run({ fillForm: true });
+run(true);
 const draft = keepDraft(form);

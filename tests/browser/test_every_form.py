@@ -1,0 +1,249 @@
+"""A new sign-in, a double click, a refusal and leaving, on every form."""
+
+import re
+import secrets
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.forms import FORMS, OTHERS
+from tests.support.accounts import PASSWORD, person_on
+from tests.support.dynamodb import table_request
+from tests.support.tables import fresh_name
+
+FRONTEND = Path(__file__).parents[2] / "frontend"
+QUICK = {"tables/create.html", "sequences/list.js", "drills/editor.html"}
+DESIGNED = {
+    "name": "Shop",
+    "partition_key": {"name": "id", "type": "S"},
+    "entities": [{"name": "Entity", "attributes": [{"name": "id", "type": "S"}]}],
+}
+JARGON = re.compile(r"\b[a-z]+_[a-z_]+\b|\.member\b|validation errors? detected|CSRF")
+
+
+def test_every_form_is_listed():
+    found = Counter()
+    for folder, pattern in (("templates", "<form"), ("static/js", r'h\("form"|confirm(?:Dialog|Plan)\(')):
+        for path in (FRONTEND / folder).rglob("*.*"):
+            found[str(path.relative_to(FRONTEND / folder))] = len(re.findall(pattern, path.read_text()))
+    listed = Counter(source for source, *_ in {(f.source, f.path, f.opens, f.within) for f in FORMS})
+    assert +found == listed + Counter(OTHERS)
+
+
+def enter(page, username):
+    page.get_by_label("Username").fill(username)
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Sign in").dblclick()
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+
+
+@pytest.fixture(scope="module")
+def world(cluster):
+    """One of everything that a form needs, and two admins."""
+    name = f"forms{secrets.token_hex(3)}"
+    with ExitStack() as stack:
+
+        def make(path, body, identity):
+            status, made = cluster.rest("POST", path, body)
+            assert status in (200, 201, 202), made
+            stack.callback(cluster.rest, "DELETE", f"{path}{made[identity]}/")
+            return made[identity]
+
+        units = {"ReadCapacityUnits": 5, "WriteCapacityUnits": 5}
+        for suffix, more in {
+            "": {},
+            "-l": {"Replication": {"Mode": "leaderless"}},
+            "-p": {"BillingMode": "PROVISIONED", "ProvisionedThroughput": units},
+        }.items():
+            make("tables/", table_request(name + suffix, pk="S", **more), "TableName")
+        make("queues/", {"name": name}, "name")
+        make("sequences/", {"name": name}, "name")
+        make("backups/", {"table": name, "name": name}, "id")
+        listed = cluster.rest("GET", "experiments/?page_size=100")[1]["results"]
+        computed = next(each["name"] for each in listed if each["is_computed"])
+        settings = cluster.rest("GET", f"experiments/{computed}/")[1]["settings"]
+        setting = next(each for each in settings if each["kind"] == "integer")
+        known = {each["id"] for each in cluster.rest("GET", "designs/?page_size=1000")[1]["results"]}
+        yield {
+            "t": name,
+            "design": make("designs/", {"design": {"name": name, "tables": [DESIGNED]}}, "id"),
+            "experiment": computed,
+            "setting": setting["name"],
+            "value": str(setting["default"] - 1),
+            "own": stack.enter_context(person_on(cluster, "admin")).username,
+            "other": stack.enter_context(person_on(cluster, "admin")).username,
+        }
+        for each in cluster.rest("GET", "designs/?page_size=1000")[1]["results"]:
+            if each["id"] not in known:
+                cluster.rest("DELETE", f"designs/{each['id']}/")
+
+
+@pytest.fixture(scope="module")
+def jars():
+    """Cookies by sign-in, which takes too long to do for every form."""
+    return {}
+
+
+@pytest.fixture
+def page(browser, cluster, world, jars):
+    """`page.become(who)` does to the browser what a sign-in in another tab does. None ends the session."""
+    expect.set_options(timeout=30_000)
+    context = browser.new_context(base_url=cluster.url, locale="en-US")
+    context.set_default_timeout(30_000)
+    page, faults = context.new_page(), []
+    page.on("pageerror", faults.append)
+    page.on("dialog", lambda asked: asked.accept())
+
+    def become(who):
+        context.clear_cookies()
+        if who and who not in jars:
+            tab = context.new_page()
+            tab.goto("/account/")
+            enter(tab, world[who.removesuffix(" again")])
+            jars[who] = context.cookies()
+            tab.close()
+        context.add_cookies(jars.get(who, []))
+
+    page.become = become
+    become("own")
+    yield page
+    context.close()
+    assert faults == []
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        pytest.param(
+            form,
+            id=f"{form.source} {form.label or form.button}",
+            marks=[] if form.source in QUICK else [pytest.mark.long],
+        )
+        for form in FORMS
+    ],
+)
+def test_a_form(page, world, form):
+    def filled(text):
+        return re.sub(r"\{(\w+)\}", lambda match: str(world[match[1]]), text)
+
+    def reach():
+        expect(page.locator("#pulse")).not_to_have_text("Connecting…")
+        for opener in form.opens:
+            page.get_by_role("button", name=filled(opener), exact=True).first.click()
+
+    def control(label):
+        return scope.get_by_label(filled(label), exact=True).locator("visible=true")
+
+    def fill():
+        for label, value in {**form.others, **({form.label: text} if form.label else {})}.items():
+            control(label).fill(value)
+
+    text = filled(form.text)
+    scope = page.get_by_role("dialog" if form.opens and form.source.endswith(".js") else "main")
+    if form.within:
+        scope = scope.locator(f'[aria-label="{form.within}"]')
+    page.goto(filled(form.path))
+    reach()
+    fill()
+
+    if form.label:
+        page.goto("/connect/")
+        stored = page.evaluate("JSON.stringify([{...sessionStorage}, {...localStorage}])")
+        page.go_back()
+        reach()
+        if form.is_kept:
+            expect(control(form.label)).to_have_value(text)
+        else:
+            assert "draft" not in stored or text not in stored
+        fill()
+    if not form.sends:
+        return
+
+    writes = []
+
+    def is_write(reply):
+        is_turned_away = reply.status in (401, 403)
+        return reply.request.method != "GET" and not is_turned_away and re.search(form.sends, reply.url)
+
+    page.on("response", lambda reply: is_write(reply) and writes.append(reply.status))
+    button = scope.get_by_role("button", name=form.button, exact=True)
+    for who, words in ((None, "Sign in again in another tab"), ("other", f"signed in as {world['other']}")):
+        page.become(who)
+        button.click()
+        expect(page.get_by_text(words).first).to_be_visible()
+    assert writes == []
+    if form.label:
+        expect(control(form.label)).to_have_value(text)
+
+    page.become("own again")
+    with page.expect_response(is_write) as answer:
+        button.dblclick()
+    if form.says:
+        expect(page.get_by_text(form.says).first).to_be_visible()
+    if answer.value.status >= 400 or form.says:
+        refusals = page.locator(
+            ".field-error, .errorlist, main .notice.error, dialog .notice.error, .empty[role=alert]"
+        )
+        expect(refusals.filter(has_text=re.compile(r"\w")).first).to_be_visible()
+        assert not JARGON.search(" ".join(refusals.all_inner_texts()))
+    # A second write would have been sent before this request.
+    page.request.get("/session/")
+    assert len(writes) == 1
+
+
+def test_a_table_is_created_once_and_leaves_no_draft(page, cluster):
+    name = fresh_name()
+    page.goto("/tables/~new/")
+    page.get_by_label("Table name").fill(name)
+    page.get_by_label("Partition key", exact=True).fill("id")
+    page.evaluate("() => { for (const _ of [1, 2]) document.querySelector('main form').requestSubmit(); }")
+    expect(page.get_by_text(f"Created the table {name}.")).to_be_visible()
+    page.goto("/tables/~new/")
+    expect(page.get_by_label("Table name")).to_have_value("")
+    cluster.rest("DELETE", f"tables/{name}/")
+
+
+@pytest.mark.long
+def test_a_draft_is_its_users_alone_and_can_be_discarded(page):
+    source = page.get_by_label("The drill, in YAML")
+    page.goto("/drills/new/")
+    first = source.input_value()
+    source.fill("name: private")
+    page.goto("/connect/")
+    page.become("other")
+    page.reload()
+    page.go_back()
+    expect(page.locator("#finding")).to_contain_text("is valid")
+    expect(source).to_have_value(first)
+    page.become("own again")
+    page.reload()
+    expect(source).to_have_value("name: private")
+    page.get_by_role("button", name="Discard").click()
+    expect(source).to_have_value(first)
+
+
+@pytest.mark.long
+def test_an_interval_is_refused_in_the_forms_own_words(page):
+    page.goto("/schedules/")
+    page.get_by_role("button", name="New schedule").click()
+    page.get_by_label("At an interval").check()
+    page.get_by_label("Every", exact=True).fill("0")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_label("Every", exact=True)).to_have_attribute("aria-invalid", "true")
+    expect(page.get_by_role("dialog").get_by_role("alert").first).to_contain_text(
+        "Every: Choose from 1 minute"
+    )
+
+
+def test_a_long_link_survives_sign_in(page, cluster, world):
+    link = f"{cluster.url}/calculator/?item={quote('{}' + ' ' * 800)}"
+    assert len(link) > 2400
+    page.become(None)
+    page.goto(link)
+    with page.expect_request(link):
+        enter(page, world["own"])
+    expect(page.get_by_label("Paste an item")).to_have_value("{}" + " " * 800)
