@@ -113,7 +113,7 @@ OTHERS = {
     "leaderless/conflicts.html": 1,
     "leaderless/resolving.js": 2,
     "lib/dialogs.js": 3,
-    "queues/actions.js": 2,
+    "queues/actions.js": 1,
     "schedules/list.js": 1,
     "sequences/list.js": 2,
     "sign_in.html": 1,

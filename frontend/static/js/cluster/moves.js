@@ -4,6 +4,7 @@ import { confirmDialog } from "../lib/dialogs.js";
 import { h, icon, show } from "../lib/dom.js";
 import { follow, state } from "../lib/feed.js";
 import { onAction } from "../lib/forms.js";
+import { tableParts } from "../lib/table.js";
 import { count, duration, moment, size } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
 import { journey } from "./plans.js";

@@ -4,6 +4,7 @@ import { confirmDialog } from "../lib/dialogs.js";
 import { h, patch } from "../lib/dom.js";
 import { inWordsOf } from "../lib/forms.js";
 import { notice } from "../lib/parts.js";
+import { latest } from "../lib/polling.js";
 import { dataTable, numberColumn } from "../lib/table.js";
 import { count, size } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
@@ -59,18 +60,17 @@ export function planView(proposal) {
   const view = h("div", { class: "plan stack", "aria-live": "polite" }, h("p", { class: "muted" }, "Working out the plan…"));
   let asked;
   let timer;
-
-  async function refresh(form) {
-    const wanted = proposal(new FormData(form));
-    const mine = JSON.stringify(wanted);
-    if (mine === asked) return;
-    asked = mine;
-    view.ariaBusy = "true";
-    const shown = await rest("POST", "moves/preview/", wanted)
-      .then(describe, (error) => notice("warning", inWordsOf(form, error)));
-    if (mine !== asked) return;
-    patch(view, shown);
+  const preview = latest((wanted) => rest("POST", "moves/preview/", wanted), (plan) => patch(view, describe(plan)), (error) => {
+    if (error) patch(view, notice("warning", inWordsOf(view.closest("form"), error)));
     view.ariaBusy = null;
+  });
+
+  function refresh(form) {
+    const wanted = proposal(new FormData(form));
+    if (JSON.stringify(wanted) === asked) return;
+    asked = JSON.stringify(wanted);
+    view.ariaBusy = "true";
+    preview(wanted);
   }
 
   queueMicrotask(() => {

@@ -1,10 +1,11 @@
 // What a fault would do to ranges and data, from the server, counting the faults in force.
 
-import { h, icon, patch } from "../lib/dom.js";
+import { h, patch } from "../lib/dom.js";
+import { inWordsOf } from "../lib/forms.js";
+import { notice } from "../lib/parts.js";
+import { latest } from "../lib/polling.js";
 import { count, figure } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
-
-const notice = (tone, ...words) => h("p", { class: ["notice", tone] }, icon(tone), h("span", {}, words));
 
 function quorums({ ranges_without_quorum: stranded, ranges_already_without_quorum: already, ranges_losing_leader: led, ranges_stalled: stalled }) {
   const isSound = stranded.length + stalled.length === 0;
@@ -19,20 +20,10 @@ function quorums({ ranges_without_quorum: stranded, ranges_already_without_quoru
 /** An element, and `update(body)` to fill it, or with null to ask for the rest of the form. Only the latest answer shows. */
 export function faultPreview({ withRisk = true } = {}) {
   const element = h("div", { class: "stack", "aria-live": "polite" });
-  let latest;
-
-  async function update(body) {
-    latest = body;
-    let view = h("p", { class: "hint" }, "Fill in the form to see what this would do.");
-    try {
-      if (body) {
-        const preview = await rest("POST", "faults/preview/", body);
-        view = [quorums(preview), withRisk && preview.data_at_risk && notice("error", preview.data_at_risk)];
-      }
-    } catch (error) {
-      view = notice("warning", error.message);
-    }
-    if (latest === body) patch(element, view);
-  }
+  const draw = (preview) => patch(element, preview
+    ? [quorums(preview), withRisk && preview.data_at_risk && notice("error", preview.data_at_risk)]
+    : h("p", { class: "hint" }, "Fill in the form to see what this would do."));
+  const update = latest((body) => body && rest("POST", "faults/preview/", body), draw,
+    (error) => error && patch(element, notice("warning", inWordsOf(element.closest("form") ?? element, error))));
   return { element, update };
 }

@@ -3,6 +3,8 @@
 import { Charts } from "../lib/charts.js";
 import { delegate, h, icon, pageData, show } from "../lib/dom.js";
 import { stat } from "../lib/parts.js";
+import { poll } from "../lib/polling.js";
+import { dataTable } from "../lib/table.js";
 import { clock, count, figure } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
 import { showValue } from "../lib/values.js";
@@ -53,24 +55,18 @@ function showReads(reads) {
 
 function showDiscards({ results }, discarded) {
   show("discard-count", `${count(discarded, "version")} in all${discarded > results.length ? `; the latest ${results.length} are shown` : ""}`);
-  const titles = ["Discarded", "Table", "Key", "Written", "What was lost"];
   const lost = ({ Item: item, is_delete: isDelete }) =>
     (item ? showValue({ M: item }, ITEM_CHARACTERS) : h("span", { class: "muted" }, isDelete ? "A delete" : "An item too large to keep"));
   show("discards", results.length === 0
     ? h("p", { class: "card-body muted" }, "Nothing has been discarded. Only tables with the merge rule last-write-wins do that.")
-    : h("table", { class: "data discards" },
-      h("thead", {}, h("tr", {}, titles.map((title) => h("th", { scope: "col" }, title)))),
-      h("tbody", {}, results.map((discard) => h("tr", { "data-key": discard.id },
-        h("td", {}, clock(discard.at)),
-        h("td", {}, discard.table),
-        h("th", { scope: "row" }, h("a", { href: editorUrl(discard) }, showKey(discard))),
-        h("td", {}, clock(discard.written_at)),
-        h("td", {}, lost(discard)))))));
+    : dataTable(["Key", "Table", "Discarded", "Written", "What was lost"], results.map((discard) =>
+      [h("a", { href: editorUrl(discard) }, showKey(discard)), discard.table, clock(discard.at), clock(discard.written_at), lost(discard)]), { class: "discards" }));
 }
 
-async function load() {
-  const [inbox, reads, discards] = await Promise.all([
-    read("", { page_size: LISTED }), read("reads/", { window_s: windowS }), read("discards/", { page_size: DISCARDS_LISTED }), checkOpen()]);
+const load = () => Promise.all([
+  read("", { page_size: LISTED }), read("reads/", { window_s: windowS }), read("discards/", { page_size: DISCARDS_LISTED }), checkOpen()]);
+
+function draw([inbox, reads, discards]) {
   silent = inbox.silent_nodes;
   conflicts = inbox.results.sort((left, right) => right.written_at - left.written_at);
   if (!openId && conflicts.length > 0) choose(conflicts.find((conflict) => `#${placeId(conflict)}` === location.hash) ?? conflicts[0]);
@@ -80,19 +76,9 @@ async function load() {
   showDiscards(discards, reads.discarded);
 }
 
-async function refresh() {
-  let problem;
-  if (!document.hidden) {
-    await load().catch((error) => { problem = error; });
-    show("problem", problem && [icon("stale"), `This page is not current. ${problem.status === 0 ? "The console did not answer." : problem.message}`]);
-  }
-  // Asking again cannot bring back a session or a table.
-  if (![401, 404].includes(problem?.status)) setTimeout(refresh, REFRESH_MS);
-}
-
 delegate("click", "[data-conflict]", (link) => {
   choose(conflicts.find((conflict) => placeId(conflict) === link.dataset.conflict));
   showInbox();
 });
 
-refresh();
+poll(load, draw, REFRESH_MS, (error) => show("problem", error && [icon("stale"), `This page is not current. ${error.message}`]));

@@ -1,11 +1,12 @@
 // Acting on a click or a form: once at a time, and with a refusal shown where it belongs.
 
-import { delegate, h, patch } from "./dom.js";
+import { byId, delegate, h, patch } from "./dom.js";
 import { toast } from "./parts.js";
 import { describe, problemsIn } from "./rest.js";
 import { RestError } from "./session.js";
 
 const busy = new WeakSet();
+let refusals = 0;
 
 // The second click of a double click is no action, whichever button has come to lie under the pointer.
 addEventListener("click", (event) => {
@@ -53,11 +54,23 @@ export const inWordsOf = (form, error) =>
 /** For a form's own check to throw, so that it is shown as the server's would be. */
 export const refusal = (member, message) => new RestError(message, 400, { [member]: message });
 
-function clearRefusals(form) {
-  for (const message of form.querySelectorAll("[data-refusal]")) {
-    message.parentElement.querySelector("[aria-invalid]")?.removeAttribute("aria-invalid");
-    message.remove();
+function clearRefusals(holder) {
+  for (const control of holder.querySelectorAll("[data-refused]")) {
+    byId(control.dataset.refused)?.remove();
+    control.ariaInvalid = null;
+    delete control.dataset.refused;
   }
+}
+
+function refuseAt(control, words) {
+  if (!control.dataset.refused) {
+    const id = `refusal-${++refusals}`;
+    (control.closest(".choice") ?? control).after(h("p", { id, class: "field-error", role: "alert" }));
+    control.setAttribute("aria-describedby", `${id} ${control.getAttribute("aria-describedby") ?? ""}`);
+    control.dataset.refused = id;
+  }
+  control.ariaInvalid = "true";
+  byId(control.dataset.refused).append(`${words} `);
 }
 
 /** Put each message beside its field, and give those that have none. */
@@ -65,13 +78,10 @@ function showAtFields(form, error) {
   if (error.status !== 400 || !error.body) return explain(error);
   const homeless = problemsIn(error.body).filter(([member, message]) => {
     const control = controlFor(form, member);
-    if (!control) return true;
-    control.ariaInvalid = "true";
-    const words = describe([[member, message]], (name) => labelIn(form, name));
-    (control.closest(".choice") ?? control).after(h("p", { class: "field-error", role: "alert", "data-refusal": true }, words));
-    return false;
+    if (control) refuseAt(control, describe([[member, message]], (name) => labelIn(form, name)));
+    return !control;
   });
-  form.querySelector("[aria-invalid=true]")?.focus();
+  form.querySelector("[data-refused]")?.focus();
   return homeless.length > 0 && describe(homeless, (member) => labelIn(form, member));
 }
 

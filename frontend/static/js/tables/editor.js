@@ -1,17 +1,18 @@
 // The item page: add, edit and delete, and what the user is asked when another writer got there first.
 
 import { confirmDialog } from "../lib/dialogs.js";
-import { h, icon } from "../lib/dom.js";
 import { may } from "../lib/roles.js";
+import { byId, h } from "../lib/dom.js";
 import { siblingsNotice } from "../leaderless/marks.js";
-import { toast } from "../lib/parts.js";
+import { explain } from "../lib/forms.js";
+import { notice, toast } from "../lib/parts.js";
 import { blankItem, readDraft, showDraft, switchView, viewButtons } from "./draft.js";
 import { Changed, KeyTaken, add, changesKey, load, move, remove, replace } from "./saving.js";
 import { itemUrl, keyFromParameters, keyOf, keyToParameters, lastSearchUrl, tableName } from "../lib/current_table.js";
 import { comparison, merger } from "./versions.js";
 
 const [editor, heading, problem, siblings, unsaved, saveButton, deleteButton, inspectLink] =
-  ["editor", "heading", "problem", "siblings", "unsaved", "save", "delete", "inspect"].map((id) => document.getElementById(id));
+  ["editor", "heading", "problem", "siblings", "unsaved", "save", "delete", "inspect"].map(byId);
 
 const MAX_TRIES = 10;
 
@@ -43,7 +44,7 @@ function open(version) {
 }
 
 function report(words, ...details) {
-  problem.replaceChildren(h("p", { class: "notice error" }, icon("error"), words), ...details);
+  problem.replaceChildren(notice("error", words), ...details);
   problem.focus();
 }
 
@@ -59,7 +60,7 @@ async function attempt(action) {
     if (error instanceof KeyTaken) {
       const link = h("a", { href: itemUrl(error.stored.key), target: "_blank" }, "open the stored item in a new tab");
       report([error.message, " Choose another key, or ", link, "."], comparison(["Your version", "Stored now"], readDraft(), error.stored.item));
-    } else report(error.message);
+    } else report(explain(error));
   }
   editor.inert = isBusy = false;
   if (!problem.hasChildNodes()) (editor.contains(focused) && focused.isConnected ? focused : saveButton).focus();
