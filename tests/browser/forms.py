@@ -82,7 +82,7 @@ FORMS = [
     dialog("queues/settings.js", "/queues/", "New queue", "Name", "no spaces", "Create", "v1/queues/"),
     dialog("queues/settings.js", "/queues/{t}/", "Edit", "Dead-letter queue (optional)", "absent", "Save", "v1/queues/"),
     dialog("queues/actions.js", "/queues/{t}/", "Send a message", "Body", "hello", "Send", "/messages/"),
-    dialog("queues/actions.js", "/queues/{t}/", "Redrive", "To queue (optional)", "absent"),
+    dialog("queues/actions.js", "/queues/{t}/", "Redrive", "Move out to (optional)", "absent"),
     dialog("queues/actions.js", "/queues/{t}/", "Purge", "Type {t} to confirm", "{t}", "Purge", "/purge/", is_kept=False),
     dialog("schedules/form.js", "/schedules/", "New schedule", "Time zone", "Mars", "Save", "v1/schedules/$", "Time zone: There is no such"),
     dialog("schedules/form.js", "/schedules/", "New schedule", "Webhook URL (optional)", "http://127.0.0.1/secret", is_kept=False),

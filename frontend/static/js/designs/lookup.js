@@ -1,9 +1,8 @@
 // The dialog that turns "by customer, newest first" into keys and a key condition.
 
 import { confirmDialog } from "../lib/dialogs.js";
-import { h, patch } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
 import { choice, field } from "../lib/fields.js";
-import { latest } from "../lib/polling.js";
 import { rest } from "../lib/rest.js";
 import { entityOf, namesIn, tablePlaceOf } from "./model.js";
 import { withEdits } from "./paths.js";
@@ -22,6 +21,7 @@ export function chooseKeys(position) {
   const entity = () => table.entities[entitySelect.selectedIndex];
   const by = () => [...known.querySelectorAll(":checked")].map((box) => box.value);
   const choose = () => rest("POST", "designs/keys/", { design, pattern: position, entity: entity().name, by: by(), order: order.value });
+  let newest;
 
   function offer() {
     const names = namesIn([{ attributes: entity().attributes.filter((each) => ["S", "N", "B"].includes(each.type)) }]);
@@ -29,19 +29,23 @@ export function chooseKeys(position) {
     order.replaceChildren(h("option", { value: "" }, "Any order"), ...names.map((name) => h("option", { value: name }, name)));
   }
 
-  const caution = () => (by().length ? "" : " With nothing ticked, all of them share one partition, which can run hot.");
-  const preview = latest(choose, ({ words }) => patch(outcome, words, caution()), (error) => error && patch(outcome, error.message));
+  async function explain() {
+    const caution = by().length ? "" : " With nothing ticked, all of them share one partition, which can run hot.";
+    const asked = (newest = choose());
+    const words = await asked.then((choice) => choice.words + caution, (error) => error.message);
+    if (asked === newest) outcome.textContent = words;
+  }
 
   async function apply() {
-    const { edits } = await choose();
+    const { edits } = await newest.catch(choose);
     if (outcome.isConnected) change((before) => withEdits(before, edits));
   }
 
   offer();
-  preview();
+  explain();
   return confirmDialog({
     title: pattern.name ? `Keys for “${pattern.name}”` : "Keys for this pattern",
-    body: h("div", { class: "stack", onchange: preview },
+    body: h("div", { class: "stack", onchange: explain },
       field("It finds", entitySelect),
       h("fieldset", {}, h("legend", {}, "The caller knows"), known),
       field("Sorted by", order),
