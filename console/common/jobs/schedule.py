@@ -58,7 +58,7 @@ class ScheduleThread(bootsteps.StartStopStep):  # type: ignore[misc]
         if self._producer is None:
             self._producer = self._app.amqp.Producer(self._app.connection_for_write(), auto_declare=False)
         try:
-            self._app.tasks[name].apply_async(producer=self._producer)
+            self._app.send_task(name, producer=self._producer)
         except Exception as error:
             lost, self._producer = self._producer, None
             lost.connection.collect()

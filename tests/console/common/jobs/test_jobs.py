@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
+from types import SimpleNamespace
 
 import psutil
 import psycopg
@@ -25,6 +26,7 @@ from console.cluster.catalog.tables import entries
 from console.cluster.models import Event, Fault, Process
 from console.common.jobs import celery
 from console.common.jobs.declaring import JOBS, Job, JobRef, job
+from console.common.jobs.schedule import ScheduleThread
 from console.launcher.procfile import read_procfile
 from console.processes.worker import app
 from storeengine.items.schema import Index, IndexKeys, KeyAttribute, KeySchema, Replication, TableDefinition
@@ -153,6 +155,14 @@ def test_periodic_jobs_go_on_when_the_clock_steps(transactional_db, settings, tm
             step(seconds)
             enough = sent() + 1
             wait_for(lambda enough=enough: sent() > enough, timeout_s=60)
+
+
+def test_the_schedule_queues_each_periodic_job(transactional_db):
+    before, names = queued(), [name for name, one in JOBS.items() if one.every_s]
+    thread = ScheduleThread(SimpleNamespace(app=app))
+    assert all(map(thread._send, names))
+    thread._producer.connection.close()
+    assert queued() == before + len(names) > before
 
 
 def test_threads_send_at_once(transactional_db):
