@@ -47,7 +47,7 @@ def test_the_wheel_holds_the_chart_library_and_does_not_need_its_package(wheel):
     with zipfile.ZipFile(wheel) as archive:
         assert b"var uPlot" in archive.read("ringside_static/uplot/uPlot.iife.js")
         assert b".uplot" in archive.read("ringside_static/uplot/uPlot.min.css")
-        assert b"Leon Sorokin" in archive.read("ringside_static/uplot/LICENSE.txt")
+        assert b"MIT Licensed" in archive.read("ringside_static/uplot/uPlot.iife.js")
     assert not re.search("uplot|numpy|ipython", (CHECKOUT / "requirements.txt").read_text())
 
 
