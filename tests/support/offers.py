@@ -37,7 +37,9 @@ _TRY_EVERYTHING = """async () => {
         window.setTimeout = (action) => setTimeout(action);
         if (control.matches("button, [type=checkbox], [type=radio]")) control.click();
         else {
-            if (control.matches("input, textarea")) control.value ||= "1";
+            // A dialog's label may give the name that must be typed to confirm.
+            const text = control.labels[0]?.querySelector("code")?.textContent ?? "1";
+            if (control.matches("input, textarea")) control.value ||= text;
             for (const type of ["input", "change"]) control.dispatchEvent(new Event(type, { bubbles: true }));
         }
         window.setTimeout = setTimeout;
@@ -51,7 +53,8 @@ _TRY_EVERYTHING = """async () => {
     for (let next; (next = untried(`main :is(${FIELDS})`) ?? untried("main button:not(#reference *)")); ) {
         tried.add(kind(next));
         await work(next);
-        for (const one of shown("dialog [required], dialog .actions :is(.primary, .danger)")) await work(one);
+        for (const one of shown("dialog :is([required], [name=typed]):not([type=file])")) await work(one);
+        for (const one of shown("dialog .actions :is(.primary, .danger)")) await work(one);
         for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
     }
     return { leads: leads.filter(([, url]) => url.startsWith(location.origin)), deadEnds };
