@@ -93,8 +93,8 @@ def _import_design(client: RestClient, path: Path, options: argparse.Namespace) 
         design = client.upload("designs/import/", path, _given(options, "encoding"))
     except RestError as error:
         is_explained = error.status != 400 or "--table" in str(error) or "encoding" in str(error)
-        hint = "" if is_explained else " A file of items needs --table."
-        raise RestError(f"{error}{hint}") from error
+        advice = "" if is_explained else " A file of items needs --table."
+        raise RestError(f"{error}{advice}") from error
     for warning in design["warnings"]:
         tell(f"{path}: {warning}")
     if not options.json:

@@ -1,6 +1,6 @@
 """How the cluster's processes tell each other that the control database changed: LISTEN and NOTIFY.
 
-A notification is a hint to read again, never the data itself, so a lost one costs only time.
+A notification only says to read again, and is never the data itself, so a lost one costs only time.
 """
 
 import asyncio
@@ -31,7 +31,7 @@ class Topic(StrEnum):
     HEALTH = "ringside_health"
     EVENTS = "ringside_events"
     METRICS = "ringside_metrics"
-    FEEDS = "ringside_feeds"
+    COMMITS = "ringside_commits"
     DEMO = "ringside_demo"
     WATCHERS = "ringside_watchers"
     FLOWS = "ringside_flows"

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from django.conf import settings
 
-from console.cluster.client.commit_notices import received_hints
+from console.cluster.client.commit_notices import received_notices
 from console.cluster.client.parts import PROBE_INTERVAL_S
 from console.cluster.control import presence
 from console.cluster.control.ring_records import ControlEpochs
@@ -70,7 +70,7 @@ class Engine:
                 self._ring.end_changes(),
                 self._ring.adopt_new_disks(),
                 leaderless.run(self._cluster, lambda: self._lock.should_work),
-                self._follow_hints(),
+                self._follow_commits(),
                 self._resolve_intents(),
                 self._drop_decisions(),
                 self._drop_pins(),
@@ -111,8 +111,8 @@ class Engine:
             marks = [replica.state.mark for replica in one.replicas.values()]
             self._feeder.wake(one.route.range_id, max(marks, default=0))
 
-    async def _follow_hints(self) -> None:
-        async for range_id, point in received_hints():
+    async def _follow_commits(self) -> None:
+        async for range_id, point in received_notices():
             if self._lock.should_work:
                 self._cluster.coordinator.replicator.learn_committed(range_id, point)
                 self._feeder.wake(range_id, point.position)

@@ -69,8 +69,8 @@ class Prices:
 
 def _checked(name: str, usd: object) -> float:
     if name not in LIST_PRICES:
-        hint = "".join(f" Did you mean {close}?" for close in get_close_matches(name[:80], LIST_PRICES, 1))
-        raise ValidationError(f"There is no price named {name[:80]!r}.{hint}")
+        advice = "".join(f" Did you mean {close}?" for close in get_close_matches(name[:80], LIST_PRICES, 1))
+        raise ValidationError(f"There is no price named {name[:80]!r}.{advice}")
     if isinstance(usd, bool) or not isinstance(usd, int | float) or not 0 <= usd <= MAX_USD:
         raise ValidationError(f"The price {name} must be a number from 0 to {MAX_USD:,}.")
     return float(usd)

@@ -1,7 +1,7 @@
 """The steps that every operation on items takes.
 
-1. Parse the request into an *intent*, which is valid as far as can be told without its table.
-2. Fit the intent to the table, giving a *plan*. Nothing has been read or written so far.
+1. Parse the request into a *spec*, which is valid as far as can be told without its table.
+2. Fit the spec to the table, giving a *plan*. Nothing has been read or written so far.
 3. Wait for memory if the plan may need much. Run it against the store, metering it.
 4. Shape the reply.
 
@@ -48,12 +48,12 @@ class Plan(Protocol[_Result_co]):
     async def run(self, store: ItemStore, meter: Meter) -> _Result_co: ...
 
 
-class Intent(Protocol[_Plan_co]):
+class Spec(Protocol[_Plan_co]):
     @property
     def table_name(self) -> str: ...
 
     def plan(self, table: Table) -> _Plan_co:
-        """Raises ValidationError if the intent does not fit the table."""
+        """Raises ValidationError if the spec does not fit the table."""
 
 
 class Gate(Protocol):
@@ -106,18 +106,18 @@ class Context:
         if self.ticket is not None:
             self.ticket.close()
 
-    async def perform(self, intent: Intent[Plan[_Result]]) -> _Result:
-        return await self.run(intent, await self.plan(intent))
+    async def perform(self, spec: Spec[Plan[_Result]]) -> _Result:
+        return await self.run(spec, await self.plan(spec))
 
-    async def plan(self, intent: Intent[_Plan]) -> _Plan:
-        table = await self.catalog.table(intent.table_name)
+    async def plan(self, spec: Spec[_Plan]) -> _Plan:
+        table = await self.catalog.table(spec.table_name)
         if table is not None and table.is_serving:
             # No node gets to correct a refusal, and the table may have been made again with other keys.
             try:
-                return intent.plan(table)
+                return spec.plan(table)
             except ValidationError:
                 pass
-        return intent.plan(await self._reload(intent.table_name, table))
+        return spec.plan(await self._reload(spec.table_name, table))
 
     async def admit_batch(self, plans: Sequence[GetPlan | WritePlan]) -> list[Weight | None]:
         """Call with all of a batch's plans, before running any. Returns what is known of their items."""
@@ -155,20 +155,20 @@ class Context:
         """An item for a reply that holds many. Decoded, it can take a hundred times its size."""
         return orjson.Fragment(orjson.dumps(item)) if self.packs_items else item
 
-    def run(self, intent: Intent[Plan[_Result]], plan: Plan[_Result]) -> Awaitable[_Result]:
+    def run(self, spec: Spec[Plan[_Result]], plan: Plan[_Result]) -> Awaitable[_Result]:
         run = self._run if self._turns is None else self._run_in_turn
         if self.gate is None:
-            return run(intent, plan)
-        return self.gate.run(plan, lambda: run(intent, plan))
+            return run(spec, plan)
+        return self.gate.run(plan, lambda: run(spec, plan))
 
-    async def _run_in_turn(self, intent: Intent[Plan[_Result]], plan: Plan[_Result]) -> _Result:
+    async def _run_in_turn(self, spec: Spec[Plan[_Result]], plan: Plan[_Result]) -> _Result:
         """The writes of a batch that is larger than its hold take turns, each with its own deadline."""
         async with self._turns or nullcontext():
             if self.ticket is not None:
                 self.store = self.ticket.stores.acting_from(self.ticket.zone)
-            return await self._run(intent, plan)
+            return await self._run(spec, plan)
 
-    async def _run(self, intent: Intent[Plan[_Result]], plan: Plan[_Result]) -> _Result:
+    async def _run(self, spec: Spec[Plan[_Result]], plan: Plan[_Result]) -> _Result:
         ticket, kind = self.ticket, (type(plan), plan.table.id)
         usual_bytes = None
         if ticket is not None and not ticket.is_admitted:
@@ -183,7 +183,7 @@ class Context:
                 try:
                     return await plan.run(self.store, self.meter)
                 except StaleSchemaError:
-                    plan = intent.plan(await self._reload(intent.table_name, plan.table))
+                    plan = spec.plan(await self._reload(spec.table_name, plan.table))
                 except IndexBehindError as error:
                     raise self.meter.as_throttle(error) from error
             return await plan.run(self.store, self.meter)

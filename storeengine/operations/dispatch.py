@@ -19,7 +19,7 @@ from storeengine.operations.items import batches, single_items
 from storeengine.operations.metering.meter import Meter
 from storeengine.operations.partiql import statements
 from storeengine.operations.plans.admission import Admission, Ticket
-from storeengine.operations.plans.editing import EditIntent
+from storeengine.operations.plans.editing import EditSpec
 from storeengine.operations.queries import pages
 from storeengine.operations.requests import parameters, unsupported
 from storeengine.operations.requests.shapes import quote
@@ -103,8 +103,8 @@ class Operations:
 
         Otherwise raises ConditionFailedError, with the current item, if there is one, in `fields["Item"]`.
         """
-        intent = EditIntent(parameters.table_name(table_name), key, expected, item)
-        await self.serve(lambda context: context.perform(intent), zone=zone)
+        spec = EditSpec(parameters.table_name(table_name), key, expected, item)
+        await self.serve(lambda context: context.perform(spec), zone=zone)
 
     async def serve(self, work: Callable[[Context], Awaitable[T]], *, zone: str | None = None) -> T:
         """Serve a request that is not one of DynamoDB's."""

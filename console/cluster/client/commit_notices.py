@@ -1,6 +1,6 @@
 """Tells the engine loop of writes to tables with global indexes, so that it need not wait for its probes.
 
-A hint names a range and a committed point of its log. A lost one costs only time.
+A notice names a range and a committed point of its log. A lost one costs only time.
 """
 
 import asyncio
@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 MIN_GAP_S = 0.02
 
 
-class FeedHints:
+class CommitNotices:
     def __init__(self, committed: Callable[[int], LogPoint]) -> None:
         self._committed = committed
         self._range_ids: set[int] = set()
@@ -36,7 +36,7 @@ class FeedHints:
             try:
                 await self._send()
             except psycopg.OperationalError as error:
-                logger.debug("Not sending hints to the engine: %s", error)
+                logger.debug("Not sending notices to the engine: %s", error)
                 await asyncio.sleep(RECONNECT_S)
 
     async def _send(self) -> None:
@@ -47,13 +47,13 @@ class FeedHints:
             while await self._has_news.wait():
                 self._has_news.clear()
                 range_ids, self._range_ids = self._range_ids, set()
-                hints = (":".join(map(str, (one, *self._committed(one)))) for one in range_ids)
-                await connection.execute("SELECT pg_notify(%s, %s)", [Topic.FEEDS.value, " ".join(hints)])
+                notices = (":".join(map(str, (one, *self._committed(one)))) for one in range_ids)
+                await connection.execute("SELECT pg_notify(%s, %s)", [Topic.COMMITS.value, " ".join(notices)])
                 await asyncio.sleep(MIN_GAP_S)
 
 
-async def received_hints() -> AsyncIterator[tuple[int, LogPoint]]:
-    async for _, hints in listen(Topic.FEEDS):
-        for hint in hints.split():
-            range_id, epoch, position = map(int, hint.split(":"))
+async def received_notices() -> AsyncIterator[tuple[int, LogPoint]]:
+    async for _, notices in listen(Topic.COMMITS):
+        for notice in notices.split():
+            range_id, epoch, position = map(int, notice.split(":"))
             yield range_id, LogPoint(epoch, position)

@@ -14,7 +14,7 @@ from django.db import ProgrammingError
 
 from console.cluster.catalog.queue_cache import CachedQueues
 from console.cluster.catalog.table_cache import CachedCatalog
-from console.cluster.client.commit_notices import FeedHints
+from console.cluster.client.commit_notices import CommitNotices
 from console.cluster.client.isolation import Isolation
 from console.cluster.client.link_faults import HEARTBEAT_S, LinkFaults
 from console.cluster.control import startup
@@ -67,10 +67,10 @@ class ClusterClient:
         self.coordinator = Coordinator(self.topology, self.network)
         self.cuts = Cuts(self.coordinator)
         self.catalog = CachedCatalog()
-        self._hints = FeedHints(self.coordinator.replicator.committed)
+        self._notices = CommitNotices(self.coordinator.replicator.committed)
         leaders = LeaderStores(
             self.coordinator,
-            self._hints.add,
+            self._notices.add,
             StoreOptions(max_unfed_entries=settings.RINGSIDE_MAX_UNFED_ENTRIES),
         )
         self.observers = Observers()
@@ -95,7 +95,7 @@ class ClusterClient:
             Topic.QUEUES: self.queues.catalog.reload,
         }
         """What keeps each cache current. Like `chores`, a process may add to it before it connects."""
-        self.chores: list[Callable[[], Coroutine[Any, Any, None]]] = [self._hints.run]
+        self.chores: list[Callable[[], Coroutine[Any, Any, None]]] = [self._notices.run]
         """These run for as long as the process is connected."""
         self.isolation = Isolation(self._confirmed_beats, self._reload)
 

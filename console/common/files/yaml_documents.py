@@ -20,7 +20,7 @@ MAX_CHARACTERS = 16_000_000
 
 _PARSER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
-_HINTS = {
+_ADVICE = {
     "\t": "YAML is indented with spaces, not tabs.",
     "\xa0": "Replace the no-break space there with a plain one.",
     "```": "Remove the Markdown fence (```).",
@@ -46,8 +46,8 @@ def read_yaml(text: str) -> list[Any]:
         mark = error.problem_mark
         where = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
         near = "".join(text.split("\n")[max(mark.line - 2, 0) : mark.line + 1]) if mark else ""
-        hint = next((f" {words}" for sign, words in _HINTS.items() if sign in near), "")
-        raise FileError(f"The file is not valid YAML{where}: {error.problem}.{hint}") from None
+        advice = next((f" {words}" for sign, words in _ADVICE.items() if sign in near), "")
+        raise FileError(f"The file is not valid YAML{where}: {error.problem}.{advice}") from None
     except (yaml.YAMLError, UnicodeError) as error:
         raise FileError(f"The file is not valid YAML: {str(error).splitlines()[0]}.") from None
 

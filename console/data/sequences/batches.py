@@ -25,7 +25,7 @@ Outcome: TypeAlias = Block | RequestError
 
 
 @dataclass(frozen=True, slots=True)
-class BatchIntent:
+class BatchSpec:
     name: str
     claims: Sequence[Claim]
     table_name: str = records.TABLE

@@ -9,7 +9,7 @@ from functools import cache, partial
 from console.cluster import runtime
 from console.data.sequences import records, table
 from console.data.sequences.allotting import Block, Claim
-from console.data.sequences.batches import BatchIntent, Outcome
+from console.data.sequences.batches import BatchSpec, Outcome
 from console.data.sequences.dispenser import Dispenser
 from console.data.sequences.records import TABLE, Counter, no_such_sequence
 from storeengine.errors import (
@@ -121,7 +121,7 @@ def _dispenser(operations: Operations) -> Dispenser:
 
 async def _grant(operations: Operations, name: str, claims: list[Claim]) -> list[Outcome]:
     try:
-        return await operations.serve(lambda context: context.perform(BatchIntent(name, claims)))
+        return await operations.serve(lambda context: context.perform(BatchSpec(name, claims)))
     except ResourceNotFoundError:
         raise no_such_sequence(name) from None
 

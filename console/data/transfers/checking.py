@@ -15,7 +15,7 @@ from storeengine.errors import RequestError
 from storeengine.items.schema import Table
 from storeengine.items.types import Item
 from storeengine.items.values import parse_item
-from storeengine.operations.plans.writes import PutIntent, WritePlan
+from storeengine.operations.plans.writes import PutSpec, WritePlan
 
 PREVIEW_ROWS = 20
 _PREVIEW_CHARACTERS = 1 << 20
@@ -46,7 +46,7 @@ def checked(rows: Iterator[Row], table: Table) -> Iterator[Checked]:
 
 
 def _plan(table: Table, item: Item) -> WritePlan:
-    return PutIntent.of(table.name, as_imported(table, item)).plan(table)
+    return PutSpec.of(table.name, as_imported(table, item)).plan(table)
 
 
 def check(transfer: Transfer, watch: Watch) -> None:

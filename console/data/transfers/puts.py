@@ -15,7 +15,7 @@ from storeengine.errors import (
 from storeengine.items.keys import ItemKey
 from storeengine.items.types import Item
 from storeengine.items.values import equal
-from storeengine.operations.plans.writes import Guard, PutIntent, WritePlan
+from storeengine.operations.plans.writes import Guard, PutSpec, WritePlan
 
 EXISTS = "An item with this key exists already, in the table or earlier in the file."
 
@@ -43,9 +43,9 @@ class Put:
         if self.is_settled or self.plan is None:
             return
         table, item = self.plan.table, self.plan.named
-        intent = PutIntent.of(table.name, item, None if overwrite else _IF_ABSENT)
+        spec = PutSpec.of(table.name, item, None if overwrite else _IF_ABSENT)
         try:
-            await cluster.operations.serve(lambda context: context.perform(intent))
+            await cluster.operations.serve(lambda context: context.perform(spec))
         except ConditionFailedError as error:
             is_ours = self.may_have_landed and equal({"M": item}, {"M": error.fields["Item"]})
             self.cause = "" if is_ours else EXISTS

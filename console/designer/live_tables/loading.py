@@ -21,9 +21,9 @@ from storeengine.items.keys import ItemKey
 from storeengine.items.schema import Table
 from storeengine.items.stored import StoredItem
 from storeengine.items.types import Item
-from storeengine.operations.context import Context, Intent, Plan
+from storeengine.operations.context import Context, Plan, Spec
 from storeengine.operations.metering.meter import Meter
-from storeengine.operations.plans.writes import Guard, PutIntent
+from storeengine.operations.plans.writes import Guard, PutSpec
 from storeengine.operations.requests.keys import key_of_item
 from storeengine.operations.storage.store import Decide, ItemStore
 
@@ -61,7 +61,7 @@ class _UnmeteredPut:
 
     def plan(self, table: Table) -> _UnmeteredPlan:
         guard = None if self.overwrite else Guard(_Absent(), is_implied=True)
-        write = PutIntent.of(self.table_name, self.item, guard).plan(table)
+        write = PutSpec.of(self.table_name, self.item, guard).plan(table)
         return _UnmeteredPlan(table, write.key, write.decide)
 
 
@@ -77,7 +77,7 @@ class _UnmeteredRevision:
         def decide(stored: StoredItem | None) -> StoredItem | None:
             if stored is None or (item := self.revise(stored.decode())) == stored.decode():
                 raise ConditionFailedError("The item needs no change any more.")
-            return PutIntent.of(self.table_name, item).plan(table).decide(stored)
+            return PutSpec.of(self.table_name, item).plan(table).decide(stored)
 
         return _UnmeteredPlan(table, self.key, decide)
 
@@ -197,9 +197,9 @@ def _for_each(subjects: Iterable[_T], work: Callable[[ClusterClient, _T], Awaita
     runtime.run(run)
 
 
-async def _perform(cluster: ClusterClient, intent: Intent[Plan[None]]) -> None:
+async def _perform(cluster: ClusterClient, spec: Spec[Plan[None]]) -> None:
     await waiting.retry_async(
-        lambda: cluster.operations.serve(lambda context: context.perform(intent)),
+        lambda: cluster.operations.serve(lambda context: context.perform(spec)),
         IndexBehindError,
         SETTLE_TIMEOUT_S,
     )

@@ -16,7 +16,7 @@ from storeengine.items.schema import Index, TableDefinition
 from storeengine.items.stored import StoredItem
 from storeengine.items.types import Document, Item
 from storeengine.items.values import parse_item
-from storeengine.operations.plans.writes import PutIntent
+from storeengine.operations.plans.writes import PutSpec
 from storeengine.operations.queries.sources import Source
 
 MAX_SHOWN = 200
@@ -50,8 +50,8 @@ class Samples:
         for position, sample in enumerate(blueprint.design.samples):
             try:
                 item = with_keys(parse_item(sample.item), templates.get(sample.entity, {}), definition)
-                intent = PutIntent.of(definition.name, item)
-                row = Row(position, sample.entity, intent.plan(blueprint.table).key, intent.stored)
+                spec = PutSpec.of(definition.name, item)
+                row = Row(position, sample.entity, spec.plan(blueprint.table).key, spec.stored)
             except RequestError as error:
                 samples._leave_out(position, error.message)
                 continue

@@ -32,8 +32,8 @@ def read_numbers(cells: Sequence[Cell], delimiter: str, decimal: str | None) -> 
     group = "." if mark == "," else ","
     for line, text in cells:
         if not _NUMBER[mark].fullmatch(text):
-            hint = " Part the columns with commas." if re.fullmatch(r"[\d.]+ +[\d.]+", text) else ""
-            raise FileError(f"Line {line}: {text!r:.40} is not a number of zero or more.{hint}")
+            advice = " Part the columns with commas." if re.fullmatch(r"[\d.]+ +[\d.]+", text) else ""
+            raise FileError(f"Line {line}: {text!r:.40} is not a number of zero or more.{advice}")
     return [float(text.replace(group, "").replace(mark, ".")) for _, text in cells]
 
 

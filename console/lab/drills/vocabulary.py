@@ -19,7 +19,7 @@ class Word(NamedTuple):
 
 class Topic(NamedTuple):
     title: str
-    hint: str
+    note: str
     words: list[Word]
 
 

@@ -17,12 +17,12 @@ from storeengine.items.stored import StoredItem
 from storeengine.items.types import Document
 from storeengine.items.values import parse_item
 from storeengine.nodes.weight_calls import Weight
-from storeengine.operations.context import Context, Intent, Plan
+from storeengine.operations.context import Context, Plan, Spec
 from storeengine.operations.metering.meter import Meter
 from storeengine.operations.operation import Operation, PlainOperation
 from storeengine.operations.plans.collection_metrics import collection_metrics
-from storeengine.operations.plans.reads import ANY_PROJECTION, ANY_VIEW_MEMBERS, GetIntent, GetPlan, View
-from storeengine.operations.plans.writes import DeleteIntent, PutIntent, WritePlan
+from storeengine.operations.plans.reads import ANY_PROJECTION, ANY_VIEW_MEMBERS, GetPlan, GetSpec, View
+from storeengine.operations.plans.writes import DeleteSpec, PutSpec, WritePlan
 from storeengine.operations.requests.pacing import paced
 from storeengine.operations.requests.parameters import (
     RETURN_CONSUMED_CAPACITY,
@@ -98,11 +98,11 @@ class _BatchedGetPlan(GetPlan, frozen=True):
         return stored
 
 
-class _BatchedGet(GetIntent, frozen=True):
+class _BatchedGet(GetSpec, frozen=True):
     room: _Room
 
     def plan(self, table: Table) -> _BatchedGetPlan:
-        return _BatchedGetPlan(table, GetIntent.plan(self, table).key, self.view.consistent, self.room)
+        return _BatchedGetPlan(table, GetSpec.plan(self, table).key, self.view.consistent, self.room)
 
 
 async def _batch_get_item(context: Context, request: Document) -> Document:
@@ -115,21 +115,21 @@ async def _batch_get_item(context: Context, request: Document) -> Document:
         name, view = table_name(reference, "requestItems"), View.parse(gets, ANY_PROJECTION)
         parts += ((reference, _BatchedGet(name, parse_item(key), view, room)) for key in gets["Keys"])
 
-    intents = [intent for _, intent in parts]
-    plans = await _plan_all(context, intents)
+    specs = [spec for _, spec in parts]
+    plans = await _plan_all(context, specs)
     room.choose(plans, await context.admit_batch(plans))
-    outcomes = await _run_all(context, intents, plans)
+    outcomes = await _run_all(context, specs, plans)
     responses: Document = {reference: [] for reference in tables}
     unprocessed: Document = {}
-    async for (reference, intent), outcome in paced(zip(parts, outcomes, strict=True)):
+    async for (reference, spec), outcome in paced(zip(parts, outcomes, strict=True)):
         if isinstance(outcome, RequestError):
             gets = tables[reference]
             view_members = {
                 member: gets[member] for member in ANY_VIEW_MEMBERS if gets.get(member) is not None
             }
-            unprocessed.setdefault(reference, {"Keys": [], **view_members})["Keys"].append(intent.key)
+            unprocessed.setdefault(reference, {"Keys": [], **view_members})["Keys"].append(spec.key)
         elif outcome is not None:
-            responses[reference].append(context.packed(intent.view.show(outcome.decode())))
+            responses[reference].append(context.packed(spec.view.show(outcome.decode())))
     reply = {"Responses": responses, "UnprocessedKeys": unprocessed}
     return context.meter.report(request, reply, as_list=True)
 
@@ -145,20 +145,20 @@ async def _batch_write_item(context: Context, request: Document) -> Document:
         refuse([Violation(quote(tables), constraint, ("requestItems",))])
     _validate_tables(tables, _WRITES_OF_TABLE, "requestItems")
     _check_count("BatchWriteItem", sum(map(len, tables.values())), MAX_WRITES)
-    parts: list[tuple[str, PutIntent | DeleteIntent]] = []
+    parts: list[tuple[str, PutSpec | DeleteSpec]] = []
     async for reference, writes in paced(tables.items()):
         name = table_name(reference, "requestItems")
         parts += [(reference, _parse_write(name, write)) async for write in paced(writes)]
 
-    intents = [intent for _, intent in parts]
-    plans = await _plan_all(context, intents)
+    specs = [spec for _, spec in parts]
+    plans = await _plan_all(context, specs)
     await context.admit_batch(plans)
-    outcomes = await _run_all(context, intents, plans)
+    outcomes = await _run_all(context, specs, plans)
     unprocessed: Document = {}
     done = []
-    for (reference, intent), plan, outcome in zip(parts, plans, outcomes, strict=True):
+    for (reference, spec), plan, outcome in zip(parts, plans, outcomes, strict=True):
         if isinstance(outcome, RequestError):
-            unprocessed.setdefault(reference, []).append(_write_request(intent))
+            unprocessed.setdefault(reference, []).append(_write_request(spec))
         else:
             done.append(plan)
     reply = {"UnprocessedItems": unprocessed} | await collection_metrics(context.store, request, done)
@@ -188,34 +188,34 @@ def _check_count(operation: str, count: int, limit: int) -> None:
         raise ValidationError(f"Too many items requested for the {operation} call")
 
 
-def _parse_write(name: str, write: Document) -> PutIntent | DeleteIntent:
+def _parse_write(name: str, write: Document) -> PutSpec | DeleteSpec:
     put, delete = write.get("PutRequest"), write.get("DeleteRequest")
     if put is not None and delete is None:
-        return PutIntent.of(name, parse_item(put["Item"]))
+        return PutSpec.of(name, parse_item(put["Item"]))
     if delete is not None and put is None:
-        return DeleteIntent(name, parse_item(delete["Key"]))
+        return DeleteSpec(name, parse_item(delete["Key"]))
     raise ValidationError("A WriteRequest must contain exactly one of PutRequest and DeleteRequest")
 
 
-def _write_request(intent: PutIntent | DeleteIntent) -> Document:
-    if isinstance(intent, PutIntent):
-        return {"PutRequest": {"Item": intent.item}}
-    return {"DeleteRequest": {"Key": intent.key}}
+def _write_request(spec: PutSpec | DeleteSpec) -> Document:
+    if isinstance(spec, PutSpec):
+        return {"PutRequest": {"Item": spec.item}}
+    return {"DeleteRequest": {"Key": spec.key}}
 
 
-async def _plan_all(context: Context, intents: Sequence[Intent[_Keyed]]) -> list[_Keyed]:
-    plans = [await context.plan(intent) async for intent in paced(intents)]
+async def _plan_all(context: Context, specs: Sequence[Spec[_Keyed]]) -> list[_Keyed]:
+    plans = [await context.plan(spec) async for spec in paced(specs)]
     if len({(plan.table.id, plan.key) for plan in plans}) != len(plans):
         raise ValidationError("Provided list of item keys contains duplicates")
     return plans
 
 
 async def _run_all(
-    context: Context, intents: Sequence[Intent[Plan[_Result]]], plans: Sequence[Plan[_Result]]
+    context: Context, specs: Sequence[Spec[Plan[_Result]]], plans: Sequence[Plan[_Result]]
 ) -> list[_Result | RequestError]:
     """Each part's result, or the error that left it undone."""
     outcomes: list[_Result | RequestError] = []
-    for outcome in await asyncio.gather(*map(context.run, intents, plans), return_exceptions=True):
+    for outcome in await asyncio.gather(*map(context.run, specs, plans), return_exceptions=True):
         if isinstance(outcome, BaseException) and not isinstance(outcome, RequestError):
             raise outcome
         if isinstance(outcome, OutcomeUnknownError):

@@ -6,11 +6,11 @@ from storeengine.errors import ValidationError
 from storeengine.expressions import Update
 from storeengine.items.types import Document, Item
 from storeengine.items.values import parse_item
-from storeengine.operations.context import Context, Intent
+from storeengine.operations.context import Context, Spec
 from storeengine.operations.operation import Operation, TableOperation
 from storeengine.operations.plans import writes
 from storeengine.operations.plans.collection_metrics import collection_metrics
-from storeengine.operations.plans.reads import ANY_PROJECTION, ANY_VIEW_MEMBERS, GetIntent, View
+from storeengine.operations.plans.reads import ANY_PROJECTION, ANY_VIEW_MEMBERS, GetSpec, View
 from storeengine.operations.requests.parameters import (
     RETURN_CONSUMED_CAPACITY,
     RETURN_ITEM_COLLECTION_METRICS,
@@ -29,26 +29,24 @@ _RETURNS: dict[str, Shape] = {
 
 
 async def _get_item(context: Context, name: str, request: Document) -> Document:
-    intent = GetIntent(name, parse_item(request["Key"]), View.parse(request, ANY_PROJECTION))
-    stored = await context.perform(intent)
-    return context.meter.report(
-        request, {} if stored is None else {"Item": intent.view.show(stored.decode())}
-    )
+    spec = GetSpec(name, parse_item(request["Key"]), View.parse(request, ANY_PROJECTION))
+    stored = await context.perform(spec)
+    return context.meter.report(request, {} if stored is None else {"Item": spec.view.show(stored.decode())})
 
 
 def _put_item(context: Context, name: str, request: Document) -> Awaitable[Document]:
     _check_returns_old_or_nothing(request)
-    return _write(context, request, writes.PutIntent.parse(name, request, writes.ANY_CONDITION))
+    return _write(context, request, writes.PutSpec.parse(name, request, writes.ANY_CONDITION))
 
 
 def _delete_item(context: Context, name: str, request: Document) -> Awaitable[Document]:
     _check_returns_old_or_nothing(request)
-    return _write(context, request, writes.DeleteIntent.parse(name, request, writes.ANY_CONDITION))
+    return _write(context, request, writes.DeleteSpec.parse(name, request, writes.ANY_CONDITION))
 
 
 def _update_item(context: Context, name: str, request: Document) -> Awaitable[Document]:
-    intent = writes.UpdateIntent.parse(name, request, writes.ANY_UPDATE)
-    return _write(context, request, intent, intent.update)
+    spec = writes.UpdateSpec.parse(name, request, writes.ANY_UPDATE)
+    return _write(context, request, spec, spec.update)
 
 
 def _check_returns_old_or_nothing(request: Document) -> None:
@@ -57,10 +55,10 @@ def _check_returns_old_or_nothing(request: Document) -> None:
 
 
 async def _write(
-    context: Context, request: Document, intent: Intent[writes.WritePlan], update: Update | None = None
+    context: Context, request: Document, spec: Spec[writes.WritePlan], update: Update | None = None
 ) -> Document:
-    plan = await context.plan(intent)
-    attributes = returned(request.get("ReturnValues"), await context.run(intent, plan), update)
+    plan = await context.plan(spec)
+    attributes = returned(request.get("ReturnValues"), await context.run(spec, plan), update)
     reply: Document = {"Attributes": attributes} if attributes else {}
     if plan.table.definition.local_indexes:
         reply |= await collection_metrics(context.store, request, [plan], by_table=False)

@@ -14,7 +14,7 @@ from storeengine.leaderless.merging import Reading
 from storeengine.operations.context import Context
 from storeengine.operations.items import single_items
 from storeengine.operations.plans import writes
-from storeengine.operations.plans.reads import ANY_PROJECTION, GetIntent, View
+from storeengine.operations.plans.reads import ANY_PROJECTION, GetSpec, View
 from storeengine.operations.storage.store import Written
 from storeengine.operations.storage.versioned_items import VersionedItems
 
@@ -36,27 +36,27 @@ class VersionedRequests:
 
     async def get(self, context: Context, request: Document) -> Versions:
         single_items.OPERATIONS["GetItem"].shape.validate(request)
-        intent = GetIntent(self.table_name, parse_item(request["Key"]), View.parse(request, ANY_PROJECTION))
-        plan = await context.plan(intent)
+        spec = GetSpec(self.table_name, parse_item(request["Key"]), View.parse(request, ANY_PROJECTION))
+        plan = await context.plan(spec)
         table, key = _leaderless(plan.table), plan.key
         context.meter.admit_read(table, None, key.partition)
         reading = await self.items.get(table, key, self.zone)
         size_bytes = sum(version.item.size for version in reading.versions if version.item)
         context.meter.read(table, size_bytes, consistent=plan.consistent, partition=key.partition)
         reply = {"context": self.items.seal(table, key, reading.context)}
-        return Versions(reading, intent.view, context.meter.report(request, reply))
+        return Versions(reading, spec.view, context.meter.report(request, reply))
 
     async def put(self, context: Context, request: Document, seen: str | None) -> Document:
         """Without `seen` it replaces nothing, and so becomes a sibling of whatever is there."""
         _check(request, "PutItem")
-        intent = writes.PutIntent.parse(self.table_name, request, writes.ANY_CONDITION)
-        return await self._write(context, request, await context.plan(intent), intent.stored, seen)
+        spec = writes.PutSpec.parse(self.table_name, request, writes.ANY_CONDITION)
+        return await self._write(context, request, await context.plan(spec), spec.stored, seen)
 
     async def delete(self, context: Context, request: Document, seen: str | None) -> Document:
         """Without `seen` it would remove nothing, so it then takes what a read finds."""
         _check(request, "DeleteItem")
-        intent = writes.DeleteIntent.parse(self.table_name, request, writes.ANY_CONDITION)
-        return await self._write(context, request, await context.plan(intent), None, seen)
+        spec = writes.DeleteSpec.parse(self.table_name, request, writes.ANY_CONDITION)
+        return await self._write(context, request, await context.plan(spec), None, seen)
 
     async def _write(
         self,

@@ -11,11 +11,11 @@ from storeengine.items.schema import KeyAttribute, Table
 from storeengine.items.stored import StoredItem
 from storeengine.items.types import Document, Item, Value
 from storeengine.operations.items.single_items import returned
-from storeengine.operations.plans.reads import GetIntent, GetPlan, View
-from storeengine.operations.plans.writes import DeleteIntent, Guard, PutIntent, UpdateIntent, WritePlan
+from storeengine.operations.plans.reads import GetPlan, GetSpec, View
+from storeengine.operations.plans.writes import DeleteSpec, Guard, PutSpec, UpdateSpec, WritePlan
 from storeengine.operations.requests.parameters import table_name
 from storeengine.operations.storage.store import Written
-from storeengine.operations.transactions.parts import CheckIntent
+from storeengine.operations.transactions.parts import CheckSpec
 
 _NO_KEY = "Where clause does not contain a mandatory equality on all key attributes"
 _NO_CHECK = "EXISTS() must contain a single item read with additional condition"
@@ -41,7 +41,7 @@ class ItemRead:
         if self.statement.index is not None:
             raise ValidationError(refusal)
         key, _ = _key_and_others(table, self.statement.where, refusal)
-        return GetIntent(self.table_name, key, View(self.consistent, None)).plan(table)
+        return GetSpec(self.table_name, key, View(self.consistent, None)).plan(table)
 
     def result(self, stored: StoredItem | None) -> Item | None:
         if stored is None:
@@ -70,21 +70,21 @@ class ItemWrite:
     def plan(self, table: Table) -> WritePlan:
         name, statement = self.table_name, self.statement
         if isinstance(statement, Insert):
-            return PutIntent.of(name, statement.item, Guard(_Vacancy(), is_implied=True)).plan(table)
+            return PutSpec.of(name, statement.item, Guard(_Vacancy(), is_implied=True)).plan(table)
         refusal = _NO_CHECK if isinstance(statement, Check) else _NO_KEY
         key, others = _key_and_others(table, statement.where, refusal)
         partition = tree.Path(table.definition.keys.partition.name)
         matches = tree.And((tree.Exists(partition), *others))
         if isinstance(statement, Modify):
             exists = self._guard(matches, is_implied=not others)
-            return UpdateIntent(name, key, statement.update, exists).plan(table)
+            return UpdateSpec(name, key, statement.update, exists).plan(table)
         if isinstance(statement, Delete):
             # Deleting an item that is not there succeeds, whatever else the clause asks of it.
             guard = self._guard(tree.Or((tree.NotExists(partition), matches))) if others else None
-            return DeleteIntent(name, key, guard).plan(table)
+            return DeleteSpec(name, key, guard).plan(table)
         if not others:
             raise ValidationError(_NO_CHECK)
-        return CheckIntent(name, key, self._guard(matches)).plan(table)
+        return CheckSpec(name, key, self._guard(matches)).plan(table)
 
     def result(self, written: Written) -> Item | None:
         update = self.statement.update if isinstance(self.statement, Modify) else None

@@ -15,10 +15,10 @@ from storeengine.items.types import Item
 from storeengine.operations.metering.meter import Meter
 from storeengine.operations.partiql.cursors import INVALID_TOKEN, Cursor
 from storeengine.operations.partiql.spans import Span, arrange, spans_of
-from storeengine.operations.plans.reads import GetIntent, GetPlan, View
+from storeengine.operations.plans.reads import GetPlan, GetSpec, View
 from storeengine.operations.queries.key_conditions import resume
 from storeengine.operations.queries.page_reader import MAX_PAGE_BYTES, Page, PageReader
-from storeengine.operations.queries.pages import Paging, QueryPlan, ScanIntent, ScanPlan
+from storeengine.operations.queries.pages import Paging, QueryPlan, ScanPlan, ScanSpec
 from storeengine.operations.queries.sources import Source
 from storeengine.operations.requests.parameters import invalid
 from storeengine.operations.storage.store import ItemStore
@@ -75,7 +75,7 @@ class SelectPlan:
 
 
 @dataclass(frozen=True, slots=True)
-class SelectIntent:
+class SelectSpec:
     table_name: str
     statement: Select
     consistent: bool
@@ -124,7 +124,7 @@ class SelectIntent:
             spans, forward = arrange(keys, spans_of(source, choices), order)
             return [self._span_read(reader, span, forward=forward) for span in spans]
         if not order:
-            return [ScanIntent(self.table_name, paging).plan(source.table)]
+            return [ScanSpec(self.table_name, paging).plan(source.table)]
         if where is None:
             raise ValidationError("Must have WHERE clause in the statement when using ORDER BY clause.")
         raise ValidationError(
@@ -135,7 +135,7 @@ class SelectIntent:
     def _span_read(self, reader: PageReader, span: Span, *, forward: bool) -> _Read:
         source = reader.source
         if source.index is None and len(span.fixed) == len(source.keys.attributes):
-            return GetIntent(self.table_name, span.fixed, View(self.consistent, None)).plan(source.table)
+            return GetSpec(self.table_name, span.fixed, View(self.consistent, None)).plan(source.table)
         return QueryPlan(source.table, reader, span.partition, span.interval, forward)
 
 

@@ -13,7 +13,7 @@ from storeengine.operations.operation import Operation, PlainOperation
 from storeengine.operations.partiql.batches import Member, run_batch
 from storeengine.operations.partiql.cursors import FOREIGN_TOKEN, Cursor
 from storeengine.operations.partiql.items import ItemRead, ItemWrite
-from storeengine.operations.partiql.selects import SelectIntent
+from storeengine.operations.partiql.selects import SelectSpec
 from storeengine.operations.requests.pacing import paced
 from storeengine.operations.requests.parameters import RETURN_CONSUMED_CAPACITY, table_name
 from storeengine.operations.requests.shapes import (
@@ -90,9 +90,7 @@ async def _select(context: Context, select: Select, parameters: list[Value], req
     text, token = request["Statement"], request.get("NextToken")
     cursor = Cursor() if token is None else Cursor.from_token(token, text, parameters)
     consistent, limit = bool(request.get("ConsistentRead")), request.get("Limit")
-    selection = await context.perform(
-        SelectIntent(table_name(select.table), select, consistent, limit, cursor)
-    )
+    selection = await context.perform(SelectSpec(table_name(select.table), select, consistent, limit, cursor))
     reply: Document = {"Items": selection.items}
     if selection.cursor is not None:
         reply["NextToken"] = selection.cursor.to_token(text, parameters)

@@ -7,7 +7,7 @@ from storeengine.errors import ValidationError
 from storeengine.items.schema import Table
 from storeengine.items.types import Item
 from storeengine.items.values import equal, parse_item
-from storeengine.operations.plans.writes import DeleteIntent, Guard, PutIntent, WritePlan
+from storeengine.operations.plans.writes import DeleteSpec, Guard, PutSpec, WritePlan
 from storeengine.operations.requests.keys import exact_key
 
 
@@ -19,7 +19,7 @@ class _Unchanged:
         return equal({"M": item}, {"M": self.expected})
 
 
-class EditIntent:
+class EditSpec:
     """Puts `item` at `key`, or deletes what is there if `item` is None. An `expected` of None is absence."""
 
     def __init__(self, table_name: str, key: Any, expected: Any, item: Any) -> None:
@@ -27,9 +27,9 @@ class EditIntent:
         self._key = parse_item(key)
         guard = Guard(_Unchanged({} if expected is None else parse_item(expected)), shows_item=True)
         self._write = (
-            DeleteIntent(table_name, self._key, guard)
+            DeleteSpec(table_name, self._key, guard)
             if item is None
-            else PutIntent.of(table_name, parse_item(item), guard)
+            else PutSpec.of(table_name, parse_item(item), guard)
         )
 
     def plan(self, table: Table) -> WritePlan:

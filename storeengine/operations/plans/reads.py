@@ -58,7 +58,7 @@ class GetPlan(Struct, frozen=True):
         meter.read(self.table, size_bytes, consistent=self.consistent, partition=self.key.partition)
 
 
-class GetIntent(Struct, frozen=True):
+class GetSpec(Struct, frozen=True):
     table_name: str
     key: Item
     view: View

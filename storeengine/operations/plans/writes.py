@@ -127,7 +127,7 @@ class WritePlan(Struct, frozen=True):
             raise
 
 
-class PutIntent(Struct, frozen=True):
+class PutSpec(Struct, frozen=True):
     table_name: str
     item: Item
     stored: StoredItem
@@ -150,7 +150,7 @@ class PutIntent(Struct, frozen=True):
         return WritePlan(table, key, self.guard, self.stored, self.item)
 
 
-class DeleteIntent(Struct, frozen=True):
+class DeleteSpec(Struct, frozen=True):
     table_name: str
     key: Item
     guard: Guard | None = None
@@ -163,7 +163,7 @@ class DeleteIntent(Struct, frozen=True):
         return WritePlan(table, exact_key(table.definition.keys, self.key), self.guard, None, self.key)
 
 
-class UpdateIntent(Struct, frozen=True):
+class UpdateSpec(Struct, frozen=True):
     table_name: str
     key: Item
     update: Update | None

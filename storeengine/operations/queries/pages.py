@@ -154,7 +154,7 @@ class QueryPlan:
 
 
 @dataclass(frozen=True, slots=True)
-class QueryIntent:
+class QuerySpec:
     """`filter_name` is what an error calls the filter."""
 
     table_name: str
@@ -214,7 +214,7 @@ class ScanPlan:
 
 
 @dataclass(frozen=True, slots=True)
-class ScanIntent:
+class ScanSpec:
     table_name: str
     paging: Paging
     segment: Segment = WHOLE_RING
@@ -238,16 +238,16 @@ async def _query(context: Context, name: str, request: Document) -> Document:
         )
     paging = Paging.parse(request, expressions)
     forward = request.get("ScanIndexForward") is not False
-    intent = QueryIntent(name, expressions.key_terms, forward, paging)
+    spec = QuerySpec(name, expressions.key_terms, forward, paging)
     if request.get("QueryFilter"):
-        intent = replace(intent, filter_name="QueryFilter")
-    page = await context.perform(intent)
+        spec = replace(spec, filter_name="QueryFilter")
+    page = await context.perform(spec)
     return context.meter.report(request, paging.reply(page))
 
 
 async def _scan(context: Context, name: str, request: Document) -> Document:
     paging = Paging.parse(request, _SCAN_EXPRESSIONS.parse(request))
-    page = await context.perform(ScanIntent(name, paging, _segment(request)))
+    page = await context.perform(ScanSpec(name, paging, _segment(request)))
     return context.meter.report(request, paging.reply(page))
 
 

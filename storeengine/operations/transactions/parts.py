@@ -22,10 +22,10 @@ from storeengine.items.sizes import MAX_ITEM_BYTES
 from storeengine.items.stored import StoredItem
 from storeengine.items.types import Document, Item
 from storeengine.nodes.weight_calls import Weight
-from storeengine.operations.context import Context, Intent
+from storeengine.operations.context import Context, Spec
 from storeengine.operations.plans.leader_only import LeaderOnly
 from storeengine.operations.plans.reads import GetPlan
-from storeengine.operations.plans.writes import DeleteIntent, Guard, WritePlan
+from storeengine.operations.plans.writes import DeleteSpec, Guard, WritePlan
 from storeengine.operations.requests.keys import exact_key
 from storeengine.operations.requests.pacing import paced
 from storeengine.operations.requests.shapes import Text
@@ -54,7 +54,7 @@ class _CheckPlan(WritePlan, frozen=True):
 
 
 @dataclass(frozen=True, slots=True)
-class CheckIntent:
+class CheckSpec:
     """A condition on an item that the transaction leaves as it is."""
 
     table_name: str
@@ -64,7 +64,7 @@ class CheckIntent:
     @classmethod
     def parse(cls, table_name: str, request: Document) -> Self:
         """It has the members of a delete."""
-        delete = DeleteIntent.parse(table_name, request)
+        delete = DeleteSpec.parse(table_name, request)
         return cls(table_name, delete.key, delete.guard)
 
     def plan(self, table: Table) -> WritePlan:
@@ -93,7 +93,7 @@ class _Watched:
 
 
 async def write_together(
-    context: Context, intents: Sequence[Intent[WritePlan]], request: Document, values_bytes: int = 0
+    context: Context, specs: Sequence[Spec[WritePlan]], request: Document, values_bytes: int = 0
 ) -> list[WritePlan]:
     """Do all of these writes or none, unless the request's token shows they were done. Returns their plans.
 
@@ -114,10 +114,10 @@ async def write_together(
         await _charge_replay(context, plans)
         return plans
 
-    return await _perform(context, intents, write, KeyMismatchError)
+    return await _perform(context, specs, write, KeyMismatchError)
 
 
-async def read_together(context: Context, intents: Sequence[Intent[GetPlan]]) -> list[StoredItem | None]:
+async def read_together(context: Context, specs: Sequence[Spec[GetPlan]]) -> list[StoredItem | None]:
     """The items as they all were at one moment."""
 
     async def read(plans: list[GetPlan]) -> list[StoredItem | None]:
@@ -136,35 +136,35 @@ async def read_together(context: Context, intents: Sequence[Intent[GetPlan]]) ->
         check_size(sum(sizes))
         return found
 
-    return await _perform(context, intents, read, ValidationError)
+    return await _perform(context, specs, read, ValidationError)
 
 
 async def _perform(
     context: Context,
-    intents: Sequence[Intent[_Plan]],
+    specs: Sequence[Spec[_Plan]],
     run: Callable[[list[_Plan]], Awaitable[_Result]],
     cancelling: type[ValidationError],
 ) -> _Result:
     """A part that does not fit its table cancels the transaction if its error is a `cancelling` one."""
     for _ in range(_MAX_RELOADS):
         try:
-            return await run(await _plan(context, intents, cancelling))
+            return await run(await _plan(context, specs, cancelling))
         except StaleSchemaError:
-            for name in {intent.table_name for intent in intents}:
+            for name in {spec.table_name for spec in specs}:
                 await context.catalog.table(name, fresh=True)
-    return await run(await _plan(context, intents, cancelling))
+    return await run(await _plan(context, specs, cancelling))
 
 
 async def _plan(
-    context: Context, intents: Sequence[Intent[_Plan]], cancelling: type[ValidationError]
+    context: Context, specs: Sequence[Spec[_Plan]], cancelling: type[ValidationError]
 ) -> list[_Plan]:
-    if len(intents) > MAX_ITEMS:
+    if len(specs) > MAX_ITEMS:
         raise ValidationError(f"Transaction request cannot include more than {MAX_ITEMS} items")
     plans: list[_Plan] = []
-    misfits: list[RequestError | None] = [None] * len(intents)
-    async for number, intent in paced(enumerate(intents)):
+    misfits: list[RequestError | None] = [None] * len(specs)
+    async for number, spec in paced(enumerate(specs)):
         try:
-            plans.append(await context.plan(intent))
+            plans.append(await context.plan(spec))
         except cancelling as error:
             misfits[number] = error
     for plan in plans:

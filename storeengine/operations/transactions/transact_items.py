@@ -7,11 +7,11 @@ from storeengine.errors import ValidationError
 from storeengine.items.sizes import item_size
 from storeengine.items.types import Document
 from storeengine.items.values import parse_item
-from storeengine.operations.context import Context, Intent
+from storeengine.operations.context import Context, Spec
 from storeengine.operations.operation import Operation, PlainOperation
 from storeengine.operations.plans import writes
 from storeengine.operations.plans.collection_metrics import collection_metrics
-from storeengine.operations.plans.reads import VIEW_MEMBERS, GetIntent, View
+from storeengine.operations.plans.reads import VIEW_MEMBERS, GetSpec, View
 from storeengine.operations.requests.pacing import paced
 from storeengine.operations.requests.parameters import (
     RETURN_CONSUMED_CAPACITY,
@@ -22,7 +22,7 @@ from storeengine.operations.requests.shapes import Attributes, ListOf, Shape, St
 from storeengine.operations.transactions.parts import (
     CLIENT_TOKEN,
     MAX_ITEMS,
-    CheckIntent,
+    CheckSpec,
     check_size,
     read_together,
     write_together,
@@ -42,11 +42,11 @@ _SHAPES = {
     "Delete": _action(writes.DELETE_MEMBERS),
     "Update": _action(writes.UPDATE_MEMBERS, "UpdateExpression"),
 }
-_WRITE_PARSERS: dict[str, Callable[[str, Document], Intent[writes.WritePlan]]] = {
-    "ConditionCheck": CheckIntent.parse,
-    "Put": writes.PutIntent.parse,
-    "Delete": writes.DeleteIntent.parse,
-    "Update": writes.UpdateIntent.parse,
+_WRITE_PARSERS: dict[str, Callable[[str, Document], Spec[writes.WritePlan]]] = {
+    "ConditionCheck": CheckSpec.parse,
+    "Put": writes.PutSpec.parse,
+    "Delete": writes.DeleteSpec.parse,
+    "Update": writes.UpdateSpec.parse,
 }
 
 
@@ -68,30 +68,30 @@ _WRITE = _request(
 
 
 async def _transact_write_items(context: Context, request: Document) -> Document:
-    intents: list[Intent[writes.WritePlan]] = []
+    specs: list[Spec[writes.WritePlan]] = []
     values_bytes = items_bytes = 0
     async for number, entry in paced(enumerate(request["TransactItems"], 1)):
         kind = _write_kind(entry)
         name, action = _open(entry, kind, number)
-        intent = _WRITE_PARSERS[kind](name, action)
-        intents.append(intent)
+        spec = _WRITE_PARSERS[kind](name, action)
+        specs.append(spec)
         values_bytes += item_size(parse_item(action.get("ExpressionAttributeValues") or {}))
-        items_bytes += intent.stored.size if isinstance(intent, writes.PutIntent) else 0
+        items_bytes += spec.stored.size if isinstance(spec, writes.PutSpec) else 0
         check_size(values_bytes + items_bytes)
-    plans = await write_together(context, intents, request, values_bytes)
+    plans = await write_together(context, specs, request, values_bytes)
     reply = await collection_metrics(context.store, request, plans)
     return context.meter.report(request, reply, as_list=True)
 
 
 async def _transact_get_items(context: Context, request: Document) -> Document:
-    intents: list[GetIntent] = []
+    specs: list[GetSpec] = []
     async for number, entry in paced(enumerate(request["TransactItems"], 1)):
         name, action = _open(entry, "Get", number)
-        intents.append(GetIntent(name, parse_item(action["Key"]), View.parse(action)))
+        specs.append(GetSpec(name, parse_item(action["Key"]), View.parse(action)))
     responses = []
-    async for intent, stored in paced(zip(intents, await read_together(context, intents), strict=True)):
+    async for spec, stored in paced(zip(specs, await read_together(context, specs), strict=True)):
         # Unlike GetItem, this leaves out an item of which the projection shows nothing.
-        item = stored and intent.view.show(stored.decode())
+        item = stored and spec.view.show(stored.decode())
         responses.append({"Item": context.packed(item)} if item else {})
     return context.meter.report(request, {"Responses": responses}, as_list=True)
 
