@@ -19,6 +19,7 @@ THROTTLING_TAG = "ringside:throttling"
 THROTTLING_MODES: dict[str, Throttling] = {"on": "on", "strict": "strict", "off": "off"}
 
 _TABLE_ID_BITS = 40
+OWNER_MASK = (1 << _TABLE_ID_BITS) - 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -277,4 +278,4 @@ def part_id(owner_id: int, serial: int) -> int:
 
 def owner_of(storage_id: int) -> int:
     """The `owner_id` that `part_id` was given."""
-    return storage_id & ((1 << _TABLE_ID_BITS) - 1)
+    return storage_id & OWNER_MASK

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from storeengine.items.schema import OWNER_MASK
 from storeengine.nodes.arrays import columns
 from storeengine.nodes.calls import Lane, Records, SingleCall
 from storeengine.nodes.records import ReplicaState
@@ -34,7 +35,7 @@ class Examine(SingleCall[Examination]):
     with_replicas: bool
 
     def _arguments(self) -> Sequence[Any]:
-        return (self.with_replicas,)
+        return self.with_replicas, OWNER_MASK
 
     def _reply(self, records: Records) -> Examination:
         replicas = {record[7]: ReplicaState.decode(record[8]) for record in records if record[7] is not None}

@@ -22,7 +22,7 @@ from storeengine.errors import (
     StaleSchemaError,
     ValidationError,
 )
-from storeengine.items.schema import Table
+from storeengine.items.schema import Table, TableDefinition
 from storeengine.items.types import Item
 from storeengine.nodes.memory import SHARE_BYTES, SMALL_BYTES
 from storeengine.nodes.weight_calls import Weight
@@ -78,6 +78,7 @@ class Context:
         "_turns",
         "catalog",
         "endpoint_url",
+        "expected",
         "gate",
         "meter",
         "packs_items",
@@ -91,6 +92,8 @@ class Context:
     ) -> None:
         self.ticket: Ticket | None = None
         self.packs_items = False
+        self.expected: TableDefinition | None = None
+        """If it is set, a table that is defined otherwise by now is not changed."""
         self.catalog = catalog
         self.store = store
         self.region = region

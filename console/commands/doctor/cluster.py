@@ -111,7 +111,7 @@ def _age(node: Node, server: psycopg.Connection) -> Iterator[Finding]:
     recorded = Disk.objects.filter(incarnation=node.incarnation).values_list("beat", flat=True)
     before = recorded.first() or 0
     [(is_admitted, beat, confirmed)] = server.execute(
-        "SELECT is_admitted, beat, confirmed_beat FROM examine(NULL, false)"
+        "SELECT is_admitted, beat, confirmed_beat FROM examine(NULL, false, 0)"
     )
     if beat < before:
         yield problem(

@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 
 from django.conf import settings
 
@@ -15,7 +14,6 @@ from storeengine.errors import ResourceNotFoundError, ValidationError
 from storeengine.items.schema import TableDefinition
 from storeengine.items.types import Document
 from storeengine.operations.requests.parameters import table_arn
-from storeengine.operations.tables import switches
 
 NAME_PATTERN = "[A-Za-z0-9_.-]+"
 _DESCRIBED_AT_ONCE = 25
@@ -82,16 +80,6 @@ def time_to_live(name: str) -> Document:
 
 def set_time_to_live(name: str, specification: Document) -> None:
     runtime.call("UpdateTimeToLive", {"TableName": name, "TimeToLiveSpecification": specification})
-
-
-def switch_stream(name: str, view: str | None) -> None:
-    switch = partial(switches.switch_stream, name=name, view=view)
-    runtime.run(lambda cluster: cluster.operations.serve(switch))
-
-
-def switch_expiry(name: str, attribute: str | None) -> None:
-    switch = partial(switches.switch_expiry, name=name, attribute=attribute)
-    runtime.run(lambda cluster: cluster.operations.serve(switch))
 
 
 def tag(name: str, tags: object) -> None:

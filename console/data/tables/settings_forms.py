@@ -1,12 +1,13 @@
 """The forms of the Settings tab. Each sends only what its user changed."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
 
 from django import forms
 
+from console.cluster import runtime
 from console.common.rest.edits import Values
-from console.data.tables import directory
 from console.data.tables.edit_form import EditForm
 from console.data.tables.forms import BILLING_NAMES, STREAM_CHOICES, name_input
 from console.data.tables.index_drafts import throughput
@@ -15,6 +16,9 @@ from console.data.tables.presentation import CLASS_NAMES, billing_mode_of, class
 from console.data.tables.replication_fields import ReplicationFields
 from storeengine.items.schema import THROTTLING_TAG, TableDefinition
 from storeengine.items.types import Document
+from storeengine.operations.context import Context
+from storeengine.operations.dispatch import OPERATIONS
+from storeengine.operations.tables import switches
 
 _NO_CAP = -1
 _UNITS = {"read": "ReadCapacityUnits", "write": "WriteCapacityUnits"}
@@ -43,8 +47,18 @@ class SettingsForm(EditForm):
         """Raises RequestError if the engine refuses."""
         raise NotImplementedError
 
-    def update_table(self, **request: Any) -> None:
-        directory.update(self.table.name, request)
+    def call(self, operation: str, **request: Any) -> None:
+        names = {"TableName": self.table.name, "ResourceArn": self.description["TableArn"]}
+        self.serve(OPERATIONS[operation], names | request)
+
+    def serve(self, change: Callable[..., Awaitable[object]], *arguments: Any) -> None:
+        """Raises TableChangedError if the table is no longer the one that this form was checked against."""
+
+        async def guarded(context: Context) -> None:
+            context.expected = self.table
+            await change(context, *arguments)
+
+        runtime.run(lambda cluster: cluster.operations.serve(guarded))
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +140,7 @@ class CapacityForm(SettingsForm):
         if "billing_mode" in self.changes:
             request["BillingMode"] = self.changes["billing_mode"]
         if request:
-            self.update_table(**request)
+            self.call("UpdateTable", **request)
 
     def _change(self, holder: _Holder) -> Document:
         is_provisioned = self.outcome["billing_mode"] == "PROVISIONED"
@@ -152,7 +166,7 @@ class ReplicationForm(SettingsForm, ReplicationFields):
         self.check_replication(is_leaderless=True)
 
     def save(self) -> None:
-        self.update_table(Replication=self.replication())
+        self.call("UpdateTable", Replication=self.replication())
 
 
 class ThrottlingForm(SettingsForm):
@@ -172,7 +186,7 @@ class ThrottlingForm(SettingsForm):
         return {"mode": self.table.throttling}
 
     def save(self) -> None:
-        directory.tag(self.table.name, [{"Key": THROTTLING_TAG, "Value": self.cleaned_data["mode"]}])
+        self.call("TagResource", Tags=[{"Key": THROTTLING_TAG, "Value": self.cleaned_data["mode"]}])
 
 
 class TimeToLiveForm(SettingsForm):
@@ -191,7 +205,7 @@ class TimeToLiveForm(SettingsForm):
         return {"attribute": self.table.ttl_attribute}
 
     def save(self) -> None:
-        directory.switch_expiry(self.table.name, self.changes["attribute"])
+        self.serve(switches.switch_expiry, self.table.name, self.changes["attribute"])
 
 
 class StreamForm(SettingsForm):
@@ -208,7 +222,7 @@ class StreamForm(SettingsForm):
         return {"view": stream_view_of(self.description)}
 
     def save(self) -> None:
-        directory.switch_stream(self.table.name, self.changes["view"])
+        self.serve(switches.switch_stream, self.table.name, self.changes["view"])
 
 
 class StorageForm(SettingsForm):
@@ -226,7 +240,7 @@ class StorageForm(SettingsForm):
 
     def save(self) -> None:
         members = {"table_class": "TableClass", "is_protected": "DeletionProtectionEnabled"}
-        self.update_table(**{members[field]: value for field, value in self.changes.items()})
+        self.call("UpdateTable", **{members[field]: value for field, value in self.changes.items()})
 
 
 class _TagsForm(SettingsForm):
@@ -250,8 +264,8 @@ class TagForm(_TagsForm):
     value = forms.CharField(max_length=256, required=False, widget=name_input())
 
     def save(self) -> None:
-        directory.tag(
-            self.table.name, [{"Key": self.cleaned_data["key"], "Value": self.cleaned_data["value"]}]
+        self.call(
+            "TagResource", Tags=[{"Key": self.cleaned_data["key"], "Value": self.cleaned_data["value"]}]
         )
 
 
@@ -261,7 +275,7 @@ class UntagForm(_TagsForm):
     key = forms.CharField(strip=False)
 
     def save(self) -> None:
-        directory.untag(self.table.name, self.cleaned_data["key"])
+        self.call("UntagResource", TagKeys=[self.cleaned_data["key"]])
 
 
 SECTIONS: dict[str, type[SettingsForm]] = {

@@ -21,6 +21,7 @@ from console.data.tables.presentation import outline, summarize
 from console.data.tables.settings_forms import SECTIONS, SettingsForm
 from storeengine.errors import RequestError, ResourceInUseError, ResourceNotFoundError
 from storeengine.items.types import Document
+from storeengine.operations.tables.lookup import TableChangedError
 
 TABLES_PER_PAGE = 25
 
@@ -158,6 +159,10 @@ class SettingsPage(TablePage):
             try:
                 if form.changes:
                     form.save()
+            except TableChangedError:
+                # Check the form again, against what somebody has saved meanwhile.
+                self.table = directory.identify(name).definition
+                return self.post(request, name)
             except RequestError as error:
                 form.add_error(None, in_page_words(error))
             else:

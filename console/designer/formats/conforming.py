@@ -18,6 +18,7 @@ _GUESSES = {
     "StreamViewType": "NEW_AND_OLD_IMAGES",
     "WriteCapacityUnits": DEFAULT_UNITS,
 }
+_CAPACITY = {"BillingMode", "ProvisionedThroughput", "OnDemandThroughput", "WarmThroughput"}
 _SYNONYMS = {"STRING": "S", "NUMBER": "N", "BINARY": "B", "ON_DEMAND": "PAY_PER_REQUEST"}
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _WHOLE = re.compile(r"(-?[0-9]{1,18})(\.0*)?")
@@ -29,7 +30,7 @@ def conform(shape: Shape, value: Any, path: str, notes: Notes) -> Any:
         guess = None if isinstance(shape, Structure | ListOf) else _scalar(shape, value)
         if guess is None or (not isinstance(shape, Text) and _is_misfit(shape, guess)):
             guess = _GUESSES.get(path.rpartition(".")[2])
-        notes.stood_in(path, value, guess)
+        notes.stood_in(path, value, guess, is_capacity=not _CAPACITY.isdisjoint(path.split(".")))
         return guess
     if isinstance(shape, Structure) and isinstance(value, dict):
         known, others = split(value, shape.members)

@@ -6,7 +6,6 @@ from console.designer.formats.stand_ins import StandIn
 
 MAX_WARNINGS = 200
 _MAX_CHARACTERS = 600
-_CAPACITY = ("BillingMode", "CapacityUnits", "MinCapacity", "MaxCapacity", "TargetValue", "Throughput")
 
 
 class Notes:
@@ -31,9 +30,8 @@ class Notes:
     def guessed_capacity(self) -> bool:
         return any(self._found.values())
 
-    def stood_in(self, what: str, unknown: StandIn, value: Any) -> None:
+    def stood_in(self, what: str, unknown: StandIn, value: Any, *, is_capacity: bool = False) -> None:
         outcome = "it is left out" if value is None else f"{value!r} stands in"
-        is_capacity = any(word in what for word in _CAPACITY)
         self.add(f"{what} depends on {unknown.cause}, so {outcome}.", guesses_capacity=is_capacity)
         if value is None:
             self._lack(what)

@@ -39,14 +39,14 @@ def read_scaling(target: Any, policy: Any, owner: str, side: Side, notes: Notes)
         return None
     for name in BOUNDS:
         if isinstance(known[name], StandIn):
-            notes.stood_in(f"{name} of {label}", known[name], whole_number(known[name]))
+            notes.stood_in(f"{name} of {label}", known[name], whole_number(known[name]), is_capacity=True)
     for name in _ROLES:
         if known.get(name) and _LINKED_ROLE not in text_of(known[name]):
             notes.left_out(f"the {name} of {label}", "AWS has a role of its own for it")
     given = member(policy, "TargetValue")
     percent = None if policy is None else target_percent(given) or DEFAULT_PERCENT
     if isinstance(given, StandIn):
-        notes.stood_in(f"TargetValue of {label}", given, percent)
+        notes.stood_in(f"TargetValue of {label}", given, percent, is_capacity=True)
     elif percent != target_percent(given):
         notes.add(f"There is no valid TargetValue for {label}, so {percent:g} stands in.")
     tracking = split(as_map(policy), ("TargetValue", *_ADDRESS))[1]

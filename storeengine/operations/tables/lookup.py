@@ -15,6 +15,10 @@ _BUSY = {
 }
 
 
+class TableChangedError(Exception):
+    """The table is no longer as `Context.expected` has it. Nothing was changed."""
+
+
 def found(name: str, table: Table | None) -> Table:
     if table is None:
         raise ResourceNotFoundError(f"Requested resource not found: Table: {name} not found")
@@ -35,6 +39,8 @@ async def current_table(context: Context, name: str) -> Table:
 async def change_table(context: Context, name: str, change: Callable[[Table], TableDefinition]) -> Table:
     def checked(table: Table) -> TableDefinition:
         refuse_while(table, "DELETING")
+        if context.expected not in (None, table.definition):
+            raise TableChangedError
         definition = change(table)
         check_definition(definition)
         check_fits(definition.replication, context.store.node_count, table.definition.replication)

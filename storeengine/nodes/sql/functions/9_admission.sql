@@ -7,10 +7,10 @@ CREATE FUNCTION was_written(n node, next xid8) RETURNS boolean LANGUAGE sql STAB
 $$;
 
 -- The highest id of a table, queue or backup that has rows here. Its parts differ in the upper bits.
-CREATE FUNCTION last_owner() RETURNS bigint LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION last_owner(owner_mask bigint) RETURNS bigint LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (
-        SELECT coalesce(max(table_id & ((1::bigint << 40) - 1)), 0)
+        SELECT coalesce(max(table_id & owner_mask), 0)
         FROM (SELECT table_id FROM table_total UNION ALL SELECT table_id FROM shelf) held
     );
 EXCEPTION WHEN data_corrupted OR index_corrupted THEN
@@ -19,13 +19,13 @@ EXCEPTION WHEN data_corrupted OR index_corrupted THEN
 END $$;
 
 -- A row for each replica, or without `with_replicas` a single one.
-CREATE FUNCTION examine(named uuid, with_replicas boolean) RETURNS TABLE (
+CREATE FUNCTION examine(named uuid, with_replicas boolean, owner_mask bigint) RETURNS TABLE (
     incarnation uuid, start timestamptz, is_admitted boolean, beat bigint, confirmed_beat bigint,
     was_written boolean, last_owner bigint, of_range bigint, state bigint[]
 ) LANGUAGE sql STABLE AS $$
     SELECT incarnation, server_start(), admitted_start = server_start() IS TRUE, beat, confirmed_beat,
         was_written(node, pg_snapshot_xmax(pg_current_snapshot())),
-        (SELECT CASE WHEN with_replicas THEN last_owner() ELSE 0 END), range_id, state_of(replica)
+        (SELECT CASE WHEN with_replicas THEN last_owner(owner_mask) ELSE 0 END), range_id, state_of(replica)
     FROM node LEFT JOIN replica ON with_replicas
 $$;
 

@@ -121,6 +121,16 @@ def test_guessed_units_cannot_pass_a_budget(tmp_path, capsys, default, status):
     assert ("does not say what capacity" in capsys.readouterr().err) == bool(status)
 
 
+def test_a_name_that_sounds_like_capacity_is_no_guess_at_it(tmp_path, capsys):
+    table = table_request("orders", pk="S", ProvisionedThroughput=throughput(5, 5))
+    orders = {"Orders": {"Type": "AWS::DynamoDB::Table", "Properties": table}}
+    resources = orders | {"Fn::ForEach::ThroughputAlarms": ["Name", {"Ref": "Names"}, {}]}
+    template = {"Parameters": {"Names": {"Type": "CommaDelimitedList"}}, "Resources": resources}
+    (file := tmp_path / "template.json").write_text(json.dumps(template))
+    assert main([str(file), "--budget", "1000"]) == 0
+    assert "ThroughputAlarms depends on" in "".join(capsys.readouterr())
+
+
 def test_scheduled_capacity_cannot_pass_a_budget(run):
     actions = {"ScheduledActions": [{"ScheduledActionName": "sale", "Schedule": "rate(1 day)"}]}
     table = replace(IDLE, capacity=Capacity(), kept={"scaling": {"": {"read": {"target": actions}}}})

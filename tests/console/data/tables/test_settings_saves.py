@@ -47,3 +47,19 @@ def test_each_write_during_a_change_of_view_is_in_one_stream(cluster):
         arns = [each["StreamArn"] for each in streams.list_streams(TableName=table.name)["Streams"]]
         assert len(arns) == len(VIEWS)
         wait_for(lambda: sorted(key for arn in arns for key in keys_in(streams, arn)) == sorted(written))
+
+
+def test_of_saves_that_saw_the_same_only_one_is_made(cluster):
+    browsers = [Browser(cluster.url) for _ in range(4)]
+    for browser in browsers:
+        browser.sign_in(cluster.username, cluster.password)
+    with rest_table(cluster, id="S") as table, ThreadPoolExecutor(len(browsers)) as threads:
+
+        def save(number):
+            form = {"section": "ttl", "ttl-attribute": f"ends{number}", "ttl-seen": '{"attribute": null}'}
+            return browsers[number].post(f"/tables/{table.name}/settings/", form).status_code
+
+        statuses = list(threads.map(save, range(len(browsers))))
+        assert sorted(statuses) == [200, 200, 200, 302]
+        stored = cluster.client().describe_time_to_live(TableName=table.name)["TimeToLiveDescription"]
+        assert stored["AttributeName"] == f"ends{statuses.index(302)}"
