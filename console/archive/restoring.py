@@ -36,9 +36,9 @@ from console.cluster.models import Node, Range, RingChange
 from console.common import waiting
 from console.common.jobs.locks import exclusively
 from console.common.notifications import Topic, notify
-from console.data.sequences.records import TABLE as SEQUENCES_TABLE
 from console.lab.demo.models import Demo
 from storeengine.items.schema import Table
+from storeengine.sequences.records import TABLE as SEQUENCES_TABLE
 
 
 def restore(

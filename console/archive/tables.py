@@ -11,7 +11,6 @@ from console.cluster.catalog.tables import entries
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.cluster.client.parts import ClusterClient
 from console.data.backups import reading
-from console.data.sequences.restoring import as_restored
 from storeengine.errors import StaleSchemaError
 from storeengine.items.indexes import index_changes
 from storeengine.items.schema import Table, TableDefinition
@@ -21,6 +20,7 @@ from storeengine.nodes.records import Writes
 from storeengine.operations.backups.storage import write_across_ranges
 from storeengine.operations.requests.keys import key_of_item
 from storeengine.operations.storage.rows import index_writes, row_id, schema_of
+from storeengine.sequences.restoring import as_restored
 
 _STAGED_VERSION = 1
 

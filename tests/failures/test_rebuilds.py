@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 from botocore.exceptions import ClientError
 
-from console.data.sequences.records import TABLE, counter_key
+from storeengine.sequences.records import TABLE, counter_key
 from tests.support.cluster import ringside
 from tests.support.disks import on_node
 from tests.support.dynamodb import table_request

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from types import SimpleNamespace
 
-from console.data.sequences.records import TABLE, counter_key
-from console.data.sequences.restoring import as_restored
 from storeengine.items.stored import StoredItem
+from storeengine.sequences.records import TABLE, counter_key
+from storeengine.sequences.restoring import as_restored
 from tests.support.waiting import wait_for
 
 CLIENTS = 16

@@ -47,6 +47,7 @@ from storeengine.operations.storage.leader_store import LeaderStores, StoreOptio
 from storeengine.operations.storage.versioned_items import VersionedItems
 from storeengine.queues.bins import QueueOptions
 from storeengine.queues.service import Queues
+from storeengine.sequences.service import Sequences
 
 logger = logging.getLogger(__name__)
 
@@ -88,6 +89,7 @@ class ClusterClient:
             packs_items=role == "api",
         )
         self.queues = Queues(CachedQueues(), self.coordinator, QueueOptions(budget=self.budget))
+        self.sequences = Sequences(self.operations)
         self.loaders: dict[Topic, Loader] = {
             Topic.FAULTS: self.faults.reload,
             Topic.TOPOLOGY: self.load_ring,

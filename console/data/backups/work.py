@@ -18,12 +18,12 @@ from console.cluster.catalog.tables import entries as tables
 from console.cluster.client.parts import ClusterClient
 from console.common.jobs.locks import exclusively
 from console.data.backups import reading
-from console.data.sequences.restoring import as_restored
 from storeengine.errors import OutcomeUnknownError, StaleSchemaError, UnavailableError
 from storeengine.items.schema import Origin, Table, TableDefinition
 from storeengine.leader.cuts.service import Cut, CutLostError
 from storeengine.operations.backups import copying, storage
 from storeengine.operations.backups.copying import Point
+from storeengine.sequences.restoring import as_restored
 
 logger = logging.getLogger(__name__)
 

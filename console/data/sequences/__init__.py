@@ -1,1 +1,1 @@
-"""Named sequences of increasing numbers, kept in an ordinary table."""
+"""The REST routes and the page for sequences. `storeengine.sequences` does the work."""

@@ -5,15 +5,15 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from console.cluster import runtime
 from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import example
 from console.common.roles import Role, audited, requires
-from console.data.sequences import sequences
 from console.data.sequences import serializers as shapes
-from console.data.sequences.allotting import Block, Claim
-from console.data.sequences.records import NAME_PATTERN, PARTITION_KEY, Counter
 from storeengine.errors import ValidationError
 from storeengine.items.types import Document, Item
+from storeengine.sequences.allotting import Block, Claim
+from storeengine.sequences.records import NAME_PATTERN, PARTITION_KEY, Counter
 
 _NAME = OpenApiParameter("name", str, "path", description="The sequence's name.")
 _KEY_HEADER = OpenApiParameter("Idempotency-Key", str, "header", description="In place of idempotency_key.")
@@ -30,7 +30,7 @@ class SequencesEndpoint(Endpoint):
     @extend_schema(summary="List sequences")
     def list(self, request: Request) -> Response:
         """The figures may be a moment old."""
-        return self.paged(sequences.names(), _listed)
+        return self.paged(runtime.run(lambda cluster: cluster.sequences.names()), _listed)
 
     @extend_schema(
         summary="Create a sequence",
@@ -39,16 +39,17 @@ class SequencesEndpoint(Endpoint):
         examples=example({"name": "invoices", "start": 1000}),
     )
     def create(self, request: Request) -> Response:
-        counter = sequences.create(**self.validated(shapes.NewSequenceSerializer, self.body))
+        wanted = self.validated(shapes.NewSequenceSerializer, self.body)
+        counter = runtime.run(lambda cluster: cluster.sequences.create(**wanted))
         return Response(_described(counter), status=201)
 
     @extend_schema(summary="Describe a sequence", parameters=[_NAME])
     def retrieve(self, request: Request, name: str) -> Response:
-        return Response(_described(sequences.find(name)))
+        return Response(_described(runtime.run(lambda cluster: cluster.sequences.find(name))))
 
     @extend_schema(summary="Delete a sequence", parameters=[_NAME])
     def destroy(self, request: Request, name: str) -> Response:
-        sequences.delete(name)
+        runtime.run(lambda cluster: cluster.sequences.delete(name))
         return Response(status=204)
 
     @extend_schema(
@@ -86,14 +87,16 @@ class SequencesEndpoint(Endpoint):
     def resume(self, request: Request, name: str) -> Response:
         """A number that it gave out before its backup is refused."""
         wanted = self.validated(shapes.ResumeSequenceSerializer, self.body)
-        return Response(_described(sequences.resume(name, wanted["next"])))
+        counter = runtime.run(lambda cluster: cluster.sequences.resume(name, wanted["next"]))
+        return Response(_described(counter))
 
     def _take(self, name: str, shape: type[shapes.NumberClaimSerializer]) -> Block:
         body = dict(self.body)
         header = self.request.headers.get(_KEY_HEADER.name)
         if header is not None and body.setdefault("idempotency_key", header) != header:
             raise ValidationError("The header Idempotency-Key differs from idempotency_key.")
-        return sequences.take(name, Claim(**self.validated(shape, body)))
+        claim = Claim(**self.validated(shape, body))
+        return runtime.run(lambda cluster: cluster.sequences.take(name, claim))
 
 
 def _described(counter: Counter) -> Document:
@@ -108,7 +111,7 @@ def _described(counter: Counter) -> Document:
 
 
 def _listed(names: Sequence[str]) -> list[Document]:
-    return [_row(item) for item in sequences.counters(names)]
+    return [_row(item) for item in runtime.run(lambda cluster: cluster.sequences.counters(names))]
 
 
 def _row(item: Item) -> Document:

@@ -1,7 +1,7 @@
 from rest_framework import serializers
 
 from console.common.rest.serializers import Shape, StrictShape, WholeNumber
-from console.data.sequences.records import MAX_NUMBER, NAME_PATTERN
+from storeengine.sequences.records import MAX_NUMBER, NAME_PATTERN
 
 MAX_BLOCK = 1_000_000
 MAX_KEY_LENGTH = 200

@@ -1,8 +1,8 @@
 from django.urls import path
 
 from console.common.pages.frames import Frame
-from console.data.sequences.records import TABLE
 from console.data.sequences.serializers import DEFAULT_KEY_LIFETIME_S, MAX_BLOCK, MAX_KEY_LENGTH
+from storeengine.sequences.records import TABLE
 
 _FACTS = {
     "table": TABLE,

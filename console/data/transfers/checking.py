@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from console.common.files.errors import QuestionError
-from console.data.sequences.restoring import as_imported
 from console.data.transfers import chunks
 from console.data.transfers.formats.reading import open_items
 from console.data.transfers.formats.rows import Reader, ReadOptions, Row
@@ -16,6 +15,7 @@ from storeengine.items.schema import Table
 from storeengine.items.types import Item
 from storeengine.items.values import parse_item
 from storeengine.operations.plans.writes import PutSpec, WritePlan
+from storeengine.sequences.restoring import as_imported
 
 PREVIEW_ROWS = 20
 _PREVIEW_CHARACTERS = 1 << 20

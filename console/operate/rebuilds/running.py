@@ -12,8 +12,6 @@ from console.cluster.catalog.tables import entries
 from console.cluster.client.parts import ClusterClient
 from console.cluster.models import Range, Rebuild
 from console.cluster.ring.layout import Layout
-from console.data.sequences.records import TABLE as SEQUENCES
-from console.data.sequences.restoring import as_restored
 from console.operate.rebuilds.planning import seeds_of, wanted_route
 from storeengine.errors import RequestError
 from storeengine.items.schema import Table
@@ -25,6 +23,8 @@ from storeengine.leader.schemas import commit_schema
 from storeengine.leader.topology import Route
 from storeengine.nodes.errors import NodeError
 from storeengine.operations.storage.rows import schema_of
+from storeengine.sequences.records import TABLE as SEQUENCES
+from storeengine.sequences.restoring import as_restored
 
 
 def carry_on(should_stop: Callable[[], bool]) -> None:

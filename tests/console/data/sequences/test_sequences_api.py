@@ -4,7 +4,7 @@ import urllib.request
 import pytest
 from botocore.exceptions import ClientError
 
-from console.data.sequences.records import TABLE, counter_key, receipt_key
+from storeengine.sequences.records import TABLE, counter_key, receipt_key
 from tests.support.cluster import ringside
 from tests.support.sequences import Takers, pause, sequence
 from tests.support.waiting import wait_for

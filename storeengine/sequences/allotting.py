@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from console.data.sequences.records import MAX_NUMBER, Counter, Receipt, no_such_sequence
 from storeengine.errors import LimitExceededError, ResourceInUseError, TokenMismatchError
 from storeengine.items.types import Item
+from storeengine.sequences.records import MAX_NUMBER, Counter, Receipt, no_such_sequence
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
-from console.cluster import runtime
-from console.data.sequences.records import PARTITION_KEY, SORT_KEY, TABLE, TTL_ATTRIBUTE
-from console.data.tables import directory
-from storeengine.errors import ResourceInUseError, ResourceNotFoundError, ValidationError
+from storeengine.errors import ResourceInUseError, ValidationError
 from storeengine.items.schema import TableDefinition
+from storeengine.operations.context import Context
+from storeengine.operations.dispatch import Operations
+from storeengine.sequences.records import PARTITION_KEY, SORT_KEY, TABLE, TTL_ATTRIBUTE
 
 _KEYS = {PARTITION_KEY: "HASH", SORT_KEY: "RANGE"}
 _DEFINITION = {
@@ -28,31 +28,29 @@ def check_definition(definition: TableDefinition) -> None:
         )
 
 
-def exists() -> bool:
-    return _definition() is not None
+async def stored_definition(context: Context) -> TableDefinition | None:
+    """Asks no node, so it works whatever state the cluster is in."""
+    table = await context.catalog.table(TABLE, fresh=True)
+    if table is None or table.deleting:
+        return None
+    check_definition(table.definition)
+    return table.definition
 
 
-def prepare() -> None:
+async def prepare(operations: Operations) -> None:
     """Safe beside another call, and finishes what an interrupted one began."""
-    if not exists():
+    if not await operations.serve(stored_definition):
         with suppress(ResourceInUseError):
-            runtime.call("CreateTable", _DEFINITION)
-    if not _expires_receipts():
+            await operations.call("CreateTable", _DEFINITION)
+    if not await _expires_receipts(operations):
+        expiry = {"Enabled": True, "AttributeName": TTL_ATTRIBUTE}
         try:
-            directory.set_time_to_live(TABLE, {"Enabled": True, "AttributeName": TTL_ATTRIBUTE})
+            await operations.call("UpdateTimeToLive", {"TableName": TABLE, "TimeToLiveSpecification": expiry})
         except ValidationError:
-            if not _expires_receipts():
+            if not await _expires_receipts(operations):
                 raise
 
 
-def _expires_receipts() -> bool:
-    return directory.identify(TABLE).definition.ttl_attribute == TTL_ATTRIBUTE
-
-
-def _definition() -> TableDefinition | None:
-    try:
-        definition = directory.identify(TABLE).definition
-    except ResourceNotFoundError:
-        return None
-    check_definition(definition)
-    return definition
+async def _expires_receipts(operations: Operations) -> bool:
+    definition = await operations.serve(stored_definition)
+    return definition is not None and definition.ttl_attribute == TTL_ATTRIBUTE

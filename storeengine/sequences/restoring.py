@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from console.data.sequences.records import TABLE, Counter
 from storeengine.errors import ValidationError
 from storeengine.items.schema import Table
 from storeengine.items.sizes import item_size
 from storeengine.items.stored import StoredItem
 from storeengine.items.types import Item
+from storeengine.sequences.records import TABLE, Counter
 
 
 def as_restored(table: Table, stored: StoredItem) -> StoredItem:

@@ -2,15 +2,15 @@ import asyncio
 
 import pytest
 
-from console.data.sequences.allotting import Allotment, Block, Claim
-from console.data.sequences.dispenser import MAX_BATCH_CLAIMS, Dispenser
-from console.data.sequences.records import MAX_NUMBER, Counter
 from storeengine.errors import (
     LimitExceededError,
     OutcomeUnknownError,
     TokenMismatchError,
     ValidationError,
 )
+from storeengine.sequences.allotting import Allotment, Block, Claim
+from storeengine.sequences.dispenser import MAX_BATCH_CLAIMS, Dispenser
+from storeengine.sequences.records import MAX_NUMBER, Counter
 
 
 def allotment(last_number=0, generation="g", receipt=None, now=1000.5):

@@ -9,9 +9,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from console.data.sequences import records
-from console.data.sequences.allotting import Allotment, Block, Claim
-from console.data.sequences.table import check_definition
 from storeengine.errors import RequestError
 from storeengine.items.schema import Table
 from storeengine.items.sizes import item_size
@@ -20,6 +17,9 @@ from storeengine.items.types import Item
 from storeengine.operations.metering.meter import Meter
 from storeengine.operations.requests.keys import exact_key
 from storeengine.operations.storage.store import ItemStore
+from storeengine.sequences import records
+from storeengine.sequences.allotting import Allotment, Block, Claim
+from storeengine.sequences.table import check_definition
 
 Outcome: TypeAlias = Block | RequestError
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeAlias
 
-from console.data.sequences.allotting import Block, Claim
+from storeengine.sequences.allotting import Block, Claim
 
 MAX_BATCH_CLAIMS = 100
 

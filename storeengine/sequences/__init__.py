@@ -1,0 +1,1 @@
+"""Named sequences of increasing numbers, kept in an ordinary table."""
