@@ -17,6 +17,7 @@ from tests.support.postgres import running_postgres
 # The files that borrow a cluster follow each other, so that it is handed on.
 LONGEST_FIRST = (
     "tests/failures/test_drills.py",
+    "tests/failures/test_failover.py",
     "tests/failures/test_elastic_ring.py",
     "tests/failures/test_bad_disks.py",
     "tests/failures/test_archive.py",
@@ -27,6 +28,7 @@ LONGEST_FIRST = (
     "tests/failures/",
     "tests/experiments/",
     "tests/browser/",
+    "tests/simulation/",
 )
 
 _HAS_FAILED = pytest.StashKey[bool]()

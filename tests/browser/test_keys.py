@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -11,7 +13,7 @@ def test_make_a_key_revoke_it_and_find_both_in_the_audit(cluster, sign_in):
     page.get_by_label("Read-only").check()
     page.get_by_role("button", name="Make key").click()
     expect(page.locator("#issued")).to_contain_text("AWS_SECRET_ACCESS_KEY=")
-    key_id = page.locator("#issued").inner_text().split()[1].partition("=")[2]
+    key_id = re.search(r"AWS_ACCESS_KEY_ID=(\w+)", page.locator("#issued").inner_text())[1]
     page.get_by_role("button", name="Done").click()
 
     row = page.get_by_role("row").filter(has_text=key_id)

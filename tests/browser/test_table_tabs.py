@@ -91,6 +91,8 @@ def test_a_table_gets_indexes_that_are_paged_and_deleted(cluster, sign_in):
     page.get_by_label("Type of sort key attribute 1").select_option("Number")
     button(page, "Add index").click()
     page.get_by_role("link", name="by-city").click()
+    # The buttons are there before the script that makes them work.
+    expect(page.locator("#cost")).to_contain_text("returned")
 
     button(page, "Query").click()
     page.keyboard.type("Leeds")
