@@ -8,7 +8,7 @@ from uuid import UUID
 
 from storeengine.items.schema import OWNER_MASK
 from storeengine.nodes.arrays import columns
-from storeengine.nodes.calls import Lane, Records, SingleCall
+from storeengine.nodes.calls import Lane, Records, SingleCall, VoidCall
 from storeengine.nodes.records import ReplicaState
 from storeengine.nodes.versioned_rows import Shelf
 
@@ -56,37 +56,21 @@ class Beat(SingleCall[int | None]):
     recorded: int
     raises: bool
 
-    def _arguments(self) -> Sequence[Any]:
-        return self.start, self.recorded, self.raises
-
-    def _reply(self, records: Records) -> int | None:
-        beat: int | None = records[0][0]
-        return beat
-
 
 @dataclass(frozen=True)
-class Admit(SingleCall[None]):
+class Admit(VoidCall):
     function = "admit"
     lane = Lane.VOTE
 
     start: datetime
 
-    def _arguments(self) -> Sequence[Any]:
-        return (self.start,)
-
-    def _reply(self, records: Records) -> None:
-        return None
-
 
 @dataclass(frozen=True)
-class Shut(SingleCall[None]):
+class Shut(VoidCall):
     """Make the node refuse all calls until it is admitted again."""
 
     function = "shut"
     lane = Lane.VOTE
-
-    def _reply(self, records: Records) -> None:
-        return None
 
 
 @dataclass(frozen=True)
@@ -101,10 +85,6 @@ class Renounce(SingleCall[bool]):
 
     def _arguments(self) -> Sequence[Any]:
         return self.examined.incarnation, self.examined.start, *columns("ii", self.shelves)
-
-    def _reply(self, records: Records) -> bool:
-        is_done: bool = records[0][0]
-        return is_done
 
 
 @dataclass(frozen=True)

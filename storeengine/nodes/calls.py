@@ -4,11 +4,11 @@ Every call but Append may be repeated, or land long after its caller gave up, wi
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
 from itertools import accumulate, chain
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeAlias, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeAlias, TypeVar, cast
 
 from storeengine.nodes.arrays import columns
 from storeengine.nodes.records import (
@@ -76,10 +76,12 @@ class SingleCall(Call[R]):
     """A call that is too rare to batch."""
 
     def _arguments(self) -> Sequence[Any]:
-        return ()
+        """By default its fields in order, with each tuple among them spread out."""
+        return [*_spread(vars(self).values())]
 
-    @abstractmethod
-    def _reply(self, records: Records) -> R: ...
+    def _reply(self, records: Records) -> R:
+        """By default the one value that the function returns."""
+        return cast("R", records[0][0])
 
     @classmethod
     def arguments(cls, batch: Sequence[Self]) -> Sequence[Any]:
@@ -88,6 +90,16 @@ class SingleCall(Call[R]):
     @classmethod
     def replies(cls, batch: Sequence[Self], records: Records) -> Iterator[R]:
         yield batch[0]._reply(records)
+
+
+class VoidCall(SingleCall[None]):
+    def _reply(self, records: Records) -> None:
+        return None
+
+
+def _spread(values: Iterable[Any]) -> Iterator[Any]:
+    for value in values:
+        yield from _spread(value) if isinstance(value, tuple) else [value]
 
 
 class Reply(NamedTuple):
@@ -317,28 +329,25 @@ class FetchChanges(SingleCall[ChangesReply]):
 
 
 @dataclass(frozen=True)
-class _EpochCall(SingleCall[ReplicaState]):
+class EpochCall(SingleCall[ReplicaState]):
     lane = Lane.VOTE
 
     range_id: int
     epoch: int
 
-    def _arguments(self) -> Sequence[Any]:
-        return self.range_id, self.epoch
-
     def _reply(self, records: Records) -> ReplicaState:
         return ReplicaState.decode(records[0][0])
 
 
-class Promise(_EpochCall):
+class Promise(EpochCall):
     function = "promise"
 
 
-class Promote(_EpochCall):
+class Promote(EpochCall):
     function = "promote"
 
 
-class Drop(_EpochCall):
+class Drop(EpochCall):
     function = "drop_replica"
     lane = Lane.BULK
 
@@ -352,13 +361,6 @@ class Trim(SingleCall[int]):
 
     range_id: int
     up_to: int
-
-    def _arguments(self) -> Sequence[Any]:
-        return self.range_id, self.up_to
-
-    def _reply(self, records: Records) -> int:
-        base: int = records[0][0]
-        return base
 
 
 @dataclass(frozen=True)
@@ -393,7 +395,7 @@ class SnapshotSizes(SingleCall[dict[int, int]]):
 
 
 @dataclass(frozen=True)
-class Stage(SingleCall[None]):
+class Stage(VoidCall):
     function = "stage"
     lane = Lane.BULK
 
@@ -406,9 +408,6 @@ class Stage(SingleCall[None]):
         arrays = columns("iibbi", self.rows) + columns(_CHANGE_TYPES, self.changes)
         return self.range_id, self.snapshot_id, *arrays
 
-    def _reply(self, records: Records) -> None:
-        return None
-
 
 @dataclass(frozen=True)
 class SweepStaged(SingleCall[int]):
@@ -416,10 +415,6 @@ class SweepStaged(SingleCall[int]):
 
     function = "sweep_staged"
     lane = Lane.BULK
-
-    def _reply(self, records: Records) -> int:
-        dropped: int = records[0][0]
-        return dropped
 
 
 @dataclass(frozen=True)
@@ -434,9 +429,6 @@ class Install(SingleCall[Reply]):
     base: LogPoint
     last: LogPoint
 
-    def _arguments(self) -> Sequence[Any]:
-        return self.range_id, self.epoch, self.snapshot_id, self.staged_count, *self.base, *self.last
-
     def _reply(self, records: Records) -> Reply:
         return _reply(records[0])
 
@@ -449,9 +441,6 @@ class Totals(SingleCall[dict[int, tuple[int, int]]]):
     lane = Lane.READ
 
     table_id: int
-
-    def _arguments(self) -> Sequence[Any]:
-        return (self.table_id,)
 
     def _reply(self, records: Records) -> dict[int, tuple[int, int]]:
         return {range_id: (row_count, size_bytes) for range_id, row_count, size_bytes in records}
@@ -492,7 +481,3 @@ class Purge(SingleCall[int | None]):
 
     def _arguments(self) -> Sequence[Any]:
         return DELETED_VERSION, PIECE_ROWS
-
-    def _reply(self, records: Records) -> int | None:
-        removed: int | None = records[0][0]
-        return removed

@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import Any
 
 from storeengine.nodes.arrays import columns
-from storeengine.nodes.calls import Lane, Records, SingleCall
+from storeengine.nodes.calls import Lane, Records, SingleCall, VoidCall
 from storeengine.nodes.records import Harm, RowId
 from storeengine.nodes.versioned_calls import Absorb, RowsReply
 
@@ -23,7 +23,7 @@ def whole_range_deadline() -> float:
 
 
 @dataclass(frozen=True)
-class NoteHarm(SingleCall[None]):
+class NoteHarm(VoidCall):
     """Make damage show in the node's probes. Without a range, for all of them."""
 
     function = "note_harm"
@@ -35,9 +35,6 @@ class NoteHarm(SingleCall[None]):
     def _arguments(self) -> Sequence[Any]:
         return self.range_id, int(self.harm)
 
-    def _reply(self, records: Records) -> None:
-        return None
-
 
 @dataclass(frozen=True)
 class Verify(SingleCall[Counter[tuple[int, str]]]):
@@ -48,9 +45,6 @@ class Verify(SingleCall[Counter[tuple[int, str]]]):
 
     range_id: int
     was_compared: bool = False
-
-    def _arguments(self) -> Sequence[Any]:
-        return self.range_id, self.was_compared
 
     def _reply(self, records: Records) -> Counter[tuple[int, str]]:
         failures: Counter[tuple[int, str]] = Counter()
@@ -67,9 +61,6 @@ class DamagedVersions(SingleCall[dict[RowId, bool]]):
     lane = Lane.REPAIR
 
     range_id: int
-
-    def _arguments(self) -> Sequence[Any]:
-        return (self.range_id,)
 
     def _reply(self, records: Records) -> dict[RowId, bool]:
         return {RowId(table_id, key): is_true_key for table_id, key, is_true_key in records}

@@ -32,10 +32,6 @@ class Piece(NamedTuple):
     max_rows: int
     max_bytes: int = PIECE_BYTES
 
-    @property
-    def arguments(self) -> Sequence[Any]:
-        return self.range_id, *self.point, *self.after, self.max_rows, self.max_bytes
-
     def is_cut_short(self, row_count: int, size_bytes: int) -> bool:
         return row_count >= self.max_rows or size_bytes >= self.max_bytes
 
@@ -55,9 +51,6 @@ class DigestPiece(SingleCall[Digest | None]):
 
     piece: Piece
 
-    def _arguments(self) -> Sequence[Any]:
-        return self.piece.arguments
-
     def _reply(self, records: Records) -> Digest | None:
         if not records:
             return None
@@ -71,9 +64,6 @@ class ReadPiece(SingleCall[dict[RowId, Image] | None]):
     lane = Lane.BULK
 
     piece: Piece
-
-    def _arguments(self) -> Sequence[Any]:
-        return self.piece.arguments
 
     def _reply(self, records: Records) -> dict[RowId, Image] | None:
         if not records[0][0]:
@@ -95,7 +85,3 @@ class Mend(SingleCall[bool]):
     def _arguments(self) -> Sequence[Any]:
         rows = [(row.table_id, image.version, row.key, image.value) for row, image in self.images.items()]
         return self.range_id, *self.point, *columns("iibb", rows)
-
-    def _reply(self, records: Records) -> bool:
-        is_mended: bool = records[0][0]
-        return is_mended

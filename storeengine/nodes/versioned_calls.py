@@ -286,10 +286,6 @@ class Remove(SingleCall[int]):
     def _arguments(self) -> Sequence[Any]:
         return *self.shelf, self.deadline_ms, *columns("bi", self.stamps.items())
 
-    def _reply(self, records: Records) -> int:
-        removed: int = records[0][0]
-        return removed
-
 
 class PurgeShelf(Purge):
     function = "purge_shelf"
