@@ -18,7 +18,6 @@ from console.common.roles import Role, audited, requires
 from storeengine.items.types import Document
 
 _USER = shapes.UserSerializer
-_USERNAME = OpenApiParameter("username", str, "path")
 
 
 def _find(username: str) -> User:
@@ -44,6 +43,7 @@ def _stay_signed_in(request: Request, changed: User) -> None:
 @audited("user")
 class UsersEndpoint(Endpoint):
     serializer_class = _USER
+    path_parameters = [OpenApiParameter("username", str, "path")]
     lookup_field = "username"
     lookup_value_regex = r"[\w.@+-]{1,150}"
 
@@ -54,7 +54,6 @@ class UsersEndpoint(Endpoint):
     @extend_schema(
         summary="Add a user",
         request=shapes.NewUserSerializer,
-        responses={201: _USER},
         examples=example({"username": "ada", "password": "choose your own", "role": "viewer"}),
     )
     def create(self, request: Request) -> Response:
@@ -62,13 +61,11 @@ class UsersEndpoint(Endpoint):
         user = users.create(wanted["username"], wanted["password"], Role(wanted["role"]))
         return Response(_USER(user).data, status=201)
 
-    @extend_schema(summary="Get a user", parameters=[_USERNAME])
+    @extend_schema(summary="Get a user")
     def retrieve(self, request: Request, username: str) -> Response:
         return Response(_USER(_find(username)).data)
 
-    @extend_schema(
-        summary="Set a user's role or password", parameters=[_USERNAME], request=shapes.UserChangeSerializer
-    )
+    @extend_schema(summary="Set a user's role or password", request=shapes.UserChangeSerializer)
     def partial_update(self, request: Request, username: str) -> Response:
         """The last admin keeps that role."""
         user = _find(username)
@@ -79,7 +76,7 @@ class UsersEndpoint(Endpoint):
             _stay_signed_in(request, user)
         return Response(_USER(user).data)
 
-    @extend_schema(summary="Delete a user, with their tokens and keys", parameters=[_USERNAME])
+    @extend_schema(summary="Delete a user, with their tokens and keys")
     def destroy(self, request: Request, username: str) -> Response:
         """The last admin cannot be deleted."""
         users.remove(_find(username))

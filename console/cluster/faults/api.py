@@ -54,12 +54,7 @@ class FaultsEndpoint(Endpoint):
             {"in_force": standing, "ended": every.exclude(id__in=standing), "all": every}[state]
         )
 
-    @extend_schema(
-        summary="Start a fault",
-        request=shapes.NewFaultSerializer,
-        responses={201: shapes.FaultSerializer},
-        examples=_EXAMPLES,
-    )
+    @extend_schema(summary="Start a fault", request=shapes.NewFaultSerializer, examples=_EXAMPLES)
     def create(self, request: Request) -> Response:
         """Answers once the fault is in force. It ends by itself after `seconds`."""
         # Checked first, so that a body cannot bring `owner` or `expendable`.
@@ -76,7 +71,7 @@ class FaultsEndpoint(Endpoint):
         faults.end(self.get_object())
         return Response(status=204)
 
-    @extend_schema(summary="End every fault now", request=None, responses={204: None})
+    @extend_schema(summary="End every fault now", responses={204: None})
     @action(detail=False, methods=["post"])
     def heal(self, request: Request) -> Response:
         faults.end_all()

@@ -25,8 +25,6 @@ from storeengine.ring.plans import RingError
 # This process learns of a change to the ring as any other does, a moment after it is committed.
 _NEWS_TIMEOUT_S = 6.0
 
-_NAME = [OpenApiParameter("name", str, "path")]
-
 
 class RingEndpoint(Endpoint):
     @property
@@ -48,6 +46,7 @@ class RingEndpoint(Endpoint):
 @audited("node", create="add", destroy="remove", handover="hand_over", undo_handover="hand_back")
 class NodesEndpoint(RingEndpoint):
     serializer_class = serializers.NodeSerializer
+    path_parameters = [OpenApiParameter("name", str, "path")]
     queryset = Node.objects.all()
     lookup_field = "name"
     lookup_value_regex = r"[\w-]{1,63}"
@@ -56,7 +55,7 @@ class NodesEndpoint(RingEndpoint):
     def list(self, request: Request) -> Response:
         return self.paged([*_nodes().values()])
 
-    @extend_schema(summary="Get a node", parameters=_NAME)
+    @extend_schema(summary="Get a node")
     def retrieve(self, request: Request, name: str) -> Response:
         return Response(_described(_find(name)))
 
@@ -71,9 +70,7 @@ class NodesEndpoint(RingEndpoint):
         wanted = {"weight": 1, **self.validated(move_shapes.NewNodeSerializer, self.body)}
         return _changed(servers.add(**wanted, started_by=self.username), status=201)
 
-    @extend_schema(
-        summary="Remove a node", parameters=_NAME, responses={202: serializers.ChangedNodeSerializer}
-    )
+    @extend_schema(summary="Remove a node", responses={202: serializers.ChangedNodeSerializer})
     def destroy(self, request: Request, name: str) -> Response:
         """The node is `leaving` until its ranges have moved away. Then it leaves the list."""
         before = _described(_find(name))
@@ -83,7 +80,6 @@ class NodesEndpoint(RingEndpoint):
 
     @extend_schema(
         summary="Change a node's weight",
-        parameters=_NAME,
         request=move_shapes.WeightSerializer,
         responses={202: serializers.ChangedNodeSerializer},
     )
@@ -97,7 +93,6 @@ class NodesEndpoint(RingEndpoint):
 
     @extend_schema(
         summary="Replace a node's disk",
-        parameters=_NAME,
         request=move_shapes.ReplacementSerializer,
         responses={202: serializers.ChangedNodeSerializer},
     )
@@ -107,21 +102,14 @@ class NodesEndpoint(RingEndpoint):
         wanted = self.validated(move_shapes.ReplacementSerializer, self.body)
         return _changed(servers.replace_disk(_find(name), **wanted, started_by=self.username))
 
-    @extend_schema(
-        summary="Hand over all that a node leads",
-        parameters=_NAME,
-        request=None,
-        responses={202: serializers.NodeSerializer},
-    )
+    @extend_schema(summary="Hand over all that a node leads", responses={202: serializers.NodeSerializer})
     @action(detail=True, methods=["post"])
     def handover(self, request: Request, name: str) -> Response:
         """It keeps its replicas. Once `leads` is 0, it can be stopped without a failover."""
         leadership.rest(name)
         return Response(_described(_find(name)), status=202)
 
-    @extend_schema(
-        summary="Let a node lead again", parameters=_NAME, responses={202: serializers.NodeSerializer}
-    )
+    @extend_schema(summary="Let a node lead again", responses={202: serializers.NodeSerializer})
     @handover.mapping.delete
     def undo_handover(self, request: Request, name: str) -> Response:
         leadership.resume(name)
@@ -185,11 +173,7 @@ class MovesEndpoint(RingEndpoint):
         """The ranges that have moved go back, in the background."""
         return Response(progress.describe(changes.cancel(self.get_object().id)), status=202)
 
-    @extend_schema(
-        summary="Give up a leaving node that is down",
-        request=None,
-        responses={202: move_shapes.MoveSerializer},
-    )
+    @extend_schema(summary="Give up a leaving node that is down", responses={202: move_shapes.MoveSerializer})
     @action(detail=True, methods=["post"])
     def force(self, request: Request, pk: str) -> Response:
         """Only while `can_force`. Leaderless rows that only this node holds are lost."""

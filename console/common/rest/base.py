@@ -4,6 +4,7 @@ from typing import Any, TypeVar, cast
 
 from django.contrib.auth.models import User
 from django.urls import URLPattern, path
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -26,6 +27,8 @@ class Endpoint(GenericViewSet[Any]):
     permission_classes = [IsAuthenticated]
     http_method_names = ["get", "head", "post", "put", "patch", "delete"]
     checks_before_body = True
+    path_parameters: Sequence[OpenApiParameter] = ()
+    """For OpenAPI. Each describes the routes that have it in their path."""
     routes: dict[str, dict[str, Any]]
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:

@@ -1,12 +1,11 @@
 """What the endpoints that pass DynamoDB's requests on have in common."""
 
-from drf_spectacular.utils import OpenApiExample, OpenApiParameter
+from drf_spectacular.utils import OpenApiExample
 
 from console.common.rest.base import Endpoint
 from console.common.rest.serializers import Shape
 from storeengine.items.types import Document
 
-NAME = OpenApiParameter("name", str, "path", description="The table's name.")
 KEY = {"id": {"S": "n-1"}}
 
 

@@ -3,13 +3,24 @@
 from typing import Any
 
 from drf_spectacular.openapi import AutoSchema
-from drf_spectacular.utils import OpenApiResponse
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 
 from console.common.rest.serializers import ProblemSerializer
 from console.common.roles import Role, role_needed
 
+_TABLE_NAME = OpenApiParameter("name", str, "path", description="The table's name.")
+
 
 class Schema(AutoSchema):
+    def get_override_parameters(self) -> list[Any]:
+        if self.path.startswith("/api/v1/tables/{name}/"):
+            return [_TABLE_NAME]
+        return [one for one in getattr(self.view, "path_parameters", ()) if f"{{{one.name}}}" in self.path]
+
+    def get_request_serializer(self) -> Any:
+        """A view's own serializer is that of its replies. A POST that takes a body names its shape."""
+        return None if self.method == "POST" else super().get_request_serializer()
+
     def get_description(self) -> str:  # type: ignore[override]
         return f"{super().get_description()}\n\nLeast role: {self._role()}.".lstrip()
 

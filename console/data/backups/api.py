@@ -17,14 +17,13 @@ from storeengine.errors import BackupNotFoundError, ValidationError
 from storeengine.operations.backups.overrides import OVERRIDES
 from storeengine.operations.requests.backup_names import LABEL_PATTERN, parse_arn
 
-_ID = OpenApiParameter("id", str, "path", description="The end of the backup's ARN.")
-
 
 @route("backups")
 @requires(Role.VIEWER, change=Role.ADMIN)
 @audited("backup", BackupEntry, "label")
 class BackupsEndpoint(ForwardingEndpoint):
     serializer_class = shapes.BackupSerializer
+    path_parameters = [OpenApiParameter("id", str, "path", description="The end of the backup's ARN.")]
     lookup_value_regex = LABEL_PATTERN
 
     @extend_schema(summary="List backups", parameters=[shapes.FilterSerializer])
@@ -38,7 +37,6 @@ class BackupsEndpoint(ForwardingEndpoint):
     @extend_schema(
         summary="Back up a table",
         request=shapes.NewBackupSerializer,
-        responses={201: shapes.BackupSerializer},
         examples=example({"table": "notes", "name": "before-migration"}),
     )
     def create(self, request: Request) -> Response:
@@ -48,11 +46,11 @@ class BackupsEndpoint(ForwardingEndpoint):
         _, label = parse_arn(reply["BackupDetails"]["BackupArn"])
         return Response(present([_find(label)])[0], status=201)
 
-    @extend_schema(summary="Describe a backup", parameters=[_ID])
+    @extend_schema(summary="Describe a backup")
     def retrieve(self, request: Request, pk: str) -> Response:
         return Response(present([_find(pk)])[0])
 
-    @extend_schema(summary="Delete a backup", parameters=[_ID])
+    @extend_schema(summary="Delete a backup")
     def destroy(self, request: Request, pk: str) -> Response:
         """This also cancels one that is being taken."""
         runtime.call("DeleteBackup", {"BackupArn": arn_of(_find(pk))})
@@ -60,7 +58,6 @@ class BackupsEndpoint(ForwardingEndpoint):
 
     @extend_schema(
         summary="Restore a backup as a new table",
-        parameters=[_ID],
         request=shapes.RestoreSerializer,
         responses={201: TableSerializer},
         examples=example({"table": "notes-restored"}),

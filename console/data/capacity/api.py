@@ -4,7 +4,6 @@ from rest_framework.response import Response
 
 from console.cluster.catalog.tables import entries
 from console.common.rest.base import Endpoint, route
-from console.common.rest.forwarding import NAME
 from console.common.roles import Role, requires
 from console.data.capacity.serializers import TableMetricsSerializer, WindowSerializer
 from console.data.capacity.series import table_metrics
@@ -18,7 +17,7 @@ class TableMetricsEndpoint(Endpoint):
 
     @extend_schema(
         summary="Get a table's consumed units, throttles, index lag and hottest keys",
-        parameters=[NAME, WindowSerializer],
+        parameters=[WindowSerializer],
     )
     def retrieve(self, request: Request, name: str) -> Response:
         window = self.validated(WindowSerializer, request.query_params)

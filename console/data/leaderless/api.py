@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from console.cluster import runtime
 from console.common.rest.base import Endpoint, route
-from console.common.rest.forwarding import KEY, NAME, example
+from console.common.rest.forwarding import KEY, example
 from console.common.roles import Role, requires
 from console.data.leaderless import counts, inbox, serializers
 from console.data.tables.api.item_shapes import VersionsSerializer
@@ -70,7 +70,6 @@ class SiblingsEndpoint(Endpoint):
         operation_id="items_siblings",
         summary="Show every version of an item that any node holds",
         tags=["conflicts"],
-        parameters=[NAME],
         request=serializers.KeySerializer,
         responses=VersionsSerializer,
         examples=example({"Key": KEY}),

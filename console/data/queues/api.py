@@ -19,7 +19,6 @@ from console.data.queues.descriptions import describe, describe_message
 from storeengine.queues.definitions import NAME_PATTERN, Queue, QueueSettings
 from storeengine.wire.sqs.contents import read_draft
 
-_NAME = OpenApiParameter("name", str, "path", description="The queue's name.")
 _SQS_MEMBERS = {"body": "MessageBody", "delay_s": "DelaySeconds", "attributes": "MessageAttributes"}
 
 
@@ -28,6 +27,7 @@ _SQS_MEMBERS = {"body": "MessageBody", "delay_s": "DelaySeconds", "attributes": 
 @audited("queue", send="message.send")
 class QueuesEndpoint(Endpoint):
     serializer_class = shapes.QueueSerializer
+    path_parameters = [OpenApiParameter("name", str, "path", description="The queue's name.")]
     lookup_field = "name"
     lookup_value_regex = NAME_PATTERN
 
@@ -40,7 +40,6 @@ class QueuesEndpoint(Endpoint):
     @extend_schema(
         summary="Create a queue",
         request=shapes.NewQueueSerializer,
-        responses={201: shapes.QueueSerializer},
         examples=example(
             {
                 "name": "jobs",
@@ -58,14 +57,13 @@ class QueuesEndpoint(Endpoint):
         )
         return Response(_described([queue])[0], status=201)
 
-    @extend_schema(summary="Describe a queue, and count its messages", parameters=[_NAME])
+    @extend_schema(summary="Describe a queue, and count its messages")
     def retrieve(self, request: Request, name: str) -> Response:
         queue = runtime.run(lambda cluster: cluster.queues.find(name, fresh=True))
         return Response(_described([queue])[0])
 
     @extend_schema(
         summary="Change a queue's settings",
-        parameters=[_NAME],
         request=shapes.QueueChangeSerializer,
         examples=example({"visibility_s": 120}),
     )
@@ -80,14 +78,14 @@ class QueuesEndpoint(Endpoint):
         queue = runtime.run(lambda cluster: cluster.queues.configure(name, changed))
         return Response(_described([queue])[0])
 
-    @extend_schema(summary="Delete a queue and its messages", parameters=[_NAME])
+    @extend_schema(summary="Delete a queue and its messages")
     def destroy(self, request: Request, name: str) -> Response:
         runtime.run(lambda cluster: cluster.queues.delete_queue(name))
         return Response(status=204)
 
     @extend_schema(
         summary="Peek at the oldest messages",
-        parameters=[_NAME, shapes.PeekQuerySerializer],
+        parameters=[shapes.PeekQuerySerializer],
         responses=shapes.PeekSerializer,
     )
     @action(["get"], detail=True)
@@ -99,7 +97,6 @@ class QueuesEndpoint(Endpoint):
 
     @extend_schema(
         summary="Send a message",
-        parameters=[_NAME],
         request=shapes.NewMessageSerializer,
         responses={201: shapes.SentMessageSerializer},
         examples=example({"body": "resize photo 17"}),
@@ -113,7 +110,6 @@ class QueuesEndpoint(Endpoint):
 
     @extend_schema(
         summary="Move waiting messages out of a dead-letter queue",
-        parameters=[_NAME],
         request=shapes.RedriveSerializer,
         responses=shapes.RedrivenSerializer,
         examples=example({"only_from": "jobs"}),
@@ -124,7 +120,7 @@ class QueuesEndpoint(Endpoint):
         options = self.validated(shapes.RedriveSerializer, self.body)
         return Response({"moved": runtime.run(lambda cluster: cluster.queues.redrive(name, **options))})
 
-    @extend_schema(summary="Delete every message", parameters=[_NAME], request=None, responses={204: None})
+    @extend_schema(summary="Delete every message", responses={204: None})
     @action(["post"], detail=True)
     def purge(self, request: Request, name: str) -> Response:
         self.validated(StrictShape, self.body)

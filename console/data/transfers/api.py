@@ -7,7 +7,7 @@ from rest_framework.response import Response
 
 from console.common.files.errors import FileError, size_in_words
 from console.common.rest.base import Endpoint, route
-from console.common.rest.forwarding import NAME, example
+from console.common.rest.forwarding import example
 from console.common.rest.parsers import UploadParser
 from console.common.roles import Role, audited, requires
 from console.data.transfers import downloads, lifecycle
@@ -17,7 +17,6 @@ from console.data.transfers.models import Transfer
 MAX_PART_BYTES = 128 << 20
 """`web` keeps a request in a temporary file, so a larger file comes in parts."""
 
-_ID = OpenApiParameter("id", int, "path")
 _DETAIL = shapes.TransferDetailSerializer
 
 
@@ -39,7 +38,6 @@ class ImportsEndpoint(Endpoint):
 
     @extend_schema(
         summary="Upload a file of items, to be checked and imported",
-        parameters=[NAME],
         request=shapes.ImportUploadSerializer,
         responses={202: _DETAIL},
     )
@@ -58,7 +56,6 @@ class ImportsEndpoint(Endpoint):
 class ExportsEndpoint(Endpoint):
     @extend_schema(
         summary="Start exporting a table's items",
-        parameters=[NAME],
         request=shapes.ExportItemsSerializer,
         responses={202: _DETAIL},
         examples=example({"format": "typed-csv"}),
@@ -75,6 +72,7 @@ class ExportsEndpoint(Endpoint):
 @audited("transfer", Transfer, parts=None, check=None)
 class TransfersEndpoint(Endpoint):
     serializer_class = shapes.TransferSerializer
+    path_parameters = [OpenApiParameter("id", int, "path")]
     lookup_field = "id"
     lookup_value_regex = "[0-9]{1,18}"
 
@@ -85,20 +83,17 @@ class TransfersEndpoint(Endpoint):
         wanted = self.validated(shapes.TransferFilterSerializer, request.query_params)
         return self.paged(Transfer.objects.filter(**wanted).defer("preview"))
 
-    @extend_schema(summary="Get a transfer's progress and preview", parameters=[_ID], responses=_DETAIL)
+    @extend_schema(summary="Get a transfer's progress and preview", responses=_DETAIL)
     def retrieve(self, request: Request, **path: str) -> Response:
         return Response(_DETAIL(self._transfer()).data)
 
-    @extend_schema(summary="Delete a transfer with its file and report", parameters=[_ID])
+    @extend_schema(summary="Delete a transfer with its file and report")
     def destroy(self, request: Request, **path: str) -> Response:
         lifecycle.delete(self._id)
         return Response(status=204)
 
     @extend_schema(
-        summary="Upload the next part of a file",
-        parameters=[_ID],
-        request=shapes.UploadPartSerializer,
-        responses=_DETAIL,
+        summary="Upload the next part of a file", request=shapes.UploadPartSerializer, responses=_DETAIL
     )
     @action(["post"], detail=True, parser_classes=[_PartParser])
     def parts(self, request: Request, **path: str) -> Response:
@@ -107,7 +102,6 @@ class TransfersEndpoint(Endpoint):
 
     @extend_schema(
         summary="Check an upload again with other options",
-        parameters=[_ID],
         request=shapes.ImportOptionsSerializer,
         responses=_DETAIL,
     )
@@ -117,48 +111,34 @@ class TransfersEndpoint(Endpoint):
         return Response(_DETAIL(lifecycle.check_again(self._id, choices)).data)
 
     @extend_schema(
-        summary="Start an import that is ready",
-        parameters=[_ID],
-        request=shapes.StartImportSerializer,
-        responses=_DETAIL,
+        summary="Start an import that is ready", request=shapes.StartImportSerializer, responses=_DETAIL
     )
     @action(["post"], detail=True)
     def start(self, request: Request, **path: str) -> Response:
         overwrite = self.validated(shapes.StartImportSerializer, self.body).get("overwrite")
         return Response(_DETAIL(lifecycle.start(self._id, overwrite)).data)
 
-    @extend_schema(
-        summary="Cancel a transfer. What it has written stays",
-        parameters=[_ID],
-        request=None,
-        responses=_DETAIL,
-    )
+    @extend_schema(summary="Cancel a transfer. What it has written stays", responses=_DETAIL)
     @action(["post"], detail=True)
     def cancel(self, request: Request, **path: str) -> Response:
         return Response(_DETAIL(lifecycle.cancel(self._id)).data)
 
     @extend_schema(
-        summary="List the rows that an import refused",
-        parameters=[_ID],
-        responses=shapes.RefusedRowSerializer(many=True),
+        summary="List the rows that an import refused", responses=shapes.RefusedRowSerializer(many=True)
     )
     @action(["get"], detail=True, serializer_class=shapes.RefusedRowSerializer)
     def refusals(self, request: Request, **path: str) -> Response:
         return self.paged(self._transfer().refusals.all())
 
     @extend_schema(
-        summary="Download every refused row's line and cause",
-        parameters=[_ID],
-        responses={(200, "text/csv"): OpenApiTypes.STR},
+        summary="Download every refused row's line and cause", responses={(200, "text/csv"): OpenApiTypes.STR}
     )
     @action(["get"], detail=True)
     def report(self, request: Request, **path: str) -> StreamingHttpResponse:
         return downloads.report(self._transfer())
 
     @extend_schema(
-        summary="Download an export",
-        parameters=[_ID],
-        responses={(200, "application/octet-stream"): OpenApiTypes.BINARY},
+        summary="Download an export", responses={(200, "application/octet-stream"): OpenApiTypes.BINARY}
     )
     @action(["get"], detail=True)
     def file(self, request: Request, **path: str) -> StreamingHttpResponse:

@@ -4,7 +4,7 @@ from rest_framework.response import Response
 
 from console.cluster.catalog.tables import entries
 from console.common.rest.base import Endpoint, route
-from console.common.rest.forwarding import NAME, example
+from console.common.rest.forwarding import example
 from console.common.rest.parsers import UploadParser
 from console.common.roles import Role, audited, requires
 from console.data.capacity.serializers import WindowSerializer
@@ -135,7 +135,7 @@ class MeasuredCostEndpoint(Endpoint):
     serializer_class = replies.MeasuredCostSerializer
 
     @extend_schema(
-        summary="Get what a table's recent traffic would cost a month", parameters=[NAME, WindowSerializer]
+        summary="Get what a table's recent traffic would cost a month", parameters=[WindowSerializer]
     )
     def retrieve(self, request: Request, name: str) -> Response:
         window_s = self.validated(WindowSerializer, request.query_params)["window_s"]
@@ -148,13 +148,12 @@ class MeasuredCostEndpoint(Endpoint):
 class ScalingEndpoint(Endpoint):
     serializer_class = replies.ScalingStateSerializer
 
-    @extend_schema(summary="Get a table's auto scaling, and what it has done", parameters=[NAME])
+    @extend_schema(summary="Get a table's auto scaling, and what it has done")
     def retrieve(self, request: Request, name: str) -> Response:
         return Response(auto_scaling.describe(_table(name)))
 
     @extend_schema(
         summary="Replace a provisioned table's auto scaling",
-        parameters=[NAME],
         request=serializers.ScalingChangeSerializer,
         examples=example({"time_scale": 60, "policies": [{"direction": "write", "max_units": 500}]}),
     )

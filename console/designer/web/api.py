@@ -27,7 +27,6 @@ from console.designer.pricing.estimates import monthly_usd
 from console.designer.web import serializers
 from storeengine.items.types import Document
 
-_ID = OpenApiParameter("design_id", int, "path", description="The design's id.")
 _OTHER = OpenApiParameter("other", int, "path", description="The id of the design on the right.")
 _DESIGN = {"name": "Notes", "tables": [{"name": "notes", "partition_key": {"name": "id"}}]}
 _COPY_SUFFIX = " (copy)"
@@ -38,6 +37,7 @@ _COPY_SUFFIX = " (copy)"
 @audited("design", SavedDesign, run_deploy="deploy")
 class DesignsEndpoint(Endpoint):
     serializer_class = serializers.SavedDesignSerializer
+    path_parameters = [OpenApiParameter("design_id", int, "path", description="The design's id.")]
     lookup_field = "design_id"
     lookup_value_regex = storage.ID_PATTERN
 
@@ -54,7 +54,6 @@ class DesignsEndpoint(Endpoint):
     @extend_schema(
         summary="Create a design",
         request=serializers.NewDesignSerializer,
-        responses={201: serializers.SavedDesignSerializer},
         examples=example({"example": "shop"}),
     )
     def create(self, request: Request) -> Response:
@@ -66,13 +65,12 @@ class DesignsEndpoint(Endpoint):
             design = design_of(given["table"]) if "table" in given else from_document(given["design"])
         return Response(_whole(storage.save(design)), status=201)
 
-    @extend_schema(summary="Read a design", parameters=[_ID])
+    @extend_schema(summary="Read a design")
     def retrieve(self, request: Request, design_id: str) -> Response:
         return Response(_whole(storage.load(design_id)))
 
     @extend_schema(
         summary="Save a design",
-        parameters=[_ID],
         request=serializers.DesignChangeSerializer,
         responses={200: serializers.SavedDesignSerializer, 409: serializers.StaleDesignSerializer},
         examples=example({"design": _DESIGN, "revision": 1}),
@@ -82,18 +80,13 @@ class DesignsEndpoint(Endpoint):
         given = self.validated(serializers.DesignChangeSerializer, self.body)
         return Response(_whole(storage.update(design_id, from_document(given["design"]), given["revision"])))
 
-    @extend_schema(summary="Delete a design", parameters=[_ID])
+    @extend_schema(summary="Delete a design")
     def destroy(self, request: Request, design_id: str) -> Response:
         """Tables that were deployed from it stay."""
         storage.delete(design_id)
         return Response(status=204)
 
-    @extend_schema(
-        summary="Copy a design",
-        parameters=[_ID],
-        request=None,
-        responses={201: serializers.SavedDesignSerializer},
-    )
+    @extend_schema(summary="Copy a design", responses={201: serializers.SavedDesignSerializer})
     @action(methods=["post"], detail=True)
     def copy(self, request: Request, design_id: str) -> Response:
         saved = storage.load(design_id)
@@ -137,9 +130,7 @@ class DesignsEndpoint(Endpoint):
         return Response(msgspec.to_builtins(choice))
 
     @extend_schema(
-        summary="Compare two designs",
-        parameters=[_ID, _OTHER],
-        responses=serializers.DesignComparisonSerializer,
+        summary="Compare two designs", parameters=[_OTHER], responses=serializers.DesignComparisonSerializer
     )
     @action(detail=True, url_path=f"compare/(?P<other>{storage.ID_PATTERN})")
     def compare(self, request: Request, design_id: str, other: str) -> Response:
@@ -147,9 +138,7 @@ class DesignsEndpoint(Endpoint):
         reply = compare(left.design, right.design, current_prices())
         return Response(reply | {"left": _head(left) | reply["left"], "right": _head(right) | reply["right"]})
 
-    @extend_schema(
-        summary="Preview a deploy", parameters=[_ID], responses=serializers.DeployPreviewSerializer
-    )
+    @extend_schema(summary="Preview a deploy", responses=serializers.DeployPreviewSerializer)
     @action(detail=True, url_path="deploy", url_name="deploy")
     def preview_deploy(self, request: Request, design_id: str) -> Response:
         """How each table differs from the live one of its name."""
@@ -157,7 +146,6 @@ class DesignsEndpoint(Endpoint):
 
     @extend_schema(
         summary="Deploy a design",
-        parameters=[_ID],
         request=serializers.DeployConsentSerializer,
         responses={200: serializers.DeployedSerializer, 409: serializers.DeployRefusalSerializer},
         examples=example({"update": False}),

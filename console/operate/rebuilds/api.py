@@ -75,9 +75,7 @@ class RebuildsEndpoint(RingEndpoint):
         )
         return Response(_describe(rebuild), status=202 if is_new else 200)
 
-    @extend_schema(
-        summary="See what a rebuild would do and may lose", request=None, responses=RebuildPlanSerializer
-    )
+    @extend_schema(summary="See what a rebuild would do and may lose", responses=RebuildPlanSerializer)
     @action(detail=False, methods=["post"])
     def preview(self, request: Request) -> Response:
         """Changes nothing. It is refused if no range is lost, or too few nodes answer."""

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from console.common.rest.base import Endpoint, route
-from console.common.rest.forwarding import KEY, NAME, example
+from console.common.rest.forwarding import KEY, example
 from console.common.roles import Role, audited, requires
 from console.data.tables import directory
 from console.data.tables.api.tables import TablesEndpoint
@@ -41,7 +41,6 @@ class InspectionEndpoint(Endpoint):
         operation_id="items_inspect",
         summary="See what each node holds for a key",
         tags=["items"],
-        parameters=[NAME],
         request=serializers.InspectionRequestSerializer,
         responses=serializers.InspectionSerializer,
         examples=example({"Key": KEY}),
@@ -66,7 +65,6 @@ class TraceEndpoint(TablesEndpoint):
         operation_id="items_trace",
         summary="Read or write an item, and see every call to a node",
         tags=["items"],
-        parameters=[NAME],
         request=serializers.TraceRequestSerializer,
         responses=serializers.TraceSerializer,
         examples=example({"operation": "get", "Key": KEY}),

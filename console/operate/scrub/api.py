@@ -25,7 +25,6 @@ class ScrubsEndpoint(Endpoint):
     @extend_schema(
         summary="Compare all replicas and repair those that differ",
         description="If a scrub is under way, the reply is that one, with status 200.",
-        request=None,
         responses={200: ScrubSerializer, 201: ScrubSerializer},
     )
     def create(self, request: Request) -> Response:

@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from console.common.rest.base import Endpoint, route
-from console.common.rest.forwarding import NAME, example
+from console.common.rest.forwarding import example
 from console.common.roles import Role, audited, requires
 from console.data.tables import indexes
 from console.data.tables.api.table_shapes import IndexSerializer, NewIndexSerializer
@@ -19,7 +19,7 @@ _NEW_INDEX = {
 }
 
 
-@extend_schema(tags=["indexes"], parameters=[NAME])
+@extend_schema(tags=["indexes"])
 @route("tables/<table:name>/indexes/", get="list", post="create")
 @route("tables/<table:name>/indexes/<table:index>/", get="retrieve", delete="destroy")
 @requires(Role.VIEWER, change=Role.ADMIN)

@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from console.common.rest.base import Endpoint, route
-from console.common.rest.forwarding import NAME, example
+from console.common.rest.forwarding import example
 from console.common.roles import Role, audited, requires
 from console.data.tables import directory
 from console.data.tables.api.dynamodb_shapes import dynamodb
@@ -14,7 +14,7 @@ from storeengine.items.schema import THROTTLING_TAG
 _TAG_KEY = OpenApiParameter("key", str, "path", description="The tag's key.")
 
 
-@extend_schema(tags=["tables"], parameters=[NAME])
+@extend_schema(tags=["tables"])
 @route("tables/<table:name>/ttl/", get="retrieve", put="update")
 @requires(Role.VIEWER, change=Role.ADMIN)
 @audited("table", update="set_ttl")
@@ -35,7 +35,7 @@ class TimeToLiveEndpoint(Endpoint):
         return Response(directory.time_to_live(name))
 
 
-@extend_schema(tags=["tables"], parameters=[NAME])
+@extend_schema(tags=["tables"])
 @route("tables/<table:name>/tags/", get="list", post="create")
 @route("tables/<table:name>/tags/<path:key>/", delete="destroy")
 @requires(Role.VIEWER, change=Role.ADMIN)

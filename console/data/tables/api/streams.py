@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from console.common.rest.base import Endpoint, route
-from console.common.rest.forwarding import NAME, example
+from console.common.rest.forwarding import example
 from console.common.rest.serializers import Shape, StrictShape
 from console.common.roles import Role, requires
 from console.data.tables import tail
@@ -31,7 +31,6 @@ class StreamEndpoint(Endpoint):
         operation_id="stream_read",
         summary="Read a table's stream",
         tags=["streams"],
-        parameters=[NAME],
         request=StreamReadSerializer,
         responses=StreamPageSerializer,
         examples=example({"start": "oldest", "limit": 25}),

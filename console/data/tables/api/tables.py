@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from console.common.rest.base import route
-from console.common.rest.forwarding import KEY, NAME, ForwardingEndpoint, example
+from console.common.rest.forwarding import KEY, ForwardingEndpoint, example
 from console.common.rest.serializers import Shape
 from console.common.roles import Role, audited, requires
 from console.data.tables import directory
@@ -39,7 +39,6 @@ def _item_action(
         operation_id=f"items_{verb}",
         summary=summary,
         tags=["items"],
-        parameters=[NAME],
         request=dynamodb(f"{operation}Input", own, without=("TableName",)),
         responses={200: reply or dynamodb(f"{operation}Output"), **conflict},
         examples=example(sample),
@@ -72,20 +71,18 @@ class TablesEndpoint(ForwardingEndpoint):
     @extend_schema(
         summary="Create a table",
         request=dynamodb("CreateTableInput", table_shapes.ReplicatedSerializer),
-        responses={201: table_shapes.TableSerializer},
         examples=example(_TABLE),
     )
     def create(self, request: Request) -> Response:
         """Answers once the table is ACTIVE."""
         return Response(directory.create(self.body), status=201)
 
-    @extend_schema(summary="Describe a table", parameters=[NAME])
+    @extend_schema(summary="Describe a table")
     def retrieve(self, request: Request, name: str) -> Response:
         return Response(directory.describe(name))
 
     @extend_schema(
         summary="Change a table",
-        parameters=[NAME],
         request=dynamodb("UpdateTableInput", table_shapes.ReplicatedSerializer, without=("TableName",)),
         examples=example({"StreamSpecification": {"StreamEnabled": True, "StreamViewType": "NEW_IMAGE"}}),
     )
@@ -93,7 +90,7 @@ class TablesEndpoint(ForwardingEndpoint):
         """UpdateTable."""
         return Response(directory.update(name, self.body))
 
-    @extend_schema(summary="Delete a table and its items", parameters=[NAME])
+    @extend_schema(summary="Delete a table and its items")
     def destroy(self, request: Request, name: str) -> Response:
         directory.delete(name)
         return Response(status=204)
