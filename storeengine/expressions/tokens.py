@@ -1,6 +1,7 @@
 """An expression's text as tokens, and a cursor over them."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple, NoReturn
 
 from storeengine.errors import ValidationError
@@ -19,16 +20,20 @@ _TOKEN = re.compile(
 
 class Token(NamedTuple):
     kind: str
-    """A keyword in capitals, a symbol itself, or one of the kinds named above."""
+    """A keyword in capitals, a symbol itself, or one of the kinds that its scanner names."""
     text: str
+    """Without quotes and escapes."""
     start: int
 
 
-class Tokens:
+class Cursor:
     def __init__(self, text: str) -> None:
         self._text = text
-        self._tokens = [*map(_token, _TOKEN.finditer(text)), Token(END, "", len(text))]
+        self._tokens = [*self._scan(), Token(END, "", len(text))]
         self._position = 0
+
+    def _scan(self) -> Iterator[Token]:
+        raise NotImplementedError
 
     @property
     def kind(self) -> str:
@@ -40,6 +45,11 @@ class Tokens:
         found = self.kind == kind
         self._position += found
         return found
+
+
+class Tokens(Cursor):
+    def _scan(self) -> Iterator[Token]:
+        return map(_token, _TOKEN.finditer(self._text))
 
     def take(self, *kinds: str) -> Token:
         token = self._tokens[self._position]

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 from storeengine.errors import ValidationError
+from storeengine.expressions.tokens import Cursor, Token
 
 NAME, QUOTED_NAME, STRING, NUMBER, END = "name", "quoted", "string", "number", "end"
 
@@ -43,33 +44,9 @@ def is_select(text: str) -> bool:
     return next(words, "").upper() == "SELECT"
 
 
-class Token(NamedTuple):
-    kind: str
-    """A keyword in capitals, a symbol itself, or one of the kinds named above."""
-    text: str
-    """Without quotes and escapes."""
-    start: int
-
-
-class Tokens:
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._tokens = [*self._scan(), Token(END, "", len(text))]
-        self._position = 0
-
-    @property
-    def kind(self) -> str:
-        """The kind of the next token."""
-        return self._tokens[self._position].kind
-
+class Tokens(Cursor):
     def count(self, kind: str) -> int:
         return sum(token.kind == kind for token in self._tokens)
-
-    def skip(self, kind: str) -> bool:
-        """Pass the next token if it is of this kind."""
-        found = self.kind == kind
-        self._position += found
-        return found
 
     def take(self, *kinds: str, expected: str | None = None) -> Token:
         if self.kind not in kinds:

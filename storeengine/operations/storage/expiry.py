@@ -1,6 +1,5 @@
 """Deleting the items whose time to live has run out. It goes past the meter, so it is free."""
 
-import asyncio
 import time
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from storeengine.items.keys import ItemKey
 from storeengine.items.schema import Table
 from storeengine.items.stored import StoredItem
 from storeengine.items.types import Item
+from storeengine.leader.coordinator import all_of
 from storeengine.operations.requests.keys import key_of_item
 from storeengine.operations.storage.store import ItemStore, Stores
 
@@ -61,7 +61,4 @@ async def delete_expired(stores: Stores, table: Table, keys: list[ItemKey]) -> N
         with suppress(TransactionConflictError):
             await stores.acting_from(None).change(table, key, decide, by_expiry=True)
 
-    # Every delete has ended before the failure of one is raised.
-    for outcome in await asyncio.gather(*map(delete, keys), return_exceptions=True):
-        if outcome is not None:
-            raise outcome
+    await all_of(map(delete, keys))

@@ -77,7 +77,7 @@ class LeaderStores:
         return self.coordinator.topology.zones
 
     def acting_from(self, zone: str | None) -> ItemStore:
-        return _LeaderStore(self, self.coordinator.caller(zone))
+        return LeaderStore(self, self.coordinator.caller(zone))
 
 
 @dataclass(slots=True)
@@ -100,7 +100,7 @@ class _Revision:
         return rows.item_writes(self.table, self.place.row, old, new, number, by_expiry=self.by_expiry)
 
 
-class _LeaderStore:
+class LeaderStore:
     def __init__(self, shared: LeaderStores, caller: Caller) -> None:
         self._shared = shared
         self._coordinator = shared.coordinator
