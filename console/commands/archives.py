@@ -1,35 +1,18 @@
 """What `backup`, `restore` and `enable` share. They reach the databases directly, as processes do."""
 
-import argparse
 import os
 import signal
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from console.archive.errors import ArchiveError
 from console.commands.client import exported
-from console.commands.parsing import Parser
+from console.commands.terminal import show
 from console.common.launching.errors import LaunchError
 from console.launcher.folder import DEFAULT_PATH, DataFolder
 from storeengine.errors import RequestError
 
-STANDARD_STREAM = "-"
-
-
-def parser_for(command: str, description: str, file_help: str) -> argparse.ArgumentParser:
-    parser = Parser(prog=f"ringside {command}", description=description, allow_abbrev=False)
-    parser.add_argument("file", metavar="FILE", help=file_help)
-    add_data_flag(parser)
-    return parser
-
-
-def add_data_flag(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--data",
-        metavar="DIR",
-        help=f"the cluster's data folder (default: $RINGSIDE_CONTROL_URL, $RINGSIDE_DATA, or {DEFAULT_PATH})",
-    )
+DATA_HELP = f"the cluster's data folder (default: $RINGSIDE_CONTROL_URL, $RINGSIDE_DATA, or {DEFAULT_PATH})"
 
 
 def choose_cluster(data: str | None) -> None:
@@ -71,8 +54,3 @@ def working(on_failure: str = "") -> Iterator[None]:
         raise LaunchError(f"The control database failed: {' '.join(str(error).split())}") from error
     finally:
         show("")
-
-
-def show(status: str) -> None:
-    if sys.stderr.isatty():
-        print(f"\r\x1b[K{status[:79]}", end="", file=sys.stderr, flush=True)

@@ -1,6 +1,5 @@
 """`ringside backup`."""
 
-import argparse
 import os
 import sys
 import tempfile
@@ -9,21 +8,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from console.commands.archives import STANDARD_STREAM, choose_cluster, parser_for, show, working
-from console.commands.transfers import tell
+from console.commands.archives import DATA_HELP, choose_cluster, working
+from console.commands.parsing import parser_for
+from console.commands.terminal import STANDARD_STREAM, show, tell
 from console.common.launching.errors import LaunchError
-
-
-def parser() -> argparse.ArgumentParser:
-    return parser_for(
-        "backup",
-        "Save a whole cluster as one file, while it serves.",
-        "the archive to write, or - for standard output",
-    )
+from console.launcher.files import sync_folder
 
 
 def main(arguments: list[str]) -> int:
-    options = parser().parse_args(arguments)
+    parser = parser_for("backup", "Save a whole cluster as one file, while it serves.", DATA_HELP)
+    parser.add_argument("file", metavar="FILE", help="the archive to write, or - for standard output")
+    options = parser.parse_args(arguments)
     choose_cluster(options.data)
     with working("No archive was made."), _opened(options.file) as target:
         from console.access.audit.commands import recording_command
@@ -70,8 +65,4 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+    sync_folder(path.parent)

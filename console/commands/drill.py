@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from console.commands.client import RestClient, RestError
 from console.commands.parsing import Parser
-from console.commands.transfers import tell
+from console.commands.terminal import tell
 from console.common.files.decoding import whole_text
 from console.common.files.errors import FileError
 

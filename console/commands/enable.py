@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from console.commands.archives import add_data_flag, choose_cluster, working
-from console.commands.parsing import Parser
-from console.commands.transfers import tell
+from console.commands.archives import DATA_HELP, choose_cluster, working
+from console.commands.parsing import parser_for
+from console.commands.terminal import tell
 
 if TYPE_CHECKING:
     from console.access.accounts.enabling import Accounts
@@ -15,17 +15,14 @@ if TYPE_CHECKING:
 
 
 def parser() -> argparse.ArgumentParser:
-    made = Parser(
-        prog="ringside enable",
-        description="Enable users, tokens and AWS keys that a restore left disabled, or list them.",
-        allow_abbrev=False,
+    made = parser_for(
+        "enable", "Enable users, tokens and AWS keys that a restore left disabled, or list them.", DATA_HELP
     )
     add_list = partial(made.add_argument, action="extend", nargs="+", default=[])
     add_list("--user", metavar="NAME", help="users, without their tokens and keys")
     add_list("--token", metavar="ID", type=int, help="tokens")
     add_list("--key", metavar="ID", help="AWS keys")
     made.add_argument("--all", action="store_true", help="every one, even if it was revoked after the backup")
-    add_data_flag(made)
     return made
 
 

@@ -8,7 +8,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from console.commands.client import RestClient, RestError
-from console.commands.transfers import follow, parser_for, tell
+from console.commands.parsing import parser_for
+from console.commands.terminal import tell
+from console.commands.transfers import follow
 
 _FORMATS_HELP = (
     "for items: dynamodb-json (the default), typed-csv (the default for a .csv file), scan, batch-write, "

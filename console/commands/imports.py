@@ -3,17 +3,14 @@
 import argparse
 import json
 import os
-import shutil
-import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 from urllib.parse import quote
 
 from console.commands.client import RestClient, RestError
-from console.commands.transfers import follow, parser_for, tell
+from console.commands.parsing import parser_for
+from console.commands.terminal import seekable, tell
+from console.commands.transfers import follow
 
 PART_BYTES = 2 << 20
 _SHOWN_REFUSALS = 20
@@ -156,7 +153,7 @@ def _upload(client: RestClient, path: Path, options: argparse.Namespace) -> dict
     types = {name: kind.upper() for name, _, kind in (each.rpartition("=") for each in options.type or ())}
     fields = _given(options, "encoding", *_READING)
     fields |= {"overwrite": options.overwrite, "start": not options.preview, "types": json.dumps(types)}
-    with _opened(path) as file:
+    with seekable(str(path)) as file:
         fields["size"] = os.fstat(file.fileno()).st_size
         imports = f"tables/{quote(options.table, safe='')}/imports/"
         transfer: dict[str, Any] = client.upload(imports, path, fields, file.read(PART_BYTES))
@@ -166,16 +163,3 @@ def _upload(client: RestClient, path: Path, options: argparse.Namespace) -> dict
                 f"transfers/{transfer['id']}/parts/", path, offset, file.read(PART_BYTES)
             )
     return transfer
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[IO[bytes]]:
-    """An upload begins with its size, so a pipe is saved first."""
-    with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as source:
-        if source.seekable():
-            yield source
-            return
-        with tempfile.TemporaryFile() as copy:
-            shutil.copyfileobj(source, copy)
-            copy.seek(0)
-            yield copy

@@ -38,10 +38,8 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "console.settings"
     arguments = sys.argv[1:] or ["--help"]
     try:
-        if arguments[0] in _SUMMARIES or arguments[0].startswith("-"):
-            _run_launcher_command(_parser().parse_args(arguments))
-        elif arguments[0] in _REST_COMMANDS:
-            _run_rest_command(arguments[0], arguments[1:])
+        if arguments[0] in (*_SUMMARIES, *_REST_COMMANDS) or arguments[0].startswith("-"):
+            _run_own_command(arguments)
         else:
             _run_django_command()
     except LaunchError as error:
@@ -50,36 +48,31 @@ def main() -> None:
         sys.exit(130)
 
 
+def _run_own_command(arguments: list[str]) -> None:
+    try:
+        if arguments[0] in _REST_COMMANDS:
+            module, _ = _REST_COMMANDS[arguments[0]]
+            sys.exit(import_module(f"console.commands.{module}").main(arguments[1:]))
+        _run_launcher_command(_parser().parse_args(arguments))
+    except OSError as error:
+        reason = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        raise LaunchError(f"Ringside cannot go on. {reason}.") from error
+
+
 def _run_launcher_command(options: argparse.Namespace) -> None:
-    try:
-        folder = DataFolder(options.data)
-        if options.command == "up":
-            up(
-                folder,
-                host=options.host,
-                port=options.port,
-                api_port=options.api_port,
-                nodes=options.nodes,
-                any_key=options.any_key,
-                demo=not options.no_demo,
-            )
-        else:
-            {"env": commands.env, "status": commands.status, "heal": commands.heal}[options.command](folder)
-    except OSError as error:
-        raise _cannot_go_on(error) from error
-
-
-def _run_rest_command(name: str, arguments: list[str]) -> None:
-    module, _ = _REST_COMMANDS[name]
-    try:
-        sys.exit(import_module(f"console.commands.{module}").main(arguments))
-    except OSError as error:
-        raise _cannot_go_on(error) from error
-
-
-def _cannot_go_on(error: OSError) -> LaunchError:
-    reason = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    return LaunchError(f"Ringside cannot go on. {reason}.")
+    folder = DataFolder(options.data)
+    if options.command == "up":
+        up(
+            folder,
+            host=options.host,
+            port=options.port,
+            api_port=options.api_port,
+            nodes=options.nodes,
+            any_key=options.any_key,
+            demo=not options.no_demo,
+        )
+    else:
+        {"env": commands.env, "status": commands.status, "heal": commands.heal}[options.command](folder)
 
 
 def _run_django_command() -> None:

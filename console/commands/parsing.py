@@ -7,3 +7,12 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message}\n")
+
+
+def parser_for(
+    command: str, description: str, data_help: str = "the cluster's data folder, in place of RINGSIDE_URL"
+) -> Parser:
+    """For a command that works on a cluster."""
+    parser = Parser(prog=f"ringside {command}", description=description, allow_abbrev=False)
+    parser.add_argument("--data", metavar="DIR", help=data_help)
+    return parser

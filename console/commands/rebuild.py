@@ -5,29 +5,23 @@ import time
 from typing import Any
 
 from console.commands.client import RestClient
-from console.commands.parsing import Parser
-from console.commands.transfers import tell
+from console.commands.parsing import parser_for
+from console.commands.terminal import tell
 
 _POLL_S = 0.5
 _SOURCES = {"replica": "the replica on {node}", "older": "an older copy on {node}", "none": "nothing"}
 
 
-def parser() -> Parser:
-    made = Parser(
-        prog="ringside rebuild",
-        description="Show what rebuilding the ranges that have lost most of their disks may lose, and do "
-        "it if you agree. Exits with 0 once they serve again.",
-        allow_abbrev=False,
+def main(arguments: list[str]) -> int:
+    parser = parser_for(
+        "rebuild",
+        "Show what rebuilding the ranges that have lost most of their disks may lose, and do it if you "
+        "agree. Exits with 0 once they serve again.",
     )
-    made.add_argument(
+    parser.add_argument(
         "--plan", metavar="ID", help="carry out the plan that an earlier call showed, without asking"
     )
-    made.add_argument("--data", metavar="DIR", help="use this data folder's cluster, not $RINGSIDE_URL's")
-    return made
-
-
-def main(arguments: list[str]) -> int:
-    options = parser().parse_args(arguments)
+    options = parser.parse_args(arguments)
     client = RestClient.from_environment(options.data)
     plan = options.plan or _agreed(client.call("POST", "rebuilds/preview/", {}))
     if not plan:

@@ -5,9 +5,11 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
 
+import psycopg
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 
+from console.common.conninfo import control_conninfo
 from console.common.space import shortage
 from storeengine.errors import UnavailableError
 
@@ -43,3 +45,10 @@ async def in_control_database(function: Callable[P, T], *args: P.args, **kwargs:
             return await asyncio.get_running_loop().run_in_executor(_threads, run)
     except TimeoutError as error:
         raise UnavailableError("The control database did not answer in time.") from error
+
+
+async def open_session() -> psycopg.AsyncConnection:
+    """A connection of its own, for what the ORM cannot do: listening, and holding a lock."""
+    return await psycopg.AsyncConnection.connect(
+        control_conninfo(settings.RINGSIDE_CONTROL_URL), autocommit=True
+    )

@@ -1,8 +1,8 @@
 """Runs the endless loops of a process."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 
@@ -14,3 +14,17 @@ async def running(*loops: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
         yield
         for task in tasks:
             task.cancel()
+
+
+async def every(
+    pause_s: float,
+    is_due: Callable[[], object],
+    work: Callable[[], Awaitable[object]],
+    *passing: type[Exception],
+) -> None:
+    """After each pause, do the work if it is due. An error that is `passing` ends only that round."""
+    while True:
+        await asyncio.sleep(pause_s)
+        if is_due():
+            with suppress(*passing):
+                await work()

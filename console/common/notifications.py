@@ -9,11 +9,10 @@ from collections.abc import AsyncGenerator
 from enum import StrEnum
 
 import psycopg
-from django.conf import settings
 from django.db import connection
 from psycopg import sql
 
-from console.common.conninfo import control_conninfo
+from console.common.database import open_session
 
 logger = logging.getLogger(__name__)
 
@@ -47,9 +46,7 @@ async def listen(*topics: Topic) -> AsyncGenerator[tuple[Topic, str], None]:
     """Yield (topic, subject) for ever. Each connection starts with every topic, to cover what was missed."""
     while True:
         try:
-            async with await psycopg.AsyncConnection.connect(
-                control_conninfo(settings.RINGSIDE_CONTROL_URL), autocommit=True
-            ) as listener:
+            async with await open_session() as listener:
                 for topic in topics:
                     await listener.execute(sql.SQL("LISTEN {}").format(sql.Identifier(topic.value)))
                 for topic in topics:

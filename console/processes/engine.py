@@ -15,7 +15,7 @@ from console.cluster.upkeep.engine_lock import EngineLock
 from console.cluster.upkeep.reporter import Reporter
 from console.cluster.upkeep.ring_duty import RingDuty
 from console.cluster.upkeep.schema_duty import commit_schemas
-from console.common.loops import running
+from console.common.loops import every, running
 from console.data.capacity.provisions import follow_provisions
 from console.data.leaderless import duties as leaderless
 from console.processes.wiring import cluster_client
@@ -43,7 +43,7 @@ class Engine:
         self._upkeep = Upkeep(cluster.topology, cluster.network, ControlEpochs(), self._reporter.note, policy)
         self._health: ClusterHealth | None = None
         self._ring = RingDuty(cluster, lambda: self._health if self._lock.should_work else None)
-        self._disks = DiskDuty(cluster, lambda: self._lock.should_work)
+        self._disks = DiskDuty(cluster, self._is_active)
         self._feeder = Feeder(cluster.coordinator, self._current_feeds, delays_s=self._index_lags_s)
         self._feeds: tuple[int, list[Feed]] = (-1, [])
         self._sweeper = Sweeper(cluster.stores.intents)
@@ -63,17 +63,17 @@ class Engine:
                 presence.show("engine"),
                 self._lock.run(),
                 self._reporter.run(),
-                commit_schemas(self._cluster, lambda: self._lock.should_work),
+                commit_schemas(self._cluster, self._is_active),
                 follow_provisions(self._cluster.catalog),
                 self._disks.admit(),
                 self._disks.beat(),
                 self._ring.end_changes(),
                 self._ring.adopt_new_disks(),
-                leaderless.run(self._cluster, lambda: self._lock.should_work),
+                leaderless.run(self._cluster, self._is_active),
                 self._follow_commits(),
-                self._resolve_intents(),
-                self._drop_decisions(),
-                self._drop_pins(),
+                every(SWEEP_S, self._is_active, self._sweeper.resolve_abandoned),
+                every(EXPIRE_S, self._is_active, self._drop_decisions, RequestError),
+                every(EXPIRE_S, self._is_active, PinSweeper(self._cluster.coordinator).drop_abandoned),
             ),
         ):
             try:
@@ -117,22 +117,9 @@ class Engine:
                 self._cluster.coordinator.replicator.learn_committed(range_id, point)
                 self._feeder.wake(range_id, point.position)
 
-    async def _resolve_intents(self) -> None:
-        while True:
-            await asyncio.sleep(SWEEP_S)
-            if self._lock.should_work:
-                await self._sweeper.resolve_abandoned()
-
-    async def _drop_pins(self) -> None:
-        sweeper = PinSweeper(self._cluster.coordinator)
-        while True:
-            await asyncio.sleep(EXPIRE_S)
-            if self._lock.should_work:
-                await sweeper.drop_abandoned()
-
     async def _drop_decisions(self) -> None:
-        while True:
-            await asyncio.sleep(EXPIRE_S)
-            with suppress(RequestError):
-                while self._lock.should_work and await self._sweeper.drop_expired():
-                    pass
+        while self._lock.should_work and await self._sweeper.drop_expired():
+            pass
+
+    def _is_active(self) -> bool:
+        return self._lock.should_work

@@ -9,7 +9,7 @@ Traits: TypeAlias = frozenset[tuple[str, Hashable]]
 """What a part touches, in its service's terms, such as ("table", "Orders") or ("queue", "jobs")."""
 
 
-class RuleError(ValueError):
+class FaultError(ValueError):
     """The settings make a fault that could never act. `field` is the one to correct."""
 
     def __init__(self, message: str, field: str) -> None:

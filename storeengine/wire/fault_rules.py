@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from storeengine.errors import RequestError
-from storeengine.faults.rules import Rule, RuleError, Traits
+from storeengine.faults.rules import FaultError, Rule, Traits
 from storeengine.items.keys import key_bytes
 from storeengine.items.schema import KeySchema
 from storeengine.items.values import parse_item, type_of
@@ -43,18 +43,18 @@ def operations_for(kind: str) -> tuple[str, ...]:
 
 
 def rule_of(fault_id: int, kind: str, body: Mapping[str, Any]) -> Rule:
-    """The rule for a fault's body, whose numbers are known to be in range. Raises RuleError."""
+    """The rule for a fault's body, whose numbers are known to be in range. Raises FaultError."""
     operations = _operations(kind, body.get("operations"))
     traits = table_traits(body.get("table"))
     if traits and (tableless := operations & (_OF_NO_TABLE | sqs.OPERATIONS.keys())):
-        raise RuleError(f"{min(tableless)} names no table, so leave `table` out.", "operations")
+        raise FaultError(f"{min(tableless)} names no table, so leave `table` out.", "operations")
     if body.get("queue") is not None:
         _check_queue(body, operations)
         traits = frozenset([("queue", body["queue"])])
     if body.get("key") is not None:
         traits |= frozenset(key_trait(name, *value) for name, value in _key(body["key"]).items())
         if keyless := operations - (ITEM_OPERATIONS - {"Scan"}) - {READS, WRITES}:
-            raise RuleError(f"{min(keyless)} names no key, so leave `key` out.", "operations")
+            raise FaultError(f"{min(keyless)} names no key, so leave `key` out.", "operations")
     probability = body.get("probability")
     return Rule(
         fault_id,
@@ -70,12 +70,12 @@ def rule_of(fault_id: int, kind: str, body: Mapping[str, Any]) -> Rule:
 
 
 def check_key(schema: KeySchema, key: object) -> None:
-    """Raises RuleError unless this is the table's partition key, or its whole key."""
+    """Raises FaultError unless this is the table's partition key, or its whole key."""
     given = {name: kind for name, (kind, _) in _key(key).items()}
     wanted = [(attribute.name, attribute.type) for attribute in schema.attributes]
     if given not in (dict(wanted[:1]), dict(wanted)):
         names = ", then ".join(f"{name} ({kind})" for name, kind in wanted)
-        raise RuleError(f"The table's key is {names}. Give its partition key, or all of it.", "key")
+        raise FaultError(f"The table's key is {names}. Give its partition key, or all of it.", "key")
 
 
 def table_traits(name: str | None) -> Traits:
@@ -88,11 +88,11 @@ def key_trait(attribute: str, kind: str, value: bytes) -> tuple[str, tuple[str, 
 
 def _check_queue(body: Mapping[str, Any], operations: frozenset[str]) -> None:
     if body.get("table") is not None:
-        raise RuleError("Give either `table` or `queue`.", "queue")
+        raise FaultError("Give either `table` or `queue`.", "queue")
     if not is_name(body["queue"]):
-        raise RuleError("A queue's name has 1 to 80 letters, digits, hyphens or underscores.", "queue")
+        raise FaultError("A queue's name has 1 to 80 letters, digits, hyphens or underscores.", "queue")
     if queueless := operations - (sqs.OPERATIONS.keys() - {"ListQueues"}) - {READS, WRITES}:
-        raise RuleError(f"{min(queueless)} names no queue, so leave `queue` out.", "operations")
+        raise FaultError(f"{min(queueless)} names no queue, so leave `queue` out.", "operations")
 
 
 def _operations(kind: str, given: str | Sequence[str] | None) -> frozenset[str]:
@@ -101,7 +101,7 @@ def _operations(kind: str, given: str | Sequence[str] | None) -> frozenset[str]:
     for name in names:
         if name not in choices:
             problem = f"`{kind}` cannot act on" if name in _ANY else "There is no operation"
-            raise RuleError(f"{problem} {quote(name)}. Choose from {', '.join(choices)}.", "operations")
+            raise FaultError(f"{problem} {quote(name)}. Choose from {', '.join(choices)}.", "operations")
     return frozenset(names)
 
 
@@ -109,11 +109,11 @@ def _key(given: object) -> dict[str, tuple[str, bytes]]:
     """Each attribute's type and bytes, so that the numbers 5 and 5.0 are one key."""
     form = 'A key is one or two attributes of type S, N or B, such as {"pk": {"S": "a"}}.'
     if not isinstance(given, dict) or not 1 <= len(given) <= 2:
-        raise RuleError(form, "key")
+        raise FaultError(form, "key")
     try:
         key = {name: (type_of(value), key_bytes(value)) for name, value in parse_item(given).items()}
     except (RequestError, TypeError, ValueError) as error:
-        raise RuleError(form, "key") from error
+        raise FaultError(form, "key") from error
     if not all(value for _, value in key.values()):
-        raise RuleError("A key attribute cannot be empty.", "key")
+        raise FaultError("A key attribute cannot be empty.", "key")
     return key

@@ -8,9 +8,8 @@ import logging
 from collections.abc import AsyncIterator, Callable
 
 import psycopg
-from django.conf import settings
 
-from console.common.conninfo import control_conninfo
+from console.common.database import open_session
 from console.common.notifications import RECONNECT_S, Topic, listen
 from storeengine.nodes.records import LogPoint
 
@@ -40,9 +39,7 @@ class CommitNotices:
                 await asyncio.sleep(RECONNECT_S)
 
     async def _send(self) -> None:
-        async with await psycopg.AsyncConnection.connect(
-            control_conninfo(settings.RINGSIDE_CONTROL_URL), autocommit=True
-        ) as connection:
+        async with await open_session() as connection:
             await connection.execute("SET synchronous_commit = off")
             while await self._has_news.wait():
                 self._has_news.clear()

@@ -8,10 +8,9 @@ import asyncio
 from contextlib import suppress
 
 import psycopg
-from django.conf import settings
 from django.db import connection
 
-from console.common.conninfo import control_conninfo
+from console.common.database import open_session
 from console.common.notifications import RECONNECT_S
 
 ROLES = ("api", "engine", "worker")
@@ -32,9 +31,7 @@ async def show(role: str) -> None:
     """Count as a process of this role until cancelled."""
     while True:
         with suppress(psycopg.OperationalError):
-            async with await psycopg.AsyncConnection.connect(
-                control_conninfo(settings.RINGSIDE_CONTROL_URL), autocommit=True
-            ) as session:
+            async with await open_session() as session:
                 await session.execute(_JOIN, [f"{SILENCE_S}s", _LOCKS, ROLES.index(role)])
                 while True:
                     # Unlike a sleep, this ends as soon as the server has gone.

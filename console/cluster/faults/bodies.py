@@ -1,11 +1,10 @@
 """Checks a fault's body against the catalogue. It needs no cluster, so a drill's file can be checked too."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
 from console.cluster.fault_kinds import KINDS, MAX_SECONDS, Family, Field, Kind
-from storeengine.faults.rules import RuleError
+from storeengine.faults.rules import FaultError
 from storeengine.wire import fault_rules
 
 MAX_NAME_LENGTH = 255
@@ -13,21 +12,6 @@ MAX_NAMES = 64
 MAX_KEY_LENGTH = 4096
 
 _ALL_FIELDS = {name for kind in KINDS.values() for name in kind.fields}
-
-
-class FaultError(Exception):
-    def __init__(self, message: str, field: str) -> None:
-        super().__init__(message)
-        self.message = message
-        self.field = field
-
-
-@contextmanager
-def rule_errors() -> Iterator[None]:
-    try:
-        yield
-    except RuleError as error:
-        raise FaultError(error.message, error.field) from error
 
 
 def validate(body: Mapping[str, Any]) -> dict[str, Any]:
@@ -79,8 +63,7 @@ def _check_requests(kind: Kind, body: Mapping[str, Any]) -> None:
     if "key" in body and "table" not in body:
         raise FaultError("A `key` needs its `table`.", "key")
     if kind.family is Family.API:
-        with rule_errors():
-            fault_rules.rule_of(0, kind.name, body)
+        fault_rules.rule_of(0, kind.name, body)
 
 
 def _value(field: Field, value: Any) -> Any:

@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from console.cluster.catalog.tables import entries
 from console.cluster.fault_kinds import KINDS, Family
-from console.cluster.faults.bodies import FaultError, rule_errors
 from console.cluster.models import Fault, Node
+from storeengine.faults.rules import FaultError
 from storeengine.wire import fault_rules
 
 _NOT_SETTINGS = ("kind", "node", "zone", "seconds", "force")
@@ -72,5 +72,4 @@ def _check_table(body: Mapping[str, Any]) -> None:
         known = f"It has {', '.join(indexes)}." if indexes else "It has none."
         raise FaultError(f"Table {name} has no global index {body['index']!r}. {known}", "index")
     if "key" in body:
-        with rule_errors():
-            fault_rules.check_key(definition.keys, body["key"])
+        fault_rules.check_key(definition.keys, body["key"])

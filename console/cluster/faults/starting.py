@@ -11,7 +11,7 @@ from django.utils import timezone
 from console.cluster import events
 from console.cluster.fault_kinds import Family
 from console.cluster.faults import guard
-from console.cluster.faults.bodies import FaultError, validate
+from console.cluster.faults.bodies import validate
 from console.cluster.faults.drafts import draft, target_field
 from console.cluster.faults.ending import end
 from console.cluster.faults.standing import wait_until_loaded
@@ -21,6 +21,7 @@ from console.common.launching.errors import LaunchError
 from console.common.launching.protocol import LauncherLateError
 from console.common.notifications import Topic, notify
 from storeengine.errors import UnavailableError
+from storeengine.faults.rules import FaultError
 
 _DEEDS = {
     "crash": "crashed",

@@ -5,9 +5,8 @@ import logging
 from collections.abc import Callable
 
 import psycopg
-from django.conf import settings
 
-from console.common.conninfo import control_conninfo
+from console.common.database import open_session
 
 logger = logging.getLogger(__name__)
 
@@ -40,9 +39,7 @@ class EngineLock:
                 await asyncio.sleep(PING_S)
 
     async def _hold(self) -> None:
-        async with await psycopg.AsyncConnection.connect(
-            control_conninfo(settings.RINGSIDE_CONTROL_URL), autocommit=True
-        ) as connection:
+        async with await open_session() as connection:
             await connection.execute(
                 "SELECT set_config('idle_session_timeout', %s, false)", [f"{IDLE_TIMEOUT_S}s"]
             )

@@ -6,21 +6,16 @@ from collections.abc import Iterator
 
 from console.commands.doctor import machine
 from console.commands.doctor.findings import Finding, Grade, problem
-from console.commands.parsing import Parser
+from console.commands.parsing import parser_for
 from console.common.launching.errors import LaunchError
 from console.launcher.folder import DEFAULT_PATH, DataFolder
 
 
 def main(arguments: list[str]) -> int:
-    parser = Parser(
-        prog="ringside doctor",
-        description="Check a cluster and say what to fix. Exits with 1 if it finds a problem.",
-        allow_abbrev=False,
-    )
-    parser.add_argument(
-        "--data",
-        metavar="DIR",
-        help=f"the data folder (default: $RINGSIDE_DATA, or {DEFAULT_PATH}). Without this flag, "
+    parser = parser_for(
+        "doctor",
+        "Check a cluster and say what to fix. Exits with 1 if it finds a problem.",
+        f"the data folder (default: $RINGSIDE_DATA, or {DEFAULT_PATH}). Without this flag, "
         "a $RINGSIDE_CONTROL_URL names a deployment to check instead",
     )
     grades: Counter[Grade] = Counter()

@@ -2,12 +2,11 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from console.cluster.catalog.tables import entries
 from console.common.rest.base import Endpoint, route
 from console.common.roles import Role, requires
 from console.data.capacity.serializers import TableMetricsSerializer, WindowSerializer
 from console.data.capacity.series import table_metrics
-from storeengine.errors import ResourceNotFoundError
+from console.data.tables import directory
 
 
 @route("tables/<table:name>/metrics/", get="retrieve")
@@ -21,7 +20,4 @@ class TableMetricsEndpoint(Endpoint):
     )
     def retrieve(self, request: Request, name: str) -> Response:
         window = self.validated(WindowSerializer, request.query_params)
-        tables = entries.load(name)
-        if not tables or tables[0].deleting:
-            raise ResourceNotFoundError(f"There is no table named {name}.")
-        return Response(table_metrics(tables[0], **window))
+        return Response(table_metrics(directory.identify(name), **window))

@@ -5,8 +5,9 @@ from collections.abc import AsyncIterator, Sequence
 from console.cluster import runtime
 from console.cluster.catalog.tables import entries
 from console.cluster.client.parts import ClusterClient
+from console.data.tables import directory
 from console.data.tables.versions import describe_place, describe_reading, key_of
-from storeengine.errors import ResourceNotFoundError, UnavailableError, ValidationError
+from storeengine.errors import UnavailableError, ValidationError
 from storeengine.items.schema import Table
 from storeengine.items.types import Document
 from storeengine.items.values import parse_item
@@ -21,9 +22,7 @@ _KEYS_PER_CALL = 100
 
 def leaderless_tables(name: str = "") -> list[Table]:
     """The table of this name, or without one all of them."""
-    tables = [table for table in entries.load(name) if not table.deleting]
-    if name and not tables:
-        raise ResourceNotFoundError(f"There is no table named {name}.")
+    tables = [directory.identify(name)] if name else entries.load(deleting=False)
     if name and tables[0].definition.replication is None:
         raise ValidationError(f"{name} is a leader table, so its items never have siblings.")
     return sorted((table for table in tables if table.definition.replication), key=lambda table: table.name)

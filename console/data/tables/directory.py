@@ -1,17 +1,16 @@
 """Listing, describing, creating and changing tables, for the pages and the REST API alike."""
 
-import json
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 
 from django.conf import settings
 
 from console.cluster import runtime
+from console.cluster.catalog.tables import entries
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.common import pool
 from storeengine.errors import ResourceNotFoundError, ValidationError
-from storeengine.items.schema import TableDefinition
+from storeengine.items.schema import Table
 from storeengine.items.types import Document
 from storeengine.operations.requests.parameters import table_arn
 
@@ -19,24 +18,16 @@ NAME_PATTERN = "[A-Za-z0-9_.-]+"
 _DESCRIBED_AT_ONCE = 25
 
 
-@dataclass(frozen=True, slots=True)
-class Identity:
-    """A table as the catalog has it. A table that is deleted and made again gets another `uuid`."""
-
-    uuid: str
-    definition: TableDefinition
-
-
 def names() -> list[str]:
     return list(CatalogEntry.objects.filter(deleting=False).values_list("name", flat=True))
 
 
-def identify(name: str) -> Identity:
+def identify(name: str) -> Table:
     """Asks no node, so it works whatever state the cluster is in."""
-    entry = CatalogEntry.objects.filter(name=name, deleting=False).first()
-    if entry is None:
+    found = entries.load(name) if name else []
+    if not found or found[0].deleting:
         raise ResourceNotFoundError(f"There is no table named {name}.")
-    return Identity(str(entry.uuid), TableDefinition.from_document(json.loads(entry.definition)))
+    return found[0]
 
 
 def describe(name: str) -> Document:

@@ -2,12 +2,12 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from console.cluster.catalog.tables import entries
 from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import example
 from console.common.rest.parsers import UploadParser
 from console.common.roles import Role, audited, requires
 from console.data.capacity.serializers import WindowSerializer
+from console.data.tables import directory
 from console.designer.costs import auto_scaling, price_list, replies, serializers
 from console.designer.costs.measured import measured_cost
 from console.designer.designs import storage
@@ -20,8 +20,6 @@ from storeengine.capacity.elasticity import SHAPES
 from storeengine.capacity.limits import Direction
 from storeengine.capacity.prices import Prices
 from storeengine.capacity.scaling import Policy
-from storeengine.errors import ResourceNotFoundError
-from storeengine.items.schema import Table
 from storeengine.items.types import Document
 
 _DESIGN_ID = OpenApiParameter("design_id", int, "path")
@@ -29,13 +27,6 @@ _DESIGN_ID = OpenApiParameter("design_id", int, "path")
 
 def _prices(body: Document) -> Prices:
     return price_list.current_prices().overridden(body.pop("prices"))
-
-
-def _table(name: str) -> Table:
-    tables = entries.load(name)
-    if not tables or tables[0].deleting:
-        raise ResourceNotFoundError(f"There is no table named {name}.")
-    return tables[0]
 
 
 @route("prices/", get="retrieve", put="update")
@@ -139,7 +130,7 @@ class MeasuredCostEndpoint(Endpoint):
     )
     def retrieve(self, request: Request, name: str) -> Response:
         window_s = self.validated(WindowSerializer, request.query_params)["window_s"]
-        return Response(measured_cost(_table(name), window_s, price_list.current_prices()))
+        return Response(measured_cost(directory.identify(name), window_s, price_list.current_prices()))
 
 
 @route("tables/<table:name>/scaling/", get="retrieve", put="update")
@@ -150,7 +141,7 @@ class ScalingEndpoint(Endpoint):
 
     @extend_schema(summary="Get a table's auto scaling, and what it has done")
     def retrieve(self, request: Request, name: str) -> Response:
-        return Response(auto_scaling.describe(_table(name)))
+        return Response(auto_scaling.describe(directory.identify(name)))
 
     @extend_schema(
         summary="Replace a provisioned table's auto scaling",
@@ -159,5 +150,5 @@ class ScalingEndpoint(Endpoint):
     )
     def update(self, request: Request, name: str) -> Response:
         wanted = self.validated(serializers.ScalingChangeSerializer, self.body)
-        auto_scaling.set_policies(_table(name), **wanted)
+        auto_scaling.set_policies(directory.identify(name), **wanted)
         return self.retrieve(request, name)

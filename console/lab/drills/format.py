@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from console.cluster.fault_kinds import KINDS
-from console.cluster.faults.bodies import FaultError, validate
+from console.cluster.faults.bodies import validate
 from console.lab.drills import roles
 from console.lab.drills.objectives import ABORT_CONDITIONS, OBJECTIVES, Measure
 from console.lab.drills.plan import MAX_CALLS, MAX_SECONDS, MAX_SEED, Load, Plan, Step
@@ -14,6 +14,7 @@ from console.lab.drills.random_faults import LEAST_FAULTS, LEAST_SECONDS
 from console.lab.drills.yaml_lines import DrillError, YamlValue, load, no_such
 from console.lab.workloads.registry import WORKLOADS
 from console.lab.workloads.settings import SettingError
+from storeengine.faults.rules import FaultError
 from storeengine.items.types import Document
 
 __all__ = ["NAME_PATTERN", "DrillError", "parse"]

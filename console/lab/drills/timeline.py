@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 
 from console.cluster import faults
 from console.cluster.fault_kinds import describe
-from console.cluster.faults.bodies import FaultError
 from console.cluster.models import Fault
 from console.lab.drills import casting
 from console.lab.drills.models import Run
@@ -17,6 +16,7 @@ from console.lab.drills.report import FaultOutcome, no_recovery
 from console.lab.drills.roles import Cast
 from console.lab.drills.script import Script
 from console.lab.runs.health import persistently, wait_until_healthy
+from storeengine.faults.rules import FaultError
 from storeengine.items.types import Document
 
 _HEALTHY_BEFORE_TURN_S = 20

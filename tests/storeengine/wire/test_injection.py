@@ -8,7 +8,7 @@ import pytest
 
 from storeengine.errors import UnavailableError
 from storeengine.faults.injector import Injector
-from storeengine.faults.rules import Part, Rule, RuleError
+from storeengine.faults.rules import FaultError, Part, Rule
 from storeengine.items.schema import KeyAttribute, KeySchema
 from storeengine.wire.fault_rules import check_key, rule_of
 from tests.support.dynamodb import key, puts, table_request, throughput
@@ -266,7 +266,7 @@ async def test_another_service_brings_its_own_kinds_and_filters(stage):
     ],
 )
 def test_a_fault_that_could_never_act_is_refused(kind, body, field):
-    with pytest.raises(RuleError) as refusal:
+    with pytest.raises(FaultError) as refusal:
         rule_of(1, kind, body)
     assert refusal.value.field == field
 
@@ -276,7 +276,7 @@ def test_a_key_must_fit_its_table():
     check_key(schema, key("a"))
     check_key(schema, key("a", 1))
     for misfit in ({"sk": {"N": "1"}}, {"pk": {"N": "1"}}, {"id": {"S": "a"}}):
-        with pytest.raises(RuleError, match=r"pk \(S\), then sk \(N\)"):
+        with pytest.raises(FaultError, match=r"pk \(S\), then sk \(N\)"):
             check_key(schema, misfit)
 
 

@@ -4,7 +4,8 @@ import random
 import pytest
 
 from console.cluster.fault_kinds import KINDS, describe
-from console.cluster.faults.bodies import FaultError, validate
+from console.cluster.faults.bodies import validate
+from storeengine.faults.rules import FaultError
 
 KEY = {"id": {"S": "a"}}
 
