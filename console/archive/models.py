@@ -6,6 +6,3 @@ class Reservation(models.Model):
 
     id = models.BigIntegerField(primary_key=True)
     last_serial = models.PositiveIntegerField(help_text="The highest serial among the parts of its holder.")
-
-    def __str__(self) -> str:
-        return f"reservation {self.id}"

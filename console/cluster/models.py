@@ -49,9 +49,6 @@ class Disk(models.Model):
     # The latest start of its server after which every row was checked, and none was left damaged.
     sound_start = models.DateTimeField(null=True)
 
-    def __str__(self) -> str:
-        return f"a disk of {self.node}"
-
 
 class Range(models.Model):
     """The last epoch issued for a range, and its published route. `Route` explains the fields."""
@@ -209,9 +206,6 @@ class HealthReport(models.Model):
 
     document = models.JSONField()
 
-    def __str__(self) -> str:
-        return "health report"
-
 
 class Process(models.Model):
     """A process that reaches nodes. A link fault is in force once each of them has loaded it."""
@@ -220,6 +214,3 @@ class Process(models.Model):
     role = models.CharField(max_length=16)
     seen_at = models.DateTimeField()
     link_faults = ArrayField(models.BigIntegerField(), default=list)
-
-    def __str__(self) -> str:
-        return f"{self.role} {self.id}"

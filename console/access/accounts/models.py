@@ -53,9 +53,6 @@ class SignInAttempt(models.Model):
     address = models.CharField(max_length=64, db_index=True)
     at = models.DateTimeField(default=timezone.now)
 
-    def __str__(self) -> str:
-        return f"attempt from {self.address}"
-
 
 # Signals, and not save() and delete(), so that cascades and QuerySet.delete() are announced too.
 @receiver([post_save, post_delete], sender=AccessKey)

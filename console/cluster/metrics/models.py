@@ -40,9 +40,6 @@ class Sample(models.Model):
         # Lets a recorder repeat a write whose outcome it never learned. Its index also serves time windows.
         constraints = [models.UniqueConstraint(name="sample_recorded_once", fields=["at", "recorder"])]
 
-    def __str__(self) -> str:
-        return f"{self.requests} requests in {self.span_s} s from {self.at}"
-
     @classmethod
     def of(cls, tally: Tally, *, at: int, span_s: int, recorder: UUID | None = None) -> Self:
         return cls(at=at, span_s=span_s, recorder=recorder, **_columns(tally))
@@ -59,9 +56,6 @@ class Total(models.Model):
     put_off = models.PositiveBigIntegerField(db_default=0)
     latency_buckets = ArrayField(models.SmallIntegerField())
     latency_counts = ArrayField(models.BigIntegerField())
-
-    def __str__(self) -> str:
-        return f"{self.requests} requests by {self.recorder}"
 
     @classmethod
     def of(cls, tally: Tally, *, at: int, recorder: UUID) -> Self:

@@ -32,9 +32,6 @@ class UsageSample(models.Model):
         ]
         indexes = [models.Index(name="usage_of_a_table", fields=["storage_id", "at"])]
 
-    def __str__(self) -> str:
-        return f"{self.units} {self.direction} units in {self.span_s} s from {self.at}"
-
     @classmethod
     def of(cls, lane: LaneId, usage: Usage, *, at: int, span_s: int, recorder: UUID | None = None) -> Self:
         return cls(
@@ -76,6 +73,3 @@ class Provision(models.Model):
 
     class Meta:
         ordering = ["id"]
-
-    def __str__(self) -> str:
-        return f"{self.read_units} read and {self.write_units} write units from {self.at}"

@@ -22,9 +22,6 @@ class ReadSample(models.Model):
             models.UniqueConstraint(name="reads_recorded_once", fields=["at", "recorder", "table_id"])
         ]
 
-    def __str__(self) -> str:
-        return f"reads of table {self.table_id} in {self.span_s} s from {self.at}"
-
 
 class Discard(models.Model):
     """A version that lost under last-write-wins. An older row has no content: it prevents a recount."""
@@ -42,15 +39,9 @@ class Discard(models.Model):
         ]
         indexes = [models.Index(name="discards_shown", fields=["-id"], condition=~models.Q(content=""))]
 
-    def __str__(self) -> str:
-        return f"version {self.dot} of table {self.table_id}"
-
 
 class ForgottenDiscards(models.Model):
     """How many of a table's discards no longer have a row."""
 
     table_id = models.BigIntegerField(primary_key=True)
     count = models.PositiveBigIntegerField(default=0)
-
-    def __str__(self) -> str:
-        return f"{self.count} discards of table {self.table_id}"

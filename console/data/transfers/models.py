@@ -89,9 +89,6 @@ class Chunk(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["transfer", "offset"], name="one_chunk_per_offset")]
 
-    def __str__(self) -> str:
-        return f"byte {self.offset} of transfer {self.transfer_id}"
-
 
 class Refusal(models.Model):
     transfer = models.ForeignKey(Transfer, models.CASCADE, related_name="refusals", db_index=False)
@@ -102,6 +99,3 @@ class Refusal(models.Model):
     class Meta:
         ordering = ["row"]
         constraints = [models.UniqueConstraint(fields=["transfer", "row"], name="one_refusal_per_row")]
-
-    def __str__(self) -> str:
-        return f"line {self.line}: {self.cause}"

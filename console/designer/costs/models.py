@@ -13,9 +13,6 @@ class OwnPrice(models.Model):
     name = models.CharField(max_length=64, primary_key=True)
     usd = models.FloatField()
 
-    def __str__(self) -> str:
-        return f"{self.name} = {self.usd}"
-
 
 class ScalingPolicy(models.Model):
     """Scales the reads, or the writes, of a table or global index."""
@@ -36,9 +33,6 @@ class ScalingPolicy(models.Model):
             models.UniqueConstraint(name="one_policy_per_lane", fields=["table", "serial", "direction"])
         ]
 
-    def __str__(self) -> str:
-        return f"Scaling of the {self.direction}s of part {self.serial} of table {self.table_id}"
-
     @property
     def rules(self) -> Policy:
         return Policy(self.min_units, self.max_units, self.target_percent)
@@ -57,6 +51,3 @@ class ScalingActivity(models.Model):
     class Meta:
         ordering = ["-id"]
         verbose_name_plural = "scaling activities"
-
-    def __str__(self) -> str:
-        return f"{self.from_units} to {self.to_units} {self.direction} units"

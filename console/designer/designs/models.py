@@ -26,6 +26,3 @@ class LoadedSamples(models.Model):
 
     class Meta:
         verbose_name_plural = "loaded samples"
-
-    def __str__(self) -> str:
-        return f"Samples of table {self.table_id}"

@@ -7,6 +7,3 @@ class FlowReport(models.Model):
     process = models.UUIDField(primary_key=True)
     reported_at = models.DateTimeField()
     document = models.JSONField()
-
-    def __str__(self) -> str:
-        return f"flows of {self.process}"

@@ -53,6 +53,3 @@ class RestoreProgress(Progress):
 
     class Meta:
         verbose_name_plural = "restore progress"
-
-    def __str__(self) -> str:
-        return f"Restore of table {self.table_id}"

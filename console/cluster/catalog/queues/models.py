@@ -19,14 +19,8 @@ class QueueEntry(models.Model):
         ordering = ["name"]
         verbose_name_plural = "queue entries"
 
-    def __str__(self) -> str:
-        return self.name
-
 
 class AbandonedStorage(models.Model):
     """The rows of a queue that was purged or deleted, until each of its ranges has committed that."""
 
     id = models.BigIntegerField(primary_key=True)
-
-    def __str__(self) -> str:
-        return f"Storage {self.id}"

@@ -57,9 +57,6 @@ class Backfill(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(name="one_backfill_per_index", fields=["table", "serial"])]
 
-    def __str__(self) -> str:
-        return f"Backfill of index {self.serial} of table {self.table_id}"
-
 
 class DeletedTable(models.Model):
     """A table that is gone, for as long as its streams are kept. Several may have had one name."""
@@ -68,6 +65,3 @@ class DeletedTable(models.Model):
     name = models.CharField(max_length=255, db_index=True)
     uuid = models.UUIDField()
     definition = models.TextField()
-
-    def __str__(self) -> str:
-        return self.name
