@@ -13,23 +13,9 @@ from console.access.accounts.authentication import PageAuthentication
 from console.access.accounts.models import Token
 from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import example
-from console.common.rest.serializers import Shape
 from console.common.roles import Role, audited, requires
-from storeengine.items.types import Document
 
 _USER = shapes.UserSerializer
-
-
-def _find(username: str) -> User:
-    if (user := User.objects.filter(username=username).first()) is None:
-        raise NotFound(f"There is no user named {username}.")
-    return user
-
-
-def _change_for(user: User, shape: type[Shape], body: Document) -> Document:
-    wanted = shape(data=body, context={"username": user.username})
-    wanted.is_valid(raise_exception=True)
-    return dict(wanted.validated_data)
 
 
 def _stay_signed_in(request: Request, changed: User) -> None:
@@ -63,13 +49,13 @@ class UsersEndpoint(Endpoint):
 
     @extend_schema(summary="Get a user")
     def retrieve(self, request: Request, username: str) -> Response:
-        return Response(_USER(_find(username)).data)
+        return Response(_USER(users.find(username)).data)
 
     @extend_schema(summary="Set a user's role or password", request=shapes.UserChangeSerializer)
     def partial_update(self, request: Request, username: str) -> Response:
         """The last admin keeps that role."""
-        user = _find(username)
-        wanted = _change_for(user, shapes.UserChangeSerializer, self.body)
+        user = users.find(username)
+        wanted = self.validated(shapes.UserChangeSerializer, self.body, username=user.username)
         role = Role(wanted["role"]) if "role" in wanted else None
         users.change(user, role=role, password=wanted.get("password"), seen=wanted.get("seen"))
         if "password" in wanted:
@@ -79,7 +65,7 @@ class UsersEndpoint(Endpoint):
     @extend_schema(summary="Delete a user, with their tokens and keys")
     def destroy(self, request: Request, username: str) -> Response:
         """The last admin cannot be deleted."""
-        users.remove(_find(username))
+        users.remove(users.find(username))
         return Response(status=204)
 
 
@@ -100,7 +86,7 @@ class MeEndpoint(Endpoint):
     )
     def change_password(self, request: Request) -> Response:
         """Your other sessions end. A wrong `current_password` counts as a failed sign-in."""
-        wanted = _change_for(self.user, shapes.PasswordChangeSerializer, self.body)
+        wanted = self.validated(shapes.PasswordChangeSerializer, self.body, username=self.user.username)
         try:
             with attempts.attempt(request, self.user.username):
                 if not self.user.check_password(wanted["current_password"]):
@@ -136,7 +122,7 @@ class TokensEndpoint(Endpoint):
         username = wanted.get("user", self.user.username)
         if username != self.user.username:
             self.demand(Role.ADMIN)
-        token, secret = tokens.issue(_find(username), wanted["name"])
+        token, secret = tokens.issue(users.find(username), wanted["name"])
         issued = {**shapes.TokenSerializer(token).data, "token": secret}
         return Response(issued, status=201, headers={"Cache-Control": "no-store"})
 

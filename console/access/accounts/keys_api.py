@@ -1,13 +1,12 @@
 """REST for AWS keys."""
 
-from django.contrib.auth.models import User
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from console.access.accounts import keys
+from console.access.accounts import keys, users
 from console.access.accounts.models import AccessKey
 from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import example
@@ -75,9 +74,7 @@ class KeysEndpoint(Endpoint):
         username = wanted.pop("user", self.user.username)
         if username != self.user.username:
             self.demand(Role.ADMIN)
-        if (owner := User.objects.filter(username=username).first()) is None:
-            raise NotFound(f"There is no user named {username}.")
-        issued = IssuedAccessKeySerializer(keys.issue(owner, **wanted))
+        issued = IssuedAccessKeySerializer(keys.issue(users.find(username), **wanted))
         return Response(issued.data, status=201, headers={"Cache-Control": "no-store"})
 
     @extend_schema(summary="Revoke an AWS key", parameters=[OpenApiParameter("access_key_id", str, "path")])

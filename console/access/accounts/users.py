@@ -5,6 +5,7 @@ from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
 from django.db import IntegrityError, transaction
+from rest_framework.exceptions import NotFound
 
 from console.access.accounts import attempts
 from console.common.rest.edits import Values, refuse_stale
@@ -24,6 +25,12 @@ def check_password(password: str, username: str) -> None:
     if len(password) > MAX_PASSWORD_LENGTH:
         raise ValidationError(f"A password has at most {MAX_PASSWORD_LENGTH} characters.")
     validate_password(password, User(username=username))
+
+
+def find(username: str) -> User:
+    if (user := User.objects.filter(username=username).first()) is None:
+        raise NotFound(f"There is no user named {username}.")
+    return user
 
 
 def create(username: str, password: str, role: Role) -> User:

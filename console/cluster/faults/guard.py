@@ -1,7 +1,8 @@
 """Refuses the faults that could destroy the last copy of a user's data."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 
 from django.db import connection
 
@@ -9,10 +10,10 @@ from console.cluster.models import Fault, Node
 from console.cluster.ring import wipes
 from storeengine.ring.plans import RingError
 
-_CHECKS = {
+_CHECKS: dict[str, Callable[..., None]] = {
     "wipe": wipes.check,
     "corrupt": wipes.check,
-    "roll-back": wipes.check_roll_back,
+    "roll-back": partial(wipes.check, is_later=True),
     "crash": wipes.check_crash,
     "flap": wipes.check_crash,
 }

@@ -45,17 +45,9 @@ def release(range_id: int) -> None:
         events.record("ring", f"Range {range_id} may go back to its preferred leader.", ranges=[range_id])
 
 
-def rest(name: str) -> None:
-    """Have a node hand over all that it leads. It stays a replica."""
-    _set_resting(name, resting=True)
-
-
-def resume(name: str) -> None:
-    _set_resting(name, resting=False)
-
-
 @transaction.atomic
-def _set_resting(name: str, *, resting: bool) -> None:
+def set_resting(name: str, *, resting: bool) -> None:
+    """A node that rests hands over all that it leads. It stays a replica."""
     layout = Layout.locked()
     node = layout.node(name)
     if node.resting == resting:

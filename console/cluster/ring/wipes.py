@@ -78,10 +78,6 @@ def check(*nodes: Node, expendable: Collection[str] = (), is_later: bool = False
         raise RingError(f"{' and '.join(doomed)} may hold the last copy of data in {risk}{because}.")
 
 
-def check_roll_back(*nodes: Node, expendable: Collection[str] = ()) -> None:
-    check(*nodes, expendable=expendable, is_later=True)
-
-
 def check_crash(*nodes: Node, expendable: Collection[str] = ()) -> None:
     """Raise RingError if these nodes may have the last copy of a write in memory only.
 

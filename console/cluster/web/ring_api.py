@@ -106,13 +106,13 @@ class NodesEndpoint(RingEndpoint):
     @action(detail=True, methods=["post"])
     def handover(self, request: Request, name: str) -> Response:
         """It keeps its replicas. Once `leads` is 0, it can be stopped without a failover."""
-        leadership.rest(name)
+        leadership.set_resting(name, resting=True)
         return Response(_described(_find(name)), status=202)
 
     @extend_schema(summary="Let a node lead again", responses={202: serializers.NodeSerializer})
     @handover.mapping.delete
     def undo_handover(self, request: Request, name: str) -> Response:
-        leadership.resume(name)
+        leadership.set_resting(name, resting=False)
         return Response(_described(_find(name)), status=202)
 
 

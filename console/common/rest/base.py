@@ -66,8 +66,8 @@ class Endpoint(GenericViewSet[Any]):
         """The parser lets only an object through."""
         return cast("Document", self.request.data)
 
-    def validated(self, shape: type[BaseSerializer[Any]], data: Any) -> Document:
-        serializer = shape(data=data)
+    def validated(self, shape: type[BaseSerializer[Any]], data: Any, **context: Any) -> Document:
+        serializer = shape(data=data, context=context)
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
 

@@ -33,10 +33,6 @@ def name_input(**attributes: Any) -> forms.TextInput:
     return forms.TextInput({"class": "mono", "autocomplete": "off", "spellcheck": "false", **attributes})
 
 
-def stream_specification(view: str) -> Document:
-    return {"StreamEnabled": True, "StreamViewType": view}
-
-
 class CreateTableForm(ReplicationFields):
     """Checks what it can put beside a field. The engine has the last word."""
 
@@ -106,7 +102,7 @@ class CreateTableForm(ReplicationFields):
         if chosen["mode"] == "leaderless":
             request["Replication"] = self.replication()
         if chosen["stream"]:
-            request["StreamSpecification"] = stream_specification(chosen["stream"])
+            request["StreamSpecification"] = {"StreamEnabled": True, "StreamViewType": chosen["stream"]}
         for draft in chosen["indexes"]:
             member = "GlobalSecondaryIndexes" if draft.is_global else "LocalSecondaryIndexes"
             request.setdefault(member, []).append(draft.to_request(partition, is_provisioned=is_provisioned))

@@ -44,22 +44,15 @@ def trim_table(table: Table, now: float, should_stop: Callable[[], bool]) -> Non
 def _trim_stream(table: Table, stream: Stream, now: float, should_stop: Callable[[], bool]) -> None:
     has_more = stream.enabled_at < now - KEPT_S
     while has_more and not should_stop():
-        has_more = runtime.run(partial(_expire, table, stream, now - KEPT_S)) > 0
+        has_more = runtime.run(lambda cluster: expire(cluster.stores, table, stream, now - KEPT_S)) > 0
     if settings.RINGSIDE_STREAM_BYTES is None:
         return
     # Measured once: a busy stream is over its limit again at once, and would keep the job for ever.
-    excess_bytes = runtime.run(partial(_size, table, stream)) - settings.RINGSIDE_STREAM_BYTES
+    size_bytes = runtime.run(lambda cluster: cluster.stores.acting_from(None).stream_bytes(table, stream))
+    excess_bytes = size_bytes - settings.RINGSIDE_STREAM_BYTES
     while excess_bytes > 0 and not should_stop():
         removed_bytes = runtime.run(partial(_shorten, table, stream, excess_bytes))
         excess_bytes = excess_bytes - removed_bytes if removed_bytes else 0
-
-
-async def _expire(table: Table, stream: Stream, before: float, cluster: ClusterClient) -> int:
-    return await expire(cluster.stores, table, stream, before)
-
-
-async def _size(table: Table, stream: Stream, cluster: ClusterClient) -> int:
-    return await cluster.stores.acting_from(None).stream_bytes(table, stream)
 
 
 async def _shorten(table: Table, stream: Stream, excess_bytes: int, cluster: ClusterClient) -> int:

@@ -2,20 +2,9 @@
 
 from typing import Any
 
-from django.views.generic import TemplateView
-
 from console.common.roles import Role, requires
-from console.data.tables import directory
 from console.data.tables.views import TablePage
 from console.data.transfers.formats.writing import FORMATS
-
-
-@requires(Role.VIEWER)
-class ListPage(TemplateView):
-    template_name = "transfers/list.html"
-
-    def get_context_data(self, **context: Any) -> dict[str, Any]:
-        return {"names": directory.names()}
 
 
 @requires(Role.OPERATOR)

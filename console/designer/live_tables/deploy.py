@@ -41,10 +41,6 @@ class Consent:
     """The token of the preview that this consents to."""
 
 
-def preview(design: Design) -> Document:
-    return DeployPlan.of(design).describe()
-
-
 def deploy(design: Design, consent: Consent) -> Document:
     """Every table is checked before any is touched. A deploy that stops midway can be repeated."""
     plan = DeployPlan.of(design)

@@ -1,6 +1,5 @@
 """Reading and writing a table as its owner's tool and not as a client, and waiting for it to settle."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
@@ -21,6 +20,7 @@ from storeengine.items.keys import ItemKey
 from storeengine.items.schema import Table
 from storeengine.items.stored import StoredItem
 from storeengine.items.types import Item
+from storeengine.leader.coordinator import all_of
 from storeengine.operations.context import Context, Plan, Spec
 from storeengine.operations.metering.meter import Meter
 from storeengine.operations.plans.writes import Guard, PutSpec
@@ -188,13 +188,7 @@ def _for_each(subjects: Iterable[_T], work: Callable[[ClusterClient, _T], Awaita
         for subject in waiting:
             await work(cluster, subject)
 
-    async def run(cluster: ClusterClient) -> None:
-        workers = (take_turns(cluster) for _ in range(_AT_ONCE))
-        for outcome in await asyncio.gather(*workers, return_exceptions=True):
-            if isinstance(outcome, BaseException):
-                raise outcome
-
-    runtime.run(run)
+    runtime.run(lambda cluster: all_of(take_turns(cluster) for _ in range(_AT_ONCE)))
 
 
 async def _perform(cluster: ClusterClient, spec: Spec[Plan[None]]) -> None:

@@ -20,6 +20,7 @@ from console.designer.designs import storage
 from console.designer.designs.models import SavedDesign
 from console.designer.live_tables import deploy
 from console.designer.live_tables.as_designs import design_of
+from console.designer.live_tables.deploy_plans import DeployPlan
 from console.designer.model.design import MAX_NAME_CHARACTERS
 from console.designer.model.documents import from_document, to_document
 from console.designer.model.key_choices import Lookup, choose_keys
@@ -142,7 +143,7 @@ class DesignsEndpoint(Endpoint):
     @action(detail=True, url_path="deploy", url_name="deploy")
     def preview_deploy(self, request: Request, design_id: str) -> Response:
         """How each table differs from the live one of its name."""
-        return Response(deploy.preview(storage.load(design_id).design))
+        return Response(DeployPlan.of(storage.load(design_id).design).describe())
 
     @extend_schema(
         summary="Deploy a design",

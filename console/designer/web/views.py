@@ -6,7 +6,6 @@ from django.http import Http404
 from django.views.generic import TemplateView
 
 from console.common.roles import Role, requires
-from console.data.tables import directory
 from console.designer.designs import storage
 from storeengine.errors import ResourceNotFoundError
 
@@ -16,14 +15,6 @@ def _load(design_id: str) -> storage.Saved:
         return storage.load(design_id)
     except ResourceNotFoundError as error:
         raise Http404 from error
-
-
-@requires(Role.VIEWER)
-class ListPage(TemplateView):
-    template_name = "designs/list.html"
-
-    def get_context_data(self, **_: Any) -> dict[str, Any]:
-        return {"live_tables": list(directory.names())}
 
 
 @requires(Role.VIEWER)

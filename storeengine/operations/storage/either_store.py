@@ -62,13 +62,14 @@ class _EitherStore(LeaderStore):
         return super().get(table, key, consistent=consistent)
 
     def replace(self, table: Table, key: ItemKey, item: StoredItem | None) -> Pending[Written]:
-        return (self._leaderless if table.definition.replication else super()).replace(table, key, item)
+        replace = self._leaderless.replace if table.definition.replication else super().replace
+        return replace(table, key, item)
 
     def change(
         self, table: Table, key: ItemKey, decide: Decide, *, by_expiry: bool = False
     ) -> Pending[Written]:
-        store = self._leaderless if table.definition.replication else super()
-        return store.change(table, key, decide, by_expiry=by_expiry)
+        change = self._leaderless.change if table.definition.replication else super().change
+        return change(table, key, decide, by_expiry=by_expiry)
 
     def change_partition(
         self, table: Table, keys: Sequence[ItemKey], decide: DecideAll

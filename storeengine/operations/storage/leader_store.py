@@ -180,7 +180,7 @@ class LeaderStore:
     ) -> AsyncGenerator[StoredItem, None]:
         table_id, prefix = row_id(table, index, ItemKey(partition))
         high = (prefix_end(prefix) or END_OF_KEYS) if interval.high is None else prefix + interval.high
-        span = Span(table_id, prefix + interval.low, high, forward, _max_rows(wanted), MAX_READ_BYTES)
+        span = Span(table_id, prefix + interval.low, high, forward, rows_to_read(wanted), MAX_READ_BYTES)
         return self._items(table, self._coordinator.range_of(prefix), span, consistent)
 
     async def scan(
@@ -195,7 +195,7 @@ class LeaderStore:
     ) -> AsyncGenerator[StoredItem, None]:
         low = token_bound(segment.number, segment.total) or END_OF_KEYS
         high = token_bound(segment.number + 1, segment.total) or END_OF_KEYS
-        whole = Span(table.storage_id(index), low, high, True, _max_rows(wanted), MAX_READ_BYTES)
+        whole = Span(table.storage_id(index), low, high, True, rows_to_read(wanted), MAX_READ_BYTES)
         last_token = (first_token(segment.number + 1, segment.total) - 1).to_bytes(TOKEN_BYTES)
         next_range = self._coordinator.range_of(low)
         if after is not None:
@@ -325,5 +325,5 @@ def _size_of(found: list[Row]) -> int:
     return sum(len(row.value) for row in found)
 
 
-def _max_rows(wanted: int | None) -> int:
+def rows_to_read(wanted: int | None) -> int:
     return min(wanted or MAX_READ_ROWS, MAX_READ_ROWS)

@@ -18,7 +18,7 @@ from storeengine.leaderless.merging import Reading
 from storeengine.leaderless.replicas import settings_of
 from storeengine.nodes.records import END_OF_KEYS, Span
 from storeengine.nodes.versioned_rows import Shelf
-from storeengine.operations.storage.leader_store import MAX_READ_BYTES, MAX_READ_ROWS
+from storeengine.operations.storage.leader_store import MAX_READ_BYTES, rows_to_read
 from storeengine.operations.storage.peeks import PEEK_BYTES, Peeks
 from storeengine.operations.storage.rows import row_id
 from storeengine.operations.storage.store import Decide, Segment, SortInterval, Written
@@ -61,13 +61,13 @@ class LeaderlessStore:
     ) -> Items:
         prefix = row_key(table, ItemKey(partition))
         high = (prefix_end(prefix) or END_OF_KEYS) if interval.high is None else prefix + interval.high
-        span = Span(table.id, prefix + interval.low, high, forward, _max_rows(wanted), MAX_READ_BYTES)
+        span = Span(table.id, prefix + interval.low, high, forward, rows_to_read(wanted), MAX_READ_BYTES)
         return self._items(table, self._coordinator.replicas.shelf_of(table, prefix), Piece([], span))
 
     async def scan(self, table: Table, after: ItemKey | None, wanted: int | None, segment: Segment) -> Items:
         low = token_bound(segment.number, segment.total) or END_OF_KEYS
         high = token_bound(segment.number + 1, segment.total) or END_OF_KEYS
-        span = Span(table.id, low, high, True, _max_rows(wanted), PEEK_BYTES)
+        span = Span(table.id, low, high, True, rows_to_read(wanted), PEEK_BYTES)
         if after is not None:
             span = span.past(row_key(table, after))
         last_token = (first_token(segment.number + 1, segment.total) - 1).to_bytes(TOKEN_BYTES)
@@ -88,7 +88,7 @@ class LeaderlessStore:
             if piece.rest is None:
                 return
             # Tombstones use up a read's rows, so ask for more each time.
-            max_rows = _max_rows(piece.rest.max_rows * (4 if piece.rows else 1))
+            max_rows = rows_to_read(piece.rest.max_rows * (4 if piece.rows else 1))
             span = piece.rest._replace(max_rows=max_rows, max_bytes=MAX_READ_BYTES)
             piece = await self._coordinator.read(self._caller, table, shelf, span)
 
@@ -106,7 +106,3 @@ def row_key(table: Table, key: ItemKey) -> bytes:
 
 def _size_of(piece: Piece) -> int:
     return sum(len(value) for row in piece.rows for value in row.siblings.values())
-
-
-def _max_rows(wanted: int | None) -> int:
-    return min(wanted or MAX_READ_ROWS, MAX_READ_ROWS)

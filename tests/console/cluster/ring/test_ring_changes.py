@@ -156,14 +156,14 @@ def test_a_refusal_gives_its_reason_and_changes_nothing(proposal, reason):
 
 
 def test_wishes_about_leaders_reach_the_routes():
-    leadership.rest("n2")
-    leadership.rest("n3")
+    leadership.set_resting("n2", resting=True)
+    leadership.set_resting("n3", resting=True)
     assert {route.candidates[0] for route in load_ring()[1]} == {"n1", "n4"}
     with pytest.raises(RingError, match="no other replica"):
-        leadership.rest("n1")
+        leadership.set_resting("n1", resting=True)
     with pytest.raises(RingError, match="is resting"):
         leadership.hand_over(0, "n2")
-    leadership.resume("n2")
+    leadership.set_resting("n2", resting=False)
     leadership.hand_over(0, "n2")
     assert load_ring()[1][0].pinned == "n2"
     leadership.release(0)
