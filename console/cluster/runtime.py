@@ -43,17 +43,6 @@ def call(operation: str, request: Document, *, zone: str | None = None) -> Docum
     return run(lambda cluster: cluster.operations.call(operation, request, zone=zone))
 
 
-def replace_if_unchanged(
-    table_name: str,
-    key: Document,
-    expected: Document | None,
-    item: Document | None,
-    *,
-    zone: str | None = None,
-) -> None:
-    run(lambda cluster: cluster.operations.replace_if_unchanged(table_name, key, expected, item, zone=zone))
-
-
 def zones() -> tuple[str, ...]:
     return _connect()[1].topology.zones
 

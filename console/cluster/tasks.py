@@ -9,6 +9,7 @@ from console.cluster.models import Event, Fault, Node, Process
 from console.common.jobs.declaring import job
 from console.common.jobs.shutdown import worker_is_stopping
 from console.common.launching import client as launcher
+from console.common.launching.protocol import LauncherUnavailableError
 
 HISTORY_AGE = timedelta(days=30)
 HISTORY_ROWS = 10_000
@@ -16,7 +17,7 @@ SILENT_PROCESS_AGE = timedelta(hours=1)
 
 
 def _has_spare_servers() -> bool:
-    with suppress(launcher.LauncherUnavailableError):
+    with suppress(LauncherUnavailableError):
         return bool(
             launcher.pids().keys() - set(Node.objects.filter(managed=True).values_list("name", flat=True))
         )

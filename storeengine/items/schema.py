@@ -91,6 +91,10 @@ class Index:
     history: ThroughputHistory = field(default_factory=ThroughputHistory)
 
 
+def kind_of(index: Index | None) -> str:
+    return "table" if index is None else "global" if index.is_global else "local"
+
+
 @dataclass(frozen=True, slots=True)
 class Stream:
     """Times are Unix seconds. A stream that was disabled can still be read, until it is `deleting`."""

@@ -1,4 +1,4 @@
-"""Sign-in, and the pages for users and tokens. js/accounts/ makes their changes through the REST API."""
+"""Sign-in, and the pages for users, tokens and keys, which js/accounts/ changes through the REST API."""
 
 from datetime import timedelta
 from typing import Any, cast
@@ -16,9 +16,9 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from console.access.accounts import attempts, tokens
+from console.access.accounts import attempts, keys, tokens
 from console.access.accounts.enabling import Accounts
-from console.common.roles import Role, audited, requires, role_of
+from console.common.roles import Role, audited, has_role, requires, role_of
 
 
 class _SignInForm(AuthenticationForm):
@@ -88,3 +88,15 @@ def user_list(request: HttpRequest) -> HttpResponse:
     people = [(user, role_of(user)) for user in User.objects.order_by("username")]
     context = {"people": people, "tokens": tokens.managed_by(cast("User", request.user))}
     return render(request, "accounts/users.html", {**context, "disabled": Accounts.disabled()})
+
+
+@requires(Role.VIEWER)
+@require_safe
+def key_list(request: HttpRequest) -> HttpResponse:
+    user = cast("User", request.user)
+    context = {
+        "keys": [(key, keys.access_of(key).name) for key in keys.managed_by(user)],
+        "owners": User.objects.order_by("username") if has_role(user, Role.ADMIN) else (),
+        "any_key": settings.RINGSIDE_ANY_KEY,
+    }
+    return render(request, "accounts/keys.html", context)

@@ -18,6 +18,7 @@ from console.common.clock import SET_BACK_S
 from console.common.database import drop_dead_connection
 from console.common.launching import client as launcher
 from console.common.launching.errors import LaunchError
+from console.common.launching.protocol import LauncherUnavailableError
 from console.common.notifications import Topic, notify
 
 PATIENCE_S = 30.0
@@ -75,7 +76,7 @@ def record_ends() -> None:
 
 def _end(tell_launcher: Callable[[], None], faults: QuerySet[Fault], patience_s: float) -> None:
     # Without a launcher, nothing is holding a process down.
-    with suppress(launcher.LauncherUnavailableError):
+    with suppress(LauncherUnavailableError):
         tell_launcher()
     wait_for_control_database(patience_s)
     now = timezone.now()

@@ -78,14 +78,9 @@ class FaultFieldSerializer(Shape):
     minimum = serializers.FloatField(allow_null=True)
     maximum = serializers.FloatField(allow_null=True)
     choices = serializers.ListField(child=serializers.CharField())
-
-    def get_fields(self) -> dict[str, Any]:
-        # As attributes, these names would hide the serializer's own.
-        return super().get_fields() | {
-            "label": serializers.CharField(),
-            "required": serializers.BooleanField(),
-            "default": serializers.FloatField(allow_null=True),
-        }
+    label = serializers.CharField()  # type: ignore[assignment]
+    required = serializers.BooleanField()  # type: ignore[assignment]
+    default = serializers.FloatField(allow_null=True)
 
 
 class FaultKindSerializer(Shape):
@@ -97,6 +92,4 @@ class FaultKindSerializer(Shape):
     needs_target = serializers.BooleanField()
     targets = FaultFieldSerializer(many=True, help_text="A fault names at most one of these.")
     settings = FaultFieldSerializer(many=True)
-
-    def get_fields(self) -> dict[str, Any]:
-        return super().get_fields() | {"label": serializers.CharField()}
+    label = serializers.CharField()  # type: ignore[assignment]

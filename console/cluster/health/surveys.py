@@ -10,6 +10,7 @@ from console.cluster.health import verdict
 from console.cluster.health.report import describe
 from console.cluster.models import HealthReport
 from console.common.launching import client as launcher
+from console.common.launching.protocol import LauncherUnavailableError
 from storeengine.items.types import Document
 from storeengine.leader import health
 
@@ -48,5 +49,5 @@ def pids() -> dict[str, int | None]:
     """The postmaster of each node that the launcher runs."""
     try:
         return launcher.pids()
-    except launcher.LauncherUnavailableError:
+    except LauncherUnavailableError:
         return {}

@@ -18,6 +18,7 @@ from console.common import waiting
 from console.common.jobs.locks import exclusively
 from console.common.launching import client as launcher
 from console.common.launching.errors import LaunchError
+from console.common.launching.protocol import LauncherUnavailableError
 from storeengine.ring.plans import RingError
 
 _LOCK = "servers"
@@ -27,7 +28,7 @@ _TURN_TIMEOUT_S = 45.0
 def next_name() -> str:
     """A name that neither the ring nor the launcher has ever used."""
     number = int(changes.next_node_name().removeprefix("n"))
-    with suppress(launcher.LauncherUnavailableError):
+    with suppress(LauncherUnavailableError):
         number = max(number, *(int(name.removeprefix("n")) + 1 for name in launcher.used_names()))
     return f"n{number}"
 
@@ -68,7 +69,7 @@ def replace_disk(node: Node, *, url: str = "", force: bool = False, started_by: 
 
 def dismiss_departed() -> None:
     """Have the launcher stop and delete every server that is no node of the ring."""
-    with exclusively(_LOCK) as is_mine, suppress(launcher.LauncherUnavailableError):
+    with exclusively(_LOCK) as is_mine, suppress(LauncherUnavailableError):
         # Without a ring, this is not the control database that those servers belong to.
         if is_mine and Node.objects.exists():
             kept = Node.objects.filter(managed=True).values_list("name", flat=True)
@@ -102,7 +103,7 @@ def _turn() -> Iterator[None]:
 def _launching() -> Iterator[None]:
     try:
         yield
-    except launcher.LauncherUnavailableError as error:
+    except LauncherUnavailableError as error:
         raise RingError(f"{error} Give the URL of a PostgreSQL.") from error
     except LaunchError as error:
         raise RingError(str(error)) from error

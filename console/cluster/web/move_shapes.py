@@ -5,7 +5,7 @@ from rest_framework import serializers
 from console.cluster.models import RingChange
 from console.cluster.ring.proposals import MAX_WEIGHT
 from console.common.rest.edits import Edit
-from console.common.rest.serializers import Shape, StrictShape
+from console.common.rest.serializers import Shape, StrictShape, texts
 from storeengine.items.types import Document
 
 _MEMBERS_BY_KIND = {
@@ -17,10 +17,6 @@ _MEMBERS_BY_KIND = {
     "wipe": ({"node"}, set[str]()),
 }
 """What a preview of each kind must give, and what it may."""
-
-
-def _names(help_text: str) -> serializers.ListField:
-    return serializers.ListField(child=serializers.CharField(), help_text=help_text)
 
 
 def _zone(*, required: bool) -> serializers.RegexField:
@@ -82,10 +78,10 @@ class ProposalSerializer(StrictShape):
 
 class _RangeMoveSerializer(Shape):
     range = serializers.IntegerField()
-    before = _names("Its nodes, the preferred leader first.")
-    after = _names("Its nodes, the preferred leader first.")
-    arriving = _names("The nodes that get a copy.")
-    departing = _names("The nodes that give theirs up.")
+    before = texts("Its nodes, the preferred leader first.")
+    after = texts("Its nodes, the preferred leader first.")
+    arriving = texts("The nodes that get a copy.")
+    departing = texts("The nodes that give theirs up.")
 
 
 class PlannedRangeSerializer(_RangeMoveSerializer):

@@ -27,10 +27,6 @@ _NEWS_TIMEOUT_S = 6.0
 
 
 class RingEndpoint(Endpoint):
-    @property
-    def username(self) -> str:
-        return self.request.user.get_username()
-
     def handle_exception(self, exc: Exception) -> Response:
         if isinstance(exc, UnusableServerError):
             exc = ValidationError({"url": [str(exc)]})
@@ -68,13 +64,13 @@ class NodesEndpoint(RingEndpoint):
     def create(self, request: Request) -> Response:
         """The node is `joining` until its ranges have moved to it, which goes on in the background."""
         wanted = {"weight": 1, **self.validated(move_shapes.NewNodeSerializer, self.body)}
-        return _changed(servers.add(**wanted, started_by=self.username), status=201)
+        return _changed(servers.add(**wanted, started_by=self.user.username), status=201)
 
     @extend_schema(summary="Remove a node", responses={202: serializers.ChangedNodeSerializer})
     def destroy(self, request: Request, name: str) -> Response:
         """The node is `leaving` until its ranges have moved away. Then it leaves the list."""
         before = _described(_find(name))
-        change = changes.start(Proposal(RingChange.Kind.REMOVE, name), self.username)
+        change = changes.start(Proposal(RingChange.Kind.REMOVE, name), self.user.username)
         # A node that holds nothing may be gone before it can be described again.
         return _changed(change, last_seen={**before, "state": "leaving", "membership": "leaving"})
 
@@ -89,7 +85,7 @@ class NodesEndpoint(RingEndpoint):
         if "seen" in wanted:
             refuse_stale(wanted["seen"], {"weight": weight}, {"weight": _find(name).weight})
         proposal = Proposal(RingChange.Kind.REWEIGH, name, weight=weight)
-        return _changed(changes.start(proposal, self.username))
+        return _changed(changes.start(proposal, self.user.username))
 
     @extend_schema(
         summary="Replace a node's disk",
@@ -100,7 +96,7 @@ class NodesEndpoint(RingEndpoint):
     def replace(self, request: Request, name: str) -> Response:
         """Without `url`, a node of the launcher's has its files deleted, and any other must be empty."""
         wanted = self.validated(move_shapes.ReplacementSerializer, self.body)
-        return _changed(servers.replace_disk(_find(name), **wanted, started_by=self.username))
+        return _changed(servers.replace_disk(_find(name), **wanted, started_by=self.user.username))
 
     @extend_schema(summary="Hand over all that a node leads", responses={202: serializers.NodeSerializer})
     @action(detail=True, methods=["post"])

@@ -3,7 +3,7 @@ from rest_framework import serializers
 from console.cluster.metrics.series import MAX_WINDOW_S, MIN_WINDOW_S
 from console.cluster.models import Event
 from console.cluster.web.move_shapes import MoveSerializer
-from console.common.rest.serializers import Shape
+from console.common.rest.serializers import Shape, texts
 
 
 class ZoneSerializer(Shape):
@@ -24,7 +24,7 @@ class _NodeHealthSerializer(Shape):
     leads = serializers.IntegerField(help_text="The number of ranges that it leads.")
     replicas = serializers.IntegerField()
     lag_entries = serializers.IntegerField(allow_null=True)
-    reachable_from = serializers.ListField(child=serializers.CharField(), help_text="Zones.")
+    reachable_from = texts("Zones.")
 
 
 class NodeSerializer(_NodeHealthSerializer):

@@ -7,19 +7,6 @@ from django.conf import settings
 
 from console.common.launching.protocol import START_TIMEOUT_S, LauncherUnavailableError, ProcessFault, ask
 
-__all__ = [
-    "LauncherUnavailableError",
-    "add_node",
-    "begin_fault",
-    "end_fault",
-    "end_owned_faults",
-    "heal",
-    "pids",
-    "remove_node",
-    "renew_node",
-    "used_names",
-]
-
 # The launcher gives up first, and says why.
 _START_TIMEOUT_S = START_TIMEOUT_S + 10
 

@@ -66,3 +66,15 @@ class ProblemSerializer(Shape):
         required=False,
         help_text="One for each part of a cancelled transaction.",
     )
+
+
+def texts(help_text: str, **options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), help_text=help_text, **options)
+
+
+def rows(help_text: str, **options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.DictField(), help_text=help_text, **options)
+
+
+def column(help_text: str, *, allow_null: bool = False) -> serializers.ListField:
+    return serializers.ListField(child=serializers.FloatField(allow_null=allow_null), help_text=help_text)

@@ -3,13 +3,9 @@ from typing import Any
 from rest_framework import serializers
 
 from console.cluster.metrics.series import MAX_WINDOW_S, MIN_WINDOW_S
-from console.common.rest.serializers import Shape
+from console.common.rest.serializers import Shape, column
 from storeengine.capacity.limits import Cause, Direction
 from storeengine.items.schema import THROTTLING_MODES
-
-
-def _column(help_text: str, *, allow_null: bool = False) -> serializers.ListField:
-    return serializers.ListField(child=serializers.FloatField(allow_null=allow_null), help_text=help_text)
 
 
 def _index_name() -> Any:
@@ -21,9 +17,9 @@ class WindowSerializer(Shape):
 
 
 class UnitsSerializer(Shape):
-    consumed = _column("Units a second. A table's include those of its local indexes.")
-    provisioned = _column("Units a second; on demand, the owner's cap if there is one.", allow_null=True)
-    throttled = _column("Refusals a second. Each part of a batch or transaction counts.")
+    consumed = column("Units a second. A table's include those of its local indexes.")
+    provisioned = column("Units a second; on demand, the owner's cap if there is one.", allow_null=True)
+    throttled = column("Refusals a second. Each part of a batch or transaction counts.")
 
 
 class SourceSerializer(Shape):
@@ -31,7 +27,7 @@ class SourceSerializer(Shape):
     kind = serializers.CharField(help_text="`table`, `global` or `local`.")
     read = UnitsSerializer()
     write = UnitsSerializer()
-    lag_ms = _column("The longest that a write waited to reach a global index.", allow_null=True)
+    lag_ms = column("The longest that a write waited to reach a global index.", allow_null=True)
 
 
 class ThrottleSerializer(Shape):
@@ -61,7 +57,7 @@ class TableMetricsSerializer(Shape):
     billing_mode = serializers.CharField()
     throttling = serializers.ChoiceField(list(THROTTLING_MODES))
     step_s = serializers.IntegerField()
-    at = _column("Each step's start, in Unix time.")
+    at = column("Each step's start, in Unix time.")
     sources = SourceSerializer(many=True, help_text="The table, then its indexes.")
     throttles = ThrottleSerializer(many=True, help_text="The latest first.")
     hot_keys_window_s = serializers.IntegerField()

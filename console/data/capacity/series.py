@@ -14,7 +14,7 @@ from storeengine.capacity.hot_keys import KEPT
 from storeengine.capacity.limits import Cause, Direction
 from storeengine.capacity.usage import LaneId, Usage
 from storeengine.items.indexes import partition_values
-from storeengine.items.schema import Index, Table
+from storeengine.items.schema import Index, Table, kind_of
 from storeengine.items.types import Document
 from storeengine.operations.metering.throttles import reason_name
 
@@ -40,7 +40,7 @@ def table_metrics(table: Table, window_s: int) -> Document:
 
     def columns(storage_id: int, index: Index | None) -> Document:
         limits = provisioned(storage_id, starts)
-        source: Document = {"index": index and index.name, "kind": _kind(index)}
+        source: Document = {"index": index and index.name, "kind": kind_of(index)}
         for direction in Direction:
             source[direction] = {
                 "consumed": [units.get((storage_id, direction, at), 0) / starts.step for at in starts],
@@ -60,10 +60,6 @@ def table_metrics(table: Table, window_s: int) -> Document:
         "hot_keys_window_s": keys_window_s,
         "hot_keys": _hot_keys(table, sources, samples.filter(at__gte=int(time()) - keys_window_s)),
     }
-
-
-def _kind(index: Index | None) -> str:
-    return "table" if index is None else "global" if index.is_global else "local"
 
 
 def _by_step(samples: QuerySet[UsageSample], step_s: int) -> tuple[dict[_Step, float], dict[_Step, float]]:

@@ -3,7 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from console.common.rest.edits import Edit
-from console.common.rest.serializers import Shape, StrictShape, WholeNumber
+from console.common.rest.serializers import Shape, StrictShape, WholeNumber, texts
 from storeengine.queues.definitions import LIMITS, MAX_RECEIVES, DeadLetterPolicy, Limit
 from storeengine.queues.service import PEEK_LIMIT, REDRIVE_LIMIT
 
@@ -66,9 +66,7 @@ class QueueSerializer(QueueSettingsSerializer):
         help_text="All messages in its dead-letter queue, which others may share. Null if not known.",
     )
     dead_letter_queue_missing = serializers.BooleanField(help_text="Whether that queue has been deleted.")
-    sources = serializers.ListField(
-        child=serializers.CharField(), help_text="The queues whose dead letters come here."
-    )
+    sources = texts("The queues whose dead letters come here.")
 
 
 class NewMessageSerializer(StrictShape):

@@ -61,7 +61,11 @@ class Items:
         contexts = self._contexts(key)
         if contexts.matches(context, current):
             try:
-                runtime.replace_if_unchanged(self._name, key, current, item, zone=self._zone)
+                runtime.run(
+                    lambda cluster: cluster.operations.replace_if_unchanged(
+                        self._name, key, current, item, zone=self._zone
+                    )
+                )
             except ConditionFailedError as error:
                 current = error.fields.get("Item")
             else:

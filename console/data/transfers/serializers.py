@@ -4,7 +4,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from console.common.rest.serializers import Encoding, Shape, StrictShape, Word
+from console.common.rest.serializers import Encoding, Shape, StrictShape, Word, rows, texts
 from console.data.transfers.formats.csv_cells import NUMBERS
 from console.data.transfers.formats.csv_documents import DYNAMODB, JSON
 from console.data.transfers.formats.csv_header import DELIMITERS
@@ -101,8 +101,8 @@ class RefusedRowSerializer(Shape):
 
 
 class ImportPreviewSerializer(Shape):
-    items = serializers.ListField(child=serializers.DictField(), help_text="The first valid items.")
-    columns = serializers.ListField(child=serializers.DictField(), help_text="For CSV: `name` and `type`.")
+    items = rows("The first valid items.")
+    columns = rows("For CSV: `name` and `type`.")
     invalid = serializers.IntegerField(help_text="How many rows of the whole file are not valid items.")
     refusals = RefusedRowSerializer(many=True, help_text="The first of those.")
 
@@ -127,7 +127,7 @@ class TransferSerializer(Shape):
     written = serializers.IntegerField()
     refused = serializers.IntegerField()
     existing = serializers.IntegerField(help_text="How many of the refused rows have a key that exists.")
-    notes = serializers.ListField(child=serializers.CharField(), help_text="What was assumed or left out.")
+    notes = texts("What was assumed or left out.")
     waiting = serializers.CharField(help_text="Why it is slow just now, if it is.")
     error = serializers.CharField(help_text="Why it is `unreadable` or `failed`.")
     question = QuestionSerializer(allow_null=True, help_text="If `unreadable` because it has two readings.")

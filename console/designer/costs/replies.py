@@ -2,26 +2,18 @@
 
 from rest_framework import serializers
 
-from console.common.rest.serializers import Shape
+from console.common.rest.serializers import Shape, column, rows, texts
 from console.designer.costs.serializers import OverridesSerializer, ScalingSerializer
-
-
-def _rows(help_text: str, *, required: bool = True) -> serializers.ListField:
-    return serializers.ListField(child=serializers.DictField(), help_text=help_text, required=required)
-
-
-def _column(help_text: str) -> serializers.ListField:
-    return serializers.ListField(child=serializers.FloatField(), help_text=help_text)
 
 
 class BillSerializer(Shape):
     monthly_usd = serializers.FloatField()
-    bill = _rows("Its lines: `name`, `arithmetic` and `usd`.")
-    sources = _rows(
+    bill = rows("Its lines: `name`, `arithmetic` and `usd`.")
+    sources = rows(
         "Each table and global index: units a second, `storage_bytes`, `regions`, `recovered_regions` "
         "and `monthly_usd`."
     )
-    options = _rows("Each `mode`, with its `monthly_usd` by table class.")
+    options = rows("Each `mode`, with its `monthly_usd` by table class.")
     break_even = serializers.DictField(help_text="The use of provisioned units below which on demand wins.")
     warnings = serializers.ListField(child=serializers.CharField())
     assumptions = serializers.DictField()
@@ -29,11 +21,9 @@ class BillSerializer(Shape):
 
 
 class EstimateSerializer(BillSerializer):
-    patterns = _rows("Units a call, the `steps` that add up to them, and `monthly_usd` on demand.")
-    projections = _rows("Each index of a design under the three projections.", required=False)
-    unpriced = serializers.ListField(
-        child=serializers.CharField(), required=False, help_text="Patterns that are too unfinished to price."
-    )
+    patterns = rows("Units a call, the `steps` that add up to them, and `monthly_usd` on demand.")
+    projections = rows("Each index of a design under the three projections.", required=False)
+    unpriced = texts("Patterns that are too unfinished to price.", required=False)
     item_bytes = serializers.IntegerField(required=False, help_text="From the calculator.")
 
 
@@ -45,11 +35,11 @@ class PriceListSerializer(OverridesSerializer):
     region = serializers.CharField()
     as_of = serializers.DateField()
     description = serializers.CharField()
-    listed = _rows("`name`, `usd`, `title`, `per` and `is_confirmed`.")
+    listed = rows("`name`, `usd`, `title`, `per` and `is_confirmed`.")
 
 
 class CurveSerializer(Shape):
-    rates = _column("Requests a second, for each minute.")
+    rates = column("Requests a second, for each minute.")
 
 
 class OutcomesSerializer(Shape):
@@ -57,11 +47,11 @@ class OutcomesSerializer(Shape):
     step_minutes = serializers.IntegerField(help_text="A series has the highest minute of each step.")
     requests = serializers.IntegerField()
     fixed_units = serializers.IntegerField()
-    demand = _column("Units a second.")
-    outcomes = _rows("For each `kind`: its cost, waste, `throttled_requests`, and two series.")
+    demand = column("Units a second.")
+    outcomes = rows("For each `kind`: its cost, waste, `throttled_requests`, and two series.")
     prices = serializers.CharField()
 
 
 class ScalingStateSerializer(ScalingSerializer):
-    capacities = _rows("What is provisioned now. Empty on demand.")
-    activities = _rows("Its latest changes, newest first.")
+    capacities = rows("What is provisioned now. Empty on demand.")
+    activities = rows("Its latest changes, newest first.")

@@ -12,7 +12,7 @@ from console.designer.model.specimens import templates_of, with_keys
 from storeengine.errors import RequestError
 from storeengine.items.indexes import index_changes, partition_values
 from storeengine.items.keys import ItemKey
-from storeengine.items.schema import Index, TableDefinition
+from storeengine.items.schema import TableDefinition, kind_of
 from storeengine.items.stored import StoredItem
 from storeengine.items.types import Document, Item
 from storeengine.items.values import parse_item
@@ -107,7 +107,7 @@ def _view(source: Source, samples: Samples) -> Document:
     key_names = {key.name for key in source.keys.attributes}
     return {
         "index": index and index.name,
-        "kind": _kind(index),
+        "kind": kind_of(index),
         "partition_keys": [key.name for key in source.keys.partition],
         "sort_keys": [key.name for key in source.keys.sort],
         "projection": index.projection if index else "ALL",
@@ -122,7 +122,3 @@ def _view(source: Source, samples: Samples) -> Document:
 def _shown(row: Row) -> Document:
     stored = row.stored
     return {"sample": row.position, "entity": row.entity, "size_bytes": stored.size, "item": stored.decode()}
-
-
-def _kind(index: Index | None) -> str:
-    return "table" if index is None else "global" if index.is_global else "local"

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 
 from console.common.rest.base import Endpoint, route
 from console.common.rest.parsers import UploadParser
-from console.common.rest.serializers import Encoding
+from console.common.rest.serializers import Encoding, texts
 from console.common.roles import Role, audited, requires
 from console.designer.designs import storage
 from console.designer.designs.models import SavedDesign
@@ -42,7 +42,7 @@ class DesignFormatSerializer(serializers.Serializer[Any]):
 
 
 class DesignOfferSerializer(DesignFormatSerializer):
-    omissions = serializers.ListField(child=serializers.CharField(), help_text="What the file would lack.")
+    omissions = texts("What the file would lack.")
     refusal = serializers.CharField(allow_null=True, help_text="Why there can be no such file.")
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from console.common.rest.serializers import ProblemSerializer, Shape, StrictShape
+from console.common.rest.serializers import ProblemSerializer, Shape, StrictShape, rows, texts
 from console.data.tables.directory import NAME_PATTERN
 from console.designer.examples import NAMES
 from console.designer.model.design import MAX_ATTRIBUTES
@@ -21,14 +21,6 @@ def _name(help_text: str, **options: Any) -> serializers.CharField:
     return serializers.CharField(allow_blank=True, trim_whitespace=False, help_text=help_text, **options)
 
 
-def _rows(help_text: str) -> serializers.ListField:
-    return serializers.ListField(child=serializers.DictField(), help_text=help_text)
-
-
-def _texts(help_text: str, *, required: bool = True) -> serializers.ListField:
-    return serializers.ListField(child=serializers.CharField(), required=required, help_text=help_text)
-
-
 class DesignHeadSerializer(Shape):
     id = serializers.IntegerField()
     name = serializers.CharField()
@@ -38,7 +30,7 @@ class DesignHeadSerializer(Shape):
 
 class DesignRowSerializer(DesignHeadSerializer):
     description = serializers.CharField()
-    tables = _texts("Their names.")
+    tables = texts("Their names.")
     patterns = serializers.IntegerField()
     monthly_usd = serializers.FloatField()
 
@@ -84,7 +76,7 @@ class KeyLookupSerializer(DraftDesignSerializer):
 
 class KeyChoiceSerializer(Shape):
     words = serializers.CharField(help_text="What the edits do.")
-    edits = _rows("Each is a `value` to set at a `path`.")
+    edits = rows("Each is a `value` to set at a `path`.")
 
 
 class DesignExampleSerializer(Shape):
@@ -98,14 +90,10 @@ class DesignExamplesSerializer(Shape):
 
 
 class DesignAnalysisSerializer(Shape):
-    problems = _rows("Each has a `path` into the design, a `message` and a `severity`.")
-    tables = _rows(
-        "For each table, its `entities` with their sizes, and `views` of its samples by partition."
-    )
-    patterns = _rows(
-        "For each pattern, its `request`, its `result` on the samples or `error`, and its units."
-    )
-    advice = _rows("Each has a `kind`, `title`, `reason`, `price`, and a `fix` of `edits` or null.")
+    problems = rows("Each has a `path` into the design, a `message` and a `severity`.")
+    tables = rows("For each table, its `entities` with their sizes, and `views` of its samples by partition.")
+    patterns = rows("For each pattern, its `request`, its `result` on the samples or `error`, and its units.")
+    advice = rows("Each has a `kind`, `title`, `reason`, `price`, and a `fix` of `edits` or null.")
     estimate = serializers.DictField()
 
 
@@ -114,29 +102,32 @@ class DesignComparisonSerializer(Shape):
         help_text="Its `id`, `name`, `monthly_usd`, `estimate` and count of `advice`."
     )
     right = serializers.DictField()
-    differences = _rows("Each has a `subject`, a `field`, and the text on the `left` and the `right`.")
-    patterns = _rows("Units and price on the `left` and the `right`, by the pattern's `name`.")
+    differences = rows("Each has a `subject`, a `field`, and the text on the `left` and the `right`.")
+    patterns = rows("Units and price on the `left` and the `right`, by the pattern's `name`.")
 
 
 class DeployPreviewSerializer(Shape):
     plan = serializers.CharField(help_text="Stands for this plan. Send it with the deploy.")
-    tables = _rows(
+    tables = rows(
         "Each has a `name`, an `action` (create, keep, incomplete, update or replace), `changes`, `notes`, "
         "`obstacles`, and counts of `samples`, `new_samples`, `deleted_samples` and `different_keys`."
     )
-    warnings = _texts("The samples that are left out, and why.")
+    warnings = texts("The samples that are left out, and why.")
 
 
 class DeployRefusalSerializer(ProblemSerializer):
     plan = serializers.CharField(required=False, help_text="As in the preview, if it did not begin.")
-    tables = serializers.ListField(child=serializers.DictField(), required=False, help_text="Likewise.")
-    done = _texts("What was done, if it stopped after it began.", required=False)
+    tables = rows("Likewise.", required=False)
+    done = texts("What was done, if it stopped after it began.", required=False)
     stopped_at = serializers.CharField(required=False)
 
 
 class DeployConsentSerializer(StrictShape):
+    update = serializers.BooleanField(  # type: ignore[assignment]
+        default=False, help_text="Change tables that differ from the design, and add missing index keys."
+    )
     plan = serializers.CharField(required=False, help_text="From the preview. Refuse if the plan is another.")
-    replace = _texts("Tables to delete, with their items, and create again.", required=False)
+    replace = texts("Tables to delete, with their items, and create again.", required=False)
     overwrite = serializers.BooleanField(
         default=False, help_text="Write every sample, in place of any item with its key."
     )
@@ -148,18 +139,11 @@ class DeployConsentSerializer(StrictShape):
         required=False, help_text="Refuse if the design is at another revision."
     )
 
-    def get_fields(self) -> dict[str, Any]:
-        # As an attribute, it would hide the serializer's method of that name.
-        update = serializers.BooleanField(
-            default=False, help_text="Change tables that differ from the design, and add missing index keys."
-        )
-        return {"update": update, **super().get_fields()}
-
 
 class DeployedSerializer(Shape):
-    tables = _texts("Their names.")
-    done = _texts("What was done, in order.")
+    tables = texts("Their names.")
+    done = texts("What was done, in order.")
     loaded = serializers.IntegerField(help_text="Samples that were written.")
     skipped = serializers.IntegerField(help_text="Samples whose key was taken.")
     deleted = serializers.IntegerField(help_text="Samples that were deleted from their table, and stay so.")
-    warnings = _texts("The samples that were left out, and the items that indexes leave out.")
+    warnings = texts("The samples that were left out, and the items that indexes leave out.")

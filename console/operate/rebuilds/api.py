@@ -11,7 +11,7 @@ from console.cluster.health import verdict
 from console.cluster.models import Rebuild
 from console.cluster.web.ring_api import RingEndpoint
 from console.common.rest.base import route
-from console.common.rest.serializers import Shape, StrictShape
+from console.common.rest.serializers import Shape, StrictShape, texts
 from console.common.roles import Role, audited, requires
 from console.operate.rebuilds import planning, starting
 from storeengine.items.types import Document
@@ -24,7 +24,7 @@ class RebuiltRangeSerializer(Shape):
     damaged = serializers.BooleanField(help_text="Whether the copy has damaged rows, which are dropped.")
     last_epoch = serializers.IntegerField()
     last_position = serializers.IntegerField(help_text="Where the copy's log ends.")
-    replicas = serializers.ListField(child=serializers.CharField(), help_text="The nodes that will hold it.")
+    replicas = texts("The nodes that will hold it.")
 
 
 class ChosenPlanSerializer(StrictShape):
@@ -35,7 +35,7 @@ class ChosenPlanSerializer(StrictShape):
 
 class RebuildPlanSerializer(ChosenPlanSerializer):
     ranges = RebuiltRangeSerializer(many=True)
-    losses = serializers.ListField(child=serializers.CharField(), help_text="What it may lose, in sentences.")
+    losses = texts("What it may lose, in sentences.")
 
 
 class RebuildSerializer(RebuildPlanSerializer):
@@ -71,7 +71,7 @@ class RebuildsEndpoint(RingEndpoint):
     def create(self, request: Request) -> Response:
         """It cannot be undone. An outdated plan is refused, and one that was started gives its rebuild."""
         rebuild, is_new = starting.start(
-            self.validated(ChosenPlanSerializer, self.body)["plan"], self.username
+            self.validated(ChosenPlanSerializer, self.body)["plan"], self.user.username
         )
         return Response(_describe(rebuild), status=202 if is_new else 200)
 

@@ -15,10 +15,6 @@ from console.data.tables.api.item_shapes import attributes
 from storeengine.nodes.flows import Kind
 
 
-def _item(help_text: str) -> DictField:
-    return DictField(child=DictField(), allow_null=True, help_text=help_text)
-
-
 class FlowFilterSerializer(Shape):
     table = CharField(required=False, max_length=255, help_text="Only this table, with its global indexes.")
 
@@ -55,7 +51,7 @@ class InspectionRequestSerializer(StrictShape):
 
 
 class HeldVersionSerializer(Shape):
-    Item = _item("Null for a deletion.")
+    Item = attributes(required=True, allow_null=True, help_text="Null for a deletion.")
     position = IntegerField(required=False, allow_null=True, help_text="Of the log entry that wrote it.")
     committed = BooleanField(required=False, help_text="Whether it is known to be committed.")
     dot = CharField(required=False, help_text="On a leaderless table, as in `get`.")
@@ -73,7 +69,9 @@ class HeldLogSerializer(Shape):
 class HeldIntentSerializer(Shape):
     attempt = CharField()
     action = CharField(help_text="put, delete or check.")
-    Item = _item("What the transaction will write if it commits.")
+    Item = attributes(
+        required=True, allow_null=True, help_text="What the transaction will write if it commits."
+    )
 
 
 class HoldingSerializer(Shape):
