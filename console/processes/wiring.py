@@ -12,12 +12,11 @@ from console.operate.replication.publisher import FlowPublisher
 def cluster_client(
     role: str, probe_interval_s: float = PROBE_INTERVAL_S, take_lags: Callable[[], Mapping[int, float]] = dict
 ) -> ClusterClient:
-    cluster = ClusterClient(role, probe_interval_s)
+    conflicts = ConflictRecorder()
+    cluster = ClusterClient(role, probe_interval_s, conflicts)
     exchange = Exchange(cluster.operations.throttler, lambda: cluster.catalog.tables)
     exchange.take_lags = take_lags
     flows = FlowPublisher(cluster.network.ledger, lambda: cluster.catalog.tables)
-    conflicts = ConflictRecorder()
-    cluster.observers.add(conflicts)
     cluster.loaders[Topic.WATCHERS] = flows.hear_watcher
     cluster.chores += [exchange.run, flows.run, conflicts.run]
     return cluster

@@ -24,33 +24,3 @@ class Observer:
 
     def synchronized(self, table: Table, source: str, target: str, row_count: int) -> None:
         """Anti-entropy changed rows of `target`."""
-
-
-class Observers(Observer):
-    """Tells each of several."""
-
-    def __init__(self) -> None:
-        self._observers: list[Observer] = []
-
-    def add(self, observer: Observer) -> None:
-        self._observers.append(observer)
-
-    def read(self, table: Table, version_count: int) -> None:
-        for observer in self._observers:
-            observer.read(table, version_count)
-
-    def conflict(self, table: Table, reading: Reading) -> None:
-        for observer in self._observers:
-            observer.conflict(table, reading)
-
-    def read_repaired(self, table: Table, zone: str, node: str, row_count: int) -> None:
-        for observer in self._observers:
-            observer.read_repaired(table, zone, node, row_count)
-
-    def hints_delivered(self, table: Table, source: str, homes: tuple[str, ...], row_count: int) -> None:
-        for observer in self._observers:
-            observer.hints_delivered(table, source, homes, row_count)
-
-    def synchronized(self, table: Table, source: str, target: str, row_count: int) -> None:
-        for observer in self._observers:
-            observer.synchronized(table, source, target, row_count)

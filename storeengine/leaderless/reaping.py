@@ -30,9 +30,8 @@ class _FirstPass:
 
 
 class Reaper:
-    def __init__(self, replicas: Replicas, wait_s: float = CALL_LIFE_S + MAX_SKEW_S) -> None:
+    def __init__(self, replicas: Replicas) -> None:
         self._replicas = replicas
-        self._wait_s = wait_s
         self._first: dict[Shelf, _FirstPass] = {}
         # Where to go on, so that tombstones which must stay do not hide those behind them.
         self._rest: dict[Shelf, Span] = {}
@@ -67,7 +66,7 @@ class Reaper:
         if keys := [row.key for row in piece.rows]:
             testimonies = await self._witness(shelf, keys)
             if agreed := [key for key in keys if _is_agreed(key, testimonies)]:
-                self._first[shelf] = _FirstPass(agreed, testimonies, _now() + self._wait_s)
+                self._first[shelf] = _FirstPass(agreed, testimonies, _now() + CALL_LIFE_S + MAX_SKEW_S)
 
     async def _second_pass(self, shelf: Shelf, first: _FirstPass) -> int:
         before, now = first.testimonies, await self._witness(shelf, first.keys)

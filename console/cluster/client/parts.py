@@ -32,7 +32,7 @@ from storeengine.leader.cuts.service import Cuts
 from storeengine.leader.scales import Scales
 from storeengine.leader.topology import MAX_ROUTE_AGE_S, Topology
 from storeengine.leaderless.coordinator import QuorumCoordinator
-from storeengine.leaderless.observer import Observers
+from storeengine.leaderless.observer import Observer
 from storeengine.leaderless.replicas import Replicas
 from storeengine.nodes.admission_calls import Examine
 from storeengine.nodes.detector import Detector
@@ -56,7 +56,9 @@ LOAD_RETRY_S = 0.2
 
 
 class ClusterClient:
-    def __init__(self, role: str, probe_interval_s: float = PROBE_INTERVAL_S) -> None:
+    def __init__(
+        self, role: str, probe_interval_s: float = PROBE_INTERVAL_S, observer: Observer | None = None
+    ) -> None:
         self.faults = LinkFaults(role)
         self.topology = Topology()
         self._postgres = PostgresLinks()
@@ -74,8 +76,7 @@ class ClusterClient:
             self._notices.add,
             StoreOptions(max_unfed_entries=settings.RINGSIDE_MAX_UNFED_ENTRIES),
         )
-        self.observers = Observers()
-        self.replicas = Replicas(self.topology, self.network, self.observers)
+        self.replicas = Replicas(self.topology, self.network, observer or Observer())
         quorums = QuorumCoordinator(self.replicas)
         self.versions = VersionedItems(quorums, settings.SECRET_KEY.encode())
         self.stores = EitherStores(leaders, quorums)
