@@ -193,6 +193,9 @@ def test_a_form(page, world, form):
     # A second write would have been sent before this request.
     page.request.get("/session/")
     assert len(writes) == 1
+    if answer.value.ok and form.source == "designs/list.js":
+        # Closing the browser halfway through the next page would leave that page's errors behind.
+        expect(page.locator("#saved")).to_have_text("Saved")
 
 
 def test_a_table_is_created_once_and_leaves_no_draft(page, cluster):

@@ -2,7 +2,7 @@
 
 import { confirmDialog } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
-import { field, textField } from "../lib/fields.js";
+import { choice, field, textField } from "../lib/fields.js";
 import { toast } from "../lib/parts.js";
 import { count } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
@@ -45,7 +45,7 @@ export function redrive({ name, dead, dead_letters: policy, dead_letter_queue_mi
   const canTake = policy && !isMissing;
   const canGive = !canTake || sources.length > 0;
   const way = (value, checked, words) => (canTake && canGive
-    ? h("label", { class: "choice" }, h("input", { type: "radio", name: "way", value, checked }), words)
+    ? choice(words, { type: "radio", name: "way", value, checked })
     : h("p", {}, words));
   return confirmDialog({
     title: "Redrive dead letters",

@@ -56,7 +56,11 @@ function timingFields(schedule) {
     byCron.hidden = !byInterval.hidden;
     ask();
   }
-  queueMicrotask(preview);
+  queueMicrotask(() => {
+    // A refusal is shown at its field, and need not be said twice.
+    fields.closest("form").addEventListener("submit", () => upcoming.querySelector(".field-error")?.remove());
+    preview();
+  });
   return fields;
 }
 

@@ -1,8 +1,9 @@
 // The Stream tab. The cursor lives here and the server keeps nothing, so a paused, hidden or closed page costs
 // nothing, and a quiet table is asked less and less often.
 
-import { byId, h, icon } from "../lib/dom.js";
-import { empty } from "../lib/parts.js";
+import { byId, icon } from "../lib/dom.js";
+import { badge, empty } from "../lib/parts.js";
+import { poll } from "../lib/polling.js";
 import { counted } from "../lib/words.js";
 import { recordLine } from "./records.js";
 import { call } from "../lib/current_table.js";
@@ -26,15 +27,18 @@ const startButtons = [...document.querySelectorAll("[data-start]")];
 
 // The reading in progress. A reply for an earlier one is dropped.
 let tail;
-let timer;
+let refresh;
 let isPaused = false;
+
+// Even a paused page makes its first read, which is what fixes "now".
+const isResting = () => tail.state === "ended" || (isPaused && tail.position.cursor);
 
 function show() {
   const state = isPaused && tail.state !== "ended" ? "paused" : tail.state;
   if (stateBadge.dataset.state !== state) {
     const [tone, symbol, words] = STATES[state];
     stateBadge.dataset.state = state;
-    stateBadge.replaceChildren(h("span", { class: ["badge", tone] }, icon(symbol), words));
+    stateBadge.replaceChildren(badge(tone, words, symbol));
     pauseButton.replaceChildren(icon(isPaused ? "play" : "pause"), isPaused ? "Resume" : "Pause");
     pauseButton.disabled = state === "ended";
   }
@@ -55,45 +59,34 @@ function add(records) {
   }
 }
 
-function accept({ records, cursor, more }) {
+function accept(reply) {
+  // The cursor stays where it was, so what arrives during a pause is read again after it.
+  if (!reply || isResting()) return;
+  const { records, cursor, more } = reply;
   add(records);
   tail.position = { cursor };
   tail.state = cursor === null ? "ended" : more ? "behind" : "live";
   tail.delayMs = more ? CATCH_UP_MS : records.length ? BUSY_MS : Math.min(Math.max(tail.delayMs * 1.25, BUSY_MS), IDLE_MS);
   problem.textContent = cursor === null ? "This stream was turned off, and has been read to its end." : "";
+  show();
 }
 
 function fail(error) {
+  if (!error) return;
   tail.state = error.isPassing ? "retrying" : "ended";
-  tail.delayMs = IDLE_MS;
   const hasExpired = error.body?.code === "ExpiredIteratorException";
   problem.textContent = hasExpired ? "The place in the stream is lost after 15 minutes without a read. Choose where to start again." : `The stream could not be read. ${error.message}`;
-}
-
-async function poll() {
-  clearTimeout(timer);
-  const asked = tail;
-  // Even a paused or hidden page makes its first read, which is what fixes "now".
-  if (asked.isReading || asked.state === "ended" || ((isPaused || document.hidden) && asked.position.cursor)) return;
-  asked.isReading = true;
-  const [reply] = await Promise.allSettled([call("stream", asked.position)]);
-  asked.isReading = false;
-  // The cursor stays where it was, so what arrives during a pause is read again after it.
-  if (asked !== tail || (isPaused && asked.position.cursor)) return;
-  if (reply.status === "fulfilled") accept(reply.value);
-  else fail(reply.reason);
   show();
-  timer = setTimeout(poll, tail.delayMs);
 }
 
 function setPaused(paused) {
   isPaused = paused;
   show();
-  poll();
+  refresh?.();
 }
 
 function begin(start) {
-  tail = { position: { start }, state: "opening", delayMs: BUSY_MS, seen: 0, sizes: [], isReading: false };
+  tail = { position: { start }, state: "opening", delayMs: BUSY_MS, seen: 0, sizes: [] };
   for (const button of startButtons) button.ariaPressed = button.dataset.start === start;
   list.replaceChildren();
   problem.textContent = "";
@@ -103,6 +96,6 @@ function begin(start) {
 
 for (const button of startButtons) button.addEventListener("click", () => begin(button.dataset.start));
 pauseButton.addEventListener("click", () => setPaused(!isPaused));
-document.addEventListener("visibilitychange", poll);
 
 begin("latest");
+refresh = poll(() => !isResting() && call("stream", tail.position), accept, () => !isResting() && tail.delayMs, fail);
