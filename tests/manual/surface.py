@@ -11,6 +11,8 @@ from unittest import mock
 
 import django
 
+from console.cluster.fault_kinds import KINDS
+
 LISTING = Path(__file__).with_name("surface.txt")
 _ROOT = Path(__file__).parents[2]
 
@@ -119,6 +121,10 @@ def settings():
     return _in_source(r"""["'](RINGSIDE_[A-Z_]*[A-Z])["']""", "console", "scripts", "pytest_ringside")
 
 
+def faults():
+    return [f"{kind.name}: {' '.join(sorted(kind.fields))}" for kind in KINDS.values()]
+
+
 def metrics():
     from console.operate.monitoring import prometheus
 
@@ -147,7 +153,7 @@ def plugin():
 
 
 def listing():
-    kinds = (commands, settings, pages, websockets, rest, operations, metrics, plugin)
+    kinds = (commands, settings, pages, websockets, rest, operations, faults, metrics, plugin)
     return "\n".join(
         f"[{kind.__name__}]\n" + "".join(f"{line}\n" for line in sorted(set(kind()))) for kind in kinds
     )

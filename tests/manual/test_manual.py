@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
+from console.cluster.fault_kinds import KINDS
 from tests.manual import surface
 
 ROOT = Path(__file__).parents[2]
@@ -39,7 +40,7 @@ def links(page):
 def test_every_link_leads_somewhere():
     broken = [
         f"{page.name}: {file.name}#{anchor}"
-        for page in (README, *PAGES)
+        for page in (README, ROOT / "CHANGELOG.md", *PAGES)
         for file, anchor in links(page)
         if not file.exists() or (anchor and anchor not in anchors(file))
     ]
@@ -64,6 +65,12 @@ def test_every_image_is_shown():
 def test_the_settings_page_has_every_setting_and_no_other():
     described = set(re.findall(r"RINGSIDE_[A-Z_]+", (ROOT / "docs/reference/settings.md").read_text()))
     assert described == set(surface.settings())
+
+
+@pytest.mark.parametrize("page", ["guides/faults.md", "reference/faults.md"])
+def test_the_pages_on_faults_have_every_kind(page):
+    text = (ROOT / "docs" / page).read_text()
+    assert [kind for kind in KINDS if f"`{kind}`" not in text] == []
 
 
 @pytest.mark.parametrize("kind", ["commands", "metrics"])
