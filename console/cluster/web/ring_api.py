@@ -143,7 +143,7 @@ class RangesEndpoint(RingEndpoint):
 
 
 @route("moves")
-@requires(Role.VIEWER, change=Role.ADMIN)
+@requires(Role.VIEWER, change=Role.ADMIN, preview=Role.OPERATOR)
 @audited("move", RingChange, destroy="cancel", preview=None)
 class MovesEndpoint(RingEndpoint):
     serializer_class = move_shapes.MoveSerializer
