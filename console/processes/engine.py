@@ -12,6 +12,7 @@ from console.cluster.control import presence
 from console.cluster.control.ring_records import ControlEpochs
 from console.cluster.upkeep.disk_duty import DiskDuty
 from console.cluster.upkeep.engine_lock import EngineLock
+from console.cluster.upkeep.losses import Losses
 from console.cluster.upkeep.reporter import Reporter
 from console.cluster.upkeep.ring_duty import RingDuty
 from console.cluster.upkeep.schema_duty import commit_schemas
@@ -38,7 +39,8 @@ class Engine:
             "engine", TICK_S, lambda: self._feeder.take_lags() if self._lock.should_work else {}
         )
         self._lock = EngineLock(self._reaches_every_range)
-        self._reporter = Reporter(cluster.topology)
+        self._losses = Losses(cluster.topology, cluster.links, cluster.network)
+        self._reporter = Reporter(cluster.topology, lambda: self._losses.shares)
         policy = Policy(log_retention_entries=settings.RINGSIDE_LOG_RETENTION)
         self._upkeep = Upkeep(cluster.topology, cluster.network, ControlEpochs(), self._reporter.note, policy)
         self._health: ClusterHealth | None = None
@@ -64,6 +66,7 @@ class Engine:
                 self._lock.run(),
                 self._reporter.run(),
                 commit_schemas(self._cluster, self._is_active),
+                self._losses.run(),
                 follow_provisions(self._cluster.catalog),
                 self._disks.admit(),
                 self._disks.beat(),

@@ -62,6 +62,7 @@ def record_ends() -> None:
     # Its nodes have all left the ring. A fault on a zone's links also acts on nodes that came later.
     is_moot = ~Q(nodes_hit=[]) & ~Q(nodes_hit__overlap=Node.objects.values("name"))
     is_over |= is_moot & ~Q(kind__in=kinds_of(Family.NETWORK), zone__in=Node.objects.values("zone"))
+    is_over |= Q(kind="cut") & ~Q(settings__from_zone__in=[*Node.objects.values_list("zone", flat=True)])
     # Nobody waits for a lock here: its holder may be an engine that a fault has frozen.
     for fault in Fault.objects.select_for_update(skip_locked=True).filter(is_over, end_recorded=False):
         if fault.remaining == 0 or fault.ends_at > now:

@@ -12,6 +12,13 @@ from console.cluster.health import surveys
 from console.cluster.models import Fault, Node
 from storeengine.items.types import Document
 
+_WITHOUT = {
+    "api": "With the api process stopped, no DynamoDB or SQS client will be served.",
+    "engine": "With the engine stopped, no failed leader will be replaced.",
+    "worker": "With the worker stopped, expiry, backups, drills and other jobs will wait.",
+    "control": "With the control database stopped, the console will not work.",
+}
+
 
 def preview(body: Mapping[str, Any], expendable: Collection[str] = ()) -> Document:
     """Counts the faults in force, and the nodes that are down for any other reason. Sets nothing."""
@@ -19,8 +26,9 @@ def preview(body: Mapping[str, Any], expendable: Collection[str] = ()) -> Docume
     _, routes = load_ring()
     zone_of = {node.member: node.zone for node in Node.objects.all()}
     standing = [*_bodies(in_force()), *_outages()]
+    acting = [*standing, *_bodies([fault])]
     before = reach.outlook(routes, zone_of, standing)
-    after = reach.outlook(routes, zone_of, [*standing, *_bodies([fault])])
+    after = reach.outlook(routes, zone_of, acting)
     return {
         "description": str(fault),
         "nodes_hit": fault.nodes_hit,
@@ -28,8 +36,18 @@ def preview(body: Mapping[str, Any], expendable: Collection[str] = ()) -> Docume
         "ranges_already_without_quorum": sorted(before.without_quorum),
         "ranges_losing_leader": sorted(after.without_leader - before.without_leader),
         "ranges_stalled": sorted(after.stalled),
+        "remarks": _remarks(acting),
         "data_at_risk": guard.risk_of(fault, expendable),
     }
+
+
+def _remarks(acting: list[Document]) -> list[str]:
+    stopped = {one.get("process") for one in acting}
+    rolled_back = [one["node"] for one in acting if one["kind"] == "roll-back"]
+    return [
+        *(words for role, words in _WITHOUT.items() if role in stopped),
+        *(f"{node} will serve until its roll-back ends, and then restart." for node in rolled_back),
+    ]
 
 
 def _bodies(faults: Iterable[Fault]) -> list[Document]:

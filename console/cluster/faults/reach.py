@@ -61,7 +61,7 @@ def _delay_ms(zone: str, member: str, zone_of: Mapping[str, str], faults: Sequen
     delay_ms = 0.0
     for fault in faults:
         kind = fault["kind"]
-        if KINDS[kind].family is Family.API or kind == "index-lag" or "process" in fault:
+        if KINDS[kind].family is Family.API or kind in ("index-lag", "roll-back") or "process" in fault:
             continue
         is_named = _names(fault, member, zone_of[member])
         if kind == "split":

@@ -68,6 +68,7 @@ class FaultPreviewSerializer(Shape):
     ranges_already_without_quorum = _range_ids("Those of them that have none as it is.")
     ranges_losing_leader = _range_ids("These pause until another replica is promoted.")
     ranges_stalled = _range_ids("These have a majority, but keep a leader that cannot serve.")
+    remarks = serializers.ListField(child=serializers.CharField(), help_text="What else would be felt.")
     data_at_risk = serializers.CharField(allow_null=True, help_text="If set, the fault needs `force`.")
 
 

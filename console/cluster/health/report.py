@@ -15,10 +15,14 @@ from storeengine.ring.members import node_name
 from storeengine.ring.tokens import first_token
 
 
-def describe(zones: tuple[str, ...], health: ClusterHealth, hints: Mapping[str, int]) -> Document:
+def describe(
+    zones: tuple[str, ...], health: ClusterHealth, hints: Mapping[str, int], losses: Mapping[str, float]
+) -> Document:
     """`hints` counts them by member, for those that answered. This reads the control database."""
-    states = Counter(one.state for one in health.ranges)
     nodes = {node.member: node for node in Node.objects.all()}
+    deaf = {member for member, node in nodes.items() if losses.get(node.name) == 1}
+    ranges = [_range(one, len(health.ranges), nodes, deaf) for one in health.ranges]
+    states = Counter(one["state"] for one in ranges)
     return {
         "observed_at": time.time(),
         "unavailable": states[RangeState.UNAVAILABLE],
@@ -26,13 +30,13 @@ def describe(zones: tuple[str, ...], health: ClusterHealth, hints: Mapping[str, 
         "hints": sum(hints.values()),
         "full_disk": shortage(settings.RINGSIDE_DATA) or None,
         "zones": [{"name": zone, "works": zone in health.working_zones} for zone in zones],
-        "nodes": [_node(node, health, hints.get(member)) for member, node in nodes.items()],
-        "ranges": [_range(one, len(health.ranges), nodes) for one in health.ranges],
+        "nodes": [_node(node, health, hints.get(member), losses) for member, node in nodes.items()],
+        "ranges": ranges,
         "changes": progress.under_way(),
     }
 
 
-def _node(node: Node, health: ClusterHealth, hint_count: int | None) -> Document:
+def _node(node: Node, health: ClusterHealth, hint_count: int | None, losses: Mapping[str, float]) -> Document:
     member = node.member
     lags = [one.replicas[member].lag_entries for one in health.ranges if member in one.replicas]
     sighting = health.sightings.get(member)
@@ -52,13 +56,15 @@ def _node(node: Node, health: ClusterHealth, hint_count: int | None) -> Document
         "replicas": sum(member in one.route.members for one in health.ranges),
         "lag_entries": sum(lags) if lags else None,
         "hints": hint_count,
+        "lost_calls": losses.get(node.name, 0),
         "damaged_ranges": sum(bool(one.harm or one.has_bad_versions) for one in held),
         "reachable_from": sorted(sighting.reachable_from) if sighting else [],
     }
 
 
-def _range(health: RangeHealth, range_count: int, nodes: Mapping[str, Node]) -> Document:
+def _range(health: RangeHealth, range_count: int, nodes: Mapping[str, Node], deaf: set[str]) -> Document:
     route = health.route
+    is_stalled = route.leader in deaf or not route.is_quorum(health.replicas.keys() - deaf)
     holders = dict.fromkeys((*route.members, *route.incoming, *route.learners))
     return {
         "id": route.range_id,
@@ -68,7 +74,7 @@ def _range(health: RangeHealth, range_count: int, nodes: Mapping[str, Node]) -> 
         "leader": node_name(route.leader) or None,
         "pinned": node_name(route.pinned) or None,
         "moving_to": [node_name(member) for member in route.target] or None,
-        "state": health.state.value,
+        "state": (RangeState.UNAVAILABLE if is_stalled else health.state).value,
         "replicas": [_replica(member, health, is_lost=member not in nodes) for member in holders],
     }
 

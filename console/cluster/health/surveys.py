@@ -24,7 +24,9 @@ def survey() -> Document:
         hints = cluster.versions.hint_counts(cluster.catalog.tables)
         return await asyncio.gather(health.survey(cluster.topology, cluster.links), hints)
 
-    return _judged(describe(runtime.zones(), *runtime.run(ask)))
+    # Losses take seconds to show, so they are the engine's.
+    losses = {node["name"]: node.get("lost_calls", 0) for node in (recent() or {}).get("nodes", ())}
+    return _judged(describe(runtime.zones(), *runtime.run(ask), losses))
 
 
 def latest() -> Document | None:

@@ -15,11 +15,13 @@ def judge(report: Document) -> Document:
     range_count, short_count = len(report["ranges"]), report["under_replicated"]
     lost = report["lost_ranges"]
     idle = [zone["name"] for zone in report["zones"] if not zone["works"]]
+    lossy = [node["name"] for node in report["nodes"] if node.get("lost_calls")]
     causes = [
         *(words for role, words in WITHOUT.items() if not report["processes"][role]),
         *([f"Zone{'s' * (len(idle) > 1)} {listed(idle)} cannot reach a majority."] if idle else []),
         *_nodes_that_are(report, "down", "suspect"),
         *damage(report),
+        *([f"Calls to {listed(lossy)} are being lost."] if lossy else []),
         *(["The disk is full, so writes are refused."] if report["full_disk"] else []),
         *([f"Most disks of {len(lost)} range{'s' * (len(lost) > 1)} are lost. {TO_REBUILD}"] if lost else []),
     ]

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from django.db import connection, transaction
@@ -14,6 +14,7 @@ from console.cluster.models import Event, HealthReport
 from console.common.database import in_control_database
 from console.common.notifications import Topic, notify
 from storeengine.errors import UnavailableError
+from storeengine.items.types import Document
 from storeengine.leader.duties import WHOLE_NODE, Deed
 from storeengine.leader.health import HANDOVER_S, ClusterHealth, NodeState, RangeHealth
 from storeengine.leader.topology import Topology
@@ -29,8 +30,8 @@ MAX_UNWRITTEN_EVENTS = 1000
 
 
 class Reporter:
-    def __init__(self, topology: Topology) -> None:
-        self._topology = topology
+    def __init__(self, topology: Topology, losses: Callable[[], Mapping[str, float]] = dict) -> None:
+        self._topology, self._losses = topology, losses
         self._health: ClusterHealth | None = None
         self._hints: Mapping[str, int] = {}
         self._shown: dict[int, tuple[float, RangeHealth]] = {}
@@ -67,9 +68,12 @@ class Reporter:
             if self._health is not None:
                 events, self._events = self._events, []
                 try:
-                    await in_control_database(_write, self._topology.zones, self._health, self._hints, events)
+                    await in_control_database(self._write, self._health, events)
                 except UnavailableError:
                     self._events = (events + self._events)[-MAX_UNWRITTEN_EVENTS:]
+
+    def _write(self, health: ClusterHealth, events: list[Event]) -> None:
+        _store(describe(self._topology.zones, health, self._hints, self._losses()), events)
 
     def _steady(self, one: RangeHealth, now: float) -> RangeHealth:
         """A range that served is shown as it was while it changes hands, unless that takes too long."""
@@ -124,10 +128,7 @@ def _counted(noun: str, names: list[str]) -> str:
     return f"{noun}{'s' * (len(names) != 1)} {listed(names)}"
 
 
-def _write(
-    zones: tuple[str, ...], health: ClusterHealth, hints: Mapping[str, int], events: list[Event]
-) -> None:
-    document = describe(zones, health, hints)
+def _store(document: Document, events: list[Event]) -> None:
     with transaction.atomic():
         # A report is replaced within a second, so it is not worth a flush to disk.
         if not events:

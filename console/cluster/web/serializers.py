@@ -21,6 +21,7 @@ class _NodeHealthSerializer(Shape):
     resting = serializers.BooleanField(help_text="Whether it was asked to hand over all that it leads.")
     hints = serializers.IntegerField(allow_null=True, help_text="Those that it holds for other nodes.")
     damaged_ranges = serializers.IntegerField(default=0, help_text="How many hold damage that awaits repair.")
+    lost_calls = serializers.FloatField(default=0, help_text="The share that is lost while probes arrive.")
     leads = serializers.IntegerField(help_text="The number of ranges that it leads.")
     replicas = serializers.IntegerField()
     lag_entries = serializers.IntegerField(allow_null=True)

@@ -21,7 +21,7 @@ function quorums({ ranges_without_quorum: stranded, ranges_already_without_quoru
 export function faultPreview({ withRisk = true } = {}) {
   const element = h("div", { class: "stack", "aria-live": "polite" });
   const draw = (preview) => patch(element, preview
-    ? [quorums(preview), withRisk && preview.data_at_risk && notice("error", preview.data_at_risk)]
+    ? [quorums(preview), preview.remarks.length > 0 && notice("warning", preview.remarks.join(" ")), withRisk && preview.data_at_risk && notice("error", preview.data_at_risk)]
     : h("p", { class: "hint" }, "Fill in the form to see what this would do."));
   const update = latest((body) => body && rest("POST", "faults/preview/", body), draw,
     (error) => error && patch(element, notice("warning", inWordsOf(element.closest("form") ?? element, error))));

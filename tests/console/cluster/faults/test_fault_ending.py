@@ -16,6 +16,8 @@ from console.cluster.models import Fault, Node
         ({"kind": "split", "zone": "b", "nodes_hit": ["n2"]}, False),
         ({"kind": "split", "zone": "a", "nodes_hit": ["n2"]}, True),
         ({"kind": "crash", "zone": "a", "nodes_hit": ["n1", "n2"]}, True),
+        ({"kind": "cut", "node": "n1", "nodes_hit": ["n1"], "settings": {"from_zone": "b"}}, False),
+        ({"kind": "cut", "node": "n1", "nodes_hit": ["n1"], "settings": {"from_zone": "a"}}, True),
         ({"kind": "error"}, True),
     ],
 )

@@ -13,6 +13,7 @@ CRASH = {"kind": "crash", "node": "n1"}
     [
         ([], [], [], []),
         ([CRASH], [], [0], []),
+        ([CRASH, {"kind": "roll-back", "node": "n2"}], [], [0], []),
         ([CRASH, {"kind": "freeze", "node": "n3"}], [0], [], []),
         ([CRASH, {"kind": "crash", "process": "api"}, {"kind": "error"}], [], [0], []),
         ([CRASH, {"kind": "crash", "process": "engine"}], [], [], [0]),

@@ -174,6 +174,32 @@ def test_a_preview_counts_the_faults_in_force_and_heal_ends_them(breakable):
     assert breakable.rest("GET", "faults/?state=ended")[1]["results"][0]["id"] == frozen["id"]
 
 
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ({"kind": "crash", "process": "api"}, "no DynamoDB or SQS client"),
+        ({"kind": "freeze", "process": "worker"}, "jobs will wait"),
+        ({"kind": "roll-back", "node": "n1"}, "n1 will serve until"),
+    ],
+)
+def test_a_preview_says_what_else_would_be_felt(cluster, fault, words):
+    assert words in " ".join(cluster.rest("POST", "faults/preview/", fault | {"seconds": 5})[1]["remarks"])
+
+
+def test_the_cluster_is_not_healthy_while_calls_are_lost(breakable):
+    def health():
+        return breakable.rest("GET", "cluster/")[1]
+
+    breakable.wait_healthy()
+    set_fault(breakable, kind="lose-requests", node="n1")
+    wait_for(lambda: "Calls to n1 are being lost." in health()["reason"], timeout_s=60)
+    seen = health()
+    assert seen["state"] == "unavailable"
+    assert {one["leader"] for one in seen["ranges"] if one["state"] == "unavailable"} == {"n1"}
+    breakable.rest("POST", "faults/heal/")
+    wait_for(lambda: health()["state"] == "healthy", timeout_s=60)
+
+
 def test_only_its_setter_ends_a_fault_on_the_control_database(breakable):
     key = {"id": {"S": "k"}}
     client = breakable.client()
