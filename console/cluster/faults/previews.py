@@ -36,18 +36,17 @@ def preview(body: Mapping[str, Any], expendable: Collection[str] = ()) -> Docume
         "ranges_already_without_quorum": sorted(before.without_quorum),
         "ranges_losing_leader": sorted(after.without_leader - before.without_leader),
         "ranges_stalled": sorted(after.stalled),
-        "remarks": _remarks(acting),
+        "remarks": _remarks(fault, acting),
         "data_at_risk": guard.risk_of(fault, expendable),
     }
 
 
-def _remarks(acting: list[Document]) -> list[str]:
+def _remarks(fault: Fault, acting: list[Document]) -> list[str]:
     stopped = {one.get("process") for one in acting}
-    rolled_back = [one["node"] for one in acting if one["kind"] == "roll-back"]
-    return [
-        *(words for role, words in _WITHOUT.items() if role in stopped),
-        *(f"{node} will serve until its roll-back ends, and then restart." for node in rolled_back),
-    ]
+    remarks = [words for role, words in _WITHOUT.items() if role in stopped]
+    if fault.kind == "roll-back":
+        remarks.append(f"{fault.node} will serve until its roll-back ends, and then restart.")
+    return remarks
 
 
 def _bodies(faults: Iterable[Fault]) -> list[Document]:

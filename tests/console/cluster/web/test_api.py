@@ -191,11 +191,10 @@ def test_the_cluster_is_not_healthy_while_calls_are_lost(breakable):
         return breakable.rest("GET", "cluster/")[1]
 
     breakable.wait_healthy()
-    set_fault(breakable, kind="lose-requests", node="n1")
-    wait_for(lambda: "Calls to n1 are being lost." in health()["reason"], timeout_s=60)
-    seen = health()
-    assert seen["state"] == "unavailable"
-    assert {one["leader"] for one in seen["ranges"] if one["state"] == "unavailable"} == {"n1"}
+    set_fault(breakable, kind="lose-requests")
+    wait_for(lambda: health()["unavailable"] == 32, timeout_s=60)
+    assert health()["state"] == "unavailable"
+    assert "Calls to n1, n2, n3, n4, n5 and n6 are being lost." in health()["reason"]
     breakable.rest("POST", "faults/heal/")
     wait_for(lambda: health()["state"] == "healthy", timeout_s=60)
 
