@@ -181,6 +181,8 @@ def _describe(entry: Entry, request: HttpRequest, body: Mapping[str, Any], reply
 
 def _about(request: HttpRequest, target: str) -> object:
     """The row that an id names."""
+    if known := getattr(request, "audited_row", None):
+        return known
     auditing = auditing_of(request.resolver_match.func) if request.resolver_match else None
     if auditing and auditing.model:
         with suppress(DatabaseError):

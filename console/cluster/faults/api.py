@@ -60,6 +60,8 @@ class FaultsEndpoint(Endpoint):
         # Checked first, so that a body cannot bring `owner` or `expendable`.
         fault = faults.start(**validate(self.body), started_by=request.user.get_username())
         outages.remember(request, fault)
+        # The audit cannot look it up if it has frozen the control database.
+        request._request.audited_row = fault  # type: ignore[attr-defined]
         return Response(self.get_serializer(fault).data, status=201)
 
     @extend_schema(summary="Get a fault, in force or ended")
