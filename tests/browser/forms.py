@@ -44,7 +44,7 @@ FORMS = [
     setting("tables/setting.html", "Time to live", "Expiry attribute", "expires"),
     setting("tables/settings.html", "Capacity", "Max read units of the table", "1,5", "whole number"),
     setting("tables/settings.html", "Tags", "Key", "aws:mine", "aws:", "Set tag"),
-    Form("tables/settings.html", "/tables/{t}-l/settings/", "Read quorum (R)", "9", "Save", "/settings/", within="Replication"),
+    Form("leaderless/fields.html", "/tables/{t}-l/settings/", "Read quorum (R)", "9", "Save", "/settings/", within="Replication"),
     Form("tables/list.html", "/tables/", "Part of a name", "orders"),
     Form("tables/items.html", "/tables/{t}/", "Filter expression", "a = ", "Run", "/scan/", "Syntax error"),
     Form("tables/partiql.html", "/tables/{t}/partiql/", "Statement", "SELECT nothing", "Run", "statements/"),

@@ -31,6 +31,7 @@ def test_every_form_is_listed():
         for path in (FRONTEND / folder).rglob("*.*"):
             found[str(path.relative_to(FRONTEND / folder))] = len(re.findall(pattern, path.read_text()))
     listed = Counter(source for source, *_ in {(f.source, f.path, f.opens, f.within) for f in FORMS})
+    del listed["leaderless/fields.html"]  # It lays out a second use of the form in tables/setting.html.
     assert +found == listed + Counter(OTHERS)
 
 
@@ -250,3 +251,67 @@ def test_a_long_link_survives_sign_in(page, cluster, world):
     with page.expect_request(link):
         enter(page, world["own"])
     expect(page.get_by_label("Paste an item")).to_have_value("{}" + " " * 800)
+
+
+def test_enter_held_down_opens_a_dialog_and_does_not_confirm_it(page):
+    page.goto("/nodes/")
+    page.get_by_role("button", name="Crash n1").focus()
+    page.evaluate("""() => addEventListener("submit", (event) => {
+        window.confirmed = true;
+        event.preventDefault();
+        event.stopPropagation();
+    }, true)""")
+    page.keyboard.down("Enter")
+    expect(page.get_by_role("dialog")).to_be_visible()
+    for _ in range(3):
+        page.keyboard.down("Enter")
+    expect(page.get_by_role("dialog")).to_be_visible()
+    assert not page.evaluate("window.confirmed")
+
+
+def test_a_quick_second_click_on_next_turns_another_page(page, cluster, world):
+    table = world["t"]
+    for number in range(3):
+        cluster.client().put_item(TableName=table, Item={"pk": {"S": str(number)}})
+    page.goto(f"/tables/{table}/?size=1")
+    for clicks in (1, 2):
+        expect(page.locator("#page-number")).to_have_text(f"Page {clicks}")
+        page.locator("#next").hover()
+        page.mouse.down(click_count=clicks)
+        page.mouse.up(click_count=clicks)
+    expect(page.locator("#page-number")).to_have_text("Page 3")
+
+
+def test_a_draft_outlives_a_save_that_fails(page):
+    def fail(route):
+        if route.request.method == "POST":
+            route.fulfill(status=502, content_type="text/html", body="Bad gateway")
+        else:
+            route.continue_()
+
+    page.route("**/tables/~new/", fail)
+    page.goto("/tables/~new/")
+    page.get_by_label("Table name").fill("unsaved")
+    page.get_by_role("button", name="Create table").click()
+    expect(page.get_by_text("Bad gateway")).to_be_visible()
+    page.goto("/tables/~new/")
+    expect(page.get_by_label("Table name")).to_have_value("unsaved")
+
+
+def test_a_saved_form_that_the_browser_has_kept_leaves_no_draft(page):
+    page.goto("/tables/~new/")
+    page.get_by_label("Table name").fill("saved")
+    # Playwright's browser keeps no pages. A kept one sees this on Back, after its draft has been removed.
+    page.evaluate("dispatchEvent(new PageTransitionEvent('pageshow', { persisted: true }))")
+    page.reload()
+    expect(page.get_by_label("Table name")).to_have_value("")
+
+
+def test_polling_goes_on_after_a_read_that_hangs(page, world):
+    hanging = []
+    page.add_init_script("AbortSignal.timeout = () => (window.patience = new AbortController()).signal")
+    page.route("**/api/v1/queues/?*", lambda route: route.continue_() if hanging else hanging.append(route))
+    with page.expect_request("**/api/v1/queues/?*"):
+        page.goto(f"/queues/?prefix={world['t']}")
+    page.evaluate("patience.abort()")
+    expect(page.get_by_role("link", name=world["t"], exact=True)).to_be_visible()

@@ -26,13 +26,10 @@ onAction("[data-action=new-key]", async () => {
   if (key) await reveal(key);
 });
 
-onAction("[data-action=revoke-key]", async ({ dataset: { id, name } }) => {
-  const isRevoked = await confirmDialog({
-    title: `Revoke “${name}”?`,
-    body: `Whatever signs with ${id} is refused from now on.`,
-    confirmLabel: "Revoke key",
-    danger: true,
-    action: () => rest("DELETE", `keys/${id}/`),
-  });
-  if (isRevoked) location.reload();
-});
+onAction("[data-action=revoke-key]", ({ dataset: { id, name } }) => confirmDialog({
+  title: `Revoke “${name}”?`,
+  body: `Whatever signs with ${id} is refused from now on.`,
+  confirmLabel: "Revoke key",
+  danger: true,
+  action: () => rest("DELETE", `keys/${id}/`).then(() => location.reload()),
+}));

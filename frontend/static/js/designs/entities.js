@@ -35,7 +35,7 @@ function attributeLines(path, entity) {
   return h("div", { class: "members", role: "group", "aria-label": "Attributes" },
     h("div", { class: "attribute titles", "aria-hidden": true }, ["Attribute", "Type", "Bytes", "Different"].map((title) => h("span", {}, title))),
     h("div", { class: "members" }, entity.attributes.map(line)),
-    button(path, "Add attribute", () => append([...path, "attributes"], newAttribute()), { symbol: "plus", class: "quiet" }),
+    button(path, "Add attribute", () => append([...path, "attributes"], newAttribute()), { symbol: "plus", class: "quiet", "data-repeats": true }),
     h("p", { class: "hint" }, "Bytes are those of a typical value. Say how many different values there are where there are few, as with a status."));
 }
 

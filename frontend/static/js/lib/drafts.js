@@ -68,5 +68,7 @@ export function keepDraft(form, name = form.id) {
   enter(form, draft);
   if (differing.length > 0) (form.closest("main > *") ?? form.children[1]).before(restored);
   addEventListener("pagehide", store);
+  // Back can bring up the form as it was sent. If its draft has gone meanwhile, it was saved.
+  addEventListener("pageshow", ({ persisted }) => persisted && !storage.get(place()) && forget());
   return { place, forget };
 }

@@ -9,11 +9,15 @@ const busy = new WeakSet();
 let refusals = 0;
 
 // The second click of a double click is no action, whichever button has come to lie under the pointer.
-addEventListener("click", (event) => {
-  if (event.detail < 2 || !event.target.closest?.("button:not([data-repeats])")) return;
+// Nor is Enter held down, which would open a dialog and go on to confirm it.
+function ignoreRepeat(event) {
+  const isClick = event.type === "click" && event.detail > 1 && event.target.closest?.("button");
+  const isKey = event.repeat && event.key === "Enter" && (event.target.type !== "textarea" || event.ctrlKey || event.metaKey);
+  if (!(isClick || isKey) || event.target.closest("[data-repeats]")) return;
   event.preventDefault();
   event.stopImmediatePropagation();
-}, true);
+}
+for (const type of ["click", "keydown"]) addEventListener(type, ignoreRepeat, true);
 
 async function alone(element, act, report) {
   if (busy.has(element)) return;

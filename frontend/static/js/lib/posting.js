@@ -20,6 +20,7 @@ async function post(form, submitter) {
     else toast(explain(error), "error");
     return;
   }
+  sessionStorage.removeItem("redirected");
   if (isSignOut) sessionStorage.clear();
   else storage.set("sent", drafts.get(form)?.place() ?? null);
   const pressed = form.appendChild(h("input", { type: "hidden", name: submitter?.name, value: submitter?.value }));
@@ -39,10 +40,16 @@ addEventListener("submit", (event) => {
 // The user has come back, or has stopped the browser from sending.
 for (const [source, type] of [[window, "pageshow"], [window.navigation, "navigateerror"]]) source?.addEventListener(type, () => { isSending = false; });
 
+/** Only a redirect follows a save. After a refusal, an error page or no answer at all, the draft stays. */
+function settleSent() {
+  const isSaved = sessionStorage.getItem("redirected") && !document.querySelector("main > .notice.error[role=status]");
+  if (storage.get("sent") && isSaved) storage.set(storage.get("sent"), null);
+  storage.set("sent", null);
+}
+
+addEventListener("pageshow", ({ persisted }) => persisted && settleSent());
 addEventListener("DOMContentLoaded", () => {
   if (!userId) return;
-  const isRefused = document.querySelector("main .errorlist, main form[method=post] .notice.error");
-  if (storage.get("sent") && !isRefused) storage.set(storage.get("sent"), null);
-  storage.set("sent", null);
+  settleSent();
   for (const [place, form] of document.querySelectorAll("main form:is([method=post], [role=search])").entries()) drafts.set(form, keepDraft(form, place));
 });

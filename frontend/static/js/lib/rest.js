@@ -3,6 +3,9 @@
 import { RestError, csrfToken, renewToken, signedOut } from "./session.js";
 import { sentence } from "./words.js";
 
+// A page asks again only after an answer, so a read that hangs must fail in the end.
+const PATIENCE_MS = 60_000;
+
 /** A refusal as [member, message] pairs. The member is "" where a message is about the whole request. */
 export function problemsIn(reply, member = "") {
   if (reply === null || typeof reply !== "object") return [[member, String(reply)]];
@@ -20,8 +23,10 @@ export const describe = (problems, labelOf = () => undefined) => problems.map(([
 async function send(method, path, body) {
   const isForm = body instanceof FormData;
   const headers = { Accept: "application/json", ...(!isForm && { "Content-Type": "application/json" }), "X-CSRFToken": csrfToken() };
-  const response = await fetch(`/api/v1/${path}`, { method, headers, body: isForm ? body : JSON.stringify(body) }).catch(() => null);
-  if (!response) throw new RestError(`The console did not answer${method === "GET" ? "" : ", so the outcome is unknown"}.`, 0);
+  const signal = method === "GET" ? AbortSignal.timeout(PATIENCE_MS) : null;
+  const response = await fetch(`/api/v1/${path}`, { method, headers, signal, body: isForm ? body : JSON.stringify(body) }).catch(() => null);
+  // A reply that breaks off halfway is no answer either.
+  if (!(await response?.clone().blob().catch(() => null))) throw new RestError(`The console did not answer${method === "GET" ? "" : ", so the outcome is unknown"}.`, 0);
   return { ok: response.ok, status: response.status, reply: await response.json().catch(() => null) };
 }
 

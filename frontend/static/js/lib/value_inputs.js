@@ -16,7 +16,7 @@ export const blank = (type) => ({ [type]: BLANK[type] ?? (SET_TYPES.has(type) ? 
 function submitOnEnter(event) {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.target.value.includes("\n")) return;
   event.preventDefault();
-  event.target.form.requestSubmit();
+  if (!event.repeat) event.target.form.requestSubmit();
 }
 
 /** Browsers turn CR into LF in a textarea and drop both in an input, so such text is edited with escapes. */
@@ -116,7 +116,7 @@ export function collection(entries, makeLine, blankEntry, noun, label) {
     changed();
   }
 
-  const adder = h("button", { type: "button", class: "button quiet", "aria-label": label && `Add ${noun} to ${label}`, onclick: addBlank }, icon("plus"), `Add ${noun}`);
+  const adder = h("button", { type: "button", class: "button quiet", "aria-label": label && `Add ${noun} to ${label}`, "data-repeats": true, onclick: addBlank }, icon("plus"), `Add ${noun}`);
   for (const entry of entries) add(entry);
   return { lines, adder, read: () => [...readers.values()].map((read) => read()) };
 }
