@@ -16,10 +16,10 @@ class CatalogEntry(models.Model):
     # Text, because jsonb rejects U+0000, which an attribute's name may hold.
     definition = models.TextField()
     # What jobs find their work by. `define` keeps these in step with the definition.
-    is_leaderless = models.BooleanField(default=False)
-    is_restoring = models.BooleanField(default=False)
-    has_ttl = models.BooleanField(default=False)
-    builds_index = models.BooleanField(default=False)
+    is_leaderless = models.BooleanField(default=False, db_default=False)
+    is_restoring = models.BooleanField(default=False, db_default=False)
+    has_ttl = models.BooleanField(default=False, db_default=False)
+    builds_index = models.BooleanField(default=False, db_default=False)
     version = models.PositiveIntegerField(default=1)
     committed_version = models.PositiveIntegerField(default=1)
     revision = models.PositiveBigIntegerField(default=0)

@@ -22,12 +22,14 @@ for (const type of ["click", "keydown"]) addEventListener(type, ignoreRepeat, tr
 async function alone(element, act, report) {
   if (busy.has(element)) return;
   busy.add(element);
+  element.ariaBusy = "true";
   try {
     await act();
   } catch (error) {
     report(error);
   } finally {
     busy.delete(element);
+    element.ariaBusy = "false";
   }
 }
 

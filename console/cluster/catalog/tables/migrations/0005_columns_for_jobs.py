@@ -21,7 +21,7 @@ class Migration(migrations.Migration):
 
     operations = [
         *(
-            migrations.AddField("catalogentry", name, models.BooleanField(default=False))
+            migrations.AddField("catalogentry", name, models.BooleanField(default=False, db_default=False))
             for name in ("is_leaderless", "is_restoring", "has_ttl", "builds_index")
         ),
         migrations.RunPython(fill, migrations.RunPython.noop),
