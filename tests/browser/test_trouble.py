@@ -181,7 +181,7 @@ def test_the_page_reconnects_and_catches_up(page, victim, console_errors):
 
 @pytest.mark.long
 def test_pages_wait_for_the_control_database(page, victim, console_errors):
-    with frozen(victim.pids()["control"]):
+    with fault(victim, kind="crash", process="control"):
         assert page.goto(f"{victim.url}/ranges/").status == 503
         expect(page.get_by_role("heading")).to_have_text("The control database is down")
     expect(page.get_by_role("heading", name="Ranges")).to_be_visible()

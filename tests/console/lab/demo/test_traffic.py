@@ -10,6 +10,7 @@ from botocore.exceptions import ClientError
 
 from console.lab.demo import items, traffic
 from console.lab.demo.shoppers import Shoppers
+from console.lab.demo.tasks import run_traffic
 from tests.support.drill_runs import finished, start
 from tests.support.dynamodb import table_request
 from tests.support.waiting import wait_for
@@ -126,16 +127,12 @@ def test_a_replaced_table_is_left_alone(demo):
 
 
 @pytest.mark.long
-def test_only_one_run_sends(db, settings):
+def test_only_one_run_sends(db, settings, monkeypatch):
     asked = []
-
-    def stopping():
-        asked.append(True)
-        return True
-
+    monkeypatch.setattr(traffic, "run", asked.append)
     with psycopg.connect(settings.RINGSIDE_CONTROL_URL) as other_worker:
-        other_worker.execute("SELECT pg_advisory_xact_lock(hashtextextended('demo traffic', 0))")
-        traffic.run(stopping)
+        other_worker.execute("SELECT pg_advisory_xact_lock(hashtextextended('run_traffic', 0))")
+        run_traffic()
         assert not asked
-    traffic.run(stopping)
+    run_traffic()
     assert asked
