@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import ParamSpec, TypeVar
 
 import psycopg
@@ -42,7 +43,7 @@ async def in_control_database(function: Callable[P, T], *args: P.args, **kwargs:
 
     try:
         async with asyncio.timeout(TIMEOUT_S):
-            return await asyncio.get_running_loop().run_in_executor(_threads, run)
+            return await asyncio.get_running_loop().run_in_executor(_threads, copy_context().run, run)
     except TimeoutError as error:
         raise UnavailableError("The control database did not answer in time.") from error
 

@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 from console.access.accounts.credentials import Credentials
+from console.common.client_variables import client_variables
 from console.launcher.addresses import Addresses
 from console.launcher.run import Run
 
@@ -58,16 +59,13 @@ def process_environment(settings: dict[str, str]) -> dict[str, str]:
 
 
 def client_exports(settings: dict[str, str], credentials: Credentials, *, url: str) -> str:
-    variables = {
-        "AWS_ENDPOINT_URL_DYNAMODB": settings["RINGSIDE_API_URL"],
-        "AWS_ENDPOINT_URL_DYNAMODB_STREAMS": settings["RINGSIDE_API_URL"],
-        "AWS_ENDPOINT_URL_SQS": settings["RINGSIDE_API_URL"],
-        "AWS_ACCESS_KEY_ID": credentials.access_key_id,
-        "AWS_SECRET_ACCESS_KEY": credentials.secret_access_key,
-        "AWS_REGION": settings["RINGSIDE_REGION"],
-        "AWS_DEFAULT_REGION": settings["RINGSIDE_REGION"],
-        "RINGSIDE_URL": url,
-        "RINGSIDE_TOKEN": credentials.token,
-    }
+    variables = client_variables(
+        api_url=settings["RINGSIDE_API_URL"],
+        url=url,
+        region=settings["RINGSIDE_REGION"],
+        access_key_id=credentials.access_key_id,
+        secret=credentials.secret_access_key,
+        token=credentials.token,
+    )
     exports = [f"export {name}={shlex.quote(value)}\n" for name, value in variables.items()]
     return "".join([*exports, *(f"export {name}=\n" for name in _SESSION_VARIABLES)])

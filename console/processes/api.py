@@ -46,6 +46,7 @@ class _Api:
         self._wire = WireApp(
             self._cluster.operations,
             key_for=None if settings.RINGSIDE_ANY_KEY else self._keyring.find,
+            sandbox_of=self._keyring.sandbox_of,
             ready=self._is_ready,
             is_cut_off=lambda: self._cluster.isolation.is_cut_off,
             observe=self._recorder.observe,

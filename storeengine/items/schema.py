@@ -244,6 +244,7 @@ class Table:
     """Whether the write buffer has been on since then."""
     former_n: int = 0
     """Unless 0, R homes may all lack a row. It is then among the homes of this N or today's, if higher."""
+    sandbox: int = 0
 
     @property
     def name(self) -> str:

@@ -9,10 +9,10 @@ from storeengine.queues.definitions import Queue, QueueSettings
 class QueueCatalog(Protocol):
     @property
     def queues(self) -> list[Queue]:
-        """Every queue, from a cache that may be old."""
+        """Every queue of every sandbox, from a cache that may be old."""
 
     async def reload(self, name: str) -> None:
-        """Read one queue again, or all if `name` is empty."""
+        """Read one queue again, or all of the current sandbox if `name` is empty."""
 
     def cached(self, name: str) -> Queue | None: ...
 

@@ -84,6 +84,7 @@ class Queue:
     created_at: float = 0.0
     modified_at: float = 0.0
     revision: int = 0
+    sandbox: int = 0
 
 
 @dataclass(frozen=True, slots=True)

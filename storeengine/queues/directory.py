@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
+from storeengine import sandboxes
 from storeengine.errors import OutcomeUnknownError, UnavailableError
 from storeengine.leader.coordinator import Coordinator
 from storeengine.queues import surveys
@@ -60,7 +61,8 @@ class Directory:
     async def all(self) -> list[Queue]:
         with suppress(UnavailableError):
             await self.catalog.reload("")
-        return sorted(self.catalog.queues, key=lambda queue: queue.name)
+        own = (queue for queue in self.catalog.queues if queue.sandbox == sandboxes.current())
+        return sorted(own, key=lambda queue: queue.name)
 
     async def sources_of(self, name: str) -> list[Queue]:
         """The queues whose dead letters go to this one."""

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeAlias
 
+from storeengine import sandboxes
 from storeengine.sequences.allotting import Block, Claim
 
 MAX_BATCH_CLAIMS = 100
@@ -16,18 +17,20 @@ class Dispenser:
 
     def __init__(self, grant: Grant) -> None:
         self._grant = grant
-        self._queues: dict[str, list[tuple[Claim, asyncio.Future[Block]]]] = {}
-        self._workers: dict[str, asyncio.Task[None]] = {}
+        self._queues: dict[tuple[int, str], list[tuple[Claim, asyncio.Future[Block]]]] = {}
+        self._workers: dict[tuple[int, str], asyncio.Task[None]] = {}
 
     async def take(self, name: str, claim: Claim) -> Block:
         answer: asyncio.Future[Block] = asyncio.get_running_loop().create_future()
-        self._queues.setdefault(name, []).append((claim, answer))
-        if name not in self._workers:
-            self._workers[name] = asyncio.create_task(self._drain(name))
+        key = sandboxes.current(), name
+        self._queues.setdefault(key, []).append((claim, answer))
+        if key not in self._workers:
+            self._workers[key] = asyncio.create_task(self._drain(name))
         return await answer
 
     async def _drain(self, name: str) -> None:
-        queue = self._queues[name]
+        key = sandboxes.current(), name
+        queue = self._queues[key]
         try:
             while batch := queue[:MAX_BATCH_CLAIMS]:
                 del queue[: len(batch)]
@@ -40,7 +43,7 @@ class Dispenser:
                     else:
                         answer.set_result(outcome)
         finally:
-            del self._queues[name], self._workers[name]
+            del self._queues[key], self._workers[key]
 
     async def _outcomes(self, name: str, claims: list[Claim]) -> Sequence[Block | Exception]:
         try:

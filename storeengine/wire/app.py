@@ -14,6 +14,7 @@ from typing import Any, TypeAlias
 
 import orjson
 
+from storeengine import sandboxes
 from storeengine.errors import (
     AccessDeniedError,
     RequestError,
@@ -70,9 +71,10 @@ class WireApp:
     """Serves HTTP scopes.
 
     `key_for` gives the access key with an id, or None if it is unknown. Without it, no key or
-    signature is checked. `observe(operation, status, seconds, is_put_off)` is called once for each answered
-    request; an operation that is not served is reported as "Unknown". `injector` has the
-    API faults. `witness` surrounds each change to a table, a backup or a queue as a whole.
+    signature is checked, and `sandbox_of` places the id. `observe(operation, status, seconds, is_put_off)`
+    is called once for each answered request; an operation that is not served is reported as "Unknown".
+    `injector` has the API faults.
+    `witness` surrounds each change to a table, a backup or a queue as a whole.
     Without `sqs`, only DynamoDB is served. Large replies count towards `budget` until they are sent.
     While it `is_cut_off`, its keys and tables may be out of date, and nothing is served.
     """
@@ -82,6 +84,7 @@ class WireApp:
         operations: Operations,
         *,
         key_for: Callable[[str], Key | None] | None,
+        sandbox_of: Callable[[str], int] = lambda _: sandboxes.DEFAULT,
         ready: Callable[[], Awaitable[bool]],
         observe: Callable[[str, int, float, bool], None],
         injector: Injector | None = None,
@@ -97,6 +100,7 @@ class WireApp:
         self._receives_in_flight = 0
         self._operations = operations
         self._key_for = key_for
+        self._sandbox_of = sandbox_of
         self._witness = witness
         self._ready = ready
         self._observe = observe
@@ -111,6 +115,8 @@ class WireApp:
             status, text = await self._probe(scope["method"], scope["path"])
             await _respond(send, status, [_TEXT], f"{text}\n".encode())
             return
+        # A connection's next request can inherit the context of its last.
+        sandboxes.enter(sandboxes.DEFAULT)
         started = time.perf_counter()
         request_id = b"%s%012X" % (self._id_prefix, next(self._id_numbers))
         headers = sigv4.fold_headers(scope["headers"])
@@ -270,9 +276,12 @@ class WireApp:
             # even one whose origin equals Host, as it does after DNS rebinding.
             if b"origin" in headers:
                 raise AccessDeniedError("Requests from web pages are refused while keys are not checked")
+            sandboxes.enter(self._sandbox_of(sigv4.claimed_key_id(headers)))
             return None, None
         claim = sigv4.read_claim(headers, service=service, now=time.time())
-        return claim, self._known_key(claim.access_key_id)
+        key = self._known_key(claim.access_key_id)
+        sandboxes.enter(key.sandbox)
+        return claim, key
 
     def _known_key(self, access_key_id: str) -> Key:
         key = self._key_for(access_key_id) if self._key_for else None

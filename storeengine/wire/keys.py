@@ -28,3 +28,4 @@ class Key:
     owner: str = ""
     limits: Limits | None = None
     """A key without limits is not checked at all, which keeps its requests fast."""
+    sandbox: int = 0

@@ -52,6 +52,12 @@ def fold_headers(pairs: Iterable[tuple[bytes, bytes]]) -> Headers:
     return headers
 
 
+def claimed_key_id(headers: Headers) -> str:
+    """Unchecked, and empty if the request names none."""
+    credential = headers.get(b"authorization", b"").partition(b"Credential=")[2]
+    return credential.partition(b"/")[0].decode("latin-1")
+
+
 def read_claim(headers: Headers, *, service: bytes, now: float) -> Claim:
     parameters = _parameters(headers.get(b"authorization"))
     credential = _CREDENTIAL.fullmatch(parameters[b"Credential"])

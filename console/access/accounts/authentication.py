@@ -7,18 +7,20 @@ from rest_framework.authentication import BaseAuthentication, SessionAuthenticat
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
-from console.access.accounts.tokens import user_for_token
+from console.access.accounts import tokens
+from console.access.accounts.models import Token
+from storeengine import sandboxes
 
 
 class BearerAuthentication(BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[User, None] | None:
+    def authenticate(self, request: Request) -> tuple[User, Token] | None:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             return None
-        user = user_for_token(token.strip())
-        if user is None:
+        if (found := tokens.find(token.strip())) is None:
             raise AuthenticationFailed("This token is not valid.")
-        return user, None
+        sandboxes.enter(found.sandbox)
+        return found.user, found
 
     def authenticate_header(self, request: Request) -> str:
         return 'Bearer realm="Ringside"'

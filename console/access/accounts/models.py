@@ -7,9 +7,10 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from console.common.notifications import Topic, notify
+from console.common.sandboxed import Sandboxed
 
 
-class AccessKey(models.Model):
+class AccessKey(Sandboxed):
     """An AWS key pair for the DynamoDB endpoint."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="access_keys")
@@ -29,7 +30,7 @@ class AccessKey(models.Model):
         return f"{self.name}, a key of {self.user}"
 
 
-class Token(models.Model):
+class Token(Sandboxed):
     """A bearer token for the REST API and the websocket. Only its digest is kept."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="tokens")

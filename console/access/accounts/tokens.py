@@ -9,6 +9,7 @@ from django.utils.crypto import get_random_string
 from console.access.accounts.enabling import require_enabled
 from console.access.accounts.models import Token
 from console.common.roles import Role, has_role
+from storeengine import sandboxes
 from storeengine.errors import LimitExceededError
 
 MAX_PER_USER = 100
@@ -34,9 +35,16 @@ def register_token(user: User, token: str) -> None:
     Token.objects.get_or_create(digest=_digest(token), defaults={"user": user})
 
 
+def find(token: str) -> Token | None:
+    """In any sandbox, if both it and its user are enabled."""
+    usable = Token.everywhere.select_related("user").filter(enabled=True, user__is_active=True)
+    return usable.filter(digest=_digest(token)).first()
+
+
 def user_for_token(token: str) -> User | None:
-    """The user who holds `token`, if there is one and both are enabled."""
-    return User.objects.filter(tokens__digest=_digest(token), tokens__enabled=True, is_active=True).first()
+    """The user who holds `token`, if it is the current sandbox's."""
+    found = find(token)
+    return found.user if found and found.sandbox == sandboxes.current() else None
 
 
 def _digest(token: str) -> str:

@@ -1,13 +1,15 @@
 """The table catalog: the control database's rows, behind a cache of all of them."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from console.cluster.catalog.backup_list import StoredBackups
 from console.cluster.catalog.backups.entries import refuse_while_backed_up
+from console.cluster.catalog.copies import Copies
 from console.cluster.catalog.tables import deleted, entries
 from console.common.database import in_control_database
+from storeengine import sandboxes
 from storeengine.errors import UnavailableError
 from storeengine.items.schema import Table, TableDefinition
 
@@ -15,10 +17,10 @@ COMMIT_WAIT_S = 2.0
 MAX_DELETED_NAMES = 256
 
 
-class CachedCatalog:
+class CachedCatalog(Copies[Table]):
     def __init__(self) -> None:
-        self._tables: dict[str, Table] = {}
-        self._deleted: dict[str, list[Table]] = {}
+        super().__init__(entries.load, entries.everywhere)
+        self._deleted: dict[tuple[int, str], list[Table]] = {}
         self._reloaded = asyncio.Event()
         self.backups = StoredBackups(self._wait_for_ranges)
         self.generation = 0
@@ -26,23 +28,13 @@ class CachedCatalog:
 
     @property
     def tables(self) -> list[Table]:
-        return list(self._tables.values())
-
-    async def reload(self, name: str) -> None:
-        """Read one table again, or all if `name` is empty."""
-        known = {one.name: one.id for one in self._tables.values() if name in ("", one.name)}
-        found = {table.name: table for table in await in_control_database(entries.load, name)}
-        for gone in known.keys() - found.keys():
-            # It may have been made again since that read.
-            if gone in self._tables and self._tables[gone].id == known[gone]:
-                del self._tables[gone]
-        self._learn(*found.values())
+        return list(self._known.values())
 
     async def next_reload(self) -> None:
         await self._reloaded.wait()
 
     async def table(self, name: str, *, fresh: bool = False) -> Table | None:
-        cached = self._tables.get(name)
+        cached = self.cached(name)
         # Nodes catch a table that is gone. Nothing would catch one that has been made since.
         if fresh or cached is None or not cached.is_serving:
             try:
@@ -50,22 +42,23 @@ class CachedCatalog:
             except UnavailableError:
                 if cached is None:
                     raise
-        return self._tables.get(name)
+        return self.cached(name)
 
     def known_deleted(self, name: str) -> list[Table]:
-        return self._deleted.get(name, [])
+        return self._deleted.get((sandboxes.current(), name), [])
 
     async def deleted(self, name: str = "") -> list[Table]:
         try:
             tables = await in_control_database(deleted.load, name)
         except UnavailableError:
-            known = [table for one in self._deleted.values() for table in one if name in ("", table.name)]
-            if name and not known and name not in self._tables:
+            own = (one for (sandbox, _), one in self._deleted.items() if sandbox == sandboxes.current())
+            known = [table for one in own for table in one if name in ("", table.name)]
+            if name and not known and self.cached(name) is None:
                 raise
             return known
-        self._deleted.pop(name, None)
+        self._deleted.pop((sandboxes.current(), name), None)
         if name and tables:
-            self._deleted[name] = tables
+            self._deleted[sandboxes.current(), name] = tables
             if len(self._deleted) > MAX_DELETED_NAMES:
                 del self._deleted[next(iter(self._deleted))]
         return tables
@@ -74,7 +67,7 @@ class CachedCatalog:
         try:
             return await in_control_database(entries.names, after or "", limit)
         except UnavailableError:
-            return sorted(name for name in self._tables if name > (after or ""))[:limit]
+            return sorted(table.name for table in self._own() if table.name > (after or ""))[:limit]
 
     async def create(self, definition: TableDefinition) -> Table:
         table = await in_control_database(entries.create, definition)
@@ -94,24 +87,20 @@ class CachedCatalog:
 
     async def _wait_for_ranges(self, changed: Table) -> Table | None:
         """Give the engine loop a moment to commit a change. Returns the table as it then is."""
-        self._learn(changed)
+        self._learn([changed])
         with suppress(TimeoutError, UnavailableError):
             async with asyncio.timeout(COMMIT_WAIT_S):
                 if changed.status != "ACTIVE":
                     # The notification of its end may have been followed already.
                     await self.reload(changed.name)
-                while (table := self._tables.get(changed.name)) is not None and table.id == changed.id:
+                while (table := self.cached(changed.name)) is not None and table.id == changed.id:
                     if not table.deleting and table.committed_version >= changed.version:
                         return table
                     await self.next_reload()
         return None
 
-    def _learn(self, *tables: Table) -> None:
-        for table in tables:
-            # Reads run on several threads, so an older one may end later.
-            known = self._tables.get(table.name)
-            if known is None or (known.id, known.revision) < (table.id, table.revision):
-                self._tables[table.name] = table
+    def _learn(self, found: Iterable[Table]) -> None:
+        super()._learn(found)
         self.generation += 1
         self._reloaded.set()
         self._reloaded.clear()

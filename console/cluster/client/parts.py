@@ -89,13 +89,14 @@ class ClusterClient:
             admission=Admission(self.budget, Scales(self.coordinator, self.network)),
             packs_items=role == "api",
         )
-        self.queues = Queues(CachedQueues(), self.coordinator, QueueOptions(budget=self.budget))
+        queue_catalog = CachedQueues()
+        self.queues = Queues(queue_catalog, self.coordinator, QueueOptions(budget=self.budget))
         self.sequences = Sequences(self.operations)
         self.loaders: dict[Topic, Loader] = {
             Topic.FAULTS: self.faults.reload,
             Topic.TOPOLOGY: self.load_ring,
-            Topic.TABLES: self.catalog.reload,
-            Topic.QUEUES: self.queues.catalog.reload,
+            Topic.TABLES: self.catalog.hear,
+            Topic.QUEUES: queue_catalog.hear,
         }
         """What keeps each cache current. Like `chores`, a process may add to it before it connects."""
         self.chores: list[Callable[[], Coroutine[Any, Any, None]]] = [self._notices.run]

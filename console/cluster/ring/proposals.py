@@ -57,7 +57,7 @@ def describe_move(move: Move, kind: str, node: str) -> Document:
 
 def check_tables_fit(name: str, node_count: int) -> None:
     """Refuse to do without a node if a leaderless table is kept on more than would be left."""
-    for table in entries.load():
+    for table in entries.everywhere():
         replication = table.definition.replication
         if replication and not table.deleting and node_count < replication.n:
             raise RingError(

@@ -39,7 +39,7 @@ def check(*nodes: Node, expendable: Collection[str] = (), is_later: bool = False
 
     async def look(cluster: ClusterClient) -> tuple[Mapping[int, Table], _Held]:
         # The cache may not have heard of a setting that was changed a moment ago.
-        await cluster.catalog.reload("")
+        await cluster.catalog.hear("")
         return leaderless(cluster.catalog.tables), await holdings.shelves(cluster)
 
     doomed = [node.name for node in nodes if not is_wiped(node)]
@@ -88,7 +88,7 @@ def check_crash(*nodes: Node, expendable: Collection[str] = ()) -> None:
     names = [node.name for node in nodes if not is_wiped(node)]
     if wipe is None or not names:
         return
-    for table in leaderless(entries.load()).values():
+    for table in leaderless(entries.everywhere()).values():
         if _may_be_buffered(table) and table.name not in expendable:
             raise RingError(
                 f"So soon after the {wipe}, {' and '.join(names)} may hold the last copy of data in "
@@ -100,7 +100,7 @@ def risk_of_forgetting(node: Node, silent: Collection[str]) -> str | None:
     """What may be lost with a node that is down, and whose ranges have moved. `silent` are node names."""
     if is_wiped(node):
         return None
-    return table_at_risk(node.name, leaderless(entries.load()), {}, set(silent) - {node.name})
+    return table_at_risk(node.name, leaderless(entries.everywhere()), {}, set(silent) - {node.name})
 
 
 def table_at_risk(

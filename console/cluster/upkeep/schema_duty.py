@@ -7,6 +7,7 @@ from console.cluster.catalog.jobs import FILL_NEW_INDEXES, PURGE_DELETED_TABLES
 from console.cluster.catalog.tables import entries
 from console.cluster.client.parts import ClusterClient
 from console.common.database import in_control_database
+from storeengine import sandboxes
 from storeengine.errors import RequestError
 from storeengine.items.schema import Table
 from storeengine.operations.storage.layouts import commit_layout
@@ -28,6 +29,8 @@ def _is_due(table: Table) -> bool:
 
 
 async def _commit(cluster: ClusterClient, table: Table) -> bool:
+    # Each is a task of its own.
+    sandboxes.enter(table.sandbox)
     try:
         await commit_layout(cluster.stores.intents, table)
         await in_control_database(entries.forget if table.deleting else entries.mark_committed, table)

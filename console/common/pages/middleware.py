@@ -8,6 +8,7 @@ from whitenoise.responders import MissingFileError
 
 from console.common import pool
 from console.common.pages.errors import busy
+from storeengine import sandboxes
 
 _Handler = Callable[[HttpRequest], HttpResponseBase]
 _POLICY = (
@@ -23,6 +24,16 @@ def content_security_policy(get_response: _Handler) -> _Handler:
         response = get_response(request)
         response.headers.setdefault("Content-Security-Policy", _POLICY)
         return response
+
+    return middleware
+
+
+def in_default_sandbox(get_response: _Handler) -> _Handler:
+    """A request starts there, and whichever sandbox it enters is left when it ends."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        with sandboxes.entered(sandboxes.DEFAULT):
+            return get_response(request)
 
     return middleware
 

@@ -27,6 +27,8 @@ class Endpoint(GenericViewSet[Any]):
     permission_classes = [IsAuthenticated]
     http_method_names = ["get", "head", "post", "put", "patch", "delete"]
     checks_before_body = True
+    in_sandboxes = False
+    """Whether all that it shows and changes is the current sandbox's. Only then may its token use it."""
     path_parameters: Sequence[OpenApiParameter] = ()
     """For OpenAPI. Each describes the routes that have it in their path."""
     routes: dict[str, dict[str, Any]]
@@ -47,6 +49,8 @@ class Endpoint(GenericViewSet[Any]):
         super().check_permissions(request)
         # The audit reads the body from here, as a view that fails leaves no reply to find it by.
         request._request.rest_request = request  # type: ignore[attr-defined]
+        if self.is_confined and not self.in_sandboxes:
+            raise roles.RoleError("This token acts only inside its sandbox.")
         # A method that the route lacks gets its 405 from whoever may read the route.
         method = request.method if self.action else "GET"
         roles.demand(request._request, roles.role_needed(type(self), method, self.action))
@@ -56,6 +60,11 @@ class Endpoint(GenericViewSet[Any]):
         self.request._request.audited_as = audited_as  # type: ignore[attr-defined]
         roles.demand(self.request._request, role)
         announce(self.request._request)
+
+    @property
+    def is_confined(self) -> bool:
+        """Whether the request has a sandbox's token."""
+        return bool(getattr(self.request.auth, "sandbox", None))
 
     @property
     def user(self) -> User:

@@ -22,6 +22,7 @@ from storeengine.operations.requests.backup_names import LABEL_PATTERN, parse_ar
 @requires(Role.VIEWER, change=Role.ADMIN)
 @audited("backup", BackupEntry, "label")
 class BackupsEndpoint(ForwardingEndpoint):
+    in_sandboxes = True
     serializer_class = shapes.BackupSerializer
     path_parameters = [OpenApiParameter("id", str, "path", description="The end of the backup's ARN.")]
     lookup_value_regex = LABEL_PATTERN

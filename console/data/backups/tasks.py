@@ -6,8 +6,8 @@ from console.common.jobs.shutdown import worker_is_stopping
 
 
 def _has_work() -> bool:
-    unfinished = BackupEntry.objects.exclude(status=BackupEntry.Status.AVAILABLE)
-    return unfinished.exists() or CatalogEntry.objects.filter(is_restoring=True).exists()
+    unfinished = BackupEntry.everywhere.exclude(status=BackupEntry.Status.AVAILABLE)
+    return unfinished.exists() or CatalogEntry.everywhere.filter(is_restoring=True).exists()
 
 
 @job(COPY_BACKUPS, every_s=10, when=_has_work)

@@ -18,6 +18,7 @@ from console.cluster.catalog.tables import entries as tables
 from console.cluster.client.parts import ClusterClient
 from console.common.jobs.locks import exclusively
 from console.data.backups import reading
+from storeengine import sandboxes
 from storeengine.errors import OutcomeUnknownError, StaleSchemaError, UnavailableError
 from storeengine.items.schema import Origin, Table, TableDefinition
 from storeengine.leader.cuts.service import Cut, CutLostError
@@ -41,22 +42,27 @@ def finish_all(should_stop: Callable[[], bool]) -> None:
             if not is_mine:
                 return
             while turns := _turns():
-                outcomes = [not should_stop() and _attempt(turn) for turn in turns]
+                outcomes = [not should_stop() and _attempt(*turn) for turn in turns]
                 if not any(outcomes):
                     return
 
 
-def _turns() -> list[_Turn]:
-    backups = BackupEntry.objects.exclude(status=_Status.AVAILABLE)
-    return [
-        *(partial(_take if entry.status == _Status.CREATING else _discard, entry) for entry in backups),
-        *(partial(_restore, table, origin) for table, origin in entries.restoring()),
+def _turns() -> list[tuple[int, _Turn]]:
+    """Each with its sandbox."""
+    turns: list[tuple[int, _Turn]] = [
+        (entry.sandbox, partial(_take if entry.status == _Status.CREATING else _discard, entry))
+        for entry in BackupEntry.everywhere.exclude(status=_Status.AVAILABLE)
     ]
+    for table in tables.everywhere(is_restoring=True, deleting=False):
+        if origin := table.definition.origin:
+            turns.append((table.sandbox, partial(_restore, table, origin)))
+    return turns
 
 
-def _attempt(turn: _Turn) -> bool:
+def _attempt(sandbox: int, turn: _Turn) -> bool:
     try:
-        turn()
+        with sandboxes.entered(sandbox):
+            turn()
     except (StaleSchemaError, IntegrityError):
         # It was deleted meanwhile, or another worker has finished it.
         return False

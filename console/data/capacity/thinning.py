@@ -17,7 +17,9 @@ def thin() -> None:
     old = Provision.objects.filter(at__lt=int(time()) - MINUTES_KEPT_S)
     if old.exists():
         live = [
-            table.storage_id(index) for table in entries.load() for index in (None, *table.definition.indexes)
+            table.storage_id(index)
+            for table in entries.everywhere()
+            for index in (None, *table.definition.indexes)
         ]
         old.exclude(storage_id__in=live).delete()
         old.filter(Exists(old.filter(storage_id=OuterRef("storage_id"), id__gt=OuterRef("id")))).delete()

@@ -3,7 +3,7 @@ from console.common.jobs.declaring import job
 from console.common.jobs.shutdown import worker_is_stopping
 
 
-@job(every_s=5, when=CatalogEntry.objects.filter(is_leaderless=True).exists, alone=True)
+@job(every_s=5, when=CatalogEntry.everywhere.filter(is_leaderless=True).exists, alone=True)
 def synchronize_replicas() -> None:
     """Anti-entropy: compare the Merkle trees of leaderless tables, and copy the rows that differ."""
     from console.cluster import runtime

@@ -22,9 +22,9 @@ DISCARDS_REMEMBERED_S = 7 * 24 * 3600
 def thin() -> None:
     thin_samples(ReadSample, _minutes_of)
     for model in (Discard, ForgottenDiscards):
-        model.objects.exclude(table_id__in=CatalogEntry.objects.values("id")).delete()
+        model.objects.exclude(table_id__in=CatalogEntry.everywhere.values("id")).delete()
     with_discards = set(Discard.objects.values_list("table_id", flat=True).distinct())
-    for table in entries.load() if with_discards else ():
+    for table in entries.everywhere() if with_discards else ():
         if table.id in with_discards:
             _thin_discards(table)
 

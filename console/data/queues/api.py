@@ -26,6 +26,7 @@ _SQS_MEMBERS = {"body": "MessageBody", "delay_s": "DelaySeconds", "attributes": 
 @requires(Role.VIEWER, change=Role.ADMIN, send=Role.OPERATOR, purge=Role.OPERATOR, redrive=Role.OPERATOR)
 @audited("queue", send="message.send")
 class QueuesEndpoint(Endpoint):
+    in_sandboxes = True
     serializer_class = shapes.QueueSerializer
     path_parameters = [OpenApiParameter("name", str, "path", description="The queue's name.")]
     lookup_field = "name"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from django.conf import settings
 
+from storeengine import sandboxes
 from storeengine.errors import UnavailableError
 from storeengine.items.types import Document
 from storeengine.queues.definitions import Counts, Queue
@@ -19,7 +20,9 @@ _COUNTED_AT_ONCE = 8
 
 
 async def describe(queues: Queues, shown: Sequence[Queue]) -> list[Document]:
-    targets = {queue.name: _target(queue) for queue in queues.catalog.queues}
+    targets = {
+        queue.name: _target(queue) for queue in queues.catalog.queues if queue.sandbox == sandboxes.current()
+    }
     names = list({name for queue in shown for name in (queue.name, _target(queue)) if name in targets})
     turns = asyncio.Semaphore(_COUNTED_AT_ONCE)
 

@@ -23,6 +23,7 @@ _KEY_HEADER = OpenApiParameter("Idempotency-Key", str, "header", description="In
 @requires(Role.VIEWER, change=Role.OPERATOR)
 @audited("sequence", next=None, reserve=None)
 class SequencesEndpoint(Endpoint):
+    in_sandboxes = True
     serializer_class = shapes.SequenceSerializer
     lookup_field = "name"
     lookup_value_regex = NAME_PATTERN

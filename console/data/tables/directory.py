@@ -9,6 +9,7 @@ from console.cluster import runtime
 from console.cluster.catalog.tables import entries
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.common import pool
+from storeengine import sandboxes
 from storeengine.errors import ResourceNotFoundError, ValidationError
 from storeengine.items.schema import Table
 from storeengine.items.types import Document
@@ -45,7 +46,12 @@ def describe_each(table_names: Iterable[str]) -> list[Document]:
             return None
 
     # During an outage each call waits out its deadline, so they must not queue behind one another.
-    with pool.lent_back(), ThreadPoolExecutor(_DESCRIBED_AT_ONCE) as threads:
+    with (
+        pool.lent_back(),
+        ThreadPoolExecutor(
+            _DESCRIBED_AT_ONCE, initializer=sandboxes.enter, initargs=(sandboxes.current(),)
+        ) as threads,
+    ):
         return [description for description in threads.map(attempt, table_names) if description]
 
 

@@ -17,7 +17,7 @@ def purge_deleted_tables() -> None:
 @job(
     FILL_NEW_INDEXES,
     every_s=5,
-    when=CatalogEntry.objects.filter(builds_index=True).exists,
+    when=CatalogEntry.everywhere.filter(builds_index=True).exists,
     at_once=settings.RINGSIDE_WORKER_THREADS,
 )
 def fill_new_indexes() -> None:
@@ -27,7 +27,7 @@ def fill_new_indexes() -> None:
     backfill.fill_new_indexes(worker_is_stopping)
 
 
-@job(every_s=2, when=CatalogEntry.objects.filter(has_ttl=True).exists, alone=True)
+@job(every_s=2, when=CatalogEntry.everywhere.filter(has_ttl=True).exists, alone=True)
 def expire_items() -> None:
     """Delete items whose time to live has run out."""
     from console.data.tables import expiry

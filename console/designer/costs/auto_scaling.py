@@ -13,6 +13,7 @@ from console.cluster.catalog.tables.models import CatalogEntry
 from console.common.rest.edits import Values, merged
 from console.data.capacity.models import UsageSample
 from console.designer.costs.models import ScalingActivity, ScalingPolicy
+from storeengine import sandboxes
 from storeengine.capacity.decreases import may_decrease
 from storeengine.capacity.limits import Direction, units_in
 from storeengine.capacity.scaling import WATCHED_MINUTES, Policy, next_capacity
@@ -93,7 +94,8 @@ def _by_name(time_scale: int, policies: Sequence[Document]) -> Values:
 
 def scale_tables(now: float) -> None:
     for policy in ScalingPolicy.objects.filter(table__deleting=False).select_related("table"):
-        entries.update(policy.table.name, partial(_scaled, policy.pk, now))
+        with sandboxes.entered(policy.table.sandbox):
+            entries.update(policy.table.name, partial(_scaled, policy.pk, now))
 
 
 def _scaled(policy_id: int, now: float, table: Table) -> TableDefinition:

@@ -9,7 +9,6 @@ from hashlib import sha256
 import msgspec
 
 from console.cluster import runtime
-from console.cluster.catalog.backups import entries as backups
 from console.cluster.catalog.backups.models import BackupEntry
 from console.cluster.catalog.tables import entries
 from console.cluster.client.parts import ClusterClient
@@ -80,7 +79,7 @@ def plan() -> Plan:
         raise RingError("No range has lost most of its disks, so there is nothing to rebuild.")
     seeds = [_seed(wanted_route(layout, route.range_id), held) for route in lost]
     ranges = [_describe(layout, route, seed) for route, seed in zip(lost, seeds, strict=True)]
-    tables = [table for table in entries.load() if _is_indexed(table)]
+    tables = [table for table in entries.everywhere() if _is_indexed(table)]
     damaged = runtime.run(partial(_damaged_tables, seeds))
     ranges = [one | {"damaged": bool(damaged[one["range"]])} for one in ranges]
     broken = _broken_backups(layout, seeds, set().union(*damaged.values()))
@@ -147,7 +146,7 @@ def _broken_backups(layout: Layout, seeds: Sequence[Seed], damaged_ids: Collecti
                 )
         return sum(totals[member].get(range_id, (0, 0))[1] for range_id, member in holders.items())
 
-    available = backups.listed().filter(status=BackupEntry.Status.AVAILABLE)
+    available = BackupEntry.everywhere.filter(status=BackupEntry.Status.AVAILABLE)
     return [
         entry for entry in available if entry.id in damaged_ids or size_bytes(entry.id) < entry.size_bytes
     ]

@@ -51,7 +51,7 @@ def _bring_back(rebuild_id: int, seed: Seed) -> None:
         zone = cluster.topology.zone_of.get(seed.member, "")
         await rebuilds.plant(cluster.network, zone, term, seed, pausing)
 
-    pausing = {table.id: partial(_paused, table) for table in entries.load() if table.name == SEQUENCES}
+    pausing = {table.id: partial(_paused, table) for table in entries.everywhere() if table.name == SEQUENCES}
     if term := _issue(rebuild_id, seed.range_id):
         runtime.run(partial(plant, term))
         _publish(rebuild_id, term)
@@ -93,7 +93,7 @@ def _publish(rebuild_id: int, term: Route) -> None:
 
 def _finish(rebuild: Rebuild) -> None:
     seeds = seeds_of(rebuild)
-    runtime.run(partial(_retell_schemas, entries.load(), seeds))
+    runtime.run(partial(_retell_schemas, entries.everywhere(), seeds))
     with transaction.atomic():
         Rebuild.objects.filter(id=rebuild.id).update(ended_at=timezone.now())
         range_ids = [seed.range_id for seed in seeds]

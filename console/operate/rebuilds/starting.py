@@ -11,6 +11,7 @@ from console.cluster.models import Event, Rebuild
 from console.cluster.ring.layout import Layout
 from console.operate.rebuilds import planning
 from console.operate.rebuilds.tasks import rebuild_ranges
+from storeengine import sandboxes
 from storeengine.operations.storage.reindexing import reindexed
 from storeengine.ring.plans import RingError
 
@@ -32,7 +33,8 @@ def start(digest: str, started_by: str) -> tuple[Rebuild, bool]:
             )
         rebuild = _record(plan, started_by)
         for table in plan.tables:
-            entries.update(table.name, lambda current: reindexed(current.definition))
+            with sandboxes.entered(table.sandbox):
+                entries.update(table.name, lambda current: reindexed(current.definition))
         _discard_backups(plan)
     # The job also runs on a schedule, so it does not matter if this is lost.
     rebuild_ranges.send()
@@ -57,9 +59,9 @@ def _record(plan: planning.Plan, started_by: str) -> Rebuild:
 def _discard_backups(plan: planning.Plan) -> None:
     """Copies that are under way start again, as what they have written so far may be lost."""
     for entry in plan.broken_backups:
-        BackupEntry.objects.filter(id=entry.id).update(status=BackupEntry.Status.DELETED)
+        BackupEntry.everywhere.filter(id=entry.id).update(status=BackupEntry.Status.DELETED)
         message = f"Backup {entry.name} of table {entry.table_name} was deleted, as a part of it was lost."
         events.record("table", message, level=Event.Level.WARNING)
-    for entry in BackupEntry.objects.filter(status=BackupEntry.Status.CREATING):
+    for entry in BackupEntry.everywhere.filter(status=BackupEntry.Status.CREATING):
         backups.start_again(entry.id)
     RestoreProgress.objects.all().delete()

@@ -87,5 +87,5 @@ def _table_name(storage_id: int) -> str | None:
     if storage_id <= 0:
         return None
     owner_id = owner_of(storage_id)
-    table = CatalogEntry.objects.filter(id=owner_id).values_list("name", flat=True).first()
-    return table or QueueEntry.objects.filter(storage_id=owner_id).values_list("name", flat=True).first()
+    table = CatalogEntry.everywhere.filter(id=owner_id).values_list("name", flat=True).first()
+    return table or QueueEntry.everywhere.filter(storage_id=owner_id).values_list("name", flat=True).first()

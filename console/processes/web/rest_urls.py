@@ -20,6 +20,7 @@ _MODULES = (
     "console.data.capacity.api",
     "console.data.leaderless.api",
     "console.data.queues.api",
+    "console.data.sandboxes.api",
     "console.data.sequences.api",
     "console.data.tables.api.indexes",
     "console.data.tables.api.options",

@@ -1,4 +1,7 @@
-"""What the operations need of the table catalog. Its methods raise UnavailableError when it is down."""
+"""What the operations need of the table catalog. Its methods raise UnavailableError when it is down.
+
+Names are those of the current sandbox.
+"""
 
 from collections.abc import Callable
 from typing import Protocol
@@ -10,7 +13,7 @@ from storeengine.operations.catalogs.backups import BackupCatalog
 class Catalog(Protocol):
     @property
     def tables(self) -> list[Table]:
-        """Every table, from a cache that may be old."""
+        """Every table of every sandbox, from a cache that may be old."""
 
     @property
     def backups(self) -> BackupCatalog: ...

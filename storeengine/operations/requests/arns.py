@@ -2,8 +2,9 @@
 
 from datetime import UTC, datetime, timedelta
 
+from storeengine import sandboxes
 from storeengine.items.schema import Stream, Table
-from storeengine.operations.requests.parameters import ACCOUNT, table_arn
+from storeengine.operations.requests.parameters import table_arn
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
@@ -26,4 +27,5 @@ def kms_key_arn(region: str, key: str) -> str:
     """`key` is a key's id, an alias, or the ARN of either."""
     if key.startswith("arn:"):
         return key
-    return f"arn:aws:kms:{region}:{ACCOUNT}:{key if key.startswith('alias/') else f'key/{key}'}"
+    resource = key if key.startswith("alias/") else f"key/{key}"
+    return f"arn:aws:kms:{region}:{sandboxes.account()}:{resource}"

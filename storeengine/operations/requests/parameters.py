@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from storeengine import sandboxes
 from storeengine.errors import ValidationError
 from storeengine.expressions import (
     Condition,
@@ -26,7 +27,6 @@ RETURN_ITEM_COLLECTION_METRICS = Choice(("SIZE", "NONE"))
 INVALID = "One or more parameter values were invalid: "
 NOT_VALID = "One or more parameter values are not valid. "
 
-ACCOUNT = "000000000000"
 _TABLE_ARN = re.compile(r"arn:aws[a-z-]{0,20}:dynamodb:[a-z0-9-]{1,64}:[0-9]{12}:table/(.+)")
 _NOT_EMPTY = Text(min_length=1)
 
@@ -36,7 +36,7 @@ def invalid(detail: str) -> ValidationError:
 
 
 def table_arn(region: str, name: str) -> str:
-    return f"arn:aws:dynamodb:{region}:{ACCOUNT}:table/{name}"
+    return f"arn:aws:dynamodb:{region}:{sandboxes.account()}:table/{name}"
 
 
 def table_name(reference: str, path: str = "tableName") -> str:
@@ -45,6 +45,7 @@ def table_name(reference: str, path: str = "tableName") -> str:
     if not violations:
         return reference
     if arn := _TABLE_ARN.fullmatch(reference):
+        sandboxes.check_arn(reference)
         reference = arn[1]
         violations = NAME.check("TableName", reference)
     if violations:

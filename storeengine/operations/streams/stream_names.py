@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
+from storeengine import sandboxes
 from storeengine.errors import ResourceNotFoundError, ValidationError
 from storeengine.items.schema import Stream
 
@@ -36,6 +37,7 @@ class StreamName:
         match = _STREAM_ARN.fullmatch(arn)
         if match is None:
             raise ValidationError("Invalid StreamArn")
+        sandboxes.check_arn(arn)
         return cls(arn, match[1], match[2])
 
 

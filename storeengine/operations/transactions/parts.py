@@ -8,6 +8,7 @@ from typing import NoReturn, Self, TypeVar
 
 import orjson
 
+from storeengine import sandboxes
 from storeengine.errors import (
     KeyMismatchError,
     RequestError,
@@ -280,4 +281,7 @@ def _token(request: Document) -> ClientToken | None:
         canonical = orjson.dumps(request, option=orjson.OPT_SORT_KEYS)
     except orjson.JSONEncodeError as error:
         raise SerializationError(f"The request has a member that cannot be read: {error}") from error
+    if sandboxes.current() != sandboxes.DEFAULT:
+        # No client's own token can match this, as none is longer than 36 characters.
+        text = f"{sandboxes.current():036d} {text}"
     return ClientToken(text, blake2b(canonical, digest_size=16).digest())

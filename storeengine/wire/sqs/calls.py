@@ -4,15 +4,15 @@ import re
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from storeengine import sandboxes
 from storeengine.errors import SerializationError
 from storeengine.items.types import Document
-from storeengine.operations.requests.parameters import ACCOUNT
 from storeengine.queues.service import Queues
 from storeengine.wire.sqs.errors import RefusalError
 
 T = TypeVar("T")
 
-_URL = re.compile(rf"(?:.*/{ACCOUNT}/)?([^/]+)/?")
+_URL = re.compile(r"(?:.*/([0-9]{12})/)?([^/]+)/?")
 _TYPES: dict[type, str] = {str: "a string", int: "an integer", list: "a list", dict: "an object"}
 
 
@@ -30,20 +30,21 @@ class Call:
     @property
     def queue_name(self) -> str:
         url = required(self.request, "QueueUrl", str)
-        if len(url) > 1024 or not (match := _URL.fullmatch(url)):
-            raise RefusalError("InvalidAddress", f"QueueUrl must end in /{ACCOUNT}/ and a queue's name.")
-        return match[1]
+        account = sandboxes.account()
+        if len(url) > 1024 or not (match := _URL.fullmatch(url)) or match[1] not in (None, account):
+            raise RefusalError("InvalidAddress", f"QueueUrl must end in /{account}/ and a queue's name.")
+        return match[2]
 
     def url(self, name: str) -> str:
         """SDKs may send requests to this URL's host, so it is never taken from a request."""
         return queue_url(self.endpoint_url, name)
 
     def arn(self, name: str) -> str:
-        return f"arn:aws:sqs:{self.region}:{ACCOUNT}:{name}"
+        return f"arn:aws:sqs:{self.region}:{sandboxes.account()}:{name}"
 
 
 def queue_url(endpoint_url: str, name: str) -> str:
-    return f"{endpoint_url.rstrip('/')}/{ACCOUNT}/{name}"
+    return f"{endpoint_url.rstrip('/')}/{sandboxes.account()}/{name}"
 
 
 def typed(value: Any, kind: type[T], name: str) -> T:

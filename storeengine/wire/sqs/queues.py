@@ -7,8 +7,8 @@ from typing import Any
 
 import orjson
 
+from storeengine import sandboxes
 from storeengine.items.types import Document
-from storeengine.operations.requests.parameters import ACCOUNT
 from storeengine.operations.requests.shapes import quote
 from storeengine.queues.definitions import LIMITS, DeadLetterPolicy, Limit, Queue, QueueSettings, is_name
 from storeengine.queues.errors import InvalidParameterError, InvalidSettingError, QueueNotFoundError
@@ -44,7 +44,7 @@ async def create(call: Call) -> Document:
 
 async def get_url(call: Call) -> Document:
     name = required(call.request, "QueueName", str)
-    if optional(call.request, "QueueOwnerAWSAccountId", str) not in (None, ACCOUNT):
+    if optional(call.request, "QueueOwnerAWSAccountId", str) not in (None, sandboxes.account()):
         raise QueueNotFoundError(quote(name))
     return {"QueueUrl": call.url((await call.queues.find(name, fresh=True)).name)}
 
@@ -155,7 +155,9 @@ def _read_policy(call: Call, text: str) -> DeadLetterPolicy:
             "RedrivePolicy is a JSON object of deadLetterTargetArn and maxReceiveCount."
         )
     arn = policy.get("deadLetterTargetArn")
-    if not isinstance(arn, str) or not (match := re.fullmatch(rf"arn:aws:sqs:[^:]+:{ACCOUNT}:(.+)", arn)):
+    if not isinstance(arn, str) or not (
+        match := re.fullmatch(rf"arn:aws:sqs:[^:]+:{sandboxes.account()}:(.+)", arn)
+    ):
         raise InvalidSettingError("The deadLetterTargetArn of RedrivePolicy must be a queue's ARN.")
     return DeadLetterPolicy(match[1], _integer("maxReceiveCount", policy.get("maxReceiveCount", 10)))
 

@@ -82,7 +82,7 @@ def mark_deleted(label: str) -> Backup | None:
 @transaction.atomic
 def start_again(backup_id: int) -> None:
     """The backup goes on under a new id, and the rows that it has are deleted with the old one."""
-    creating = BackupEntry.objects.filter(id=backup_id, status=BackupEntry.Status.CREATING)
+    creating = BackupEntry.everywhere.filter(id=backup_id, status=BackupEntry.Status.CREATING)
     if (entry := creating.select_for_update().first()) is None:
         return
     # It is the row that gets the new id, so that whoever waits to lock it by its label still finds it.

@@ -1,5 +1,7 @@
 from django.db import models
 
+from console.common.sandboxed import Sandboxed
+
 
 class Progress(models.Model):
     """How far a copy has got. The ranges before `range_id` are done."""
@@ -14,7 +16,7 @@ class Progress(models.Model):
         abstract = True
 
 
-class BackupEntry(Progress):
+class BackupEntry(Progress, Sandboxed):
     """A backup. Its id comes from the sequence of the tables', as both name rows on nodes."""
 
     class Status(models.TextChoices):

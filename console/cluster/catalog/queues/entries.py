@@ -10,6 +10,7 @@ from console.cluster import events
 from console.cluster.catalog.queues.models import AbandonedStorage, QueueEntry
 from console.cluster.catalog.tables.entries import next_id
 from console.common.notifications import Topic, notify
+from console.common.sandboxed import subject
 from storeengine.queues.definitions import Queue, QueueSettings
 from storeengine.queues.errors import OverLimitError, QueueNotFoundError
 
@@ -17,9 +18,13 @@ MAX_QUEUES = 2500
 
 
 def load(name: str = "") -> list[Queue]:
-    """One queue, or all if `name` is empty."""
+    """One queue of the current sandbox, or all of them if `name` is empty."""
     found = QueueEntry.objects.filter(name=name) if name else QueueEntry.objects.all()
     return [_queue(entry) for entry in found]
+
+
+def everywhere() -> list[Queue]:
+    return [_queue(entry) for entry in QueueEntry.everywhere.all()]
 
 
 @transaction.atomic
@@ -33,7 +38,7 @@ def create(name: str, settings: QueueSettings, tags: Mapping[str, str]) -> Queue
         if QueueEntry.objects.count() > MAX_QUEUES:
             raise OverLimitError(f"There is a limit of {MAX_QUEUES} queues.")
         events.record("queue", f"Queue {name} was created.")
-        notify(Topic.QUEUES, name)
+        notify(Topic.QUEUES, subject(name))
     return _queue(entry)
 
 
@@ -59,7 +64,7 @@ def abandon(name: str, *, keep_queue: bool) -> tuple[Queue, Queue | None]:
         entry.storage_id = next_id()
         return old, _save(entry)
     entry.delete()
-    notify(Topic.QUEUES, name)
+    notify(Topic.QUEUES, subject(name))
     return old, None
 
 
@@ -76,7 +81,7 @@ def _lock(name: str) -> QueueEntry:
 def _save(entry: QueueEntry) -> Queue:
     entry.revision += 1
     entry.save()
-    notify(Topic.QUEUES, entry.name)
+    notify(Topic.QUEUES, subject(entry.name))
     return _queue(entry)
 
 
@@ -90,4 +95,5 @@ def _queue(entry: QueueEntry) -> Queue:
         created_at=entry.created_at.timestamp(),
         modified_at=entry.modified_at.timestamp(),
         revision=entry.revision,
+        sandbox=entry.sandbox,
     )

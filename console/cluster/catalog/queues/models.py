@@ -1,12 +1,17 @@
 from django.db import models
 from django.utils import timezone
 
+from console.common.sandboxed import Sandboxed
 
-class QueueEntry(models.Model):
+
+class QueueEntry(Sandboxed):
     """A queue in the catalog. Its ids come from the sequence of the tables', as both name rows on nodes."""
 
     id = models.BigIntegerField(primary_key=True)
-    name = models.CharField(max_length=80, unique=True, db_collation="C")
+    region = models.CharField(
+        max_length=64, default="", db_default="", help_text="Empty for the home Region."
+    )
+    name = models.CharField(max_length=80, db_collation="C")
     storage_id = models.BigIntegerField()
     settings = models.JSONField()
     # Text, because jsonb rejects U+0000, which a tag may hold.
@@ -18,6 +23,9 @@ class QueueEntry(models.Model):
     class Meta:
         ordering = ["name"]
         verbose_name_plural = "queue entries"
+        constraints = [
+            models.UniqueConstraint(name="one_queue_per_name", fields=["sandbox", "region", "name"])
+        ]
 
 
 class AbandonedStorage(models.Model):

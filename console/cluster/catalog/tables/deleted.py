@@ -1,6 +1,7 @@
 """The deleted tables whose streams are still kept."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import replace
 from time import time
 
@@ -24,7 +25,14 @@ def keep(table: Table) -> None:
 
 def load(name: str = "") -> list[Table]:
     """Those that had a name, or all if it is empty."""
-    found = DeletedTable.objects.filter(name=name) if name else DeletedTable.objects.all()
+    return _tables(DeletedTable.objects.filter(name=name) if name else DeletedTable.objects.all())
+
+
+def everywhere() -> list[Table]:
+    return _tables(DeletedTable.everywhere.all())
+
+
+def _tables(found: Iterable[DeletedTable]) -> list[Table]:
     return [
         Table(
             id=entry.id,
@@ -32,6 +40,7 @@ def load(name: str = "") -> list[Table]:
             version=1,
             deleting=True,
             created_at=0,
+            sandbox=entry.sandbox,
             definition=TableDefinition.from_document(json.loads(entry.definition)),
         )
         for entry in found

@@ -12,6 +12,7 @@ from console.cluster import events
 from console.cluster.catalog.tables import deleted
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.common.notifications import Topic, notify
+from console.common.sandboxed import subject
 from storeengine.errors import LimitExceededError, ResourceInUseError
 from storeengine.items.schema import Table, TableDefinition
 
@@ -19,9 +20,14 @@ MAX_TABLES = 2500
 
 
 def load(name: str = "", **columns: bool) -> list[Table]:
-    """One table, or if `name` is empty, all whose `columns` have these values."""
+    """One table of the current sandbox, or if `name` is empty, all whose `columns` have these values."""
     found = CatalogEntry.objects.filter(name=name) if name else CatalogEntry.objects.filter(**columns)
     return [_table(entry) for entry in found]
+
+
+def everywhere(**columns: bool) -> list[Table]:
+    """The tables of all sandboxes. Enter a table's own before you use its name."""
+    return [_table(entry) for entry in CatalogEntry.everywhere.filter(**columns)]
 
 
 def locked(name: str) -> Table | None:
@@ -126,13 +132,13 @@ def forget(table: Table) -> None:
         deleted.keep(_table(entry))
         entry.delete()
         events.record("table", f"Table {table.name} was deleted.")
-    notify(Topic.TABLES, table.name)
+    notify(Topic.TABLES, subject(table.name))
 
 
 def note_lost_disk() -> None:
     """Each row of a leaderless table may have had a copy on it."""
     # The new revision also voids a count that is under way.
-    if CatalogEntry.objects.filter(is_leaderless=True).update(
+    if CatalogEntry.everywhere.filter(is_leaderless=True).update(
         fewest_copies=Greatest(F("fewest_copies") - 1, 1),
         former_n=Greatest(F("former_n"), 1),
         revision=F("revision") + 1,
@@ -163,7 +169,7 @@ def _save(entry: CatalogEntry, definition: TableDefinition) -> Table:
     entry.define(definition)
     entry.revision += 1
     entry.save()
-    notify(Topic.TABLES, entry.name)
+    notify(Topic.TABLES, subject(entry.name))
     return _table(entry)
 
 
@@ -180,4 +186,5 @@ def _table(entry: CatalogEntry) -> Table:
         fewest_copies=entry.fewest_copies,
         was_buffered=entry.was_buffered,
         former_n=entry.former_n,
+        sandbox=entry.sandbox,
     )

@@ -4,14 +4,18 @@ import uuid
 from django.db import models
 from django.utils import timezone
 
+from console.common.sandboxed import Sandboxed
 from storeengine.items.schema import TableDefinition
 
 
-class CatalogEntry(models.Model):
+class CatalogEntry(Sandboxed):
     """A table in the catalog. Its id comes from a sequence, so it is never reused."""
 
+    region = models.CharField(
+        max_length=64, default="", db_default="", help_text="Empty for the home Region."
+    )
     # The C collation sorts by bytes, as ListTables does.
-    name = models.CharField(max_length=255, unique=True, db_collation="C")
+    name = models.CharField(max_length=255, db_collation="C")
     uuid = models.UUIDField(default=uuid.uuid4)
     # Text, because jsonb rejects U+0000, which an attribute's name may hold.
     definition = models.TextField()
@@ -33,6 +37,9 @@ class CatalogEntry(models.Model):
     class Meta:
         ordering = ["name"]
         verbose_name_plural = "catalog entries"
+        constraints = [
+            models.UniqueConstraint(name="one_table_per_name", fields=["sandbox", "region", "name"])
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -58,7 +65,7 @@ class Backfill(models.Model):
         constraints = [models.UniqueConstraint(name="one_backfill_per_index", fields=["table", "serial"])]
 
 
-class DeletedTable(models.Model):
+class DeletedTable(Sandboxed):
     """A table that is gone, for as long as its streams are kept. Several may have had one name."""
 
     id = models.BigIntegerField(primary_key=True)

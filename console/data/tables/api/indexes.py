@@ -25,6 +25,7 @@ _NEW_INDEX = {
 @requires(Role.VIEWER, change=Role.ADMIN)
 @audited("table", create="add_index", destroy="delete_index")
 class IndexesEndpoint(Endpoint):
+    in_sandboxes = True
     serializer_class = IndexSerializer
 
     @extend_schema(summary="List a table's indexes")

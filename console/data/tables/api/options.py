@@ -19,6 +19,7 @@ _TAG_KEY = OpenApiParameter("key", str, "path", description="The tag's key.")
 @requires(Role.VIEWER, change=Role.ADMIN)
 @audited("table", update="set_ttl")
 class TimeToLiveEndpoint(Endpoint):
+    in_sandboxes = True
     serializer_class = dynamodb("TimeToLiveDescription")
 
     @extend_schema(summary="Show a table's time to live")
@@ -41,6 +42,7 @@ class TimeToLiveEndpoint(Endpoint):
 @requires(Role.VIEWER, change=Role.ADMIN)
 @audited("table", create="tag", destroy="untag")
 class TagsEndpoint(Endpoint):
+    in_sandboxes = True
     serializer_class = dynamodb("Tag")
 
     @extend_schema(summary="List a table's tags")

@@ -39,6 +39,8 @@ def _only_selects(body: Document) -> bool:
 
 
 class _OperationsEndpoint(ForwardingEndpoint):
+    in_sandboxes = True
+
     def _forward(self, operation: str) -> Response:
         members, options = self.split_body(ZoneOptionSerializer)
         return Response(runtime.call(operation, members, zone=options.get("zone")))

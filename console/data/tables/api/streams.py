@@ -27,6 +27,8 @@ class StreamPageSerializer(Shape):
 @route("tables/<table:name>/stream/", post="read")
 @requires(Role.VIEWER, change=Role.VIEWER)
 class StreamEndpoint(Endpoint):
+    in_sandboxes = True
+
     @extend_schema(
         operation_id="stream_read",
         summary="Read a table's stream",

@@ -60,6 +60,7 @@ def _item_action(
 )
 @audited("table", put_item="item.put", update_item="item.update", delete_item="item.delete")
 class TablesEndpoint(ForwardingEndpoint):
+    in_sandboxes = True
     serializer_class = table_shapes.TableSerializer
     lookup_field = "name"
     lookup_value_regex = directory.NAME_PATTERN

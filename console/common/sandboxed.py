@@ -1,0 +1,42 @@
+"""Rows that belong to a sandbox."""
+
+from typing import ClassVar, Self, TypeVar
+
+from django.db import models
+
+from storeengine import sandboxes
+
+_Row = TypeVar("_Row", bound=models.Model)
+
+
+def current_sandbox() -> int:
+    return sandboxes.current()
+
+
+class _InSandbox(models.Manager[_Row]):
+    def get_queryset(self) -> models.QuerySet[_Row]:
+        return super().get_queryset().filter(sandbox=sandboxes.current())
+
+
+class Sandboxed(models.Model):
+    """`objects` are those of the current sandbox. Only upkeep of the cluster should look `everywhere`."""
+
+    # No foreign key: the default sandbox has no row, and what is being deleted outlives its sandbox.
+    sandbox = models.BigIntegerField(default=current_sandbox, db_default=sandboxes.DEFAULT)
+
+    objects: ClassVar[_InSandbox[Self]] = _InSandbox()
+    everywhere: ClassVar[models.Manager[Self]] = models.Manager()
+
+    class Meta:
+        abstract = True
+
+
+def subject(name: str = "") -> str:
+    """For a notification about one name of the current sandbox, or about all of them."""
+    return f"{sandboxes.current()}/{name}"
+
+
+def read_subject(text: str) -> tuple[int | None, str]:
+    """The sandbox and the name. An empty subject is about every sandbox."""
+    sandbox, _, name = text.partition("/")
+    return int(sandbox) if sandbox else None, name

@@ -1,0 +1,1 @@
+"""Sandboxes: making and deleting them. `storeengine.sandboxes` says how they are kept apart."""

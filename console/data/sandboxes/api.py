@@ -1,0 +1,80 @@
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from console.cluster.catalog.sandboxes.models import Sandbox
+from console.common.rest.base import Endpoint, route
+from console.common.rest.forwarding import example
+from console.common.rest.serializers import Shape, StrictShape
+from console.common.roles import Role, RoleError, audited, requires
+from console.data.sandboxes import lifecycle
+from storeengine import sandboxes
+
+
+class NewSandboxSerializer(StrictShape):
+    name = serializers.CharField(max_length=80, default="", allow_blank=True, help_text="What it is for.")
+
+
+class SandboxSerializer(Shape):
+    id = serializers.IntegerField()
+    name = serializers.CharField(allow_blank=True)
+    owner = serializers.CharField(source="owner.username")
+    created_at = serializers.DateTimeField()
+
+
+class CreatedSandboxSerializer(SandboxSerializer):
+    env = serializers.DictField(
+        child=serializers.CharField(), help_text="The variables of `ringside env`. No other reply holds them."
+    )
+
+
+@route("sandboxes")
+@requires(Role.VIEWER, change=Role.OPERATOR)
+@audited("sandbox", Sandbox)
+class SandboxesEndpoint(Endpoint):
+    in_sandboxes = True
+    serializer_class = SandboxSerializer
+    queryset = Sandbox.objects.select_related("owner")
+    lookup_value_regex = "[0-9]{1,18}"
+
+    def get_queryset(self) -> QuerySet[Sandbox]:
+        found = super().get_queryset()
+        return found.filter(pk=sandboxes.current()) if self.is_confined else found
+
+    @extend_schema(summary="List sandboxes, newest first")
+    def list(self, request: Request) -> Response:
+        return self.paged(self.get_queryset())
+
+    @extend_schema(
+        summary="Make a sandbox",
+        request=NewSandboxSerializer,
+        responses={201: CreatedSandboxSerializer},
+        examples=example({"name": "checkout tests"}),
+    )
+    def create(self, request: Request) -> Response:
+        if self.is_confined:
+            raise RoleError("A sandbox's token cannot make another sandbox.")
+        wanted = self.validated(NewSandboxSerializer, self.body)
+        sandbox, env = lifecycle.create(
+            self.user, wanted["name"], request.build_absolute_uri("/").rstrip("/")
+        )
+        reply = {**SandboxSerializer(sandbox).data, "env": env}
+        return Response(reply, status=201, headers={"Cache-Control": "no-store"})
+
+    @extend_schema(summary="Describe a sandbox")
+    def retrieve(self, request: Request, pk: str) -> Response:
+        return Response(SandboxSerializer(self.get_object()).data)
+
+    @extend_schema(summary="Delete a sandbox, with all that it holds")
+    def destroy(self, request: Request, pk: str) -> Response:
+        lifecycle.delete(self._owned())
+        return Response(status=204)
+
+    def _owned(self) -> Sandbox:
+        """Only its owner or an admin may change a sandbox as a whole."""
+        sandbox: Sandbox = self.get_object()
+        if sandbox.owner != self.user:
+            self.demand(Role.ADMIN)
+        return sandbox

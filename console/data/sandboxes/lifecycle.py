@@ -1,0 +1,49 @@
+"""Making and deleting sandboxes. Each is one transaction of the control database."""
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from console.access.accounts import keys, tokens
+from console.access.accounts.models import AccessKey, Token
+from console.cluster.catalog.backups.models import BackupEntry
+from console.cluster.catalog.queues import entries as queues
+from console.cluster.catalog.sandboxes.models import Sandbox
+from console.cluster.catalog.tables import entries as tables
+from console.common.client_variables import client_variables
+from storeengine import sandboxes
+from storeengine.errors import LimitExceededError
+
+MAX_SANDBOXES = 1000
+
+
+@transaction.atomic
+def create(owner: User, name: str, console_url: str) -> tuple[Sandbox, dict[str, str]]:
+    """An empty sandbox, and the variables that point clients at it. Its token cannot be had again."""
+    if Sandbox.objects.count() >= MAX_SANDBOXES:
+        raise LimitExceededError(f"There is a limit of {MAX_SANDBOXES} sandboxes. Delete one first.")
+    sandbox = Sandbox.objects.create(owner=owner, name=name)
+    with sandboxes.entered(sandbox.pk):
+        key, (_, token) = keys.issue(owner, str(sandbox)), tokens.issue(owner, str(sandbox))
+    return sandbox, client_variables(
+        api_url=settings.RINGSIDE_API_URL,
+        url=console_url,
+        region=settings.RINGSIDE_REGION,
+        access_key_id=key.access_key_id,
+        secret=key.secret,
+        token=token,
+    )
+
+
+@transaction.atomic
+def delete(sandbox: Sandbox) -> None:
+    """Its key and token stop working. The engine and the jobs then clear its rows, as after any deletion."""
+    with sandboxes.entered(sandbox.pk):
+        for model in (AccessKey, Token):
+            model.objects.all().delete()
+        BackupEntry.objects.update(status=BackupEntry.Status.DELETED)
+        for table in tables.load(deleting=False):
+            tables.mark_deleting(table.name)
+        for queue in queues.load():
+            queues.abandon(queue.name, keep_queue=False)
+    sandbox.delete()

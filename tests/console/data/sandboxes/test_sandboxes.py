@@ -1,0 +1,45 @@
+import pytest
+from botocore.exceptions import ClientError
+
+from tests.support.dynamodb import key
+from tests.support.sandboxes import sandbox
+from tests.support.tables import rest_table
+from tests.support.waiting import wait_for
+
+
+def test_two_sandboxes_each_have_a_table_and_a_queue_of_one_name(cluster):
+    with (
+        sandbox(cluster) as one,
+        sandbox(cluster) as other,
+        rest_table(one, "Users", pk="S") as mine,
+        rest_table(other, "Users", pk="S") as theirs,
+    ):
+        one.client().put_item(TableName="Users", Item=key("a"))
+        assert (mine.items(), theirs.items()) == ([key("a")], [])
+        assert one.client().list_tables()["TableNames"] == ["Users"]
+        assert "Users" not in cluster.client().list_tables()["TableNames"]
+        with pytest.raises(ClientError, match="AccessDenied"):
+            other.client().scan(TableName=mine.describe()["TableArn"])
+
+        urls = [
+            each.client(service="sqs").create_queue(QueueName="jobs")["QueueUrl"] for each in (one, other)
+        ]
+        one.client(service="sqs").send_message(QueueUrl=urls[0], MessageBody="mine")
+        assert "Messages" not in other.client(service="sqs").receive_message(QueueUrl=urls[1])
+        with pytest.raises(ClientError, match="InvalidAddress"):
+            other.client(service="sqs").receive_message(QueueUrl=urls[0])
+
+
+def test_a_deleted_sandbox_is_closed_to_its_key_and_its_token(cluster):
+    with sandbox(cluster) as inside:
+        assert inside.rest("POST", "faults/", {"kind": "crash", "node": "n1", "seconds": 1})[0] == 403
+        assert [one["id"] for one in inside.rest("GET", "sandboxes/")[1]["results"]] == [inside.id]
+    assert inside.rest("GET", "tables/")[0] == 401
+
+    def is_refused():
+        try:
+            inside.client().list_tables()
+        except ClientError as error:
+            return error.response["Error"]["Code"] == "UnrecognizedClientException"
+
+    wait_for(is_refused)
