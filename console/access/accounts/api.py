@@ -106,6 +106,10 @@ class TokensEndpoint(Endpoint):
     lookup_field = "id"
     lookup_value_regex = "[0-9]{1,18}"
 
+    @classmethod
+    def follows_switch(cls) -> bool:
+        return True
+
     @extend_schema(summary="List your tokens or, as an admin, everyone's")
     def list(self, request: Request) -> Response:
         return self.paged(tokens.managed_by(self.user))

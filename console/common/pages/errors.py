@@ -22,8 +22,10 @@ def form_expired(request: HttpRequest, reason: str = "") -> HttpResponse:
     return _error(request, 403, "This form has expired", detail)
 
 
-def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    detail = "There is nothing at this address. It may have been deleted, or the link may be mistyped."
+def not_found(request: HttpRequest, exception: Exception, detail: str = "") -> HttpResponse:
+    detail = (
+        detail or "There is nothing at this address. It may have been deleted, or the link may be mistyped."
+    )
     return _error(request, 404, "Not found", detail)
 
 

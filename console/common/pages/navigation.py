@@ -42,6 +42,7 @@ SIDE_BAR = {
             "backups:list": "Backups",
         },
         ("Queues", "queue"): {"queues:list": "Queues"},
+        ("Sandboxes", "sandbox"): {"sandboxes:list": "Sandboxes"},
     },
     "Build": {
         ("Designer", "design"): {"designs:list": "Designer"},

@@ -33,6 +33,11 @@ class Endpoint(GenericViewSet[Any]):
     """For OpenAPI. Each describes the routes that have it in their path."""
     routes: dict[str, dict[str, Any]]
 
+    @classmethod
+    def follows_switch(cls) -> bool:
+        """Whether a page's calls act in the sandbox that it shows. If not, they act in the default one."""
+        return cls.in_sandboxes
+
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         """Sender, role and length are checked before any of the body is read."""
         super().initial(request, *args, **kwargs)

@@ -22,6 +22,7 @@ urlpatterns = [
     path("", include("console.operate.scrub.urls")),
     path("", include("console.data.backups.urls")),
     path("", include("console.data.queues.urls")),
+    path("", include("console.data.sandboxes.urls")),
     path("", include("console.data.sequences.urls")),
     path("", include("console.designer.costs.urls")),
     path("tables/", include("console.data.capacity.urls")),

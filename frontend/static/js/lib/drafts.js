@@ -2,6 +2,7 @@
 // Passwords are never kept, nor is what is marked `data-no-draft`: mark secrets, and confirmations, with that.
 
 import { h, icon } from "./dom.js";
+import { sandboxId } from "./sandbox.js";
 import { userId } from "./session.js";
 
 const KEPT = ":is(input, select, textarea):not([type=password], [type=file], [type=hidden]:not([data-draft]), [data-no-draft], [data-no-draft] *, :disabled)";
@@ -33,7 +34,7 @@ function enter(form, values) {
 
 /** Call this once the form shows its first values. `name` tells it from the page's other forms. */
 export function keepDraft(form, name = form.id) {
-  const place = () => `draft ${location.pathname}${location.search} ${name}`;
+  const place = () => `draft ${sandboxId} ${location.pathname}${location.search} ${name}`;
   const opened = valuesOf(form);
   const draft = storage.get(place()) ?? [];
   const differing = draft.filter(([key, value]) => opened.get(key) !== value);

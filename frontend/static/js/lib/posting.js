@@ -4,6 +4,7 @@ import { h } from "./dom.js";
 import { keepDraft, storage } from "./drafts.js";
 import { explain } from "./forms.js";
 import { toast } from "./parts.js";
+import { sandboxId } from "./sandbox.js";
 import { renewToken, userId } from "./session.js";
 
 const drafts = new Map();
@@ -24,8 +25,9 @@ async function post(form, submitter) {
   if (isSignOut) sessionStorage.clear();
   else storage.set("sent", drafts.get(form)?.place() ?? null);
   const pressed = form.appendChild(h("input", { type: "hidden", name: submitter?.name, value: submitter?.value }));
+  const sandbox = form.appendChild(h("input", { type: "hidden", name: "sandbox", value: isSignOut ? "0" : sandboxId }));
   form.submit();
-  pressed.remove();
+  for (const added of [pressed, sandbox]) added.remove();
 }
 
 // On the window, so that a page's own checks come first.

@@ -1,0 +1,31 @@
+from playwright.sync_api import expect
+
+from tests.support.sandboxes import sandbox
+from tests.support.tables import fresh_name, rest_table
+
+
+def test_the_switch_changes_the_pages_but_not_one_that_is_open(sign_in, cluster):
+    name = fresh_name()
+    with (
+        sandbox(cluster, name="<checkout>") as inside,
+        rest_table(cluster, name, pk="S") as outer,
+        rest_table(inside, name, pk="S") as inner,
+        rest_table(inside, "OnlyInside", pk="S"),
+    ):
+        page = sign_in(cluster, "/sandboxes/")
+        expect(page.get_by_role("button", name="Open <checkout>")).to_be_visible()
+        page.get_by_role("button", name="Open <checkout>").click()
+        expect(page.get_by_role("region", name="Sandbox in view")).to_contain_text("<checkout>")
+        expect(page.get_by_role("link", name="OnlyInside")).to_be_visible()
+        page.goto(f"{cluster.url}/tables/{name}/delete/")
+        page.get_by_role("textbox").fill(name)
+
+        other = sign_in(cluster, "/tables/")
+        other.get_by_label("Sandbox", exact=True).select_option("0")
+        expect(other.get_by_role("region", name="Sandbox in view")).to_have_count(0)
+        expect(other.get_by_role("link", name="OnlyInside")).to_have_count(0)
+
+        # With no pointer or focus event, which would switch the browser back.
+        page.locator("main form").evaluate("form => form.requestSubmit()")
+        page.wait_for_url(f"{cluster.url}/tables/")
+        assert (inner.rest("GET")[0], outer.rest("GET")[0]) == (404, 200)
