@@ -6,8 +6,10 @@ from typing import Any
 from console.cluster.models import Event
 from console.common.live_sections import Section
 from console.common.notifications import Topic, notify
+from storeengine import sandboxes
 
 MAX_EVENTS = 100
+_SANDBOX_KINDS = ("table", "queue")
 
 
 def record(
@@ -17,14 +19,20 @@ def record(
     level: str = Event.Level.INFO,
     nodes: Iterable[str] = (),
     ranges: Iterable[int] = (),
+    sandbox: int | None = None,
 ) -> None:
-    Event.objects.create(kind=kind, message=message, level=level, nodes=list(nodes), ranges=list(ranges))
+    """An event of a table or a queue is the current sandbox's. Any other is everyone's, unless you say."""
+    if sandbox is None and kind in _SANDBOX_KINDS:
+        sandbox = sandboxes.current()
+    Event.objects.create(
+        sandbox=sandbox, kind=kind, message=message, level=level, nodes=list(nodes), ranges=list(ranges)
+    )
     notify(Topic.EVENTS)
 
 
 def recent(**filters: Any) -> list[dict[str, Any]]:
     """The newest first."""
-    rows = Event.objects.filter(**filters).values("id", "at", "kind", "level", "message", "nodes", "ranges")
+    rows = Event.visible().filter(**filters).values("id", "at", "kind", "level", "message", "nodes", "ranges")
     return [{**row, "at": row["at"].timestamp()} for row in rows[:MAX_EVENTS]]
 
 

@@ -185,3 +185,7 @@ def _target(body: Mapping[str, Any]) -> str:
         place = "every table and queue" if "queue" in KINDS[body["kind"]].fields else "every table"
     place = f"one key of {place}" if "key" in body else place
     return f"{', '.join(body['operations'])} of {place}" if "operations" in body else place
+
+
+SANDBOX_KINDS = (*kinds_of(Family.API), "index-lag")
+"""A fault of these kinds belongs to a sandbox, and acts only there. The others act on all."""

@@ -5,6 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from console.cluster import fault_kinds
+from storeengine import sandboxes
 from storeengine.ring.members import member_name
 
 MEMBER_NAME_LENGTH = 84
@@ -147,6 +148,9 @@ class Fault(models.Model):
     """`console.cluster.fault_kinds` has the kinds, and what each takes."""
 
     kind = models.CharField(max_length=32)
+    sandbox = models.BigIntegerField(
+        default=sandboxes.DEFAULT, db_default=sandboxes.DEFAULT, help_text="For `SANDBOX_KINDS` only."
+    )
     node = models.CharField(max_length=63, blank=True)
     zone = models.CharField(max_length=63, blank=True)
     settings = models.JSONField(default=dict, help_text="The body's other members, with their defaults.")
@@ -168,6 +172,16 @@ class Fault(models.Model):
     def __str__(self) -> str:
         return fault_kinds.describe(self.body)
 
+    @classmethod
+    def felt(cls) -> models.QuerySet["Fault"]:
+        """The current sandbox's own, and those that act on all."""
+        is_shared = ~models.Q(kind__in=fault_kinds.SANDBOX_KINDS)
+        return cls.objects.filter(is_shared | models.Q(sandbox=sandboxes.current()))
+
+    @property
+    def is_shared(self) -> bool:
+        return self.kind not in fault_kinds.SANDBOX_KINDS
+
     @property
     def body(self) -> dict[str, Any]:
         """What was asked for, without `seconds` and `force`."""
@@ -188,6 +202,7 @@ class Event(models.Model):
         ERROR = "error"
 
     at = models.DateTimeField(default=timezone.now, db_index=True)
+    sandbox = models.BigIntegerField(null=True, db_index=True, help_text="Null if it concerns them all.")
     kind = models.CharField(max_length=32)
     level = models.CharField(max_length=8, choices=Level, default=Level.INFO)
     message = models.TextField()
@@ -199,6 +214,10 @@ class Event(models.Model):
 
     def __str__(self) -> str:
         return self.message
+
+    @classmethod
+    def visible(cls) -> models.QuerySet["Event"]:
+        return cls.objects.filter(models.Q(sandbox=None) | models.Q(sandbox=sandboxes.current()))
 
 
 class HealthReport(models.Model):

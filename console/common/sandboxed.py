@@ -31,6 +31,13 @@ class Sandboxed(models.Model):
         abstract = True
 
 
+class Disposable(Sandboxed):
+    """It holds nothing on the nodes, so it is simply deleted with its sandbox."""
+
+    class Meta:
+        abstract = True
+
+
 def subject(name: str = "") -> str:
     """For a notification about one name of the current sandbox, or about all of them."""
     return f"{sandboxes.current()}/{name}"

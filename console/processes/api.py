@@ -47,6 +47,7 @@ class _Api:
             self._cluster.operations,
             key_for=None if settings.RINGSIDE_ANY_KEY else self._keyring.find,
             sandbox_of=self._keyring.sandbox_of,
+            search_for_key=self._keyring.search,
             ready=self._is_ready,
             is_cut_off=lambda: self._cluster.isolation.is_cut_off,
             observe=self._recorder.observe,

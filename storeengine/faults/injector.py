@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Protocol
 
+from storeengine import sandboxes
 from storeengine.errors import UnavailableError
 from storeengine.faults.rules import Part, Rule
 
@@ -28,18 +29,24 @@ class FaultSource(Protocol):
 
 class Injector:
     def __init__(self, source: FaultSource) -> None:
-        self.rules: tuple[Rule, ...] = ()
-        """Oldest first. While it is empty, a service has nothing to ask."""
+        self._rules: dict[int, tuple[Rule, ...]] = {}
         self._source = source
         self._matched: Counter[int] = Counter()
         self._spent: set[int] = set()
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        """The current sandbox's, oldest first. While there are none, a service has nothing to ask."""
+        return self._rules.get(sandboxes.current(), ())
 
     def set_rules(self, rules: Iterable[Rule]) -> None:
         """A rule that was already here keeps its place in its sequence of chances."""
         by_id = {rule.id: rule for rule in rules}
         self._matched = Counter({rule_id: self._matched[rule_id] for rule_id in by_id})
         self._spent &= by_id.keys()
-        self.rules = tuple(by_id[rule_id] for rule_id in sorted(by_id.keys() - self._spent))
+        self._rules = {}
+        for rule in (by_id[rule_id] for rule_id in sorted(by_id.keys() - self._spent)):
+            self._rules[rule.sandbox] = (*self._rules.get(rule.sandbox, ()), rule)
 
     def matching(self, kind: str, parts: Mapping[int, Part]) -> list[tuple[Rule, list[int]]]:
         """The rules of this kind that match any of the numbered parts, each with the numbers that it does."""
@@ -62,7 +69,7 @@ class Injector:
         except UnavailableError:
             return False
         self._spent.add(rule.id)
-        self.rules = tuple(each for each in self.rules if each.id != rule.id)
+        self._rules[rule.sandbox] = tuple(each for each in self.rules if each.id != rule.id)
         return False
 
     async def strikes(self, kind: str, parts: Mapping[int, Part]) -> bool:

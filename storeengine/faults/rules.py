@@ -43,6 +43,7 @@ class Rule:
     count: int | None = None
     delay_s: float = 0.0
     entries: int = 0
+    sandbox: int = 0
 
     def matches(self, part: Part) -> bool:
         if not self.traits <= part.traits:

@@ -73,7 +73,7 @@ class WireApp:
     `key_for` gives the access key with an id, or None if it is unknown. Without it, no key or
     signature is checked, and `sandbox_of` places the id. `observe(operation, status, seconds, is_put_off)`
     is called once for each answered request; an operation that is not served is reported as "Unknown".
-    `injector` has the API faults.
+    An unknown key is asked about again after `search_for_key`. `injector` has the API faults.
     `witness` surrounds each change to a table, a backup or a queue as a whole.
     Without `sqs`, only DynamoDB is served. Large replies count towards `budget` until they are sent.
     While it `is_cut_off`, its keys and tables may be out of date, and nothing is served.
@@ -85,6 +85,7 @@ class WireApp:
         *,
         key_for: Callable[[str], Key | None] | None,
         sandbox_of: Callable[[str], int] = lambda _: sandboxes.DEFAULT,
+        search_for_key: Callable[[str], Awaitable[None]] | None = None,
         ready: Callable[[], Awaitable[bool]],
         observe: Callable[[str, int, float, bool], None],
         injector: Injector | None = None,
@@ -101,6 +102,7 @@ class WireApp:
         self._operations = operations
         self._key_for = key_for
         self._sandbox_of = sandbox_of
+        self._search_for_key = search_for_key
         self._witness = witness
         self._ready = ready
         self._observe = observe
@@ -180,7 +182,14 @@ class WireApp:
         chunks: list[bytes] = []
         hold: Hold | None = None
         try:
-            claim, key = self._identify(headers, b"sqs" if sqs else b"dynamodb")
+            service = b"sqs" if sqs else b"dynamodb"
+            try:
+                claim, key = self._identify(headers, service)
+            except errors.UnrecognizedClientError:
+                if self._search_for_key is None:
+                    raise
+                await self._search_for_key(sigv4.claimed_key_id(headers))
+                claim, key = self._identify(headers, service)
             if scope.get(BODY_HAS_ARRIVED):
                 body = await self._read_body(receive, chunks)
             else:

@@ -1,15 +1,25 @@
 """The AWS keys that the endpoint accepts, held in memory so that no request waits for a database."""
 
+import asyncio
+import re
+import time
+from collections.abc import Collection
+
 from django.conf import settings
 from django.utils.crypto import salted_hmac
 
-from console.access.accounts.keys import access_of
+from console.access.accounts.keys import SANDBOX_PREFIX, access_of
 from console.access.accounts.models import AccessKey
 from console.common.database import in_control_database
 from storeengine import sandboxes
+from storeengine.wire.errors import UnrecognizedClientError
 from storeengine.wire.keys import Key, Limits
 
 OWN_KEY_ID = "RINGSIDEINTERNAL"
+QUIET_S = 0.1
+"""After looking for a key in vain, a process leaves the control database alone for this long."""
+
+_OF_A_SANDBOX = re.compile(SANDBOX_PREFIX + "[A-Z0-9]{16}")
 
 
 def own_key() -> Key:
@@ -18,9 +28,11 @@ def own_key() -> Key:
     return Key(OWN_KEY_ID, secret.hexdigest())
 
 
-def load_keys() -> dict[str, Key]:
-    keys = [own_key()]
-    for row in AccessKey.everywhere.filter(enabled=True, user__is_active=True).select_related("user"):
+def load_keys(ids: Collection[str] = ()) -> dict[str, Key]:
+    """Those of `ids` that can be used, or without any, all."""
+    keys = [] if ids else [own_key()]
+    rows = AccessKey.everywhere.filter(enabled=True, user__is_active=True).select_related("user")
+    for row in rows.filter(access_key_id__in=ids) if ids else rows.prefetch_related("user__sandboxes"):
         limits = Limits(access_of(row), None if row.tables is None else frozenset(row.tables))
         keys.append(
             Key(
@@ -37,14 +49,50 @@ def load_keys() -> dict[str, Key]:
 class Keyring:
     def __init__(self) -> None:
         self._keys: dict[str, Key] = {}
+        # One read at a time, or an older one could bring back a key that was revoked.
+        self._turn = asyncio.Lock()
+        self._wanted: set[str] = set()
+        self._next_search: asyncio.Task[None] | None = None
+        self._quiet_until = 0.0
 
     def find(self, access_key_id: str) -> Key | None:
         return self._keys.get(access_key_id)
 
     def sandbox_of(self, access_key_id: str) -> int:
-        """For an endpoint that takes any key. Those that it does not know are the default sandbox's."""
-        key = self._keys.get(access_key_id)
-        return key.sandbox if key else sandboxes.DEFAULT
+        """For an endpoint that takes any key. What outlives its sandbox must not act in the default one."""
+        if key := self._keys.get(access_key_id):
+            return key.sandbox
+        if _OF_A_SANDBOX.fullmatch(access_key_id):
+            raise UnrecognizedClientError("This key was revoked, or its sandbox was deleted.")
+        return sandboxes.DEFAULT
 
-    async def reload(self, _: str) -> None:
-        self._keys = await in_control_database(load_keys)
+    async def reload(self, access_key_id: str) -> None:
+        async with self._turn:
+            if access_key_id:
+                await self._load({access_key_id})
+            else:
+                self._keys = await in_control_database(load_keys)
+
+    async def search(self, access_key_id: str) -> None:
+        """A new sandbox's first request can outrun the notification. All who wait share one read."""
+        if _OF_A_SANDBOX.fullmatch(access_key_id):
+            self._wanted.add(access_key_id)
+            self._next_search = self._next_search or asyncio.create_task(self._search())
+            await asyncio.shield(self._next_search)
+
+    async def _search(self) -> None:
+        async with self._turn:
+            await asyncio.sleep(max(0, self._quiet_until - time.monotonic()))
+            wanted, self._wanted, self._next_search = self._wanted - self._keys.keys(), set(), None
+            try:
+                if wanted:
+                    await self._load(wanted)
+            finally:
+                if wanted - self._keys.keys():
+                    self._quiet_until = time.monotonic() + QUIET_S
+
+    async def _load(self, ids: set[str]) -> None:
+        found = await in_control_database(load_keys, ids)
+        for gone in ids - found.keys():
+            self._keys.pop(gone, None)
+        self._keys.update(found)

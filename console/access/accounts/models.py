@@ -57,8 +57,8 @@ class SignInAttempt(models.Model):
 
 # Signals, and not save() and delete(), so that cascades and QuerySet.delete() are announced too.
 @receiver([post_save, post_delete], sender=AccessKey)
-def _announce_keys(**_: Any) -> None:
-    notify(Topic.KEYS)
+def _announce_keys(instance: AccessKey, **_: Any) -> None:
+    notify(Topic.KEYS, instance.access_key_id)
 
 
 @receiver(post_save, sender=settings.AUTH_USER_MODEL)

@@ -1,6 +1,7 @@
 """An `api` process's copy of the faults on requests. Only the endpoint's injector consults it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import timedelta
 
 from django.db.models import Case, F, Value, When
@@ -32,7 +33,7 @@ class ApiFaults:
     def _load(self, faults: Iterable[Fault]) -> None:
         self._faults = {fault.id: fault for fault in faults if fault.family is Family.API}
         self.injector.set_rules(
-            rule_of(fault.id, fault.kind, fault.body)
+            replace(rule_of(fault.id, fault.kind, fault.body), sandbox=fault.sandbox)
             for fault in self._faults.values()
             if fault.remaining != 0
         )

@@ -64,7 +64,7 @@ class LinkFaults:
             for fault in reversed(self._loaded)
             if fault.kind == "index-lag" and self.is_in_force(fault)
             for table in tables()
-            if table.name == fault.settings["table"]
+            if (table.sandbox, table.name) == (fault.sandbox, fault.settings["table"])
             for index in table.definition.global_indexes
             if index.name == fault.settings["index"]
         }

@@ -1,5 +1,6 @@
 """The faults' REST endpoints."""
 
+from django.db.models import QuerySet
 from drf_spectacular.utils import OpenApiExample, extend_schema
 from rest_framework.decorators import action
 from rest_framework.exceptions import ValidationError
@@ -7,12 +8,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from console.cluster import faults
-from console.cluster.fault_kinds import KINDS
+from console.cluster.fault_kinds import KINDS, SANDBOX_KINDS
 from console.cluster.faults import outages, shapes
 from console.cluster.faults.bodies import validate
 from console.cluster.models import Fault
 from console.common.rest.base import Endpoint, route
-from console.common.roles import Role, audited, requires
+from console.common.roles import Role, RoleError, audited, requires
 
 _EXAMPLES = [
     OpenApiExample(KINDS[str(body["kind"])].label, {**body, "seconds": 30}, request_only=True)
@@ -30,9 +31,13 @@ _EXAMPLES = [
 @requires(Role.VIEWER, change=Role.OPERATOR, preview=Role.VIEWER)
 @audited("fault", Fault, create="start", destroy="end")
 class FaultsEndpoint(Endpoint):
+    in_sandboxes = True
     serializer_class = shapes.FaultSerializer
     queryset = Fault.objects.all()
     lookup_value_regex = "[0-9]{1,18}"
+
+    def get_queryset(self) -> QuerySet[Fault]:
+        return Fault.felt()
 
     def perform_authentication(self, request: Request) -> None:
         if self.action in ("destroy", "heal"):
@@ -58,7 +63,9 @@ class FaultsEndpoint(Endpoint):
     def create(self, request: Request) -> Response:
         """Answers once the fault is in force. It ends by itself after `seconds`."""
         # Checked first, so that a body cannot bring `owner` or `expendable`.
-        fault = faults.start(**validate(self.body), started_by=request.user.get_username())
+        body = validate(self.body)
+        self._demand_reach(body["kind"])
+        fault = faults.start(**body, started_by=request.user.get_username())
         outages.remember(request, fault)
         # The audit cannot look it up if it has frozen the control database.
         request._request.audited_row = fault  # type: ignore[attr-defined]
@@ -70,13 +77,19 @@ class FaultsEndpoint(Endpoint):
 
     @extend_schema(summary="End a fault now")
     def destroy(self, request: Request, pk: str) -> Response:
-        faults.end(self.get_object())
+        fault = self.get_object()
+        self._demand_reach(fault.kind)
+        faults.end(fault)
         return Response(status=204)
 
     @extend_schema(summary="End every fault now", responses={204: None})
     @action(detail=False, methods=["post"])
     def heal(self, request: Request) -> Response:
-        faults.end_all()
+        """Other sandboxes keep their own. A sandbox's token ends only that sandbox's."""
+        if self.is_confined:
+            faults.end_own()
+        else:
+            faults.end_felt()
         return Response(status=204)
 
     @extend_schema(
@@ -87,9 +100,14 @@ class FaultsEndpoint(Endpoint):
     )
     @action(detail=False, methods=["post"])
     def preview(self, request: Request) -> Response:
+        self._demand_reach(validate(self.body)["kind"])
         return Response(faults.preview(self.body))
 
     @extend_schema(summary="List the kinds of fault", responses=shapes.FaultKindSerializer(many=True))
     @action(detail=False, serializer_class=shapes.FaultKindSerializer)
     def kinds(self, request: Request) -> Response:
         return self.paged(tuple(KINDS.values()))
+
+    def _demand_reach(self, kind: str) -> None:
+        if self.is_confined and kind not in SANDBOX_KINDS:
+            raise RoleError(f"`{kind}` acts on every sandbox, and this token acts only inside its own.")

@@ -7,8 +7,9 @@ from typing import Any
 from django.utils import timezone
 
 from console.cluster.catalog.tables import entries
-from console.cluster.fault_kinds import KINDS, Family
+from console.cluster.fault_kinds import KINDS, SANDBOX_KINDS, Family
 from console.cluster.models import Fault, Node
+from storeengine import sandboxes
 from storeengine.faults.rules import FaultError
 from storeengine.wire import fault_rules
 
@@ -27,6 +28,7 @@ def draft(body: Mapping[str, Any]) -> Fault:
     now = timezone.now()
     return Fault(
         kind=body["kind"],
+        sandbox=sandboxes.current() if body["kind"] in SANDBOX_KINDS else sandboxes.DEFAULT,
         node=body.get("node", ""),
         zone=body.get("zone", ""),
         settings={name: value for name, value in body.items() if name not in _NOT_SETTINGS},

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from console.cluster import events
 from console.cluster.client.link_faults import healed_at
-from console.cluster.fault_kinds import Family, kinds_of
+from console.cluster.fault_kinds import SANDBOX_KINDS, Family, kinds_of
 from console.cluster.faults.standing import wait_until_dropped
 from console.cluster.models import Fault, Node
 from console.common import waiting
@@ -38,6 +38,16 @@ def end_owned(owner: str) -> None:
 
 def end_all(patience_s: float = PATIENCE_S) -> None:
     _end(launcher.heal, Fault.objects.all(), patience_s)
+
+
+def end_felt() -> None:
+    """End all but other sandboxes' own."""
+    _end(launcher.heal, Fault.felt(), PATIENCE_S)
+
+
+def end_own() -> None:
+    """End only the current sandbox's own, of which the launcher knows nothing."""
+    _end(lambda: None, Fault.felt().filter(kind__in=SANDBOX_KINDS), PATIENCE_S)
 
 
 def wait_for_control_database(patience_s: float = PATIENCE_S) -> None:
@@ -71,7 +81,8 @@ def record_ends() -> None:
         fault.started_at, fault.ends_at = min(fault.started_at, now), min(fault.ends_at, now)
         fault.end_recorded = True
         fault.save(update_fields=["started_at", "ends_at", "end_recorded"])
-        events.record("fault", f"The {fault} ended.", nodes=fault.nodes_hit)
+        sandbox = None if fault.is_shared else fault.sandbox
+        events.record("fault", f"The {fault} ended.", nodes=fault.nodes_hit, sandbox=sandbox)
         notify(Topic.FAULTS)
 
 

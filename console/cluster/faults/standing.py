@@ -18,9 +18,11 @@ _POLL_S = 0.01
 _PATIENCE_S = 30.0
 
 
-def in_force() -> QuerySet[Fault]:
+def in_force(*, everywhere: bool = False) -> QuerySet[Fault]:
+    """Other sandboxes' own faults count only `everywhere`."""
+    faults = Fault.objects.all() if everywhere else Fault.felt()
     # One that has ended stays so, even if the clock is set back.
-    unended = Fault.objects.filter(end_recorded=False).exclude(remaining=0)
+    unended = faults.filter(end_recorded=False).exclude(remaining=0)
     return unended.filter(ends_at__gt=timezone.now(), started_at__gt=healed_at())
 
 

@@ -64,8 +64,9 @@ def start(
             raise
     elif fault.family is not Family.PROCESS:
         # With no target the launcher only notes it, for `ringside status`.
-        with suppress(FaultError):
-            _hand_to_launcher(fault, [""])
+        if not fault.sandbox:
+            with suppress(FaultError):
+                _hand_to_launcher(fault, [""])
         # It is set, and the caller needs its id even if the control database has just gone down.
         with suppress(DatabaseError, InterfaceError):
             wait_until_loaded(fault)
@@ -88,7 +89,13 @@ def _record(fault: Fault, seconds: float) -> None:
         else f"set the {subject}"
     )
     message = f"{fault.started_by or 'Somebody'} {deed} for {seconds:g} s."
-    events.record("fault", message, level=Event.Level.WARNING, nodes=fault.nodes_hit)
+    events.record(
+        "fault",
+        message,
+        level=Event.Level.WARNING,
+        nodes=fault.nodes_hit,
+        sandbox=None if fault.is_shared else fault.sandbox,
+    )
     notify(Topic.FAULTS)
 
 

@@ -15,6 +15,7 @@ from console.common.roles import Role, requires
 @route("cluster/", get="retrieve")
 @requires(Role.VIEWER)
 class ClusterEndpoint(Endpoint):
+    in_sandboxes = True
     serializer_class = serializers.ClusterSerializer
 
     @extend_schema(summary="Ask the nodes how the cluster is")
@@ -25,13 +26,14 @@ class ClusterEndpoint(Endpoint):
 @route("events")
 @requires(Role.VIEWER)
 class EventsEndpoint(Endpoint):
+    in_sandboxes = True
     serializer_class = serializers.EventSerializer
     queryset = Event.objects.all()
 
     @extend_schema(summary="List events, newest first", parameters=[serializers.EventFilterSerializer])
     def list(self, request: Request) -> Response:
         wanted = self.validated(serializers.EventFilterSerializer, request.query_params)
-        events = self.get_queryset()
+        events = Event.visible()
         if "kind" in wanted:
             events = events.filter(kind=wanted["kind"])
         if "node" in wanted:

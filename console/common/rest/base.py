@@ -16,6 +16,7 @@ from console.common import roles
 from console.common.changes import announce, changed_nothing
 from console.common.pages import large_bodies
 from console.common.rest.parsers import ObjectParser, UploadParser
+from storeengine import sandboxes
 from storeengine.items.types import Document
 
 _Class = TypeVar("_Class", bound="type[Endpoint]")
@@ -58,13 +59,20 @@ class Endpoint(GenericViewSet[Any]):
             raise roles.RoleError("This token acts only inside its sandbox.")
         # A method that the route lacks gets its 405 from whoever may read the route.
         method = request.method if self.action else "GET"
-        roles.demand(request._request, roles.role_needed(type(self), method, self.action))
+        roles.demand(request._request, self._eased(roles.role_needed(type(self), method, self.action)))
 
     def demand(self, role: roles.Role, audited_as: str | None = None) -> None:
         """For an action that needs a higher role, or another name in the audit, for some requests."""
         self.request._request.audited_as = audited_as  # type: ignore[attr-defined]
-        roles.demand(self.request._request, role)
+        roles.demand(self.request._request, self._eased(role))
         announce(self.request._request)
+
+    def _eased(self, role: roles.Role) -> roles.Role:
+        """An operator's token does an admin's work in that operator's own sandbox."""
+        if role is roles.Role.ADMIN and self.is_confined and not roles.has_role(self.user, role):
+            owned = self.user.sandboxes.filter(pk=sandboxes.current())
+            return roles.Role.OPERATOR if owned.exists() else role
+        return role
 
     @property
     def is_confined(self) -> bool:

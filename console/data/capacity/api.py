@@ -12,6 +12,7 @@ from console.data.tables import directory
 @route("tables/<table:name>/metrics/", get="retrieve")
 @requires(Role.VIEWER)
 class TableMetricsEndpoint(Endpoint):
+    in_sandboxes = True
     serializer_class = TableMetricsSerializer
 
     @extend_schema(

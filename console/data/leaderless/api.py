@@ -25,6 +25,7 @@ from storeengine.operations.tables.replication import risks_of
 @route("conflicts")
 @requires(Role.VIEWER)
 class ConflictsEndpoint(Endpoint):
+    in_sandboxes = True
     serializer_class = serializers.ConflictingKeySerializer
 
     @extend_schema(summary="List the keys that have siblings", parameters=[serializers.TableFilterSerializer])
@@ -66,6 +67,8 @@ class ConflictsEndpoint(Endpoint):
 @route("tables/<table:name>/siblings/", post="read")
 @requires(Role.VIEWER, change=Role.VIEWER)
 class SiblingsEndpoint(Endpoint):
+    in_sandboxes = True
+
     @extend_schema(
         operation_id="items_siblings",
         summary="Show every version of an item that any node holds",
@@ -82,6 +85,8 @@ class SiblingsEndpoint(Endpoint):
 @route("leaderless/risks/", post="assess")
 @requires(Role.VIEWER, change=Role.VIEWER)
 class RisksEndpoint(Endpoint):
+    in_sandboxes = True
+
     @extend_schema(
         operation_id="leaderless_risks",
         summary="Say what a leaderless table's settings would risk",

@@ -11,6 +11,7 @@ from console.cluster.catalog.queues import entries as queues
 from console.cluster.catalog.sandboxes.models import Sandbox
 from console.cluster.catalog.tables import entries as tables
 from console.common.client_variables import client_variables
+from console.data.sandboxes import leftovers
 from storeengine import sandboxes
 from storeengine.errors import LimitExceededError
 
@@ -46,4 +47,5 @@ def delete(sandbox: Sandbox) -> None:
             tables.mark_deleting(table.name)
         for queue in queues.load():
             queues.abandon(queue.name, keep_queue=False)
+        leftovers.discard()
     sandbox.delete()

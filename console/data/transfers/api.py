@@ -34,6 +34,7 @@ class _PartParser(UploadParser):
 @requires(Role.VIEWER, change=Role.OPERATOR)
 @audited("transfer", create="import")
 class ImportsEndpoint(Endpoint):
+    in_sandboxes = True
     parser_classes = [_PartParser]
 
     @extend_schema(
@@ -54,6 +55,8 @@ class ImportsEndpoint(Endpoint):
 @requires(Role.VIEWER, change=Role.OPERATOR)
 @audited("transfer", create="export")
 class ExportsEndpoint(Endpoint):
+    in_sandboxes = True
+
     @extend_schema(
         summary="Start exporting a table's items",
         request=shapes.ExportItemsSerializer,
@@ -71,6 +74,7 @@ class ExportsEndpoint(Endpoint):
 @requires(Role.VIEWER, change=Role.OPERATOR)
 @audited("transfer", Transfer, parts=None, check=None)
 class TransfersEndpoint(Endpoint):
+    in_sandboxes = True
     serializer_class = shapes.TransferSerializer
     path_parameters = [OpenApiParameter("id", int, "path")]
     lookup_field = "id"

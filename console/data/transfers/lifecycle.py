@@ -93,7 +93,7 @@ def end(transfer: Transfer, state: State, error: str = "") -> None:
 
 
 def expire() -> None:
-    Transfer.objects.filter(updated_at__lt=timezone.now() - KEPT_FOR).exclude(state__in=WORKING).delete()
+    Transfer.everywhere.filter(updated_at__lt=timezone.now() - KEPT_FOR).exclude(state__in=WORKING).delete()
 
 
 def _create(kind: str, table: str, state: State, filename: str, **fields: Any) -> Transfer:

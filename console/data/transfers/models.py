@@ -3,6 +3,8 @@ from datetime import datetime, timedelta
 from django.db import models
 from django.utils import timezone
 
+from console.common.sandboxed import Disposable
+
 KEPT_FOR = timedelta(hours=24)
 
 
@@ -24,7 +26,7 @@ WORKING = (State.CHECKING, State.RUNNING, State.CANCELLING)
 ENDED = (State.DONE, State.FAILED, State.CANCELLED)
 
 
-class Transfer(models.Model):
+class Transfer(Disposable):
     """One import or export. Everything that a worker needs to take it over is here."""
 
     class Kind(models.TextChoices):
@@ -74,7 +76,7 @@ class Transfer(models.Model):
     def change(self, **fields: object) -> None:
         """Save these fields alone, as `web` and `worker` each own some."""
         fields["updated_at"] = timezone.now()
-        Transfer.objects.filter(id=self.id).update(**fields)
+        Transfer.everywhere.filter(id=self.id).update(**fields)
         for name, value in fields.items():
             setattr(self, name, value)
 

@@ -17,6 +17,7 @@ from console.data.transfers.importing import import_rows
 from console.data.transfers.lifecycle import end
 from console.data.transfers.models import WORKING, State, Transfer
 from console.data.transfers.watch import CancelledError, Watch, WorkerStoppingError, printable
+from storeengine import sandboxes
 from storeengine.errors import RequestError
 
 MAX_DEATHS = 3
@@ -31,17 +32,17 @@ _checking = threading.Semaphore(1)
 def run_transfers() -> None:
     """Work through the transfers that no other thread has, oldest first."""
     while not worker_is_stopping():
-        waiting = Transfer.objects.filter(state__in=WORKING).order_by("id").values_list("id", "state")
-        if not any(_take(transfer_id, state) for transfer_id, state in waiting):
+        waiting = Transfer.everywhere.filter(state__in=WORKING).order_by("id")
+        if not any(_take(*one) for one in waiting.values_list("id", "state", "sandbox")):
             return
 
 
-def _take(transfer_id: int, state: str) -> bool:
+def _take(transfer_id: int, state: str, sandbox: int) -> bool:
     turns = _running if state == State.RUNNING else _checking
     if not turns.acquire(blocking=False):
         return False
     try:
-        with exclusively(f"transfer {transfer_id}") as is_mine:
+        with sandboxes.entered(sandbox), exclusively(f"transfer {transfer_id}") as is_mine:
             if is_mine:
                 _run(transfer_id, state)
             return is_mine
@@ -100,6 +101,12 @@ def _work(transfer: Transfer, is_resumed: bool) -> State:
 def _released(transfer: Transfer) -> Iterator[bool]:
     """Whether it was cancelled meanwhile. No cancel can come between this answer and the next state."""
     with transaction.atomic():
-        state = Transfer.objects.select_for_update().values_list("state", flat=True).get(id=transfer.id)
+        # It may have gone with its sandbox.
+        state = (
+            Transfer.objects.select_for_update()
+            .filter(id=transfer.id)
+            .values_list("state", flat=True)
+            .first()
+        )
         transfer.change(is_held=False, deaths=0)
         yield state == State.CANCELLING

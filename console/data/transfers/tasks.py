@@ -6,7 +6,7 @@ from console.data.transfers.models import WORKING, Transfer
 
 @job(
     every_s=5,
-    when=Transfer.objects.filter(state__in=WORKING).exists,
+    when=Transfer.everywhere.filter(state__in=WORKING).exists,
     at_once=settings.RINGSIDE_WORKER_THREADS + 1,
 )
 def run_transfers() -> None:

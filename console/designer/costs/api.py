@@ -54,6 +54,7 @@ class PricesEndpoint(Endpoint):
 @route("designs/<number:design_id>/estimate/", get="retrieve")
 @requires(Role.VIEWER, change=Role.VIEWER)
 class EstimatesEndpoint(Endpoint):
+    in_sandboxes = True
     serializer_class = replies.EstimateSerializer
 
     @extend_schema(
@@ -81,6 +82,8 @@ class EstimatesEndpoint(Endpoint):
 @route("costs/elasticity/", post="simulate")
 @requires(Role.VIEWER, change=Role.VIEWER)
 class ElasticityEndpoint(Endpoint):
+    in_sandboxes = True
+
     @extend_schema(
         summary="Simulate fixed, auto-scaled and on-demand capacity under a demand",
         request=serializers.SimulationSerializer,
@@ -107,6 +110,7 @@ class _CurveParser(UploadParser):
 @route("costs/curve/", post="read")
 @requires(Role.VIEWER, change=Role.VIEWER)
 class CurveEndpoint(Endpoint):
+    in_sandboxes = True
     parser_classes = [_CurveParser]
 
     @extend_schema(
@@ -123,6 +127,7 @@ class CurveEndpoint(Endpoint):
 @route("tables/<table:name>/cost/", get="retrieve")
 @requires(Role.VIEWER)
 class MeasuredCostEndpoint(Endpoint):
+    in_sandboxes = True
     serializer_class = replies.MeasuredCostSerializer
 
     @extend_schema(
@@ -137,6 +142,7 @@ class MeasuredCostEndpoint(Endpoint):
 @requires(Role.VIEWER, change=Role.ADMIN)
 @audited("table", update="set_scaling")
 class ScalingEndpoint(Endpoint):
+    in_sandboxes = True
     serializer_class = replies.ScalingStateSerializer
 
     @extend_schema(summary="Get a table's auto scaling, and what it has done")

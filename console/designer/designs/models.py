@@ -1,9 +1,10 @@
 from django.db import models
 
 from console.cluster.catalog.tables.models import CatalogEntry
+from console.common.sandboxed import Disposable
 
 
-class SavedDesign(models.Model):
+class SavedDesign(Disposable):
     name = models.CharField(max_length=255)
     # JSON as text, because `jsonb` rejects U+0000 and reorders members, and samples are users' own.
     document = models.TextField()

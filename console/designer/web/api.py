@@ -37,6 +37,7 @@ _COPY_SUFFIX = " (copy)"
 @requires(Role.VIEWER, change=Role.OPERATOR, analyze=Role.VIEWER, keys=Role.VIEWER, run_deploy=Role.ADMIN)
 @audited("design", SavedDesign, run_deploy="deploy")
 class DesignsEndpoint(Endpoint):
+    in_sandboxes = True
     serializer_class = serializers.SavedDesignSerializer
     path_parameters = [OpenApiParameter("design_id", int, "path", description="The design's id.")]
     lookup_field = "design_id"

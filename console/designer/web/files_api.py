@@ -50,6 +50,7 @@ class DesignOfferSerializer(DesignFormatSerializer):
 @requires(Role.VIEWER, change=Role.OPERATOR)
 @audited("design", SavedDesign, create="import")
 class DesignImportEndpoint(Endpoint):
+    in_sandboxes = True
     parser_classes = [_DesignParser]
 
     @extend_schema(request=DesignFileSerializer, responses={201: ImportedDesignSerializer})
@@ -66,6 +67,7 @@ class DesignImportEndpoint(Endpoint):
 @route("designs/<number:pk>/export/<name>/", get="retrieve")
 @requires(Role.VIEWER)
 class DesignExportEndpoint(Endpoint):
+    in_sandboxes = True
     serializer_class = DesignFormatSerializer
 
     @extend_schema(operation_id="designs_formats_list")
@@ -88,6 +90,7 @@ class DesignExportEndpoint(Endpoint):
 @route("designs/<number:pk>/export/", get="list")
 @requires(Role.VIEWER)
 class DesignOffersEndpoint(Endpoint):
+    in_sandboxes = True
     serializer_class = DesignOfferSerializer
 
     @extend_schema(operation_id="designs_export_list")

@@ -33,7 +33,7 @@ class ClusterCollector(Collector):
         )
         yield from _requests(list(Total.objects.all()))
         yield _gauges("ringside_processes", "Processes that run.", "role", presence.count_by_role())
-        yield GaugeMetricFamily("ringside_faults", "Faults in force.", len(faults.in_force()))
+        yield GaugeMetricFamily("ringside_faults", "Faults in force.", len(faults.in_force(everywhere=True)))
         if report := surveys.latest():
             yield from _ring(report)
             yield from _nodes(report["nodes"])

@@ -37,6 +37,8 @@ class FlowsEndpoint(Endpoint):
 @route("tables/<table:name>/inspect/", post="inspect")
 @requires(Role.VIEWER, change=Role.VIEWER)
 class InspectionEndpoint(Endpoint):
+    in_sandboxes = True
+
     @extend_schema(
         operation_id="items_inspect",
         summary="See what each node holds for a key",

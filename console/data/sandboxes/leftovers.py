@@ -1,0 +1,18 @@
+"""The rows of the control database that simply go with their sandbox."""
+
+from django.apps import apps
+
+from console.cluster.models import Event, Fault
+from console.common.notifications import Topic, notify
+from console.common.sandboxed import Disposable
+from storeengine import sandboxes
+
+
+def discard() -> None:
+    """Those of the current sandbox."""
+    for model in apps.get_models():
+        if issubclass(model, Disposable):
+            model.objects.all().delete()
+    Event.objects.filter(sandbox=sandboxes.current()).delete()
+    if Fault.objects.filter(sandbox=sandboxes.current()).delete()[0]:
+        notify(Topic.FAULTS)
