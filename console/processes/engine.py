@@ -25,6 +25,7 @@ from storeengine.leader.cuts.pins import PinSweeper
 from storeengine.leader.duties import Policy
 from storeengine.leader.feeds import Feed, Feeder
 from storeengine.leader.health import ClusterHealth
+from storeengine.leader.past import LOG_MARGIN_S
 from storeengine.leader.sweeper import Sweeper
 from storeengine.leader.upkeep import TICK_S, Upkeep
 from storeengine.operations.storage.rows import feed_of
@@ -85,6 +86,7 @@ class Engine:
                     self._cluster.network.interval_s = PROBE_INTERVAL_S if is_at_rest else TICK_S
                     await asyncio.sleep(TICK_S)
                     if self._lock.should_work:
+                        self._upkeep.kept_s = self._log_kept_s()
                         self._health = health = self._upkeep.tick()
                         self._reporter.observe(health, self._ring.hints)
                         self._wake_feeds(health)
@@ -108,6 +110,9 @@ class Engine:
 
     def _index_lags_s(self) -> dict[int, float]:
         return self._cluster.faults.index_lags_s(lambda: self._cluster.catalog.tables)
+
+    def _log_kept_s(self) -> float:
+        return max((age_s + LOG_MARGIN_S for age_s in self._cluster.stale_s.values()), default=0.0)
 
     def _wake_feeds(self, health: ClusterHealth) -> None:
         for one in health.ranges:

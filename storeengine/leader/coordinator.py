@@ -28,6 +28,7 @@ from storeengine.nodes.records import (
     RowId,
     SchemaVersion,
     SequencedRow,
+    Shipment,
     Span,
     Step,
     Writes,
@@ -69,6 +70,8 @@ class Coordinator:
     def __init__(self, topology: Topology, network: Detector) -> None:
         self.topology = topology
         self.replicator = Replicator(network)
+        self.on_commit: list[Callable[[int, Shipment], None]] = []
+        """Each is given the range and the entry of every write of this process, before that returns."""
         self._network = network
         self._turns = count()
         self._working: tuple[object, tuple[str, ...]] = (None, ())
@@ -269,6 +272,8 @@ class Coordinator:
             await self._retrying(caller, route.range_id, commit)
         except UnavailableError as error:
             raise _unknown(route, str(error.__cause__)) from error
+        for listener in self.on_commit:
+            listener(route.range_id, shipment)
         return reply
 
     async def _confirm_inherited(self, caller: Caller, route: Route, entry: LogPoint) -> None:

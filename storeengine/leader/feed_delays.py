@@ -1,4 +1,4 @@
-"""Holding an index's feed back by a set time, for the `index-lag` fault."""
+"""Where a log stood a set time ago, for the `index-lag` fault and for stale reads."""
 
 from bisect import bisect_right
 from collections import deque

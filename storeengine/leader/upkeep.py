@@ -5,7 +5,7 @@ It acts only on what probes show. Every duty is safe with any number of engines 
 
 import asyncio
 import random
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -13,6 +13,7 @@ from functools import partial
 from storeengine.leader.control import Epochs
 from storeengine.leader.duties import Deed, Duties, Policy, call_deadline
 from storeengine.leader.failover import least_harmed, replace_leader
+from storeengine.leader.feed_delays import Arrivals
 from storeengine.leader.healing import Healing
 from storeengine.leader.health import ClusterHealth, RangeHealth, RangeState, Sightings, assess
 from storeengine.leader.membership import Membership
@@ -43,6 +44,9 @@ class Upkeep:
     ) -> None:
         self.is_at_rest = False
         """Every range is healthy, and for REST_AFTER_S nothing was written and no route changed."""
+        self.kept_s = 0.0
+        """No entry is trimmed until it is this old, for the sake of stale reads."""
+        self._arrivals: defaultdict[int, Arrivals] = defaultdict(Arrivals)
         self._topology = topology
         self._network = network
         self._epochs = epochs
@@ -140,6 +144,10 @@ class Upkeep:
         if (recent_entries := self._recent_entries(route.range_id, committed)) is not None:
             step_entries, spared_entries = 1, min(spared_entries, recent_entries)
         trim_to = self._trim_target(health, sightings, spared_entries)
+        now, arrivals = asyncio.get_running_loop().time(), self._arrivals[route.range_id]
+        arrivals.note(now, committed, self.kept_s)
+        if self.kept_s:
+            trim_to = min(trim_to, arrivals.position_at(now - self.kept_s))
         for node, replica in health.replicas.items():
             state = replica.state
             if not replica.is_current or _needs_refill(health.replicas[route.leader].state, state):

@@ -1,11 +1,19 @@
-"""The call that reads a range as it was, from sql/functions/9_cuts.sql."""
+"""The calls that read a range as it was, from sql/functions/9_cuts.sql."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from storeengine.nodes.calls import Lane, Records, SingleCall
-from storeengine.nodes.records import DELETED_VERSION, LogPoint, Outcome, ReplicaState, Row, Span
+from storeengine.nodes.records import (
+    DELETED_VERSION,
+    LogPoint,
+    Outcome,
+    ReplicaState,
+    Row,
+    SchemaVersion,
+    Span,
+)
 
 
 class PastReply(NamedTuple):
@@ -32,5 +40,31 @@ class ReadAt(SingleCall[PastReply]):
         return self.range_id, *self.committed, *self.point, DELETED_VERSION, table_id, *bounds
 
     def _reply(self, records: Records) -> PastReply:
-        *rows, (outcome, state, *_) = records
-        return PastReply(Outcome(outcome), ReplicaState.decode(state), [Row(*row[2:]) for row in rows])
+        return _past_reply(records)
+
+
+@dataclass(frozen=True)
+class ReadBack(SingleCall[PastReply]):
+    """A span as it was at `position`, or at the nearest committed entry that the replica's log holds."""
+
+    function = "read_back"
+    lane = Lane.READ
+
+    range_id: int
+    committed: LogPoint
+    position: int
+    schema: SchemaVersion
+    span: Span
+
+    def _arguments(self) -> Sequence[Any]:
+        table_id, low, high, forward, max_rows, max_bytes = self.span
+        bounds = low, low + b"\0" if high is None else high, int(forward), max_rows, max_bytes
+        return self.range_id, *self.committed, self.position, *self.schema, table_id, *bounds
+
+    def _reply(self, records: Records) -> PastReply:
+        return _past_reply(records)
+
+
+def _past_reply(records: Records) -> PastReply:
+    *rows, (outcome, state, *_) = records
+    return PastReply(Outcome(outcome), ReplicaState.decode(state), [Row(*row[2:]) for row in rows])

@@ -50,9 +50,8 @@ def test_a_global_index_lags_and_throttles_and_a_wide_projection_costs_writes(cl
 def test_with_small_orders_and_ample_capacity_projections_cost_the_same_and_nothing_throttles(cluster):
     run = run_experiment(cluster, "indexes", writes=WRITES, lag_ms=0, item_kb=1, index_units=2000)
     stale = stale_reads(run)
-    # A global index may be behind without any fault, so the local one is the control for staleness.
     assert stale.keys() == {("local", 0), ("global", 0)}
-    assert stale["local", 0] == 0
+    assert stale["local", 0] == stale["global", 0] == 0
     assert set(units(run, "put").values()) == {1}
     assert run["facts"]["writes"] == {kind: {"accepted": WRITES} for kind in ("local", "global")}
     assert "Neither table throttled" in run["conclusion"]

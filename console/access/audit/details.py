@@ -11,7 +11,7 @@ _SHOWN = frozenset(
         *("name", "user", "role", "read_only", "tables", "users", "start", "next"),
         *("kind", "seconds", "node", "nodes", "zone", "from_zone", "process", "table", "queue", "index"),
         *("operations", "count", "entries", "delay_ms", "jitter_ms", "period_s", "probability", "seed"),
-        *("to", "weight", "force", "running", "format", "section"),
+        *("to", "weight", "force", "running", "format", "section", "stale_ms"),
         *("drill", "cron", "every_s", "time_zone", "enabled"),
         *("BackupName", "TargetTableName", "IndexName", "BillingMode", "DeletionProtectionEnabled"),
         *("Enabled", "AttributeName", "TagKeys"),

@@ -13,6 +13,7 @@ from django.conf import settings
 from django.db import ProgrammingError
 
 from console.cluster.catalog.queue_cache import CachedQueues
+from console.cluster.catalog.sandboxes.models import Sandbox
 from console.cluster.catalog.table_cache import CachedCatalog
 from console.cluster.client.commit_notices import CommitNotices
 from console.cluster.client.isolation import Isolation
@@ -29,6 +30,7 @@ from console.common.space import shortage
 from storeengine.errors import UnavailableError
 from storeengine.leader.coordinator import Coordinator
 from storeengine.leader.cuts.service import Cuts
+from storeengine.leader.past import Past
 from storeengine.leader.scales import Scales
 from storeengine.leader.topology import MAX_ROUTE_AGE_S, Topology
 from storeengine.leaderless.coordinator import QuorumCoordinator
@@ -44,6 +46,7 @@ from storeengine.operations.dispatch import Operations
 from storeengine.operations.plans.admission import Admission
 from storeengine.operations.storage.either_store import EitherStores
 from storeengine.operations.storage.leader_store import LeaderStores, StoreOptions
+from storeengine.operations.storage.own_writes import OwnWrites
 from storeengine.operations.storage.versioned_items import VersionedItems
 from storeengine.queues.bins import QueueOptions
 from storeengine.queues.service import Queues
@@ -71,10 +74,16 @@ class ClusterClient:
         self.cuts = Cuts(self.coordinator)
         self.catalog = CachedCatalog()
         self._notices = CommitNotices(self.coordinator.replicator.committed)
+        self.stale_s: dict[int, float] = {}
+        """By sandbox, how old it wants its eventually consistent reads."""
+        # The console and the jobs always see the present.
+        self._past = Past(self.coordinator, self.network) if role == "api" else None
         leaders = LeaderStores(
             self.coordinator,
             self._notices.add,
             StoreOptions(max_unfed_entries=settings.RINGSIDE_MAX_UNFED_ENTRIES),
+            OwnWrites(self.coordinator, self._is_troubled) if role == "api" else None,
+            self._past,
         )
         self.replicas = Replicas(self.topology, self.network, observer or Observer())
         quorums = QuorumCoordinator(self.replicas)
@@ -93,7 +102,7 @@ class ClusterClient:
         self.queues = Queues(queue_catalog, self.coordinator, QueueOptions(budget=self.budget))
         self.sequences = Sequences(self.operations)
         self.loaders: dict[Topic, Loader] = {
-            Topic.FAULTS: self.faults.reload,
+            Topic.FAULTS: self._load_faults,
             Topic.TOPOLOGY: self.load_ring,
             Topic.TABLES: self.catalog.hear,
             Topic.QUEUES: queue_catalog.hear,
@@ -101,6 +110,8 @@ class ClusterClient:
         """What keeps each cache current. Like `chores`, a process may add to it before it connects."""
         self.chores: list[Callable[[], Coroutine[Any, Any, None]]] = [self._notices.run]
         """These run for as long as the process is connected."""
+        if self._past:
+            self.chores.append(self._past.follow_probes)
         self.isolation = Isolation(self._confirmed_beats, self._reload)
 
     @asynccontextmanager
@@ -143,6 +154,21 @@ class ClusterClient:
         except ProgrammingError as error:
             return startup.control_trouble(error)
         return None if self.topology.routes else startup.NO_RING
+
+    async def _load_faults(self, _: str) -> None:
+        stale = Sandbox.objects.filter(stale_ms__gt=0).values_list("id", "stale_ms")
+        self.stale_s = await in_control_database(lambda: {one: stale_ms / 1000 for one, stale_ms in stale})
+        if self._past:
+            await self._past.set_ages(self.stale_s)
+        await self.faults.reload()
+
+    def _is_troubled(self, index_id: int) -> bool:
+        zones, reaches = self.topology.zones, self.network.reaches
+        return (
+            bool(self.faults.on_links())
+            or not all(reaches(zone, node) for zone in zones for node in self.topology.zone_of)
+            or index_id in self.faults.index_lags_s(lambda: self.catalog.tables)
+        )
 
     async def _reload(self) -> bool:
         return not await self._load_all()

@@ -10,6 +10,7 @@ from django.utils import timezone
 from console.cluster.client.link_faults import HEARTBEAT_S, healed_at
 from console.cluster.models import Fault, Process
 from console.common import waiting
+from console.common.notifications import Topic, notify
 
 # A process that has missed this much of its heartbeat is taken for dead, and not waited for.
 _SILENCE = timedelta(seconds=2 * HEARTBEAT_S)
@@ -39,6 +40,15 @@ def wait_until_loaded(fault: Fault) -> None:
 
 def wait_until_dropped(fault_ids: Collection[int]) -> None:
     _wait_while(_live_processes().filter(link_faults__overlap=list(fault_ids)).exists)
+
+
+def wait_for_reload() -> None:
+    """Until every process has loaded what is committed now. The first load to end may have begun before."""
+    for _ in range(2):
+        asked_at = Process.objects.annotate(now=Now()).values_list("now", flat=True).first()
+        if asked_at is not None:
+            notify(Topic.FAULTS)
+            _wait_while(_live_processes().filter(seen_at__lte=asked_at).exists)
 
 
 def _live_processes() -> QuerySet[Process]:

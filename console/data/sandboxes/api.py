@@ -10,10 +10,21 @@ from console.common.rest.forwarding import example
 from console.common.rest.serializers import Shape, StrictShape
 from console.common.roles import Role, RoleError, audited, requires
 from console.data.sandboxes import lifecycle
+from console.data.sandboxes.staleness import set_stale
 from storeengine import sandboxes
+from storeengine.leader.past import MAX_STALE_MS
 
 
-class NewSandboxSerializer(StrictShape):
+class SandboxChangeSerializer(StrictShape):
+    stale_ms = serializers.IntegerField(
+        min_value=0,
+        max_value=MAX_STALE_MS,
+        required=False,
+        help_text="How old every eventually consistent read is. 0 switches that off.",
+    )
+
+
+class NewSandboxSerializer(SandboxChangeSerializer):
     name = serializers.CharField(max_length=80, default="", allow_blank=True, help_text="What it is for.")
 
 
@@ -22,6 +33,7 @@ class SandboxSerializer(Shape):
     name = serializers.CharField(allow_blank=True)
     owner = serializers.CharField(source="owner.username")
     created_at = serializers.DateTimeField()
+    stale_ms = serializers.IntegerField()
 
 
 class CreatedSandboxSerializer(SandboxSerializer):
@@ -60,12 +72,23 @@ class SandboxesEndpoint(Endpoint):
         sandbox, env = lifecycle.create(
             self.user, wanted["name"], request.build_absolute_uri("/").rstrip("/")
         )
+        set_stale(sandbox, wanted.get("stale_ms", 0))
         reply = {**SandboxSerializer(sandbox).data, "env": env}
         return Response(reply, status=201, headers={"Cache-Control": "no-store"})
 
     @extend_schema(summary="Describe a sandbox")
     def retrieve(self, request: Request, pk: str) -> Response:
         return Response(SandboxSerializer(self.get_object()).data)
+
+    @extend_schema(
+        summary="Make a sandbox's reads stale, or current again",
+        request=SandboxChangeSerializer,
+        examples=example({"stale_ms": 1000}),
+    )
+    def partial_update(self, request: Request, pk: str) -> Response:
+        sandbox, wanted = self._owned(), self.validated(SandboxChangeSerializer, self.body)
+        set_stale(sandbox, wanted.get("stale_ms", sandbox.stale_ms))
+        return Response(SandboxSerializer(sandbox).data)
 
     @extend_schema(summary="Delete a sandbox, with all that it holds")
     def destroy(self, request: Request, pk: str) -> Response:

@@ -19,11 +19,13 @@ from storeengine.leader.decisions import KEPT_S, Attempt, Decisions
 from storeengine.leader.intents import Intents, intents_of
 from storeengine.leader.item_rows import ItemRows
 from storeengine.leader.joint_reads import read_together
+from storeengine.leader.past import Past
 from storeengine.leader.schemas import is_deleted, schema_row
 from storeengine.leader.transactions import Place, Transaction
 from storeengine.nodes.records import ANY_SCHEMA, END_OF_KEYS, Row, RowId, SchemaVersion, Span, Writes
 from storeengine.operations.storage import rows
 from storeengine.operations.storage.collection_sizes import GIGABYTE, MAX_COLLECTION_GB, CollectionSizes
+from storeengine.operations.storage.own_writes import OwnWrites
 from storeengine.operations.storage.peeks import PEEK_BYTES, Peeks
 from storeengine.operations.storage.rows import item_of, row_id, schema_of
 from storeengine.operations.storage.store import (
@@ -58,11 +60,21 @@ class StoreOptions:
 
 
 class LeaderStores:
-    """`fed_from(range_id)` is told of each write that a global index has yet to take."""
+    """`fed_from(range_id)` is told of each write that a global index has yet to take.
+
+    With `own_writes`, reads of a global index wait for them. With `past`, a sandbox can have stale reads.
+    """
 
     def __init__(
-        self, coordinator: Coordinator, fed_from: Callable[[int], None], options: StoreOptions
+        self,
+        coordinator: Coordinator,
+        fed_from: Callable[[int], None],
+        options: StoreOptions,
+        own_writes: OwnWrites | None = None,
+        past: Past | None = None,
     ) -> None:
+        self.own_writes = own_writes
+        self.past = past
         self.coordinator = coordinator
         self.fed_from = fed_from
         self.random_bytes = options.random_bytes
@@ -117,7 +129,7 @@ class LeaderStore:
             return await self.change(table, key, lambda _: item)
         place = self._place(table, key)
         if table.definition.global_indexes:
-            await self._check_backlog(table, place)
+            await self._before_write(table, place)
         old = await self._shared.rows.put(
             self._caller, place.range_id, place.schema, place.row, item.encoded if item else None
         )
@@ -145,7 +157,7 @@ class LeaderStore:
                 writes |= rows.item_writes(table, row, one.old, one.new, number, by_expiry=False)
             return writes
 
-        await self._check_backlog(table, place)
+        await self._before_write(table, place)
         await self._shared.rows.change_several(self._caller, place.range_id, place.schema, item_rows, revise)
         self._announce(table, place)
         return written
@@ -181,7 +193,7 @@ class LeaderStore:
         table_id, prefix = row_id(table, index, ItemKey(partition))
         high = (prefix_end(prefix) or END_OF_KEYS) if interval.high is None else prefix + interval.high
         span = Span(table_id, prefix + interval.low, high, forward, rows_to_read(wanted), MAX_READ_BYTES)
-        return self._items(table, self._coordinator.range_of(prefix), span, consistent)
+        return self._items(table, self._coordinator.range_of(prefix), span, consistent, index, prefix)
 
     async def scan(
         self,
@@ -193,6 +205,7 @@ class LeaderStore:
         index: Index | None = None,
         segment: Segment = WHOLE_RING,
     ) -> AsyncGenerator[StoredItem, None]:
+        await self._await_feed(table, index, None)
         low = token_bound(segment.number, segment.total) or END_OF_KEYS
         high = token_bound(segment.number + 1, segment.total) or END_OF_KEYS
         whole = Span(table.storage_id(index), low, high, True, rows_to_read(wanted), MAX_READ_BYTES)
@@ -283,14 +296,16 @@ class LeaderStore:
         self, table: Table, key: ItemKey, decide: Decide, by_expiry: bool = False
     ) -> _Revision:
         place = self._place(table, key)
-        await self._check_backlog(table, place)
+        await self._before_write(table, place)
         may_grow = (
             not table.definition.local_indexes
             or await self.collection_gb(table, key.partition) < MAX_COLLECTION_GB
         )
         return _Revision(table, place, decide, may_grow, by_expiry)
 
-    async def _check_backlog(self, table: Table, place: Place) -> None:
+    async def _before_write(self, table: Table, place: Place) -> None:
+        if table.definition.global_indexes and self._shared.own_writes:
+            self._shared.own_writes.expect(table)
         for index in table.definition.global_indexes:
             if await self._shared.backlog.is_too_long(self._caller, place.range_id, table.storage_id(index)):
                 raise IndexBehindError(index.name)
@@ -299,9 +314,22 @@ class LeaderStore:
         if table.definition.global_indexes:
             self._shared.fed_from(place.range_id)
 
+    async def _await_feed(self, table: Table, index: Index | None, prefix: bytes | None) -> None:
+        own_writes, past = self._shared.own_writes, self._shared.past
+        if own_writes and index and index.is_global and not (past and past.age_s):
+            await own_writes.wait(self._caller, table.id, table.storage_id(index), prefix)
+
     async def _items(
-        self, table: Table, range_id: int, span: Span, consistent: bool
+        self,
+        table: Table,
+        range_id: int,
+        span: Span,
+        consistent: bool,
+        awaited: Index | None = None,
+        prefix: bytes | None = None,
     ) -> AsyncGenerator[StoredItem, None]:
+        if awaited:
+            await self._await_feed(table, awaited, prefix)
         while True:
             found = await self._read(table, range_id, span, consistent)
             for row in found:
@@ -311,6 +339,8 @@ class LeaderStore:
             span = span.past(found[-1].key)
 
     async def _read(self, table: Table, range_id: int, span: Span, consistent: bool) -> list[Row]:
+        if not consistent and (past := self._shared.past) and past.age_s:
+            return await past.read(self._caller, range_id, schema_of(table), span)
         return await self._shared.rows.read(
             self._caller, range_id, schema_of(table), span, consistent=consistent
         )

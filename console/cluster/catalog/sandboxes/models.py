@@ -9,6 +9,7 @@ class Sandbox(models.Model):
     name = models.CharField(max_length=80, blank=True)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="sandboxes")
     created_at = models.DateTimeField(default=timezone.now)
+    stale_ms = models.PositiveIntegerField(default=0, db_default=0)
 
     class Meta:
         ordering = ["-id"]

@@ -158,7 +158,8 @@ EXPERIMENT = Experiment(
         "index, and the other a global index with a write capacity of its own.",
     ],
     lesson="A local index is written with the item, so it can be read consistently, and spends the table's "
-    "capacity. A global index is fed afterwards, so do not look there for what you have just written. It has "
+    "capacity. A global index is fed afterwards. A healthy Ringside hides that by making the query wait, "
+    "but DynamoDB does not, so do not look there for what you have just written. It has "
     "its own capacity, and when that runs out, writes to the table are refused: give it as much as the "
     "writes that reach it need. With either kind, project what your queries read and no more. Each projected "
     "attribute is paid for on writes, and each missing one with a read of the whole item.",
