@@ -11,10 +11,11 @@ from console.commands.parsing import Parser
 from console.common.launching.errors import LaunchError
 from console.launcher import commands
 from console.launcher.folder import DEFAULT_PATH, MAX_NODES, DataFolder
-from console.launcher.up import DEFAULT_NODES, up
+from console.launcher.up import DEFAULT_NODES, Lifetime, up
 
 _SUMMARIES = {
-    "up": "run a whole cluster in the foreground",
+    "up": "run a whole cluster",
+    "down": "stop the cluster, and keep its data",
     "env": "print the variables that point clients at the cluster, for eval",
     "status": "show processes and faults",
     "heal": "end every fault",
@@ -70,9 +71,10 @@ def _run_launcher_command(options: argparse.Namespace) -> None:
             nodes=options.nodes,
             any_key=options.any_key,
             demo=not options.no_demo,
+            lifetime=Lifetime(options.detach, options.until_stdin_closes),
         )
     else:
-        {"env": commands.env, "status": commands.status, "heal": commands.heal}[options.command](folder)
+        getattr(commands, options.command)(folder)
 
 
 def _run_django_command() -> None:
@@ -145,6 +147,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--any-key", action="store_true", help="check no AWS key or signature; loopback only")
     add("--no-demo", action="store_true", help="make no shop table, and send no traffic to it")
+    add = subparsers.choices["up"].add_mutually_exclusive_group().add_argument
+    add("--detach", action="store_true", help="return once it is ready, and leave it running")
+    add("--until-stdin-closes", action="store_true", help="stop when standard input ends")
     return parser
 
 

@@ -53,7 +53,8 @@ class Plan:
 
 
 class Cluster:
-    def __init__(self, plan: Plan, run: Run) -> None:
+    def __init__(self, plan: Plan, run: Run, ask_to_stop: Callable[[], None]) -> None:
+        self._ask_to_stop = ask_to_stop
         self._plan = plan
         self._run = run
         self.settings = cluster_settings(
@@ -74,7 +75,7 @@ class Cluster:
         self._faults = ProcessFaults(plan.folder.faults, targets)
         self._is_ready = False
 
-    async def serve(self, when_ready: Callable[[], None]) -> None:
+    async def serve(self, when_ready: Callable[[], Awaitable[None]]) -> None:
         """Start everything and keep it running until cancelled. Call `stop` afterwards, in every case."""
         await self._faults.take_over()
         with closing(await protocol.serve(self._run.launcher_socket, self._answer)):
@@ -83,7 +84,7 @@ class Cluster:
             ]
             try:
                 await self._start()
-                when_ready()
+                await when_ready()
                 await asyncio.gather(*duties)
             finally:
                 for duty in duties:
@@ -207,6 +208,8 @@ class Cluster:
                 await self._nodes.renew(arguments["name"])
             case "remove_node":
                 await self._nodes.remove(arguments["name"])
+            case "stop":
+                self._ask_to_stop()
             case "used_names":
                 return self._nodes.used_names()
             case "pids":

@@ -1,20 +1,24 @@
-"""`ringside env`, `status` and `heal`. None of them depends on the control database."""
+"""`ringside env`, `status`, `heal` and `down`. None of them depends on the control database."""
 
 import math
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
+from console.common import waiting
 from console.common.launching.errors import LaunchError
 from console.common.launching.protocol import LauncherUnavailableError, ask
 from console.common.space import shortage
 from console.launcher.environment import FOREIGN_VARIABLES
 from console.launcher.faults import read_faults
 from console.launcher.files import write_text
-from console.launcher.folder import DataFolder
+from console.launcher.folder import DataFolder, FolderInUseError
 
 T = TypeVar("T")
+
+_STOP_TIMEOUT_S = 120
 
 
 def env(folder: DataFolder) -> None:
@@ -63,6 +67,25 @@ def heal(folder: DataFolder) -> None:
     else:
         _in_control_database(folder, _end_recorded_faults)
     print("Every fault is ended.")
+
+
+def down(folder: DataFolder) -> None:
+    """Returns once the folder and the ports are free. A clean-up step may call it whatever came before."""
+    was_running = False
+    if folder.zones_by_node() is not None:
+        folder.require_owner()
+        for _ in waiting.tries(_STOP_TIMEOUT_S, every_s=0.05):
+            with suppress(FolderInUseError), folder.locked():
+                if abandoned := folder.recorded_run():
+                    abandoned.clear_up()
+                break
+            was_running = True
+            # A launcher does not answer early in its start, or once it is stopping.
+            with suppress(LauncherUnavailableError):
+                _ask_launcher(folder, "stop")
+        else:
+            raise LaunchError(f"Ringside has not stopped after {_STOP_TIMEOUT_S} s. See {folder.logs}.")
+    print(f"Ringside {'has stopped' if was_running else 'is not running'} in {folder.path}.")
 
 
 def _ask_launcher(folder: DataFolder, command: str) -> Any:

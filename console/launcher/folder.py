@@ -24,6 +24,10 @@ MAX_NODES = 24
 _CLUTTER = {"lost+found", ".DS_Store"}
 
 
+class FolderInUseError(LaunchError):
+    """Another process holds the data folder."""
+
+
 class DataFolder:
     def __init__(self, path: str | Path | None = None) -> None:
         self.path = Path(path or os.environ.get("RINGSIDE_DATA") or DEFAULT_PATH).expanduser().resolve()
@@ -45,7 +49,7 @@ class DataFolder:
             try:
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                raise LaunchError(
+                raise FolderInUseError(
                     f"The data folder {self.path} is in use by another Ringside. "
                     "Stop that one, or choose another folder with --data."
                 ) from None

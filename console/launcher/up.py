@@ -1,17 +1,22 @@
 """`ringside up`. Whatever can be refused is refused before anything is written."""
 
 import asyncio
+import os
 import shlex
 import shutil
 import signal
 import sys
+import threading
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from console.common.launching.errors import LaunchError
 from console.common.space import min_free_bytes
 from console.launcher.addresses import Addresses
 from console.launcher.cluster import Cluster, Plan
+from console.launcher.detaching import detach
 from console.launcher.folder import DEFAULT_PATH, DataFolder, deal_nodes
 from console.launcher.installation import find_postgres
 from console.launcher.postgres import add_page_checksums, initialize_on_thread, written_by
@@ -21,8 +26,24 @@ from console.launcher.terminal import say
 DEFAULT_NODES = 6
 
 
+@dataclass(frozen=True)
+class Lifetime:
+    """By default a cluster runs in the foreground, until a signal or `ringside down`."""
+
+    detached: bool = False
+    until_stdin_closes: bool = False
+
+
 def up(
-    folder: DataFolder, *, host: str, port: int, api_port: int, nodes: int | None, any_key: bool, demo: bool
+    folder: DataFolder,
+    *,
+    host: str,
+    port: int,
+    api_port: int,
+    nodes: int | None,
+    any_key: bool,
+    demo: bool,
+    lifetime: Lifetime = Lifetime(),
 ) -> None:
     addresses = Addresses.resolve(host, port, api_port)
     if any_key and not addresses.bound.is_loopback:
@@ -31,11 +52,12 @@ def up(
         # A dry run, so that a refusal does not leave even an empty folder.
         _plan(folder, addresses, nodes, any_key=any_key, demo=demo)
         folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    let_go = detach(folder.logs / "launcher.log") if lifetime.detached else None
     with folder.locked():
         plan = _plan(folder, addresses, nodes, any_key=any_key, demo=demo)
         folder.lay_out(plan.zones_by_node)
         with suppress(asyncio.CancelledError):
-            asyncio.run(_run(plan, nodes))
+            asyncio.run(_run(plan, nodes, lifetime, let_go))
 
 
 def _plan(folder: DataFolder, addresses: Addresses, nodes: int | None, *, any_key: bool, demo: bool) -> Plan:
@@ -56,24 +78,32 @@ def _plan(folder: DataFolder, addresses: Addresses, nodes: int | None, *, any_ke
     return Plan(folder, installation, addresses, zones_by_node, any_key=any_key, demo=demo)
 
 
-async def _run(plan: Plan, nodes: int | None) -> None:
-    _cancel_on_signals()
+async def _run(plan: Plan, nodes: int | None, lifetime: Lifetime, let_go: Callable[[], None] | None) -> None:
+    stop = _cancel_on_signals()
+    if lifetime.until_stdin_closes:
+        _at_end_of_input(stop)
     folder = plan.folder
     servers = [folder.control, *(folder.nodes / name for name in plan.zones_by_node)]
     await asyncio.gather(*(add_page_checksums(plan.installation, path) for path in servers if path.exists()))
     if missing := [path for path in servers if not path.exists()]:
         await initialize_on_thread(plan.installation, missing)
     run = Run.draw(folder.path)
-    cluster = Cluster(plan, run)
+    cluster = Cluster(plan, run, stop)
+
+    async def when_ready() -> None:
+        say(_greeting(plan, cluster.settings["RINGSIDE_API_URL"], nodes, lifetime))
+        if let_go:
+            let_go()
+
     with folder.recording(run, cluster.settings), run.guarded():
         try:
-            await cluster.serve(lambda: say(_greeting(plan, cluster.settings["RINGSIDE_API_URL"], nodes)))
+            await cluster.serve(when_ready)
         finally:
             await cluster.stop()
 
 
-def _cancel_on_signals() -> None:
-    """The first signal begins an orderly stop, and a second cuts it short."""
+def _cancel_on_signals() -> Callable[[], None]:
+    """The first signal begins an orderly stop, and a second cuts it short. The result only begins one."""
     task = asyncio.current_task()
     if task is None:
         raise RuntimeError("There is no task to cancel.")
@@ -83,12 +113,31 @@ def _cancel_on_signals() -> None:
     for number in numbers:
         asyncio.get_running_loop().add_signal_handler(number, task.cancel)
 
+    def stop() -> None:
+        if not task.cancelling():
+            task.cancel()
 
-def _greeting(plan: Plan, api_url: str, nodes_asked: int | None) -> str:
+    return stop
+
+
+def _at_end_of_input(call: Callable[[], None]) -> None:
+    loop = asyncio.get_running_loop()
+
+    def wait() -> None:
+        # Not sys.stdin, whose lock a waiting thread would still hold when Python exits.
+        with suppress(OSError):
+            while os.read(0, 4096):
+                pass
+        with suppress(RuntimeError):  # The loop has ended.
+            loop.call_soon_threadsafe(call)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
+def _greeting(plan: Plan, api_url: str, nodes_asked: int | None, lifetime: Lifetime) -> str:
     credentials = plan.folder.credentials()
-    env_command = [*_this_command(), "env"]
-    if plan.folder.path != Path(DEFAULT_PATH).resolve():
-        env_command += ["--data", str(plan.folder.path)]
+    data = [] if plan.folder.path == Path(DEFAULT_PATH).resolve() else ["--data", str(plan.folder.path)]
+    env_command, down_command = ([*_this_command(), name, *data] for name in ("env", "down"))
     count = len(plan.zones_by_node)
     sign_in = f"{credentials.username} / {credentials.password}  (unless you have changed it)"
     if not credentials.password:
@@ -112,7 +161,8 @@ def _greeting(plan: Plan, api_url: str, nodes_asked: int | None) -> str:
         lines.append(
             "Other machines can connect, and plain HTTP hides neither passwords nor items from them."
         )
-    return "\n".join([*lines, "Press Ctrl-C to stop."])
+    ending = f"Stop it with `{shlex.join(down_command)}`." if lifetime.detached else "Press Ctrl-C to stop."
+    return "\n".join([*lines, ending])
 
 
 def _this_command() -> list[str]:
