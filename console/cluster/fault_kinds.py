@@ -116,7 +116,13 @@ _ALL = (
         settings=(replace(_TABLE, help="The index's table.", required=True), _INDEX, _DELAY),
         needs_target=False,
     ),
-    _on_requests("throttle", "Throttle", "Refuse requests as over their throughput.", _QUEUE),
+    _on_requests(
+        "throttle",
+        "Throttle",
+        "Refuse requests as over their throughput.",
+        _QUEUE,
+        replace(_INDEX, required=False),
+    ),
     _on_requests("error", "Server error", "Answer 500, and do nothing.", _QUEUE),
     _on_requests("latency", "Latency", "Answer late.", _DELAY, _QUEUE),
     _on_requests("error-after-write", "Error after write", "Let a write land, then answer 500.", _QUEUE),
@@ -173,7 +179,7 @@ def _target(body: Mapping[str, Any]) -> str:
         return f"zone {body['zone']}"
     if "node" in body or "nodes" in body:
         return ", ".join(body.get("nodes") or [body["node"]])
-    if "index" in body:
+    if body["kind"] == "index-lag":
         return f"index {body['index']} of table {body['table']}"
     if body["kind"] not in kinds_of(Family.API):
         return "every node"
@@ -181,6 +187,7 @@ def _target(body: Mapping[str, Any]) -> str:
         place = f"queue {body['queue']}" if "queue" in body else "every queue"
     elif "table" in body:
         place = f"table {body['table']}"
+        place = f"index {body['index']} of {place}" if "index" in body else place
     else:
         place = "every table and queue" if "queue" in KINDS[body["kind"]].fields else "every table"
     place = f"one key of {place}" if "key" in body else place

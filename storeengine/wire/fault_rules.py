@@ -51,6 +51,9 @@ def rule_of(fault_id: int, kind: str, body: Mapping[str, Any]) -> Rule:
     if body.get("queue") is not None:
         _check_queue(body, operations)
         traits = frozenset([("queue", body["queue"])])
+    if body.get("index") is not None:
+        _check_index(body, operations)
+        traits |= {("index", body["index"])}
     if body.get("key") is not None:
         traits |= frozenset(key_trait(name, *value) for name, value in _key(body["key"]).items())
         if keyless := operations - (ITEM_OPERATIONS - {"Scan"}) - {READS, WRITES}:
@@ -84,6 +87,15 @@ def table_traits(name: str | None) -> Traits:
 
 def key_trait(attribute: str, kind: str, value: bytes) -> tuple[str, tuple[str, str, bytes]]:
     return "key", (attribute, kind, value)
+
+
+def _check_index(body: Mapping[str, Any], operations: frozenset[str]) -> None:
+    if body.get("table") is None:
+        raise FaultError("Give the index's `table` too.", "table")
+    if body.get("key") is not None:
+        raise FaultError("Give either `index` or `key`.", "key")
+    if indexless := operations - {READS, WRITES, "Query", "Scan", *_WRITES}:
+        raise FaultError(f"{min(indexless)} uses no index, so leave `index` out.", "operations")
 
 
 def _check_queue(body: Mapping[str, Any], operations: frozenset[str]) -> None:

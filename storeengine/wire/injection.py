@@ -6,6 +6,7 @@ count, and a refused part becomes an unprocessed entry or a cancellation reason 
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from storeengine.capacity.lanes import Shortage
@@ -17,7 +18,7 @@ from storeengine.errors import (
     TransactionConflictError,
 )
 from storeengine.faults.injector import Injector
-from storeengine.faults.rules import Part
+from storeengine.faults.rules import Part, Rule
 from storeengine.items.schema import Index, Table
 from storeengine.items.types import Document
 from storeengine.operations.dispatch import OPERATIONS, Operations
@@ -110,7 +111,7 @@ class _Gate:
     async def _throttle(self) -> None:
         for rule, places in self._injector.matching("throttle", self._open):
             if (places := self._still_open(places)) and await self._injector.hits(rule):
-                self._refuse(places, self._throttled)
+                self._refuse(places, partial(self._throttled, rule))
 
     async def _conflict(self) -> None:
         # A plain read never conflicts: it sees the item as it was.
@@ -127,7 +128,7 @@ class _Gate:
             # DynamoDB never hands a whole batch back, and a caller's loop relies on that to end.
             places = self._still_open(places)[::-1][: min(rule.entries, len(self._open) - 1)]
             if places and await self._injector.hits(rule):
-                self._refuse(places, self._throttled)
+                self._refuse(places, partial(self._throttled, rule))
 
     def _still_open(self, places: list[int]) -> list[int]:
         return [place for place in places if place in self._open]
@@ -138,10 +139,13 @@ class _Gate:
             self._refusals[number] = error(access)
             del self._open[place]
 
-    def _throttled(self, access: _Access) -> RequestError:
+    def _throttled(self, rule: Rule, access: _Access) -> RequestError:
         """What the table's billing mode would give if it were out of capacity."""
         direction = Direction.WRITE if isinstance(access, WritePlan) else Direction.READ
-        lane = self._operations.throttler.lane(access.table, _index(access), direction)
+        aimed_at = (
+            one for one in access.table.definition.global_indexes if ("index", one.name) in rule.traits
+        )
+        lane = self._operations.throttler.lane(access.table, next(aimed_at, _index(access)), direction)
         cause = Cause.PROVISIONED if access.table.definition.throughput else Cause.SCALING
         return throttled(self._operations.region, [Shortage(lane, cause)])
 
@@ -178,7 +182,11 @@ def _part(operation: str, access: _Access) -> Part:
         values = (access.partition,)
     pairs = zip(table.definition.keys.attributes, values, strict=False)
     key = frozenset(key_trait(attribute.name, attribute.type, value) for attribute, value in pairs)
-    return Part(operation, WRITES if isinstance(access, WritePlan) else READS, table_traits(table.name) | key)
+    is_write = isinstance(access, WritePlan)
+    # A global index that is short of capacity holds back every write to its table.
+    indexes = table.definition.global_indexes if is_write else [_index(access)]
+    traits = table_traits(table.name) | key | {("index", index.name) for index in indexes if index}
+    return Part(operation, WRITES if is_write else READS, traits)
 
 
 def _named_table(request: Document) -> str | None:

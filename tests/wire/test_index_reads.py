@@ -4,8 +4,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from botocore.exceptions import ClientError
 
 from tests.support.dynamodb import index, key, table_request
+from tests.support.faults import fault
 from tests.support.sandboxes import sandbox
 from tests.support.waiting import wait_for
 
@@ -63,6 +65,15 @@ def test_every_kind_of_write_is_in_the_index_at_once(cluster):
         client.execute_statement(Statement="UPDATE Paints SET colour = 'green' WHERE pk = 'c'")
         select = """SELECT * FROM "Paints"."by-colour" WHERE colour = 'green'"""
         assert client.execute_statement(Statement=select)["Items"] == [paint("c", "green")]
+
+
+def test_a_throttle_can_aim_at_an_index(cluster):
+    with sandbox(cluster) as inside:
+        client = with_table(inside)
+        with fault(inside, kind="throttle", table="Paints", index="by-colour"):
+            assert client.scan(**TABLE)["Count"] == 0
+            with pytest.raises(ClientError, match="global secondary indexes"):
+                client.put_item(**TABLE, Item=paint("a", "red"))
 
 
 def test_a_stale_sandbox_shows_old_items_to_eventual_reads_alone(cluster):

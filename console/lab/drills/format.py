@@ -180,7 +180,7 @@ def _stand_ins(entry: YamlValue, body: Document, workloads: Mapping[str, Load]) 
         raise place.error("Give either `workload` or `queue`.")
     if "table" in body or "index" in body:
         raise place.error("Give either `workload`, or `table` and `index`.")
-    if not kind or "index" not in kind.fields:
+    if not kind or "index" not in kind.fields or not kind.fields["index"].required:
         return {aim: name}
     if (index := WORKLOADS[workloads[name].kind].index) is None:
         raise place.error(f"The table of {name} has no global index.")

@@ -11,7 +11,7 @@ from storeengine.faults.injector import Injector
 from storeengine.faults.rules import FaultError, Part, Rule
 from storeengine.items.schema import KeyAttribute, KeySchema
 from storeengine.wire.fault_rules import check_key, rule_of
-from tests.support.dynamodb import key, puts, table_request, throughput
+from tests.support.dynamodb import index, key, puts, table_request, throughput
 from tests.support.endpoint import Endpoint
 
 THROTTLED, SERVER_ERROR = "ThrottlingException", "InternalServerError"
@@ -84,6 +84,30 @@ async def test_a_throttle_is_the_one_that_the_billing_mode_gives(stage):
     assert reason["reason"] == "TableReadProvisionedThroughputExceeded"
     assert reason["resource"].endswith(":table/users")
     assert stage.stored() == 0
+
+
+async def test_a_throttled_index_refuses_its_reads_and_the_writes_to_its_table(stage):
+    indexes = [index(name, units=(9, 9), colour="S") for name in ("one", "two")]
+    members = {"GlobalSecondaryIndexes": indexes, "ProvisionedThroughput": throughput(9, 9)}
+    assert not await stage.code("CreateTable", **table_request("paints", pk="S", sk="N", **members))
+    stage.set("throttle", table="paints", index="two")
+    write = await stage.call("PutItem", TableName="paints", Item=key("a", 1))
+    read = await stage.call("Scan", TableName="paints", IndexName="two")
+    for reply, direction in ((write, "Write"), (read, "Read")):
+        [reason] = reply.json["ThrottlingReasons"]
+        assert reason["reason"] == f"Index{direction}ProvisionedThroughputExceeded"
+        assert reason["resource"].endswith(":table/paints/index/two")
+    assert not await stage.code("Scan", TableName="paints", IndexName="one")
+    assert not await stage.code("GetItem", TableName="paints", Key=key("a", 1))
+    assert not await stage.put()
+
+
+@pytest.mark.parametrize(
+    "body", [{}, {"table": "paints", "key": key("a")}, {"table": "paints", "operations": ["GetItem"]}]
+)
+def test_a_throttle_of_an_index_that_could_never_act_is_refused(body):
+    with pytest.raises(FaultError, match="index"):
+        rule_of(1, "throttle", {"index": "two", **body})
 
 
 async def test_a_whole_key_hits_one_item_however_its_number_is_written(stage):

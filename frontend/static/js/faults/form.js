@@ -97,7 +97,7 @@ export function startForm(kinds) {
   form.addEventListener("input", ({ target: { name } }) => {
     if (name === "kind") drawKind();
     if (name === "target") drawTarget();
-    if (name === "table" && form.elements.index) patch(form.elements.index, options({ name: "index", required: true }));
+    if (name === "table" && form.elements.index) patch(form.elements.index, options({ name: "index", required: form.elements.index.required }));
     clearTimeout(timer);
     timer = setTimeout(refreshPreview, PREVIEW_AFTER_MS);
   });
