@@ -87,6 +87,7 @@ LEFT_OUT = {
         "archive.reservation",
         "backups.restoreprogress",
         "queues.abandonedstorage",
+        "sandboxes.annex",
         "sandboxes.sandbox",
         "sessions.session",
         "tables.backfill",

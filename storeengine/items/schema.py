@@ -245,6 +245,8 @@ class Table:
     former_n: int = 0
     """Unless 0, R homes may all lack a row. It is then among the homes of this N or today's, if higher."""
     sandbox: int = 0
+    resets: int = 0
+    """How often its sandbox had been reset when it was made."""
 
     @property
     def name(self) -> str:

@@ -5,7 +5,8 @@ A table that has never changed has no such entry, and creating one touches no no
 """
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from storeengine.leader.coordinator import Coordinator, all_of
 from storeengine.leader.cursors import NEW_CURSOR, cursor_row, marker_span
@@ -36,6 +37,25 @@ def is_deleted(row: Row | None) -> bool:
     return row is not None and row.value == _DELETED
 
 
+class SchemaChange(NamedTuple):
+    schema: SchemaVersion
+    fed: Sequence[int] = ()
+    dropped: Sequence[int] = ()
+
+    @property
+    def rows(self) -> list[RowId]:
+        return [schema_row(self.schema.table_id), *map(cursor_row, [*self.fed, *self.dropped])]
+
+    def writes(self, held: Mapping[RowId, Row | None]) -> Writes:
+        own, version = schema_row(self.schema.table_id), self.schema.version.to_bytes(8)
+        if (found := held[own]) and found.value >= version:
+            return {}
+        writes: Writes = {own: version}
+        writes |= {row: NEW_CURSOR for row in map(cursor_row, self.fed) if not held[row]}
+        writes |= {row: None for row in map(cursor_row, self.dropped) if held[row]}
+        return writes | dict.fromkeys(map(schema_row, self.dropped), _DELETED)
+
+
 async def commit_schema(
     coordinator: Coordinator,
     schema: SchemaVersion,
@@ -48,17 +68,21 @@ async def commit_schema(
     The same entry starts a cursor for each global index in `fed` that has none, and deletes the indexes
     and streams in `dropped`. `range_ids` are for rows that only some ranges can hold.
     """
-    version = schema.version.to_bytes(8)
-    rows = [schema_row(schema.table_id), *map(cursor_row, [*fed, *dropped])]
+    await commit_together(coordinator, [SchemaChange(schema, fed, dropped)], range_ids)
+
+
+async def commit_together(
+    coordinator: Coordinator, changes: Sequence[SchemaChange], range_ids: Sequence[int] = ()
+) -> None:
+    """As `commit_schema`, with one entry in each range for all of them."""
+    if not changes:
+        return
+    rows = [row for change in changes for row in change.rows]
+    dropped = [part for change in changes for part in change.dropped]
 
     def decide(found: list[Row | None]) -> Writes:
-        if found[0] and found[0].value >= version:
-            return {}
-        has_cursor = {row for row, held in zip(rows, found, strict=True) if held}
-        writes: Writes = {rows[0]: version}
-        writes |= {row: NEW_CURSOR for row in map(cursor_row, fed) if row not in has_cursor}
-        writes |= {row: None for row in map(cursor_row, dropped) if row in has_cursor}
-        return writes | dict.fromkeys(map(schema_row, dropped), _DELETED)
+        held = dict(zip(rows, found, strict=True))
+        return {row: value for change in changes for row, value in change.writes(held).items()}
 
     caller = coordinator.caller()
 

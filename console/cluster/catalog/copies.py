@@ -35,9 +35,9 @@ class Copies(Generic[T]):
             with sandboxes.entered(sandbox):
                 known = list(filter(None, [self.cached(name)])) if name else self._own()
                 found = await in_control_database(self._load, name)
-        remaining = {one.id for one in found}
+        remaining = {(one.sandbox, one.id) for one in found}
         for one in known:
-            if one.id not in remaining:
+            if (one.sandbox, one.id) not in remaining:
                 self._forget(one)
         self._learn(found)
 

@@ -1,6 +1,7 @@
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
+from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -9,7 +10,7 @@ from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import example
 from console.common.rest.serializers import Shape, StrictShape
 from console.common.roles import Role, RoleError, audited, requires
-from console.data.sandboxes import lifecycle
+from console.data.sandboxes import lifecycle, saves
 from console.data.sandboxes.staleness import set_stale
 from storeengine import sandboxes
 from storeengine.leader.past import MAX_STALE_MS
@@ -26,6 +27,18 @@ class SandboxChangeSerializer(StrictShape):
 
 class NewSandboxSerializer(SandboxChangeSerializer):
     name = serializers.CharField(max_length=80, default="", allow_blank=True, help_text="What it is for.")
+    copy_of = serializers.IntegerField(
+        min_value=0,
+        max_value=10**18,
+        default=None,
+        allow_null=True,
+        help_text="The sandbox to copy, or 0 for the default one.",
+    )
+
+    def validate_copy_of(self, source: int | None) -> int | None:
+        if source and not Sandbox.objects.filter(pk=source).exists():
+            raise serializers.ValidationError("There is no such sandbox.")
+        return source
 
 
 class SandboxSerializer(Shape):
@@ -73,6 +86,12 @@ class SandboxesEndpoint(Endpoint):
             self.user, wanted["name"], request.build_absolute_uri("/").rstrip("/")
         )
         set_stale(sandbox, wanted.get("stale_ms", 0))
+        if wanted["copy_of"] is not None:
+            try:
+                saves.copy(wanted["copy_of"], sandbox)
+            except Exception:
+                lifecycle.delete(sandbox)
+                raise
         reply = {**SandboxSerializer(sandbox).data, "env": env}
         return Response(reply, status=201, headers={"Cache-Control": "no-store"})
 
@@ -94,6 +113,22 @@ class SandboxesEndpoint(Endpoint):
     def destroy(self, request: Request, pk: str) -> Response:
         lifecycle.delete(self._owned())
         return Response(status=204)
+
+    @extend_schema(
+        summary="Save a sandbox, in place of its earlier save", request=None, responses=SandboxSerializer
+    )
+    @action(["post"], detail=True)
+    def save(self, request: Request, pk: str) -> Response:
+        saves.save(sandbox := self._owned())
+        return Response(SandboxSerializer(sandbox).data)
+
+    @extend_schema(
+        summary="Reset a sandbox to its save, or to empty", request=None, responses=SandboxSerializer
+    )
+    @action(["post"], detail=True)
+    def reset(self, request: Request, pk: str) -> Response:
+        saves.reset(sandbox := self._owned())
+        return Response(SandboxSerializer(sandbox).data)
 
     def _owned(self) -> Sandbox:
         """Only its owner or an admin may change a sandbox as a whole."""

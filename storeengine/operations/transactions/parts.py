@@ -15,6 +15,7 @@ from storeengine.errors import (
     SerializationError,
     StaleSchemaError,
     ThrottledError,
+    TokenMismatchError,
     TransactionCancelledError,
     ValidationError,
 )
@@ -100,18 +101,25 @@ async def write_together(
 
     `values_bytes` is the size of the values in the request's expressions, which count towards its limit.
     """
-    token = _token(request)
+    own_token = _token(request)
 
     async def write(plans: list[WritePlan]) -> list[WritePlan]:
+        table = plans[0].table
+        token = _in_sandbox_of(table, own_token)
         puts = (plan.outcome for plan in plans if isinstance(plan.outcome, StoredItem))
         check_size(values_bytes + sum(item.size for item in puts))
         refusals = await _refusals(context, plans, _admit_write)
-        if any(refusals):
-            await _refuse_unless_done(context, plans[0], token, cancellation(refusals))
-        elif oversize := await _make_room(context, plans):
-            await _refuse_unless_done(context, plans[0], token, oversize)
-        elif await _transact(context, plans, token):
-            return plans
+        try:
+            if any(refusals):
+                await _refuse_unless_done(context, plans[0], token, cancellation(refusals))
+            elif oversize := await _make_room(context, plans):
+                await _refuse_unless_done(context, plans[0], token, oversize)
+            elif await _transact(context, plans, token):
+                return plans
+        except TokenMismatchError:
+            await _check_not_reset(context, table)
+            raise
+        await _check_not_reset(context, table)
         await _charge_replay(context, plans)
         return plans
 
@@ -281,7 +289,20 @@ def _token(request: Document) -> ClientToken | None:
         canonical = orjson.dumps(request, option=orjson.OPT_SORT_KEYS)
     except orjson.JSONEncodeError as error:
         raise SerializationError(f"The request has a member that cannot be read: {error}") from error
-    if sandboxes.current() != sandboxes.DEFAULT:
-        # No client's own token can match this, as none is longer than 36 characters.
-        text = f"{sandboxes.current():036d} {text}"
     return ClientToken(text, blake2b(canonical, digest_size=16).digest())
+
+
+def _in_sandbox_of(table: Table, token: ClientToken | None) -> ClientToken | None:
+    """Each sandbox has its own tokens, and a reset forgets them."""
+    if token is None or table.sandbox == sandboxes.DEFAULT:
+        return token
+    # No client's own token can match this, as none is longer than 36 characters.
+    return ClientToken(f"{table.sandbox:036d} {table.resets} {token.text}", token.digest)
+
+
+async def _check_not_reset(context: Context, table: Table) -> None:
+    """A token that is known is answered before any node sees that the cached table is gone."""
+    if table.sandbox != sandboxes.DEFAULT:
+        current = await context.catalog.table(table.name, fresh=True)
+        if current is None or current.resets != table.resets:
+            raise StaleSchemaError("The sandbox was reset.")

@@ -24,7 +24,8 @@ def load(name: str = "") -> list[Queue]:
 
 
 def everywhere() -> list[Queue]:
-    return [_queue(entry) for entry in QueueEntry.everywhere.all()]
+    """But for those in annexes, which must stay as they are."""
+    return [_queue(entry) for entry in QueueEntry.everywhere.filter(sandbox__gte=0)]
 
 
 @transaction.atomic

@@ -8,6 +8,7 @@ class Sandbox(models.Model):
 
     name = models.CharField(max_length=80, blank=True)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="sandboxes")
+    resets = models.PositiveBigIntegerField(default=0, db_default=0)
     created_at = models.DateTimeField(default=timezone.now)
     stale_ms = models.PositiveIntegerField(default=0, db_default=0)
 
@@ -16,3 +17,25 @@ class Sandbox(models.Model):
 
     def __str__(self) -> str:
         return self.name or f"sandbox {self.pk}"
+
+
+class Annex(models.Model):
+    """Holds tables, queues and backups out of sight: a save, or what a reset is building or has replaced.
+
+    Their `sandbox` is the annex's id. That is negative, so no key or token can act in it.
+    """
+
+    id = models.BigIntegerField(primary_key=True)
+    sandbox = models.ForeignKey(Sandbox, null=True, on_delete=models.SET_NULL, related_name="annexes")
+    is_save = models.BooleanField(default=False)
+    is_doomed = models.BooleanField(default=False, help_text="Its clearing has begun.")
+    ranges = models.JSONField(default=dict, help_text="Those that hold items, by the id of each backup.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name_plural = "annexes"
+
+    @classmethod
+    def spare(cls) -> models.QuerySet["Annex"]:
+        """All but the saves of sandboxes that exist."""
+        return Annex.objects.filter(models.Q(is_save=False) | models.Q(sandbox=None))

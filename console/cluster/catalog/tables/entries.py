@@ -9,6 +9,7 @@ from django.db.models import F
 from django.db.models.functions import Greatest
 
 from console.cluster import events
+from console.cluster.catalog.sandboxes.models import Sandbox
 from console.cluster.catalog.tables import deleted
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.common.notifications import Topic, notify
@@ -65,6 +66,9 @@ def create(definition: TableDefinition) -> Table:
     # A global index would miss what was written before its cursors exist.
     must_wait = definition.global_indexes or definition.is_restoring
     entry = CatalogEntry(name=definition.name, committed_version=0 if must_wait else 1)
+    # The lock puts the table before a reset or after it.
+    if sandbox := Sandbox.objects.select_for_update(no_key=True).filter(pk=entry.sandbox).first():
+        entry.resets = sandbox.resets
     if definition.replication:
         entry.fewest_copies = definition.replication.copies
     try:
@@ -187,4 +191,5 @@ def _table(entry: CatalogEntry) -> Table:
         was_buffered=entry.was_buffered,
         former_n=entry.former_n,
         sandbox=entry.sandbox,
+        resets=entry.resets,
     )

@@ -32,6 +32,7 @@ class CatalogEntry(Sandboxed):
     fewest_copies = models.PositiveSmallIntegerField(default=1, db_default=1)
     was_buffered = models.BooleanField(default=False, db_default=False)
     former_n = models.PositiveSmallIntegerField(default=0, db_default=0)
+    resets = models.PositiveBigIntegerField(default=0, db_default=0)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -1,0 +1,95 @@
+"""Copying a sandbox, as it is at one cut, into a new annex. Each table becomes a backup there."""
+
+import json
+import time
+from datetime import UTC, datetime
+from functools import partial
+
+from django.db import transaction
+
+from console.cluster import runtime
+from console.cluster.catalog.backups.models import BackupEntry
+from console.cluster.catalog.queues import entries as queues
+from console.cluster.catalog.queues.models import QueueEntry
+from console.cluster.catalog.sandboxes.models import Annex, Sandbox
+from console.cluster.catalog.tables import entries as tables
+from console.cluster.client.parts import ClusterClient
+from console.data.backups import reading
+from console.data.sandboxes import annexes, copying
+from storeengine import sandboxes
+from storeengine.errors import UnavailableError
+from storeengine.items.schema import Table
+from storeengine.leader.cuts.service import Cut
+from storeengine.operations.requests.backup_names import new_label
+from storeengine.queues.definitions import Queue
+from storeengine.queues.moving import stagings_of
+
+
+def take(source: int, owner: Sandbox) -> Annex:
+    with sandboxes.entered(source):
+        _, _, ids = _listed()
+        with reading.at_a_cut(runtime.run, stagings_of(one.storage_id for one in queues.load())) as cut:
+            its_tables, its_queues, ids_after = _listed()
+            if ids_after != ids:
+                raise UnavailableError("Tables or queues were being made or deleted meanwhile.")
+            with transaction.atomic():
+                annex = annexes.open_for(owner)
+                backups = [(table, _backup_in(annex, table)) for table in its_tables]
+                storage_ids = {queue.storage_id: queue_in(annex, queue) for queue in its_queues}
+            runtime.run(partial(_fill, annex, cut, backups, storage_ids))
+    BackupEntry.everywhere.bulk_update([backup for _, backup in backups], ["item_count", "size_bytes"])
+    return annex
+
+
+def queue_in(annex: Annex, queue: Queue) -> int:
+    """An empty queue like this one. Returns the id of its storage."""
+    new_id = tables.next_id()
+    QueueEntry.everywhere.create(
+        sandbox=annex.id,
+        id=new_id,
+        storage_id=new_id,
+        name=queue.name,
+        settings=queue.settings.to_document(),
+        tags=json.dumps(dict(queue.tags)),
+        created_at=datetime.fromtimestamp(queue.created_at, UTC),
+        modified_at=datetime.fromtimestamp(queue.modified_at, UTC),
+    )
+    return new_id
+
+
+def _listed() -> tuple[list[Table], list[Queue], set[int]]:
+    its_tables, its_queues = tables.load(deleting=False, is_restoring=False), queues.load()
+    return its_tables, its_queues, {one.id for one in its_tables} | {one.storage_id for one in its_queues}
+
+
+def _backup_in(annex: Annex, table: Table) -> BackupEntry:
+    # Available from the start, so that the job which takes backups leaves it alone.
+    return BackupEntry.everywhere.create(
+        sandbox=annex.id,
+        id=tables.next_id(),
+        label=new_label(time.time()),
+        name=f"sandbox-{annex.sandbox_id}-save",
+        status=BackupEntry.Status.AVAILABLE,
+        created_at=annex.created_at,
+        table_name=table.name,
+        table_uuid=table.uuid,
+        table_created_at=datetime.fromtimestamp(table.created_at, UTC),
+        definition=json.dumps(table.definition.to_document()),
+    )
+
+
+async def _fill(
+    annex: Annex,
+    cut: Cut,
+    backups: list[tuple[Table, BackupEntry]],
+    storage_ids: dict[int, int],
+    cluster: ClusterClient,
+) -> None:
+    for table, backup in backups:
+        figures = await copying.side_by_side(
+            partial(copying.save_range, cluster, cut, table, backup.id, range_id)
+            for range_id in range(len(cut.points))
+        )
+        annex.ranges[str(backup.id)] = [range_id for range_id, (count, _) in enumerate(figures) if count]
+        backup.item_count, backup.size_bytes = map(sum, zip(*figures, strict=True))
+    await copying.side_by_side(partial(copying.copy_queue, cluster, cut, *ids) for ids in storage_ids.items())

@@ -1,0 +1,10 @@
+from console.cluster.catalog.sandboxes.models import Annex
+from console.common.jobs.declaring import job
+
+
+@job(every_s=2, when=Annex.spare().exists, alone=True)
+def sweep_annexes() -> None:
+    """Free the saves that were replaced or lost their sandbox, and what an unfinished reset left."""
+    from console.data.sandboxes import saves
+
+    saves.sweep()
