@@ -112,7 +112,7 @@ class Engine:
         return self._cluster.faults.index_lags_s(lambda: self._cluster.catalog.tables)
 
     def _log_kept_s(self) -> float:
-        return max((age_s + LOG_MARGIN_S for age_s in self._cluster.stale_s.values()), default=0.0)
+        return max((one.age_s + LOG_MARGIN_S for one in self._cluster.staleness.values()), default=0.0)
 
     def _wake_feeds(self, health: ClusterHealth) -> None:
         for one in health.ranges:

@@ -8,6 +8,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 from storeengine import sandboxes
 from storeengine.errors import RequestError
@@ -24,11 +25,17 @@ _LOOK_S = 0.1
 _ASK_S = 1.0
 
 
+class Staleness(NamedTuple):
+    age_s: float
+    resets: int = 0
+    """A reset builds its tables anew, so before it they would look empty."""
+
+
 class Past:
     def __init__(self, coordinator: Coordinator, network: Detector) -> None:
         self._coordinator = coordinator
         self._network = network
-        self._ages_s: Mapping[int, float] = {}
+        self._wanted: Mapping[int, Staleness] = {}
         self._since: dict[int, float] = {}
         self._longest_s = 0.0
         self._arrivals: defaultdict[int, Arrivals] = defaultdict(Arrivals)
@@ -38,21 +45,24 @@ class Past:
     @property
     def age_s(self) -> float:
         """How old the current sandbox wants its eventually consistent reads."""
-        return self._ages_s.get(sandboxes.current(), 0.0)
+        return wanted.age_s if (wanted := self._wanted.get(sandboxes.current())) else 0.0
 
-    async def set_ages(self, ages_s: Mapping[int, float]) -> None:
-        """By sandbox. A sandbox's past begins when it first has an age, and holds every earlier write."""
-        if ages_s.keys() - self._ages_s.keys():
+    async def want(self, wanted: Mapping[int, Staleness]) -> None:
+        """By sandbox. Its past begins when it is first wanted, or reset, and holds every earlier write."""
+        known = {
+            key for key, one in self._wanted.items() if key in wanted and wanted[key].resets == one.resets
+        }
+        if wanted.keys() - known:
             await self._learn_ends()
-        if ages_s:
+        if wanted:
             self._note_marks()
             self._is_wanted.set()
         else:
             self._arrivals.clear()
             self._is_wanted.clear()
         now = asyncio.get_running_loop().time()
-        self._since = {sandbox: self._since.get(sandbox, now) for sandbox in ages_s}
-        self._ages_s, self._longest_s = ages_s, max(ages_s.values(), default=0.0)
+        self._since = {key: self._since[key] if key in known else now for key in wanted}
+        self._wanted, self._longest_s = wanted, max((one.age_s for one in wanted.values()), default=0.0)
 
     async def follow_probes(self) -> None:
         while await self._is_wanted.wait():
@@ -75,7 +85,7 @@ class Past:
                 await all_of(coordinator.read_latest(caller, one, ANY_SCHEMA, []) for one in range_ids)
 
     def _note_entry(self, range_id: int, entry: Shipment) -> None:
-        if self._ages_s:
+        if self._wanted:
             self._note(range_id, entry.last.position)
 
     def _note_marks(self) -> None:

@@ -5,7 +5,7 @@ import asyncio
 from storeengine import sandboxes
 from storeengine.leader.duties import Policy
 from storeengine.leader.feeds import Feeder
-from storeengine.leader.past import LOG_MARGIN_S, Past
+from storeengine.leader.past import LOG_MARGIN_S, Past, Staleness
 from storeengine.leader.upkeep import Upkeep
 from storeengine.operations.storage.own_writes import MAX_WAIT_S, OwnWrites
 from storeengine.operations.storage.rows import feed_of
@@ -63,7 +63,7 @@ def test_a_log_is_kept_for_as_long_as_stale_reads_need_it_and_no_longer(play):
         calm.upkeep.cancel()
         upkeep = Upkeep(*calm.process("eager"), calm.control, calm.note, Policy(idle_after_s=1))
         past = calm.shared.past = Past(calm.shared.coordinator, calm.shared.coordinator._network)
-        await past.set_ages({sandboxes.DEFAULT: 20})
+        await past.want({sandboxes.DEFAULT: Staleness(20)})
         upkeep.kept_s = 20 + LOG_MARGIN_S
 
         async def is_seen_after(seconds):

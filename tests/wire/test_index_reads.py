@@ -115,3 +115,17 @@ def test_a_stale_sandbox_shows_old_items_to_eventual_reads_alone(cluster):
         switch(0)
         client.put_item(**TABLE, Item=old)
         assert eventual_reads() == [[old]] * 6
+
+
+def test_stale_reads_show_at_once_what_a_copy_or_a_reset_brings(cluster):
+    with sandbox(cluster) as source:
+        with_table(source).put_item(**TABLE, Item=paint("a", "red"))
+        with sandbox(cluster, copy_of=source.id, stale_ms=60_000) as inside:
+            client = inside.client()
+            assert coloured(client, "red") == ["a"]
+            client.put_item(**TABLE, Item=paint("b", "red"))
+            assert coloured(client, "red") == ["a"]
+            for step in ("save", "reset"):
+                assert inside.rest("POST", f"sandboxes/{inside.id}/{step}/")[0] == 200
+            client.put_item(**TABLE, Item=paint("c", "red"))
+            assert sorted(coloured(client, "red")) == ["a", "b"]

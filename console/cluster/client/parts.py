@@ -30,7 +30,7 @@ from console.common.space import shortage
 from storeengine.errors import UnavailableError
 from storeengine.leader.coordinator import Coordinator
 from storeengine.leader.cuts.service import Cuts
-from storeengine.leader.past import Past
+from storeengine.leader.past import Past, Staleness
 from storeengine.leader.scales import Scales
 from storeengine.leader.topology import MAX_ROUTE_AGE_S, Topology
 from storeengine.leaderless.coordinator import QuorumCoordinator
@@ -74,7 +74,7 @@ class ClusterClient:
         self.cuts = Cuts(self.coordinator)
         self.catalog = CachedCatalog()
         self._notices = CommitNotices(self.coordinator.replicator.committed)
-        self.stale_s: dict[int, float] = {}
+        self.staleness: dict[int, Staleness] = {}
         """By sandbox, how old it wants its eventually consistent reads."""
         # The console and the jobs always see the present.
         self._past = Past(self.coordinator, self.network) if role == "api" else None
@@ -156,10 +156,11 @@ class ClusterClient:
         return None if self.topology.routes else startup.NO_RING
 
     async def _load_faults(self, _: str) -> None:
-        stale = Sandbox.objects.filter(stale_ms__gt=0).values_list("id", "stale_ms")
-        self.stale_s = await in_control_database(lambda: {one: stale_ms / 1000 for one, stale_ms in stale})
+        stale = Sandbox.objects.filter(stale_ms__gt=0).values_list("id", "stale_ms", "resets")
+        found = await in_control_database(lambda: list(stale))
+        self.staleness = {one: Staleness(stale_ms / 1000, resets) for one, stale_ms, resets in found}
         if self._past:
-            await self._past.set_ages(self.stale_s)
+            await self._past.want(self.staleness)
         await self.faults.reload()
 
     def _is_troubled(self, index_id: int) -> bool:

@@ -11,7 +11,7 @@ from console.common.rest.forwarding import example
 from console.common.rest.serializers import Shape, StrictShape
 from console.common.roles import Role, RoleError, audited, requires
 from console.data.sandboxes import lifecycle, saves
-from console.data.sandboxes.staleness import set_stale
+from console.data.sandboxes.staleness import begin_past_again, set_stale
 from storeengine import sandboxes
 from storeengine.leader.past import MAX_STALE_MS
 
@@ -85,13 +85,13 @@ class SandboxesEndpoint(Endpoint):
         sandbox, env = lifecycle.create(
             self.user, wanted["name"], request.build_absolute_uri("/").rstrip("/")
         )
-        set_stale(sandbox, wanted.get("stale_ms", 0))
         if wanted["copy_of"] is not None:
             try:
                 saves.copy(wanted["copy_of"], sandbox)
             except Exception:
                 lifecycle.delete(sandbox)
                 raise
+        set_stale(sandbox, wanted.get("stale_ms", 0))
         reply = {**SandboxSerializer(sandbox).data, "env": env}
         return Response(reply, status=201, headers={"Cache-Control": "no-store"})
 
@@ -128,6 +128,7 @@ class SandboxesEndpoint(Endpoint):
     @action(["post"], detail=True)
     def reset(self, request: Request, pk: str) -> Response:
         saves.reset(sandbox := self._owned())
+        begin_past_again(sandbox)
         return Response(SandboxSerializer(sandbox).data)
 
     def _owned(self) -> Sandbox:

@@ -10,3 +10,9 @@ def set_stale(sandbox: Sandbox, stale_ms: int) -> None:
         sandbox.stale_ms = stale_ms
         Sandbox.objects.filter(pk=sandbox.pk).update(stale_ms=stale_ms)
         wait_for_reload()
+
+
+def begin_past_again(sandbox: Sandbox) -> None:
+    """After a reset. Returns once stale reads show what it brought back."""
+    if sandbox.stale_ms:
+        wait_for_reload()
