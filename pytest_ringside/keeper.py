@@ -1,30 +1,18 @@
-"""Runs `ringside up` until standard input closes, as it does even if pytest is killed, and tidies up."""
+"""Runs `ringside up` in the background until standard input closes, and then frees its disk space."""
 
 import os
 import shutil
 import subprocess
 import sys
-import threading
-
-from console.launcher.folder import DataFolder
+from pathlib import Path
 
 
-def keep(data: str, *flags: str) -> int:
-    command = [sys.executable, "-m", "console", "up", "--data", data, *flags]
-    launcher = subprocess.Popen(command, stdin=subprocess.DEVNULL)
-
-    def stop_at_end_of_input() -> None:
-        # Not sys.stdin, whose lock a waiting thread would still hold when Python exits.
-        os.read(0, 1)
-        launcher.terminate()
-
-    threading.Thread(target=stop_at_end_of_input, daemon=True).start()
-    status = launcher.wait()
-    folder = DataFolder(data)
-    for servers in (folder.control, folder.nodes):
-        shutil.rmtree(servers, ignore_errors=True)
-    return status
+def keep(command: str, data: str, *flags: str) -> None:
+    subprocess.run([command, "up", "--data", data, "--until-stdin-closes", *flags], check=False)
+    for servers in ("control", "nodes"):
+        shutil.rmtree(Path(data, servers), ignore_errors=True)
 
 
-if __name__ == "__main__":
-    sys.exit(keep(*sys.argv[1:]))
+# The parent ends at once, as the xdist worker that started it may end before the cluster does.
+if __name__ == "__main__" and os.fork() == 0:
+    keep(*sys.argv[1:])

@@ -1,7 +1,8 @@
 """The entry point. Every pytest run loads it, so it imports nothing more until a fixture is used."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -9,53 +10,126 @@ import pytest
 if TYPE_CHECKING:
     from pytest_ringside.cluster import Cluster
     from pytest_ringside.sandbox import Sandbox
+    from pytest_ringside.turns import Turns
+
+# What is left of a real AWS session. Clients would send its token with our key, or prefer its profile.
+FOREIGN_VARIABLES = (
+    "AWS_SESSION_TOKEN",
+    "AWS_SECURITY_TOKEN",
+    "AWS_CREDENTIAL_EXPIRATION",
+    "AWS_PROFILE",
+    "AWS_DEFAULT_PROFILE",
+)
+
+_SHARED_FOLDER = pytest.StashKey[Path]()
+_TURNS: "pytest.StashKey[Turns]" = pytest.StashKey()
+_SHARES_SANDBOX = pytest.StashKey[bool]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("ringside", "Ringside")
-    group.addoption(
-        "--ringside-nodes", type=int, metavar="N", help="nodes of the throwaway cluster (default: 3)"
-    )
+    group.addoption("--ringside-nodes", type=int, metavar="N", help="use a throwaway cluster of N nodes")
     group.addoption("--ringside-data", metavar="DIR", help="use the cluster that runs in this data folder")
     group.addoption(
         "--ringside-attach", action="store_true", help="use the cluster that `ringside env`'s variables name"
     )
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    """xdist calls this for each worker, in the process that outlasts them all."""
+    from pytest_ringside.throwaway import hosting
+
+    config = node.config
+    # No fixture can be had here. xdist finds its workers' folders in the same way.
+    if not node.gateway.spec.popen or not hasattr(config, "_tmp_path_factory"):
+        return
+    if _SHARED_FOLDER not in config.stash:
+        config.stash[_SHARED_FOLDER] = config._tmp_path_factory.mktemp("ringside")
+        stack = ExitStack()
+        stack.enter_context(hosting(config.stash[_SHARED_FOLDER]))
+        config.add_cleanup(stack.close)
+    node.workerinput["ringside_folder"] = str(config.stash[_SHARED_FOLDER])
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object]:
+    stash = item.config.stash
+    if _TURNS in stash:
+        (stash[_TURNS].be_alone if stash.get(_SHARES_SANDBOX, False) else stash[_TURNS].join)()
+    try:
+        return (yield)
+    finally:
+        if _TURNS in stash:
+            stash[_TURNS].leave()
+
+
 @pytest.fixture(scope="session")
 def ringside_cluster(
-    pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory
+    request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory
 ) -> Iterator["Cluster"]:
-    """A Ringside cluster for the whole run: a throwaway one, unless an option names one that is running."""
-    from console.common.launching.errors import LaunchError
-    from pytest_ringside.cluster import Cluster
-    from pytest_ringside.throwaway import DEFAULT_NODES, throwaway
+    """A Ringside cluster for the whole run: one that is running, or else a throwaway one."""
+    from pytest_ringside import choosing
+    from pytest_ringside.errors import RingsideError
+    from pytest_ringside.throwaway import hosting
+    from pytest_ringside.turns import Turns
 
-    nodes, data, attach = (pytestconfig.getoption(f"ringside_{name}") for name in ("nodes", "data", "attach"))
+    config = request.config
+    nodes, data, attach = (config.getoption(f"ringside_{name}") for name in ("nodes", "data", "attach"))
     if (nodes is not None) + (data is not None) + attach > 1:
         pytest.fail("Give only one of --ringside-nodes, --ringside-data and --ringside-attach.", False)
+    worker = getattr(config, "workerinput", {})
+    resets = any("ringside_sandbox" in getattr(item, "fixturenames", ()) for item in request.session.items)
     with ExitStack() as stack:
+        turns = None
+        if shared := worker.get("ringside_folder"):
+            turns = config.stash[_TURNS] = Turns(Path(shared))
+            stack.callback(turns.close)
+            stack.callback(config.stash.__delitem__, _TURNS)
+            turns.join()
+
+        def host() -> Path:
+            if shared:
+                return Path(shared)
+            folder = tmp_path_factory.mktemp("ringside")
+            stack.enter_context(hosting(folder))
+            return folder
+
+        wish = choosing.Wish(
+            config.invocation_params.dir, nodes, data, attach, worker.get("workerid"), resets
+        )
         try:
-            if attach:
-                cluster = Cluster.from_environment()
-            elif data is not None:
-                cluster = Cluster.in_folder(pytestconfig.invocation_params.dir / data)
-            else:
-                folder = tmp_path_factory.mktemp("ringside")
-                cluster = stack.enter_context(throwaway(folder, DEFAULT_NODES if nodes is None else nodes))
-            cluster.rest("GET", "cluster/")
-        except LaunchError as error:
+            cluster = stack.enter_context(choosing.chosen(wish, host))
+        except RingsideError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
+        cluster.turns = turns
+        if turns and not cluster.is_private:
+            config.stash[_SHARES_SANDBOX] = True
+            turns.be_alone()
         yield cluster
 
 
 @pytest.fixture
-def ringside(ringside_cluster: "Cluster") -> Iterator["Sandbox"]:
+def ringside(ringside_cluster: "Cluster", request: pytest.FixtureRequest) -> Iterator["Sandbox"]:
     """Makes clients, tables and faults on the cluster, and removes them after the test."""
     from pytest_ringside.sandbox import Sandbox
 
-    with Sandbox(ringside_cluster) as sandbox:
-        yield sandbox
+    # Here, so that it comes before and after all that any other fixture does for the test.
+    resets = "ringside_sandbox" in request.node.fixturenames
+    with ExitStack() as stack:
+        if resets:
+            (ringside_cluster.reset if ringside_cluster.is_saved else ringside_cluster.save)()
+            # Or the next wider fixture would save what this test leaves.
+            stack.callback(ringside_cluster.reset)
+        yield stack.enter_context(Sandbox(ringside_cluster))
+
+
+@pytest.fixture
+def ringside_sandbox(ringside: "Sandbox", request: pytest.FixtureRequest) -> "Sandbox":
+    """`ringside`, in a sandbox that is reset to the last `ringside_cluster.save()` for each test."""
+    if "ringside_sandbox" not in request.node.fixturenames:
+        pytest.fail("Name `ringside_sandbox` as an argument. The reset comes before the test starts.", False)
+    return ringside
 
 
 @pytest.fixture
@@ -65,13 +139,11 @@ def ringside_client(ringside: "Sandbox") -> Any:
 
 
 @pytest.fixture
-def ringside_env(ringside_cluster: "Cluster", monkeypatch: pytest.MonkeyPatch) -> dict[str, str]:
+def ringside_env(ringside: "Sandbox", monkeypatch: pytest.MonkeyPatch) -> dict[str, str]:
     """Points the AWS clients that the test's code or subprocesses go on to make at the cluster."""
     import boto3
 
-    from console.launcher.environment import FOREIGN_VARIABLES
-
-    variables = ringside_cluster.variables | {
+    variables = ringside.cluster.variables | {
         "AWS_EC2_METADATA_DISABLED": "true",
         "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS": "false",
     }

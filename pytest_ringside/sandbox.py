@@ -1,4 +1,4 @@
-"""What one test makes on a cluster. It removes only that, so a cluster can be shared."""
+"""What one test makes on a cluster. It removes only that, so wider fixtures keep their tables."""
 
 import secrets
 from base64 import b64encode
@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from boto3.dynamodb.types import TypeSerializer
 
+from pytest_ringside import creations
 from pytest_ringside.cluster import Cluster
 
 FAULT_SECONDS = 300
@@ -32,9 +33,13 @@ class Sandbox:
         self.cluster = cluster
         self._faults = ExitStack()
         self._belongings = ExitStack()
+        self._made: set[creations.Made] = set()
         self._has_harmed_cluster = False
 
     def __enter__(self) -> Self:
+        self.cluster.lasting.clear()
+        self._belongings.callback(self._remove_all_but, creations.present(self.cluster.inside))
+        self._belongings.enter_context(creations.watching_all(self._made))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -45,11 +50,11 @@ class Sandbox:
 
     def client(self, service: str = "dynamodb", *, zone: str | None = None, **config: Any) -> Any:
         """As `Cluster.client`, and closed after the test."""
-        return self._belongings.enter_context(closing(self.cluster.client(service, zone=zone, **config)))
+        return self._own(self.cluster.client(service, zone=zone, **config))
 
     def resource(self, *, zone: str | None = None, **config: Any) -> Any:
         resource = self.cluster.resource(zone=zone, **config)
-        self._belongings.callback(resource.meta.client.close)
+        self._own(resource.meta.client)
         return resource
 
     def create_table(self, **members: Any) -> str:
@@ -70,7 +75,7 @@ class Sandbox:
             definitions = [{"AttributeName": key, "AttributeType": kind} for key, kind in keys.items()]
             request["AttributeDefinitions"] = [*definitions, *request.get("AttributeDefinitions", ())]
         # Not through the endpoint, where it would meet the test's API faults.
-        self.cluster.rest("POST", "tables/", request)
+        self.cluster.inside.call("POST", "tables/", request)
         self._belongings.callback(self.cluster.delete_table, name)
         return name
 
@@ -83,17 +88,27 @@ class Sandbox:
         __tracebackhide__ = True
         if isinstance(key := settings.get("key"), dict):
             settings["key"] = {name: _key_value(value) for name, value in key.items()}
-        stops_control = settings.get("process") == "control"
-        if stops_control and self.cluster.data is None:
+        if settings.get("process") == "control" and self.cluster.data is None:
             raise ValueError("A fault on the control database can be ended only with --ringside-data.")
         fault = self.cluster.rest("POST", "faults/", {"kind": kind, "seconds": seconds, **settings})
         self._has_harmed_cluster |= fault["family"] != "api"
         # On both stacks, as a test may enter a block and never leave it. It is ended by whichever is first.
         with self._faults.enter_context(ExitStack()) as ending:
-            ending.callback(self.cluster.rest, "DELETE", f"faults/{fault['id']}/")
-            if stops_control:
-                ending.callback(self.cluster.release_control, fault["id"])
+            ending.callback(self.cluster.end_fault, fault["id"])
             yield Fault(self.cluster, fault["id"])
+
+    def _own(self, client: Any) -> Any:
+        creations.unwatch(client)
+        return self._belongings.enter_context(closing(client))
+
+    def _remove_all_but(self, earlier: set[creations.Made]) -> None:
+        new = creations.present(self.cluster.inside) - earlier - self.cluster.lasting
+        # Where others work too, what is new may be theirs.
+        for kind, name in new if self.cluster.is_private else new & self._made:
+            if kind == creations.TABLES:
+                self.cluster.delete_table(name)
+            else:
+                self.cluster.inside.find("DELETE", f"{kind}{name}/")
 
 
 def _key_value(value: Any) -> Any:
