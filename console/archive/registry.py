@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from django.apps import apps
 from django.db.models import Model, Q, QuerySet
 
+from console.designer.designs.models import SavedDesign
 from console.lab.runs.models import ENDED
+from storeengine import sandboxes
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,17 +34,21 @@ class Kind:
         return self.model._default_manager.all()
 
 
+# Sandboxes are left out. A model that is `Sandboxed` sees to that itself.
+_OF_OWN_TABLE = Q(table__sandbox=sandboxes.DEFAULT)
+_OF_OWN_DESIGN = ~Q(design_id__in=SavedDesign.everywhere.exclude(sandbox=sandboxes.DEFAULT).values("id"))
+
 _RECORDS = [
     Kind("auth.user", "user", merges=True, identity="username", switch="is_active"),
     Kind("accounts.token", "token", merges=True, identity="digest", switch="enabled"),
     Kind("accounts.accesskey", "AWS key", merges=True, identity="access_key_id", switch="enabled"),
-    Kind("audit.entry", merges=True, identity="uuid"),
+    Kind("audit.entry", wanted=Q(sandbox=sandboxes.DEFAULT), merges=True, identity="uuid"),
     Kind("designs.saveddesign", "design"),
-    Kind("designs.loadedsamples"),
+    Kind("designs.loadedsamples", wanted=_OF_OWN_TABLE),
     Kind("costs.ownprice", merges=True),
-    Kind("costs.scalingpolicy"),
-    Kind("costs.scalingactivity"),
-    Kind("verify.verification", wanted=Q(state__in=ENDED), merges=True),
+    Kind("costs.scalingpolicy", wanted=_OF_OWN_TABLE),
+    Kind("costs.scalingactivity", wanted=_OF_OWN_TABLE),
+    Kind("verify.verification", wanted=Q(state__in=ENDED) & _OF_OWN_DESIGN, merges=True),
     Kind("drills.drill", "drill"),
     Kind("drills.run", "drill run", wanted=Q(state__in=ENDED)),
     Kind("drills.runhistory", wanted=Q(run__state__in=ENDED)),

@@ -36,6 +36,7 @@ from console.cluster.models import Node, Range, RingChange
 from console.common import waiting
 from console.common.jobs.locks import exclusively
 from console.common.notifications import Topic, notify
+from console.designer.designs.models import SavedDesign
 from console.lab.demo.models import Demo
 from storeengine.items.schema import Table
 from storeengine.sequences.records import TABLE as SEQUENCES_TABLE
@@ -141,6 +142,8 @@ class Restoration:
 def _check_empty() -> None:
     counts = {"table": CatalogEntry.objects.count(), "queue": QueueEntry.objects.count()}
     counts["on-demand backup"] = BackupEntry.objects.count()
+    # Designs keep their ids, which those of a sandbox may have.
+    counts["sandbox design"] = SavedDesign.everywhere.count() - SavedDesign.objects.count()
     counts |= {kind.noun: kind.rows.count() for kind in RECORDS.values() if kind.noun and not kind.merges}
     if found := in_words(counts):
         demo = " The demo's tables count too." if Demo.with_table().exists() else ""

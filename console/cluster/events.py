@@ -36,4 +36,4 @@ def recent(**filters: Any) -> list[dict[str, Any]]:
     return [{**row, "at": row["at"].timestamp()} for row in rows[:MAX_EVENTS]]
 
 
-SECTION = Section("events", Topic.EVENTS, recent)
+SECTION = Section("events", Topic.EVENTS, recent, is_per_sandbox=True)

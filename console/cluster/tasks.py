@@ -10,6 +10,7 @@ from console.common.jobs.declaring import job
 from console.common.jobs.shutdown import worker_is_stopping
 from console.common.launching import client as launcher
 from console.common.launching.protocol import LauncherUnavailableError
+from storeengine import sandboxes
 
 HISTORY_AGE = timedelta(days=30)
 HISTORY_ROWS = 10_000
@@ -59,5 +60,8 @@ def prune_history() -> None:
 
 
 def _prune(rows: QuerySet[Any], too_old: Q) -> None:
-    newest = rows.order_by("-id").values("id")[:HISTORY_ROWS]
-    rows.filter(too_old | ~Q(id__in=newest)).delete()
+    """Sandboxes share an allowance of their own, so they push out nothing of the cluster's."""
+    in_sandbox = Q(sandbox__isnull=False) & ~Q(sandbox=sandboxes.DEFAULT)
+    for share in (rows.filter(in_sandbox), rows.exclude(in_sandbox)):
+        newest = share.order_by("-id").values("id")[:HISTORY_ROWS]
+        share.filter(too_old | ~Q(id__in=newest)).delete()

@@ -24,13 +24,17 @@ def main(arguments: list[str]) -> int:
         from console.access.audit.commands import recording_command
         from console.archive.release import check_release
         from console.archive.saving import save
+        from console.cluster.catalog.sandboxes.models import Sandbox
 
         check_release()  # Before the audit is written to.
+        left_out = Sandbox.objects.count()
         # One that fails stays in the audit, as a part of an archive holds its secrets too.
         with recording_command("cluster.backup", options.file) as details:
             inventory = save(target, lambda so_far: show(f"Saved {so_far.summary()}"))
             details["saved"] = inventory.summary()
     tell(f"Saved {inventory.summary()}.")
+    if left_out:
+        tell(f"An archive holds only the default sandbox. Others that were left out: {left_out}.")
     return 0
 
 

@@ -1,13 +1,15 @@
 """The live state's sections, which pages embed and the websocket sends. Times are Unix seconds."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from django.conf import settings
 from django.utils.module_loading import import_string
 
 from console.common.notifications import Topic
+from storeengine import sandboxes
 
 WINDOWS_S = {60: "1 min", 300: "5 min", 900: "15 min", 3600: "1 hour"}
 DEFAULT_WINDOW_S = 300
@@ -20,6 +22,20 @@ class Section:
     read: Callable[[], Any]
     is_on_demand: bool = False
     """Made only while it is read. So it is sent only to those who name it, and read again unannounced."""
+    is_per_sandbox: bool = False
+
+
+@lru_cache(maxsize=1024)
+def _within(sandbox: int, section: Section) -> Section:
+    """Kept, so that the subscribers in one sandbox share a read."""
+    if sandbox == sandboxes.DEFAULT or not section.is_per_sandbox:
+        return section
+
+    def read() -> Any:
+        with sandboxes.entered(sandbox):
+            return section.read()
+
+    return replace(section, read=read)
 
 
 def parse_window(text: str | None) -> int:
@@ -32,9 +48,11 @@ def parse_window(text: str | None) -> int:
     return int(text)
 
 
-def parse_sections(names: str | None, window_s: int) -> list[Section]:
+def parse_sections(names: str | None, window_s: int, sandbox: int = sandboxes.DEFAULT) -> list[Section]:
     """The sections in a comma-separated list, or the usual ones. Raises ValueError for a wrong name."""
-    known = {section.name: section for section in import_string(settings.LIVE_SECTIONS)(window_s)}
+    known = {
+        section.name: _within(sandbox, section) for section in import_string(settings.LIVE_SECTIONS)(window_s)
+    }
     if names is None:
         return [section for section in known.values() if not section.is_on_demand]
     wanted = set(names.split(","))
@@ -45,4 +63,6 @@ def parse_sections(names: str | None, window_s: int) -> list[Section]:
 
 def first_values(names: str, window_s: int = DEFAULT_WINDOW_S) -> dict[str, Any]:
     """For a page to embed, so that it is whole before its websocket opens."""
-    return {section.name: section.read() for section in parse_sections(names, window_s)}
+    sections = parse_sections(names, window_s, sandboxes.current())
+    with sandboxes.entered(sandboxes.DEFAULT):
+        return {section.name: section.read() for section in sections}

@@ -8,6 +8,7 @@ from typing import Any
 
 import django
 
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
 django.setup()
 
@@ -16,6 +17,7 @@ from django.conf import settings
 from console.access.accounts.keyring import Keyring
 from console.access.audit import journal
 from console.access.audit.endpoint import witness
+from console.cluster.catalog.sandboxes import use
 from console.cluster.client.api_faults import ApiFaults
 from console.cluster.control import presence, startup
 from console.cluster.control.release import UnfitControlError
@@ -82,7 +84,12 @@ class _Api:
     async def _serve(self, receive: _Receive, send: _Send) -> None:
         async with (
             self._cluster.connected(),
-            running(self._recorder.run(), presence.show("api"), self._cluster.isolation.watch()),
+            running(
+                self._recorder.run(),
+                presence.show("api"),
+                self._cluster.isolation.watch(),
+                use.keep_noting(self._keyring.used),
+            ),
         ):
             self._has_started = True
             self._end_long_polls_on(signal.SIGTERM)

@@ -48,6 +48,8 @@ def load_keys(ids: Collection[str] = ()) -> dict[str, Key]:
 
 class Keyring:
     def __init__(self) -> None:
+        self.used: set[int] = set()
+        """The sandboxes, other than the default one, whose keys were asked for. Its reader empties it."""
         self._keys: dict[str, Key] = {}
         # One read at a time, or an older one could bring back a key that was revoked.
         self._turn = asyncio.Lock()
@@ -56,11 +58,14 @@ class Keyring:
         self._quiet_until = 0.0
 
     def find(self, access_key_id: str) -> Key | None:
-        return self._keys.get(access_key_id)
+        key = self._keys.get(access_key_id)
+        if key is not None and key.sandbox:
+            self.used.add(key.sandbox)
+        return key
 
     def sandbox_of(self, access_key_id: str) -> int:
         """For an endpoint that takes any key. What outlives its sandbox must not act in the default one."""
-        if key := self._keys.get(access_key_id):
+        if key := self.find(access_key_id):
             return key.sandbox
         if _OF_A_SANDBOX.fullmatch(access_key_id):
             raise UnrecognizedClientError("This key was revoked, or its sandbox was deleted.")

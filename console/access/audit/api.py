@@ -27,6 +27,10 @@ class AuditEntrySerializer(Shape):
 class AuditEndpoint(Endpoint):
     serializer_class = AuditEntrySerializer
 
+    @classmethod
+    def follows_switch(cls) -> bool:
+        return True
+
     @extend_schema(summary="List who changed what, newest first", parameters=[AuditFilterSerializer])
     def list(self, request: Request) -> Response:
         return self.paged(matching(self.validated(AuditFilterSerializer, request.query_params)))

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from console.access.audit import actions, journal
 from console.access.audit.details import summarize, text
 from console.access.audit.models import Entry, Outcome, Via
+from storeengine import sandboxes
 from storeengine.errors import AccessDeniedError, RequestError
 from storeengine.wire.changes import Change
 
@@ -38,6 +39,7 @@ def _begun(change: Change) -> Entry:
     action, naming = actions.OF_OPERATIONS[change.operation]
     named = request.get(naming)
     entry = Entry(
+        sandbox=sandboxes.current(),
         via=Via.ENDPOINT,
         address=change.address,
         action=action,

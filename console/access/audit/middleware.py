@@ -18,6 +18,7 @@ from console.common.changes import allowed
 from console.common.client_addresses import client_address
 from console.common.rest.parsers import ObjectParser
 from console.common.roles import Role, auditing_of
+from storeengine import sandboxes
 from storeengine.errors import RequestError
 from storeengine.wire.needs import needs
 
@@ -25,6 +26,18 @@ _Handler = Callable[[HttpRequest], HttpResponseBase]
 _CHANGING = ("POST", "PUT", "PATCH", "DELETE")
 _PEEKED_BYTES = 64 << 10
 _NAMING = ("access_key_id", "username", "TableName", "id", "name")
+_SANDBOX_AREAS = {
+    "table",
+    "item",
+    "queue",
+    "message",
+    "backup",
+    "sequence",
+    "transfer",
+    "design",
+    "key",
+    "token",
+}
 _ITEM_OPERATIONS = {
     "Statement": "ExecuteStatement",
     "Statements": "BatchExecuteStatement",
@@ -66,7 +79,11 @@ def _begun(request: HttpRequest) -> Entry | None:
     if role is Role.VIEWER and action.partition(".")[0] not in actions.PERSONAL_AREAS:
         return None
     has_token = request.headers.get("Authorization", "").lower().startswith("bearer ")
+    # What is done to the cluster stays in its audit, whichever sandbox the page shows.
+    area = action.partition(".")[0]
+    is_inside = area in _SANDBOX_AREAS or (area == "fault" and has_token)
     return Entry(
+        sandbox=sandboxes.current() if is_inside else sandboxes.DEFAULT,
         user=request.user.get_username(),
         via=Via.REST if _is_rest(request) and has_token else Via.CONSOLE,
         address=client_address(request),

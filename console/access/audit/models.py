@@ -3,6 +3,8 @@ from uuid import uuid4
 from django.db import models
 from django.utils import timezone
 
+from storeengine import sandboxes
+
 
 class Via(models.TextChoices):
     CONSOLE = "console"
@@ -24,6 +26,7 @@ class Entry(models.Model):
     # Lets a write be repeated, and an archive be merged.
     uuid = models.UUIDField(default=uuid4, unique=True)
     at = models.DateTimeField(default=timezone.now, db_index=True)
+    sandbox = models.BigIntegerField(default=sandboxes.DEFAULT, db_default=sandboxes.DEFAULT)
     user = models.TextField(blank=True)
     via = models.CharField(max_length=16, choices=Via)
     address = models.TextField(blank=True)

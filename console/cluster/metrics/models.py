@@ -6,6 +6,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from console.cluster.metrics.tally import Tally
+from storeengine import sandboxes
 
 
 class SampleQuerySet(models.QuerySet["Sample"]):
@@ -26,6 +27,7 @@ class Sample(models.Model):
 
     at = models.BigIntegerField(help_text="Its first second, in Unix time.")
     span_s = models.PositiveSmallIntegerField()
+    sandbox = models.BigIntegerField(default=sandboxes.DEFAULT, db_default=sandboxes.DEFAULT)
     recorder = models.UUIDField(null=True, help_text="Null once samples have been merged.")
     requests = models.PositiveBigIntegerField()
     client_errors = models.PositiveBigIntegerField()
@@ -38,11 +40,21 @@ class Sample(models.Model):
 
     class Meta:
         # Lets a recorder repeat a write whose outcome it never learned. Its index also serves time windows.
-        constraints = [models.UniqueConstraint(name="sample_recorded_once", fields=["at", "recorder"])]
+        constraints = [
+            models.UniqueConstraint(name="sample_recorded_once", fields=["at", "recorder", "sandbox"])
+        ]
 
     @classmethod
-    def of(cls, tally: Tally, *, at: int, span_s: int, recorder: UUID | None = None) -> Self:
-        return cls(at=at, span_s=span_s, recorder=recorder, **_columns(tally))
+    def of(
+        cls,
+        tally: Tally,
+        *,
+        at: int,
+        span_s: int,
+        recorder: UUID | None = None,
+        sandbox: int = sandboxes.DEFAULT,
+    ) -> Self:
+        return cls(at=at, span_s=span_s, recorder=recorder, sandbox=sandbox, **_columns(tally))
 
 
 class Total(models.Model):

@@ -14,6 +14,7 @@ from console.cluster.metrics.tally import Tally
 from console.common.clock import SET_BACK_S
 from console.common.database import in_control_database
 from console.common.notifications import Topic, notify
+from storeengine import sandboxes
 from storeengine.errors import UnavailableError
 
 logger = logging.getLogger(__name__)
@@ -28,14 +29,16 @@ class Recorder:
 
     def __init__(self) -> None:
         self._id = self._samples_id = uuid.uuid4()
-        self._seconds: defaultdict[int, Tally] = defaultdict(Tally)
+        # By second and sandbox.
+        self._seconds: defaultdict[tuple[int, int], Tally] = defaultdict(Tally)
         # The seconds that have left `_seconds`, stored or given up on.
         self._past = Tally()
         # Earlier seconds may be stored already, so they take no more requests, even if the clock slips back.
         self._first_open_second = 0
 
     def observe(self, operation: str, status: int, seconds: float, is_put_off: bool = False) -> None:
-        self._seconds[max(int(time()), self._first_open_second)].count(status, seconds, is_put_off)
+        second = max(int(time()), self._first_open_second)
+        self._seconds[second, sandboxes.current()].count(status, seconds, is_put_off)
 
     async def run(self) -> None:
         """Flush once a second until cancelled, and then once more."""
@@ -46,24 +49,24 @@ class Recorder:
         except asyncio.CancelledError:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_LAST_FLUSH_TIMEOUT_S):
-                    await self._flush(before=max(self._seconds, default=0) + 1)
+                    await self._flush(before=max((second for second, _ in self._seconds), default=0) + 1)
             raise
 
     async def _flush(self, *, before: int) -> None:
         if before < self._first_open_second - SET_BACK_S:
             self._start_over(before)
         self._first_open_second = max(self._first_open_second, before)
-        for second in [second for second in self._seconds if second < before - BACKLOG_S]:
-            self._past.add(self._seconds.pop(second))
+        for key in [key for key in self._seconds if key[0] < before - BACKLOG_S]:
+            self._past.add(self._seconds.pop(key))
         samples = [
-            Sample.of(tally, at=second, span_s=1, recorder=self._samples_id)
-            for second, tally in self._seconds.items()
+            Sample.of(tally, at=second, span_s=1, recorder=self._samples_id, sandbox=sandbox)
+            for (second, sandbox), tally in self._seconds.items()
             if second < before
         ]
         if not samples:
             return
         so_far = Tally()
-        for tally in (self._past, *(self._seconds[sample.at] for sample in samples)):
+        for tally in (self._past, *(self._seconds[sample.at, sample.sandbox] for sample in samples)):
             so_far.add(tally)
         try:
             await in_control_database(_store, samples, Total.of(so_far, at=before - 1, recorder=self._id))
@@ -74,13 +77,13 @@ class Recorder:
         else:
             self._past = so_far
             for sample in samples:
-                del self._seconds[sample.at]
+                del self._seconds[sample.at, sample.sandbox]
 
     def _start_over(self, now: int) -> None:
         """The seconds that come again would be taken for repeats under the old id."""
         self._samples_id, self._first_open_second = uuid.uuid4(), now
-        for second in [second for second in self._seconds if second > now]:
-            self._seconds[now].add(self._seconds.pop(second))
+        for second, sandbox in [key for key in self._seconds if key[0] > now]:
+            self._seconds[now, sandbox].add(self._seconds.pop((second, sandbox)))
 
 
 def _store(samples: list[Sample], total: Total) -> None:

@@ -1,4 +1,4 @@
-"""Stored samples as columns for charts."""
+"""The current sandbox's samples as columns for charts."""
 
 import math
 from time import time
@@ -6,6 +6,7 @@ from typing import Any
 
 from console.cluster.metrics.models import Sample
 from console.cluster.metrics.tally import Tally
+from storeengine import sandboxes
 
 MIN_WINDOW_S = 60
 MAX_WINDOW_S = 24 * 3600
@@ -34,7 +35,8 @@ def series(window_s: int, *, since: float | None = None) -> dict[str, Any]:
     starts = steps(window_s)
     step_s, end = starts.step, starts.stop
     at = [start for start in starts if since is None or start > since]
-    stored = Sample.objects.filter(at__gte=at[0], at__lt=end).tallies(step_s) if at else {}
+    own = Sample.objects.filter(sandbox=sandboxes.current())
+    stored = own.filter(at__gte=at[0], at__lt=end).tallies(step_s) if at else {}
     idle = Tally()
     tallies = [stored.get(start, idle) for start in at]
     return {

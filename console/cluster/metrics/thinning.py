@@ -36,7 +36,11 @@ def thin_samples(model: type[models.Model], merge: _Merge) -> None:
 
 
 def _minutes_of(seconds: SampleQuerySet) -> list[Sample]:
-    return [Sample.of(tally, at=at, span_s=60) for at, tally in seconds.tallies(60).items()]
+    return [
+        Sample.of(tally, at=at, span_s=60, sandbox=sandbox)
+        for sandbox in seconds.values_list("sandbox", flat=True).distinct()
+        for at, tally in seconds.filter(sandbox=sandbox).tallies(60).items()
+    ]
 
 
 @transaction.atomic

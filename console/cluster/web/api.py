@@ -46,6 +46,7 @@ class EventsEndpoint(Endpoint):
 @route("metrics/", get="retrieve")
 @requires(Role.VIEWER)
 class MetricsEndpoint(Endpoint):
+    in_sandboxes = True
     serializer_class = serializers.MetricsSerializer
 
     @extend_schema(summary="Get request rates and latency", parameters=[serializers.MetricsWindowSerializer])

@@ -1,11 +1,17 @@
+from typing import Any
+
 from django.db.models import QuerySet
+from django.dispatch import receiver
+from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from console.cluster.catalog.sandboxes.models import Sandbox
+from console.cluster.catalog.sandboxes import use
+from console.cluster.catalog.sandboxes.models import DEFAULT_IDLE_S, Sandbox
+from console.common.changes import allowed
 from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import example
 from console.common.rest.serializers import Shape, StrictShape
@@ -27,6 +33,9 @@ class SandboxChangeSerializer(StrictShape):
 
 class NewSandboxSerializer(SandboxChangeSerializer):
     name = serializers.CharField(max_length=80, default="", allow_blank=True, help_text="What it is for.")
+    idle_s = serializers.IntegerField(
+        min_value=1, max_value=10**9, default=DEFAULT_IDLE_S, help_text="It expires if unused for this long."
+    )
     copy_of = serializers.IntegerField(
         min_value=0,
         max_value=10**18,
@@ -46,6 +55,8 @@ class SandboxSerializer(Shape):
     name = serializers.CharField(allow_blank=True)
     owner = serializers.CharField(source="owner.username")
     created_at = serializers.DateTimeField()
+    used_at = serializers.DateTimeField(help_text="Its last request or renewal, to within seconds.")
+    idle_s = serializers.IntegerField()
     stale_ms = serializers.IntegerField()
 
 
@@ -55,9 +66,15 @@ class CreatedSandboxSerializer(SandboxSerializer):
     )
 
 
+@receiver(allowed)
+def _note_use(**_: Any) -> None:
+    if sandboxes.current() != sandboxes.DEFAULT:
+        use.note([sandboxes.current()])
+
+
 @route("sandboxes")
 @requires(Role.VIEWER, change=Role.OPERATOR)
-@audited("sandbox", Sandbox)
+@audited("sandbox", Sandbox, renew=None)
 class SandboxesEndpoint(Endpoint):
     in_sandboxes = True
     serializer_class = SandboxSerializer
@@ -83,7 +100,7 @@ class SandboxesEndpoint(Endpoint):
             raise RoleError("A sandbox's token cannot make another sandbox.")
         wanted = self.validated(NewSandboxSerializer, self.body)
         sandbox, env = lifecycle.create(
-            self.user, wanted["name"], request.build_absolute_uri("/").rstrip("/")
+            self.user, wanted["name"], request.build_absolute_uri("/").rstrip("/"), idle_s=wanted["idle_s"]
         )
         if wanted["copy_of"] is not None:
             try:
@@ -131,9 +148,16 @@ class SandboxesEndpoint(Endpoint):
         begin_past_again(sandbox)
         return Response(SandboxSerializer(sandbox).data)
 
+    @extend_schema(summary="Put off a sandbox's expiry, as any request in it does", request=None)
+    @action(detail=True, methods=["post"])
+    def renew(self, request: Request, pk: str) -> Response:
+        Sandbox.objects.filter(pk=self._owned().pk).update(used_at=timezone.now())
+        return Response(SandboxSerializer(self.get_object()).data)
+
     def _owned(self) -> Sandbox:
         """Only its owner or an admin may change a sandbox as a whole."""
         sandbox: Sandbox = self.get_object()
         if sandbox.owner != self.user:
             self.demand(Role.ADMIN)
+        use.note([sandbox.pk])
         return sandbox

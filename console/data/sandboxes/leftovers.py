@@ -8,11 +8,14 @@ from console.common.sandboxed import Disposable
 from storeengine import sandboxes
 
 
+def disposable_models() -> list[type[Disposable]]:
+    return [model for model in apps.get_models() if issubclass(model, Disposable)]
+
+
 def discard() -> None:
     """Those of the current sandbox."""
-    for model in apps.get_models():
-        if issubclass(model, Disposable):
-            model.objects.all().delete()
+    for model in disposable_models():
+        model.objects.all().delete()
     Event.objects.filter(sandbox=sandboxes.current()).delete()
     if Fault.objects.filter(sandbox=sandboxes.current()).delete()[0]:
         notify(Topic.FAULTS)

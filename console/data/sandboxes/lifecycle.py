@@ -8,7 +8,7 @@ from console.access.accounts import keys, tokens
 from console.access.accounts.models import AccessKey, Token
 from console.cluster.catalog.backups.models import BackupEntry
 from console.cluster.catalog.queues import entries as queues
-from console.cluster.catalog.sandboxes.models import Sandbox
+from console.cluster.catalog.sandboxes.models import DEFAULT_IDLE_S, Sandbox
 from console.cluster.catalog.tables import entries as tables
 from console.common.client_variables import client_variables
 from console.data.sandboxes import leftovers
@@ -19,11 +19,13 @@ MAX_SANDBOXES = 1000
 
 
 @transaction.atomic
-def create(owner: User, name: str, console_url: str) -> tuple[Sandbox, dict[str, str]]:
+def create(
+    owner: User, name: str, console_url: str, idle_s: int = DEFAULT_IDLE_S
+) -> tuple[Sandbox, dict[str, str]]:
     """An empty sandbox, and the variables that point clients at it. Its token cannot be had again."""
     if Sandbox.objects.count() >= MAX_SANDBOXES:
         raise LimitExceededError(f"There is a limit of {MAX_SANDBOXES} sandboxes. Delete one first.")
-    sandbox = Sandbox.objects.create(owner=owner, name=name)
+    sandbox = Sandbox.objects.create(owner=owner, name=name, idle_s=idle_s)
     with sandboxes.entered(sandbox.pk):
         key, (_, token) = keys.issue(owner, str(sandbox)), tokens.issue(owner, str(sandbox))
     return sandbox, client_variables(
@@ -38,8 +40,14 @@ def create(owner: User, name: str, console_url: str) -> tuple[Sandbox, dict[str,
 
 @transaction.atomic
 def delete(sandbox: Sandbox) -> None:
+    clear(sandbox.pk)
+    sandbox.delete()
+
+
+@transaction.atomic
+def clear(sandbox_id: int) -> None:
     """Its key and token stop working. The engine and the jobs then clear its rows, as after any deletion."""
-    with sandboxes.entered(sandbox.pk):
+    with sandboxes.entered(sandbox_id):
         for model in (AccessKey, Token):
             model.objects.all().delete()
         BackupEntry.objects.update(status=BackupEntry.Status.DELETED)
@@ -48,4 +56,3 @@ def delete(sandbox: Sandbox) -> None:
         for queue in queues.load():
             queues.abandon(queue.name, keep_queue=False)
         leftovers.discard()
-    sandbox.delete()

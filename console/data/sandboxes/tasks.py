@@ -1,5 +1,6 @@
 from console.cluster.catalog.sandboxes.models import Annex
 from console.common.jobs.declaring import job
+from console.data.sandboxes import expiry
 
 
 @job(every_s=2, when=Annex.spare().exists, alone=True)
@@ -8,3 +9,8 @@ def sweep_annexes() -> None:
     from console.data.sandboxes import saves
 
     saves.sweep()
+
+
+@job(every_s=5, when=expiry.has_work, alone=True)
+def expire_sandboxes() -> None:
+    expiry.expire()

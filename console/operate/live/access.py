@@ -6,8 +6,9 @@ from django.conf import settings
 from django.contrib.auth import get_user
 from django.http import HttpRequest, parse_cookie
 
+from console.access.accounts import tokens
 from console.access.accounts.sessions import SessionStore
-from console.access.accounts.tokens import user_for_token
+from storeengine import sandboxes
 
 
 def is_same_origin(headers: Mapping[str, str]) -> bool:
@@ -20,9 +21,15 @@ def is_same_origin(headers: Mapping[str, str]) -> bool:
 
 def is_signed_in(headers: Mapping[str, str]) -> bool:
     """A wrong token is refused even beside a good session, as in the REST API."""
+    return home_of(headers) is not None
+
+
+def home_of(headers: Mapping[str, str]) -> int | None:
+    """The sandbox of the token, or for a session the default one. None unless it is signed in."""
     scheme, _, token = headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer":
-        return user_for_token(token.strip()) is not None
+        found = tokens.find(token.strip())
+        return found.sandbox if found else None
     request = HttpRequest()
     request.session = SessionStore(parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME))
-    return get_user(request).is_authenticated
+    return sandboxes.DEFAULT if get_user(request).is_authenticated else None

@@ -38,13 +38,18 @@ class ClusterConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             name.decode("latin-1"): value.decode("latin-1") for name, value in self.scope["headers"]
         }
         self._asked = asyncio.Event()
-        if not (access.is_same_origin(self._headers) and await self._is_signed_in(if_unknown=False)):
+        home = None
+        if access.is_same_origin(self._headers):
+            with suppress(UnavailableError):
+                home = await in_control_database(access.home_of, self._headers)
+        if home is None:
             await self.close()
             return
         await self.accept()
         query = dict(parse_qsl(self.scope["query_string"].decode("latin-1"), keep_blank_values=True))
         try:
-            sections = parse_sections(query.get("sections"), parse_window(query.get("window")))
+            sandbox = home or _parse_sandbox(query.get("sandbox", "0"))
+            sections = parse_sections(query.get("sections"), parse_window(query.get("window")), sandbox)
         except ValueError as error:
             await self.close(_BAD_REQUEST, str(error))
             return
@@ -78,11 +83,17 @@ class ClusterConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
                 async with asyncio.timeout(RECHECK_S):
                     await access_changed.wait()
             access_changed.clear()
-            if not await self._is_signed_in(if_unknown=True):
+            if not await self._may_be_signed_in():
                 return
 
-    async def _is_signed_in(self, *, if_unknown: bool) -> bool:
+    async def _may_be_signed_in(self) -> bool:
         try:
             return await in_control_database(access.is_signed_in, self._headers)
         except UnavailableError:
-            return if_unknown
+            return True
+
+
+def _parse_sandbox(text: str) -> int:
+    if not (text.isdecimal() and len(text) <= 18):
+        raise ValueError("sandbox must be a sandbox's id.")
+    return int(text)

@@ -51,13 +51,14 @@ class Subscription:
             if section not in self._sent:
                 message[section.name] = value
             elif value != self._sent[section]:
-                message[section.name] = self._unsent_events(value) if section is EVENTS else value
+                is_events = section.name == EVENTS.name
+                message[section.name] = self._unsent_events(section, value) if is_events else value
             self._sent[section] = value
         return message
 
-    def _unsent_events(self, events: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    def _unsent_events(self, section: Section, events: list[dict[str, Any]]) -> list[dict[str, Any]]:
         # Not "ids above the last one sent": two writers can commit their ids out of order.
-        sent = {event["id"] for event in self._sent[EVENTS]}
+        sent = {event["id"] for event in self._sent[section]}
         return [event for event in events if event["id"] not in sent]
 
 

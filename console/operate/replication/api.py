@@ -19,6 +19,7 @@ from storeengine.items.types import Document
 @route("flows/", get="retrieve")
 @requires(Role.VIEWER)
 class FlowsEndpoint(Endpoint):
+    in_sandboxes = True
     serializer_class = serializers.FlowsSerializer
 
     @extend_schema(

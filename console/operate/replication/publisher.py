@@ -18,7 +18,7 @@ from django.db.models.functions import Now
 from console.common.database import in_control_database
 from console.common.notifications import Topic, notify
 from console.operate.replication.models import FlowReport
-from console.operate.replication.reports import Report, Reporter
+from console.operate.replication.reports import Report, Reporter, full_name
 from storeengine.errors import UnavailableError
 from storeengine.items.schema import Table
 from storeengine.nodes.flows import Ledger
@@ -71,7 +71,7 @@ class FlowPublisher:
     def _table_names(self) -> dict[int, str]:
         """Local index entries and stream records travel with their item, so they do not count again."""
         return {
-            table.storage_id(index): table.name
+            table.storage_id(index): full_name(table.sandbox, table.name)
             for table in self._tables()
             for index in (None, *table.definition.global_indexes)
         }

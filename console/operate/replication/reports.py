@@ -41,6 +41,11 @@ class Report(msgspec.Struct):
     samples: list[Sample]
 
 
+def full_name(sandbox: int, table: str) -> str:
+    """What reports call a table."""
+    return f"{sandbox}/{table}" if sandbox else table
+
+
 class Reporter:
     def __init__(self, ledger: Ledger, name: str) -> None:
         """`name` keeps the ids of its samples apart from those of other processes."""

@@ -13,7 +13,8 @@ from console.cluster.models import Process
 from console.common import waiting
 from console.common.notifications import Topic, notify
 from console.operate.replication.models import FlowReport
-from console.operate.replication.reports import Count, Report, Sample
+from console.operate.replication.reports import Count, Report, Sample, full_name
+from storeengine import sandboxes
 from storeengine.items.types import Document
 
 RENEW_S = 1.0
@@ -49,7 +50,8 @@ def _ask() -> None:
 
 def _merged(table: str | None = None) -> Document:
     entries = CatalogEntry.objects.filter(deleting=False)
-    tables = set((entries.filter(name=table) if table else entries).values_list("name", flat=True))
+    names = (entries.filter(name=table) if table else entries).values_list("name", flat=True)
+    tables = {full_name(sandboxes.current(), name): name for name in names}
     current_from = timezone.now() - _CURRENT_FOR
     totals: dict[tuple[str, ...], Count] = {}
     samples: list[Sample] = []
@@ -58,13 +60,17 @@ def _merged(table: str | None = None) -> Document:
         is_current = row.reported_at > current_from
         for count in report.counts:
             if count.table in tables:
-                key = count.zone, count.node, count.table, count.kind
+                key = count.zone, count.node, tables[count.table], count.kind
                 total = totals.setdefault(key, Count(*key, 0, 0, 0.0))
                 total.writes += count.writes
                 total.failed += count.failed
                 total.per_s = round(total.per_s + count.per_s * is_current, 3)
         if is_current:
-            samples += [sample for sample in report.samples if sample.table in tables]
+            samples += [
+                msgspec.structs.replace(sample, table=tables[sample.table])
+                for sample in report.samples
+                if sample.table in tables
+            ]
     samples.sort(key=lambda sample: sample.at)
     return {
         "counts": msgspec.to_builtins([totals[key] for key in sorted(totals)]),

@@ -2,6 +2,8 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+DEFAULT_IDLE_S = 24 * 3600
+
 
 class Sandbox(models.Model):
     """Any but the default one. Its id is never reused, and is its account."""
@@ -10,6 +12,8 @@ class Sandbox(models.Model):
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="sandboxes")
     resets = models.PositiveBigIntegerField(default=0, db_default=0)
     created_at = models.DateTimeField(default=timezone.now)
+    used_at = models.DateTimeField(default=timezone.now)
+    idle_s = models.PositiveIntegerField(default=DEFAULT_IDLE_S, help_text="It expires if unused this long.")
     stale_ms = models.PositiveIntegerField(default=0, db_default=0)
 
     class Meta:
