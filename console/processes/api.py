@@ -8,7 +8,6 @@ from typing import Any
 
 import django
 
-
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
 django.setup()
 

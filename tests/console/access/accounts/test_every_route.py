@@ -19,6 +19,7 @@ from websockets.sync.client import connect
 from console.access.accounts import tokens
 from console.common.rest.base import Endpoint
 from console.common.roles import requirement_of
+from console.data.sandboxes import lifecycle
 from console.processes.web.asgi import application
 from tests.support.accounts import ROLES, Browser, make_user, person_on, with_session, with_token
 
@@ -151,6 +152,26 @@ def test_the_checks_of_every_route(who):
             expected == "let in" and response.status_code != REACHED and not is_probe
         ):
             wrong.append((method, path, expected, response.status_code))
+    assert wrong == []
+
+
+OPEN_TO_A_SANDBOX = re.compile(
+    "/api/v1/(tables|statements|transactions|backups|queues|sequences|transfers|conflicts|leaderless|costs"
+    "|designs(?!/999/verifications)|faults|sandboxes|cluster|metrics|flows|events)/"
+)
+
+
+@pytest.mark.usefixtures("_only_the_checks")
+@pytest.mark.parametrize("owner", ["operator", "admin"])
+def test_every_route_with_a_sandboxs_token(owner):
+    _, env = lifecycle.create(make_user(owner), "", "http://console")
+    script = Client(headers={"Authorization": f"Bearer {env['RINGSIDE_TOKEN']}"})
+    wrong = []
+    for path, least in ROUTES.items():
+        for method in () if "anyone" in least.values() else least:
+            expected = "let in" if OPEN_TO_A_SANDBOX.match(path) else "denied"
+            if outcome(script.generic(method, path)) != (expected if is_rest(path) else "asked to sign in"):
+                wrong.append((method, path))
     assert wrong == []
 
 
