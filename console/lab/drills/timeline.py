@@ -81,7 +81,7 @@ class Timeline:
             return "The clock was set during the run, and faults end by the clock."
         began, ended = (datetime.fromtimestamp(self._origin + at, UTC) for at in (0, until))
         planned_s = {one.fault_id: one.outcome["body"]["seconds"] for one in self.played}
-        for fault in Fault.objects.filter(ends_at__gt=began, started_at__lt=ended):
+        for fault in Fault.felt().filter(ends_at__gt=began, started_at__lt=ended):
             if fault.owner != self._run.owner:
                 return f"The {fault} acted during the run, and was not this drill's."
             lasted_s = (fault.ends_at - fault.started_at).total_seconds()

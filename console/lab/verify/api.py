@@ -41,6 +41,11 @@ class VerificationSerializer(Shape):
 class VerificationsEndpoint(Endpoint):
     serializer_class = VerificationSerializer
 
+    @classmethod
+    def follows_switch(cls) -> bool:
+        """To find the design. Its scratch tables are made in the default sandbox."""
+        return True
+
     @extend_schema(summary="List a design's latest verifications", parameters=[_DESIGN_ID])
     def list(self, request: Request, design_id: str) -> Response:
         found = runs.of_design(storage.load(int(design_id)).id)

@@ -1,7 +1,12 @@
 from copy import copy
+from datetime import timedelta
+from types import SimpleNamespace
 
 from botocore.exceptions import ClientError
+from django.utils import timezone
 
+from console.cluster.client.link_faults import LinkFaults
+from console.cluster.models import Fault
 from tests.support.accounts import person_on
 from tests.support.dynamodb import key
 from tests.support.sandboxes import sandbox
@@ -73,3 +78,18 @@ def test_an_operator_manages_tables_only_in_a_sandbox_of_their_own(cluster):
         with sandbox(as_operator) as inside, rest_table(inside, "Users", pk="S"):
             assert inside.client(service="sqs").create_queue(QueueName="jobs")["QueueUrl"]
             assert as_operator.rest("DELETE", "tables/Users/")[0] == 403
+
+
+def test_index_lag_holds_back_only_its_own_sandboxs_index():
+    faults, now = LinkFaults("api"), timezone.now()
+    settings = {"table": "Users", "index": "by-name", "delay_ms": 500}
+    ends_at = now + timedelta(minutes=5)
+    faults._take(
+        [Fault(id=1, kind="index-lag", sandbox=2, settings=settings, started_at=now, ends_at=ends_at)]
+    )
+    definition = SimpleNamespace(global_indexes=[SimpleNamespace(name="by-name")])
+    tables = [
+        SimpleNamespace(sandbox=one, name="Users", definition=definition, storage_id=lambda _, one=one: one)
+        for one in range(3)
+    ]
+    assert faults.index_lags_s(lambda: tables) == {2: 0.5}
