@@ -12,6 +12,7 @@ from console.data.sandboxes import lifecycle
 from console.designer.designs.models import SavedDesign
 from storeengine import sandboxes
 from tests.support.accounts import make_user
+from tests.support.cluster import ringside
 from tests.support.dynamodb import key
 from tests.support.sandboxes import sandbox
 from tests.support.tables import rest_table
@@ -78,3 +79,11 @@ def test_an_archive_has_no_record_of_a_sandbox():
         SavedDesign.objects.create(name="draft", document="{}")
     Entry.objects.create(action="table.create", sandbox=made.pk)
     assert [part.model for part in records.contents()] == ["auth.user"]
+
+
+def test_ringside_backup_says_that_it_leaves_sandboxes_out(cluster, tmp_path):
+    with sandbox(cluster) as inside, rest_table(inside, "Private", pk="S") as table:
+        table.put(key("a"))
+        done = ringside("backup", tmp_path / "archive", **cluster.settings)
+    assert done.returncode == 0, done.stderr
+    assert "An archive holds only the default sandbox." in done.stdout + done.stderr
