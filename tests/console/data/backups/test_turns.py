@@ -26,7 +26,7 @@ def test_a_restore_without_its_backup_is_given_up():
 
 def test_a_late_turn_of_a_cancelled_restore_spares_the_next_table_of_that_name():
     tables.create(FROM_A_LOST_BACKUP)
-    (turn,) = work._turns()
+    ((_, turn),) = work._turns()
     tables.forget(tables.mark_deleting("orders", None))
     tables.create(ORDERS)
     turn()
@@ -60,7 +60,7 @@ def test_a_backup_that_has_lost_its_cut_starts_again_without_its_rows(monkeypatc
     tables.create(ORDERS)
     before = entries.create("orders", "nightly", lambda table: None)
     BackupEntry.objects.update(range_id=5, item_count=9, cut=b"lost")
-    (turn,) = work._turns()
+    ((_, turn),) = work._turns()
     turn()
     after = entries.listed().get()
     assert (after.label, after.status, after.cut) == (before.label, "CREATING", None)
