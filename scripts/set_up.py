@@ -2,15 +2,13 @@
 
 import hashlib
 import os
-import shlex
 import shutil
-import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 
 from console.common.launching.errors import LaunchError
-from console.launcher.installation import OLDEST_MAJOR, find_postgres, private_prefix
+from console.launcher.installing import INSTALL_COMMANDS, ensure_postgres, install_system_package, succeeds
 from console.launcher.terminal import say
 from scripts.chromium import find_chromium
 
@@ -20,20 +18,6 @@ VENV_PYTHON = VENV / "bin" / "python"
 BIOME_VERSION = "2.6.12"
 BIOME_PREFIX = VENV / "biome"
 
-INSTALL_COMMANDS = {
-    "apt-get": "apt-get update && apt-get install -y --no-install-recommends {}",
-    "dnf": "dnf install -y {}",
-    "apk": "apk add {}",
-    "pacman": "pacman -S --needed --noconfirm {}",
-    "brew": "brew install {}",
-}
-POSTGRES_PACKAGES = {
-    "apt-get": "postgresql",
-    "dnf": "postgresql-server",
-    "apk": "postgresql",
-    "pacman": "postgresql",
-    "brew": "postgresql@17",
-}
 CHROMIUM_PACKAGES = dict.fromkeys(INSTALL_COMMANDS, "chromium")
 NPM_PACKAGES = {**dict.fromkeys(INSTALL_COMMANDS, "npm"), "brew": "node"}
 VENV_PACKAGES = {"apt-get": f"python3.{sys.version_info.minor}-venv"}
@@ -81,30 +65,6 @@ def ensure_packages(requirements: str) -> None:
     stamp.write_text(digest.hexdigest())
 
 
-def ensure_postgres() -> None:
-    if os.environ.get("RINGSIDE_POSTGRES_BIN") or os.environ.get("RINGSIDE_POSTGRES_USER"):
-        # If a setting is wrong, another install would not help.
-        find_postgres()
-    if has_postgres():
-        return
-    if conda := shutil.which("micromamba") or shutil.which("conda"):
-        prefix = private_prefix()
-        say(f"PostgreSQL {OLDEST_MAJOR} or newer is missing. Installing conda-forge's build into {prefix}.")
-        source = ["--override-channels", "--channel", "conda-forge", f"postgresql>={OLDEST_MAJOR}"]
-        if succeeds(conda, "create", "--yes", "--quiet", "--prefix", prefix, *source) and has_postgres():
-            return
-    install_system_package(f"PostgreSQL {OLDEST_MAJOR} or newer", POSTGRES_PACKAGES)
-    find_postgres()
-
-
-def has_postgres() -> bool:
-    try:
-        find_postgres()
-    except LaunchError:
-        return False
-    return True
-
-
 def ensure_chromium() -> None:
     if not find_chromium() and not os.environ.get("RINGSIDE_CHROMIUM"):
         install_system_package("Chromium", CHROMIUM_PACKAGES)
@@ -132,29 +92,8 @@ def ensure_bytecode() -> None:
     succeeds(VENV_PYTHON, "-m", "compileall", "-q", "console", "storeengine", "pytest_ringside")
 
 
-def install_system_package(what: str, packages: dict[str, str]) -> None:
-    manager = next(filter(shutil.which, packages), None)
-    if manager is None:
-        raise LaunchError(f"{what} is missing. Install it with your system's package manager, and try again.")
-    line = INSTALL_COMMANDS[manager].format(packages[manager])
-    command = ["sh", "-c", f"export DEBIAN_FRONTEND=noninteractive; {line}"]
-    if manager != "brew" and os.geteuid() != 0:
-        # With no terminal, sudo must not wait for a password.
-        command = ["sudo", *([] if sys.stdin.isatty() else ["--non-interactive"]), *command]
-        line = f"sudo sh -c {shlex.quote(line)}"
-    if shutil.which(command[0]):
-        say(f"{what} is missing. Installing the system's package: {line}")
-        if succeeds(*command):
-            return
-    raise LaunchError(f"{what} is missing, and could not be installed. This command would do it:\n  {line}")
-
-
-def succeeds(*command: str | Path) -> bool:
-    # Under root, PostgreSQL's own user must be able to read what is installed.
-    return subprocess.run(command, cwd=CHECKOUT, umask=0o022).returncode == 0
-
-
 if __name__ == "__main__":
+    os.chdir(CHECKOUT)
     try:
         main(sys.argv[1])
     except LaunchError as error:

@@ -50,6 +50,18 @@ class RestClient:
         with self._request(method, path, b"" if body is None else json.dumps(body).encode()) as response:
             return json.loads(response.read() or "null")
 
+    def every(self, path: str) -> Iterator[Any]:
+        """The entries of a list, from all of its pages."""
+        page = {"next": "?"}
+        while page["next"]:
+            page = self.call("GET", f"{path}?{urlsplit(page['next']).query}")
+            yield from page["results"]
+
+    def own_sandbox(self) -> int | None:
+        """The sandbox that the token is confined to, if any."""
+        own: list[int] = [one["id"] for one in self.call("GET", "sandboxes/")["results"] if one["is_current"]]
+        return own[0] if own else None
+
     def get_through_outage(self, path: str, limit_s: float) -> Any:
         """For what a worker does, which goes on while `web` restarts or has no database."""
         for _ in waiting.tries(limit_s, every_s=0.5):
@@ -107,7 +119,7 @@ def _whole(file: Path) -> bytes:
     with file.open("rb") as source:
         data = source.read(_MAX_WHOLE_BYTES + 1)
     if len(data) > _MAX_WHOLE_BYTES:
-        raise RestError(f"{file} is too large for a design. A file of items needs --table.")
+        raise RestError(f"{file} is too large for a design. A file of items needs --table.", 413)
     return data
 
 

@@ -153,9 +153,13 @@ def _upload(client: RestClient, path: Path, options: argparse.Namespace) -> dict
     types = {name: kind.upper() for name, _, kind in (each.rpartition("=") for each in options.type or ())}
     fields = _given(options, "encoding", *_READING)
     fields |= {"overwrite": options.overwrite, "start": not options.preview, "types": json.dumps(types)}
+    return upload_items(client, path, options.table, fields)
+
+
+def upload_items(client: RestClient, path: Path, table: str, fields: dict[str, Any]) -> dict[str, Any]:
     with seekable(str(path)) as file:
-        fields["size"] = os.fstat(file.fileno()).st_size
-        imports = f"tables/{quote(options.table, safe='')}/imports/"
+        fields = fields | {"size": os.fstat(file.fileno()).st_size}
+        imports = f"tables/{quote(table, safe='')}/imports/"
         transfer: dict[str, Any] = client.upload(imports, path, fields, file.read(PART_BYTES))
         while transfer["state"] == "uploading":
             offset = {"offset": str(file.tell())}

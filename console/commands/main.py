@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 
+from console.commands.loading import add_load_flag, load_once
 from console.commands.parsing import Parser
 from console.common.launching.errors import LaunchError
 from console.launcher import commands
@@ -22,6 +23,8 @@ _SUMMARIES = {
 }
 # Each is a module of console.commands, whose `main` takes the arguments and gives the exit status.
 _REST_COMMANDS = {
+    "run": ("running.command", "run a command in a new sandbox, with the AWS variables set"),
+    "sandbox": ("sandbox", "make, list, save, reset and delete sandboxes"),
     "doctor": ("doctor.command", "check a cluster, and say what to fix"),
     "rebuild": ("rebuild", "bring back the ranges that have lost most of their disks"),
     "drill": ("drill", "list drills, or run one and exit with its verdict"),
@@ -72,6 +75,7 @@ def _run_launcher_command(options: argparse.Namespace) -> None:
             any_key=options.any_key,
             demo=not options.no_demo,
             lifetime=Lifetime(options.detach, options.until_stdin_closes),
+            fill=lambda: load_once(folder, options.load),
         )
     else:
         getattr(commands, options.command)(folder)
@@ -147,6 +151,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--any-key", action="store_true", help="check no AWS key or signature; loopback only")
     add("--no-demo", action="store_true", help="make no shop table, and send no traffic to it")
+    add_load_flag(subparsers.choices["up"])
     add = subparsers.choices["up"].add_mutually_exclusive_group().add_argument
     add("--detach", action="store_true", help="return once it is ready, and leave it running")
     add("--until-stdin-closes", action="store_true", help="stop when standard input ends")

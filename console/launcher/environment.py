@@ -4,6 +4,7 @@ import os
 import shlex
 from pathlib import Path
 
+from console.access.accounts.chosen_key import ChosenKey, chosen_key
 from console.access.accounts.credentials import Credentials
 from console.common.client_variables import client_variables
 from console.launcher.addresses import Addresses
@@ -59,12 +60,13 @@ def process_environment(settings: dict[str, str]) -> dict[str, str]:
 
 
 def client_exports(settings: dict[str, str], credentials: Credentials, *, url: str) -> str:
+    key = chosen_key() or ChosenKey(credentials.access_key_id, credentials.secret_access_key)
     variables = client_variables(
         api_url=settings["RINGSIDE_API_URL"],
         url=url,
         region=settings["RINGSIDE_REGION"],
-        access_key_id=credentials.access_key_id,
-        secret=credentials.secret_access_key,
+        access_key_id=key.access_key_id,
+        secret=key.secret,
         token=credentials.token,
     )
     exports = [f"export {name}={shlex.quote(value)}\n" for name, value in variables.items()]

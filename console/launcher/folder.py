@@ -37,6 +37,7 @@ class DataFolder:
         self.env = self.path / "env"
         self.faults = self.path / "faults.json"
         self.healed = self.path / "healed"
+        self.loaded = self.path / "loaded.json"
         self._manifest = self.path / "ringside.json"
         self._credentials = self.path / "credentials.json"
         self._run = self.path / "run.json"

@@ -15,13 +15,14 @@ import django
 from django.conf import settings
 from django.db import connections, transaction
 
+from console.access.accounts.chosen_key import chosen_key
 from console.launcher.folder import DataFolder
 
 logger = logging.getLogger(__name__)
 
 
 def _prepare(nodes: list[dict[str, str]], demo: bool) -> None:
-    from console.access.accounts.bootstrap import ensure_first_user
+    from console.access.accounts.bootstrap import ensure_chosen_key, ensure_first_user
     from console.cluster.control.disk_records import admit_nodes
     from console.cluster.control.release import migrate_control
     from console.cluster.nodes.bootstrap import NodeServer, register_nodes
@@ -36,6 +37,7 @@ def _prepare(nodes: list[dict[str, str]], demo: bool) -> None:
         held = folder.credentials()
         if (working := ensure_first_user(held)) != held:
             folder.record_credentials(working)
+    ensure_chosen_key(chosen_key())
     if not demo:
         shop.pause()
 

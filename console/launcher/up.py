@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from console.access.accounts.chosen_key import chosen_key
 from console.common.launching.errors import LaunchError
 from console.common.space import min_free_bytes
 from console.launcher.addresses import Addresses
@@ -19,6 +20,7 @@ from console.launcher.cluster import Cluster, Plan
 from console.launcher.detaching import detach
 from console.launcher.folder import DEFAULT_PATH, DataFolder, deal_nodes
 from console.launcher.installation import find_postgres
+from console.launcher.installing import offer_postgres
 from console.launcher.postgres import add_page_checksums, initialize_on_thread, written_by
 from console.launcher.run import Run
 from console.launcher.terminal import say
@@ -43,11 +45,16 @@ def up(
     nodes: int | None,
     any_key: bool,
     demo: bool,
-    lifetime: Lifetime = Lifetime(),
+    lifetime: Lifetime,
+    fill: Callable[[], None],
 ) -> None:
+    """`fill` is called once the cluster serves, and before it is said to be ready."""
+    chosen_key()  # A bad setting is refused here.
     addresses = Addresses.resolve(host, port, api_port)
     if any_key and not addresses.bound.is_loopback:
         raise LaunchError(f"--any-key lets anyone in, so it is refused on {host}, which is not loopback.")
+    if folder.zones_by_node() is None and not lifetime.until_stdin_closes:
+        offer_postgres()
     if not folder.path.is_dir():
         # A dry run, so that a refusal does not leave even an empty folder.
         _plan(folder, addresses, nodes, any_key=any_key, demo=demo)
@@ -57,7 +64,7 @@ def up(
         plan = _plan(folder, addresses, nodes, any_key=any_key, demo=demo)
         folder.lay_out(plan.zones_by_node)
         with suppress(asyncio.CancelledError):
-            asyncio.run(_run(plan, nodes, lifetime, let_go))
+            asyncio.run(_run(plan, nodes, lifetime, fill, let_go))
 
 
 def _plan(folder: DataFolder, addresses: Addresses, nodes: int | None, *, any_key: bool, demo: bool) -> Plan:
@@ -78,7 +85,13 @@ def _plan(folder: DataFolder, addresses: Addresses, nodes: int | None, *, any_ke
     return Plan(folder, installation, addresses, zones_by_node, any_key=any_key, demo=demo)
 
 
-async def _run(plan: Plan, nodes: int | None, lifetime: Lifetime, let_go: Callable[[], None] | None) -> None:
+async def _run(
+    plan: Plan,
+    nodes: int | None,
+    lifetime: Lifetime,
+    fill: Callable[[], None],
+    let_go: Callable[[], None] | None,
+) -> None:
     stop = _cancel_on_signals()
     if lifetime.until_stdin_closes:
         _at_end_of_input(stop)
@@ -91,6 +104,7 @@ async def _run(plan: Plan, nodes: int | None, lifetime: Lifetime, let_go: Callab
     cluster = Cluster(plan, run, stop)
 
     async def when_ready() -> None:
+        await asyncio.to_thread(fill)
         say(_greeting(plan, cluster.settings["RINGSIDE_API_URL"], nodes, lifetime))
         if let_go:
             let_go()

@@ -1,10 +1,12 @@
 """What the set-up would install. The package managers here are scripts that only record their arguments."""
 
+import io
 import os
 
 import pytest
 
 from console.common.launching.errors import LaunchError
+from console.launcher import installing
 from scripts import set_up
 
 
@@ -22,7 +24,7 @@ def machine(tmp_path, monkeypatch):
         if not calls.read_text():
             raise LaunchError("None yet.")
 
-    monkeypatch.setattr(set_up, "find_postgres", find_postgres)
+    monkeypatch.setattr(installing, "find_postgres", find_postgres)
 
     def equip(*programs, uid):
         monkeypatch.setattr(os, "geteuid", lambda: uid)
@@ -76,3 +78,18 @@ def test_only_the_tests_need_node_and_biome_is_installed_once(
     set_up.main(purpose)
     installs = [call for call in calls.read_text().splitlines() if call.startswith("npm install")]
     assert [call.split()[-1] for call in installs] == [f"@biomejs/biome@{set_up.BIOME_VERSION}"] * npm_calls
+
+
+@pytest.mark.parametrize(("at_terminal", "answer"), [(True, "\n"), (True, ""), (False, "y\n")])
+def test_the_command_installs_only_after_a_yes_at_a_terminal(machine, monkeypatch, at_terminal, answer):
+    calls = machine("micromamba", uid=0)
+    monkeypatch.setattr(os, "isatty", lambda _: at_terminal)
+    monkeypatch.setattr("sys.stdin", io.StringIO(answer))
+    with pytest.raises(LaunchError, match="None yet"):
+        installing.offer_postgres()
+    assert calls.read_text() == ""
+
+    monkeypatch.setattr(os, "isatty", lambda _: True)
+    monkeypatch.setattr("sys.stdin", io.StringIO("y\n"))
+    installing.offer_postgres()
+    assert calls.read_text().startswith("micromamba create")

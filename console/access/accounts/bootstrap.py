@@ -5,9 +5,12 @@ from dataclasses import replace
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from console.access.accounts.chosen_key import SETTING, ChosenKey
 from console.access.accounts.credentials import Credentials
 from console.access.accounts.models import AccessKey
 from console.access.accounts.tokens import register_token, user_for_token
+from console.common.launching.errors import LaunchError
+from storeengine import sandboxes
 
 
 @transaction.atomic
@@ -33,3 +36,23 @@ def ensure_first_user(held: Credentials) -> Credentials:
         held = replace(held, access_key_id=fresh.access_key_id, secret_access_key=fresh.secret_access_key)
         AccessKey.objects.create(user=user, access_key_id=held.access_key_id, secret=held.secret_access_key)
     return held
+
+
+@transaction.atomic
+def ensure_chosen_key(chosen: ChosenKey | None) -> None:
+    """Give it to the first admin, and revoke whichever was chosen before."""
+    earlier = AccessKey.objects.filter(name=SETTING)
+    if chosen is None:
+        earlier.delete()
+        return
+    earlier.exclude(access_key_id=chosen.access_key_id, secret=chosen.secret, enabled=True).delete()
+    if held := AccessKey.everywhere.filter(access_key_id=chosen.access_key_id).first():
+        if (held.secret, held.enabled, held.sandbox) != (chosen.secret, True, sandboxes.DEFAULT):
+            raise LaunchError(f"The ID in {SETTING} is that of another key. Revoke it, or choose another ID.")
+        return
+    admin = User.objects.filter(is_superuser=True, is_active=True).order_by("id").first()
+    if admin is None:
+        raise LaunchError(f"{SETTING} needs an admin to own the key. Make one with `ringside resetadmin`.")
+    AccessKey.objects.create(
+        user=admin, name=SETTING, access_key_id=chosen.access_key_id, secret=chosen.secret
+    )

@@ -58,6 +58,10 @@ class SandboxSerializer(Shape):
     used_at = serializers.DateTimeField(help_text="Its last request or renewal, to within seconds.")
     idle_s = serializers.IntegerField()
     stale_ms = serializers.IntegerField()
+    is_current = serializers.SerializerMethodField(help_text="Whether this call was made inside it.")
+
+    def get_is_current(self, sandbox: Sandbox) -> bool:
+        return sandbox.pk == sandboxes.current()
 
 
 class CreatedSandboxSerializer(SandboxSerializer):

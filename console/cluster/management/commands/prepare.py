@@ -6,6 +6,8 @@ from django.contrib.auth.models import User
 from django.core.management.base import BaseCommand, CommandError
 from django.db import transaction
 
+from console.access.accounts.bootstrap import ensure_chosen_key
+from console.access.accounts.chosen_key import chosen_key
 from console.access.accounts.tokens import register_token
 from console.cluster.control.disk_records import admit_nodes
 from console.cluster.control.release import migrate_control
@@ -25,6 +27,7 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:
+        key = chosen_key()
         # Every machine may run this as it starts.
         with exclusively("prepare", wait_s=math.inf):
             migrate_control(verbosity=0)
@@ -36,6 +39,9 @@ class Command(BaseCommand):
                 self._found_ring()
             if admin is not None:
                 self._make_admin(*admin)
+            # Without the setting the key stays, as only one of the machines may have it.
+            if key is not None:
+                ensure_chosen_key(key)
 
     def _found_ring(self) -> None:
         try:

@@ -120,3 +120,11 @@ def test_the_node_of_another_ring_is_refused(prepare, url):
     on_node(url, "UPDATE ringside.replica SET promised = 1")
     with pytest.raises(CommandError, match="another ring"):
         prepare(f"a={url}")
+
+
+def test_it_gives_the_admin_the_chosen_key(prepare, url, monkeypatch):
+    monkeypatch.setenv("RINGSIDE_AWS_KEY", "local:se:cret")
+    prepare(f"a={url}")
+    assert list(User.objects.get().access_keys.values_list("access_key_id", "secret")) == [
+        ("local", "se:cret")
+    ]

@@ -1,0 +1,100 @@
+"""The cluster that a command runs on, and its sandbox there."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from console.access.accounts.keys import SANDBOX_PREFIX
+from console.commands.client import RestClient, RestError
+from console.commands.loading import Source, load
+from console.commands.running.throwaway import throwaway
+from console.commands.terminal import show, tell
+from console.common import waiting
+from console.common.client_variables import client_variables
+from console.common.launching.errors import LaunchError
+from console.common.launching.protocol import LauncherUnavailableError, ask
+from console.launcher.folder import DataFolder
+
+_START_TIMEOUT_S = 180
+
+
+@dataclass(frozen=True, repr=False)
+class Sandbox:
+    id: int
+    variables: Mapping[str, str]
+
+    @property
+    def client(self) -> RestClient:
+        return RestClient(self.variables["RINGSIDE_URL"], self.variables["RINGSIDE_TOKEN"])
+
+
+@contextmanager
+def some_cluster(data: str | None) -> Iterator[RestClient]:
+    """That of the variables, else that of the data folder if it runs, else a throwaway one."""
+    if (data is None and os.environ.get("RINGSIDE_URL")) or _is_running(DataFolder(data)):
+        yield RestClient.from_environment(data)
+        return
+    show("Starting a throwaway cluster. `ringside up --detach` saves this wait.")
+    with throwaway() as folder:
+        show("")
+        yield RestClient.from_environment(str(folder.path))
+
+
+@contextmanager
+def new_sandbox(
+    cluster: RestClient, name: str, sources: Sequence[Source], stale_ms: int = 0
+) -> Iterator[Sandbox]:
+    """Deleted afterwards. Inside a sandbox, whose token cannot make another, it is that one, and it stays."""
+    if (enclosing := cluster.own_sandbox()) is None:
+        made = cluster.call("POST", "sandboxes/", {"name": name})
+        sandbox = Sandbox(made["id"], made["env"])
+    elif stale_ms:
+        raise LaunchError(
+            f"--stale would change sandbox {enclosing} for others too. Give it to the outer run."
+        )
+    else:
+        sandbox = _from_environment(enclosing)
+    try:
+        load(sandbox.client, sources)
+        # Only now, as reads go back no further than this, and so see what was loaded.
+        if stale_ms:
+            cluster.call("PATCH", f"sandboxes/{sandbox.id}/", {"stale_ms": stale_ms})
+        yield sandbox
+    finally:
+        if enclosing is None:
+            _delete(cluster, sandbox)
+
+
+def _is_running(folder: DataFolder) -> bool:
+    """Waits for one that is starting."""
+    if run := folder.recorded_run():
+        with suppress(LauncherUnavailableError):
+            if not waiting.until(
+                lambda: ask(run.launcher_socket, "status")["ready"], _START_TIMEOUT_S, every_s=0.1
+            ):
+                raise LaunchError(f"The cluster in {folder.path} is still starting. See `ringside status`.")
+            return True
+    return False
+
+
+def _from_environment(sandbox_id: int) -> Sandbox:
+    names = client_variables(api_url="", url="", region="", access_key_id="", secret="", token="")
+    variables = {name: os.environ.get(name, "") for name in names}
+    # Any other key may be a real one.
+    if not (all(variables.values()) and variables["AWS_ACCESS_KEY_ID"].startswith(SANDBOX_PREFIX)):
+        raise LaunchError(
+            f"RINGSIDE_TOKEN is that of sandbox {sandbox_id}, and cannot make another. "
+            "Set that sandbox's AWS variables too, or use the cluster's token."
+        )
+    tell(f"Already in sandbox {sandbox_id}, so the command runs there.")
+    return Sandbox(sandbox_id, variables)
+
+
+def _delete(cluster: RestClient, sandbox: Sandbox) -> None:
+    try:
+        cluster.call("DELETE", f"sandboxes/{sandbox.id}/")
+    except RestError as error:
+        # The command's own status matters more.
+        if error.status != 404:
+            tell(f"Sandbox {sandbox.id} was not deleted. {error}")
