@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from tests.support.sandboxes import sandbox
@@ -29,3 +31,31 @@ def test_the_switch_changes_the_pages_but_not_one_that_is_open(sign_in, cluster)
         page.locator("main form").evaluate("form => form.requestSubmit()")
         page.wait_for_url(f"{cluster.url}/tables/")
         assert (inner.rest("GET")[0], outer.rest("GET")[0]) == (404, 200)
+
+
+def test_a_sandbox_is_saved_reset_and_copied(sign_in, cluster):
+    kept = {"pk": {"S": "kept"}}
+    with sandbox(cluster, name="seeded") as inside, rest_table(inside, pk="S") as table:
+        page = sign_in(cluster, "/sandboxes/")
+
+        def press(label, confirmation):
+            page.get_by_role("button", name=f"{label} seeded").click()
+            page.get_by_role("dialog").get_by_role("button", name=confirmation).click()
+
+        table.put(kept)
+        press("Save", "Save")
+        expect(page.locator("#toasts")).to_contain_text("Saved.")
+        table.put({"pk": {"S": "later"}})
+        press("Reset", "Reset")
+        expect(page.locator("#toasts")).to_contain_text("It is reset.")
+        assert table.items() == [kept]
+
+        press("Copy", "Create")
+        expect(page.locator("#issued")).to_contain_text("RINGSIDE_TOKEN")
+        page.screenshot(path="/tmp/sb3.png")  # SHOT
+        token = re.search("RINGSIDE_TOKEN='(.*)'", page.locator("#issued").inner_text())[1]
+        try:
+            assert cluster.rest("POST", f"tables/{table.name}/scan/", {}, token)[1]["Items"] == [kept]
+        finally:
+            (copy,) = cluster.rest("GET", "sandboxes/", token=token)[1]["results"]
+            cluster.rest("DELETE", f"sandboxes/{copy['id']}/")

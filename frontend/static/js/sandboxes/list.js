@@ -1,10 +1,10 @@
-// Every sandbox: making, opening, saving, resetting and deleting them.
+// Every sandbox: making, copying, opening, saving, resetting and deleting them.
 
 import { confirmDialog, showSecret } from "../lib/dialogs.js";
 import { byId, h, pageData, show } from "../lib/dom.js";
 import { textField } from "../lib/fields.js";
 import { onAction } from "../lib/forms.js";
-import { badge, empty } from "../lib/parts.js";
+import { badge, empty, toast } from "../lib/parts.js";
 import { poll } from "../lib/polling.js";
 import { rest, restPages } from "../lib/rest.js";
 import { sandboxId, switchTo } from "../lib/sandbox.js";
@@ -27,9 +27,12 @@ const COLUMNS = [
   { title: "Name", cell: (sandbox) => [h("strong", { class: "name" }, nameOf(sandbox)), isCurrent(sandbox) && [" ", badge("info", "In view")]] },
   { title: "Account", cell: ({ id }) => h("code", {}, String(id).padStart(12, "0")) },
   { title: "Owner", cell: ({ owner }) => owner },
-  { title: "Made", cell: ({ created_at: at }) => h("time", { datetime: at }, moment(at)) },
+  { title: "Last used", cell: ({ used_at: at }) => h("time", { datetime: at }, moment(at)) },
   actionsColumn((sandbox) => [
     h("button", { type: "button", class: "button small", "data-switch": sandbox.id, "data-to": "/tables/", "aria-label": `Open ${nameOf(sandbox)}` }, "Open"),
+    button("copy", "Copy", sandbox, "operator"),
+    button("save", "Save", sandbox),
+    button("reset", "Reset", sandbox),
     button("remove", "Delete", sandbox),
   ]),
 ];
@@ -58,8 +61,19 @@ async function make(title, body) {
   location.reload();
 }
 
+const change = (sandbox, verb, label, body, done) => confirmDialog({
+  title: `${label} ${nameOf(sandbox)}?`,
+  body,
+  confirmLabel: label,
+  danger: verb === "reset",
+  action: () => rest("POST", `sandboxes/${sandbox.id}/${verb}/`).then(() => toast(done)),
+});
+
 const ACTIONS = {
   create: () => make("New sandbox"),
+  copy: (sandbox) => make(`Copy ${nameOf(sandbox)}`, { copy_of: sandbox.id }),
+  save: (sandbox) => change(sandbox, "save", "Save", "A reset will then bring back what it holds now. This replaces its earlier save.", "Saved."),
+  reset: (sandbox) => change(sandbox, "reset", "Reset", "It goes back to its save, or is emptied if it has none. Later changes are lost.", "It is reset."),
   async remove(sandbox) {
     const isDone = await confirmDialog({
       title: `Delete ${nameOf(sandbox)}?`,
