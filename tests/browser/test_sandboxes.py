@@ -52,7 +52,6 @@ def test_a_sandbox_is_saved_reset_and_copied(sign_in, cluster):
 
         press("Copy", "Create")
         expect(page.locator("#issued")).to_contain_text("RINGSIDE_TOKEN")
-        page.screenshot(path="/tmp/sb3.png")  # SHOT
         token = re.search("RINGSIDE_TOKEN='(.*)'", page.locator("#issued").inner_text())[1]
         try:
             assert cluster.rest("POST", f"tables/{table.name}/scan/", {}, token)[1]["Items"] == [kept]
