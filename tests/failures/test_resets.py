@@ -64,6 +64,8 @@ def post(inside, verb):
 
 @contextmanager
 def saved_and_changed(cluster):
+    # The cluster is shared, and may hold rows of earlier tests.
+    ((last_id,),) = ask(cluster, "SELECT nextval(pg_get_serial_sequence('tables_catalogentry', 'id'))")
     with sandbox(cluster) as inside:
         left = table_request("Left", pk="S", GlobalSecondaryIndexes=[index("by-mark", "ALL", mark="S")])
         for request in (left, table_request("Right", pk="S")):
@@ -74,7 +76,9 @@ def saved_and_changed(cluster):
         mark_all(inside, "changed")
         yield inside
     wait_for(lambda: not ask(cluster, "SELECT id FROM sandboxes_annex"), 60)
-    query = "SELECT 1 FROM ringside.stored_row WHERE table_id > 0 LIMIT 1"
+    query = (
+        f"SELECT 1 FROM ringside.stored_row WHERE table_id > 0 AND table_id % (1::bigint << 40) > {last_id}"
+    )
     wait_for(lambda: not any(on_node(cluster, name, query) for name in nodes(cluster)), 60)
 
 
@@ -112,11 +116,13 @@ def test_a_reset_whose_process_is_killed_happens_whole_or_not_at_all(cluster):
 def test_a_reset_outlasts_a_failover(cluster):
     with saved_and_changed(cluster) as inside:
         leader = busiest_leader(cluster)
-        with reset_held_at(inside, "tables_catalogentry") as (answer, let_go):
-            with fault(cluster, kind="crash", node=leader["name"]):
-                let_go()
-                assert answer.result() == 200
-                check_all_are(inside, "saved")
+        with (
+            reset_held_at(inside, "tables_catalogentry") as (answer, let_go),
+            fault(cluster, kind="crash", node=leader["name"]),
+        ):
+            let_go()
+            assert answer.result() == 200
+            check_all_are(inside, "saved")
         cluster.wait_healthy()
 
 

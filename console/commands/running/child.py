@@ -47,7 +47,9 @@ def run(command: Sequence[str], environment: Mapping[str, str]) -> int:
         try:
             # Python ignores these two for itself.
             restored = (signal.SIGPIPE, signal.SIGXFSZ)
-            child = os.posix_spawnp(command[0], command, environment, setsigmask=mask, setsigdef=restored)
+            child = os.posix_spawnp(
+                command[0], list(command), environment, setsigmask=mask, setsigdef=restored
+            )
         except OSError as error:
             tell(f"{command[0]} cannot be run: {error.strerror}.")
             return 127 if isinstance(error, FileNotFoundError) else 126
