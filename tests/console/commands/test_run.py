@@ -15,6 +15,7 @@ import pytest
 from console.commands.running.variables import confined
 from console.launcher.processes import is_alive
 from tests.support.cluster import RINGSIDE, clean_environment, free_ports, ringside
+from tests.support.sandboxes import sandbox
 from tests.support.waiting import wait_for
 
 SHOW_TABLES = (
@@ -160,6 +161,24 @@ def test_a_sandbox_is_made_listed_and_deleted_by_name(cluster, tmp_path):
     assert "Give a sandbox's id" in ringside("sandbox", "delete", **cluster.env).stderr
     assert ringside("sandbox", "delete", name, **cluster.env).returncode == 0
     assert is_revoked(cluster, inside["RINGSIDE_TOKEN"])
+
+
+def test_a_sandbox_is_saved_copied_and_reset(cluster, tmp_path):
+    script = """set -e
+        "$@" sandbox save
+        "$@" import --table Users "$MORE"
+        "$@" sandbox reset
+    """
+    files = [design(tmp_path, "Users"), written(tmp_path / "Users.csv", "pk\nann\n")]
+    more = written(tmp_path / "more.csv", "pk\nbob\n")
+    with sandbox(cluster) as original:
+        command = [*(f"--load={file}" for file in files), "--", "sh", "-c", script, "sh", *RINGSIDE]
+        done = ringside("run", *command, MORE=str(more), **original.env)
+        assert done.returncode == 0, done.stderr
+        lines = ringside("sandbox", "create", "--copy-of", original.id, **cluster.env).stdout.splitlines()
+    copy = dict(shlex.split(line)[1].split("=", 1) for line in lines)
+    assert json.loads(ringside("run", *SHOW_TABLES, **copy).stdout) == {"Users": ["ann"]}
+    assert ringside("sandbox", "delete", **copy).returncode == 0
 
 
 def test_stale_is_set_on_the_sandbox(cluster):
