@@ -4,7 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 
-from console.access.accounts.keys import SANDBOX_PREFIX
+from console.access.accounts.credentials import SANDBOX_PREFIX
 from console.common.launching.errors import LaunchError
 
 SETTING = "RINGSIDE_AWS_KEY"

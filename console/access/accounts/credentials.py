@@ -4,6 +4,9 @@ import secrets
 import string
 from dataclasses import dataclass
 
+SANDBOX_PREFIX = "RBOX"
+"""Starts the id of every key outside the default sandbox, so that one is known for such even once revoked."""
+
 
 @dataclass(frozen=True, repr=False)
 class Credentials:

@@ -8,7 +8,8 @@ from collections.abc import Collection
 from django.conf import settings
 from django.utils.crypto import salted_hmac
 
-from console.access.accounts.keys import SANDBOX_PREFIX, access_of
+from console.access.accounts.credentials import SANDBOX_PREFIX
+from console.access.accounts.keys import access_of
 from console.access.accounts.models import AccessKey
 from console.common.database import in_control_database
 from storeengine import sandboxes

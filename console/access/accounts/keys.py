@@ -3,7 +3,7 @@
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
-from console.access.accounts.credentials import Credentials
+from console.access.accounts.credentials import SANDBOX_PREFIX, Credentials
 from console.access.accounts.enabling import require_enabled
 from console.access.accounts.models import AccessKey
 from console.common.roles import Role, has_role, role_of
@@ -13,8 +13,6 @@ from storeengine.wire.keys import Access
 
 MAX_PER_USER = 100
 MAX_TABLES = 100
-SANDBOX_PREFIX = "RBOX"
-"""Starts the id of every key outside the default sandbox, so that one is known for such even once revoked."""
 
 _CEILINGS = {Role.VIEWER: Access.READ, Role.OPERATOR: Access.WRITE, Role.ADMIN: Access.MANAGE}
 

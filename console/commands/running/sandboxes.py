@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from console.access.accounts.keys import SANDBOX_PREFIX
+from console.access.accounts.credentials import SANDBOX_PREFIX
 from console.commands.client import RestClient, RestError
 from console.commands.loading import Source, load
 from console.commands.running.throwaway import throwaway
