@@ -92,4 +92,4 @@ def test_keys_are_announced_when_made_and_when_their_user_goes(settings):
         listener.execute(f"LISTEN {Topic.KEYS}")
         for change in (lambda: ensure_first_user(FIRST), User.objects.all().delete):
             change()
-            assert [note.channel for note in listener.notifies(timeout=30, stop_after=1)] == [Topic.KEYS]
+            assert FIRST.access_key_id in (note.payload for note in listener.notifies(timeout=30))

@@ -30,7 +30,7 @@ def holding(db, monkeypatch):
     def holding(table, **shelves):
         held = {name: shelves.get(name, {}) for name in ZONES if shelves.get(name, {}) is not None}
         monkeypatch.setattr(wipes.runtime, "run", lambda _: ({1: table}, held))
-        monkeypatch.setattr(wipes.entries, "load", lambda: [table])
+        monkeypatch.setattr(wipes.entries, "everywhere", lambda: [table])
 
     return holding
 
