@@ -7,10 +7,12 @@ from contextlib import contextmanager, suppress
 
 import psycopg
 import pytest
+from botocore.exceptions import ClientError
 
+from console.data.sandboxes.keeping import MIN_ITEMS
 from tests.support.crowd import crowd
 from tests.support.disks import on_node
-from tests.support.dynamodb import index, key, table_request
+from tests.support.dynamodb import index, key, puts, table_request
 from tests.support.faults import busiest_leader, fault, nodes
 from tests.support.sandboxes import sandbox
 from tests.support.waiting import wait_for
@@ -41,7 +43,11 @@ def put_in_both(client, pk, mark):
 
 
 def marks(client, table, **more):
-    return {item["pk"]["S"]: item["mark"]["S"] for item in client.scan(TableName=table, **more)["Items"]}
+    return {
+        item["pk"]["S"]: item["mark"]["S"]
+        for item in client.scan(TableName=table, **more)["Items"]
+        if "mark" in item
+    }
 
 
 def check_all_are(inside, mark):
@@ -63,7 +69,8 @@ def post(inside, verb):
 
 
 @contextmanager
-def saved_and_changed(cluster):
+def saved_and_changed(cluster, padding=0):
+    """With enough padding, a reset keeps the table Right and undoes its changes."""
     # The cluster is shared, and may hold rows of earlier tests.
     ((last_id,),) = ask(cluster, "SELECT nextval(pg_get_serial_sequence('tables_catalogentry', 'id'))")
     with sandbox(cluster) as inside:
@@ -71,6 +78,10 @@ def saved_and_changed(cluster):
         for request in (left, table_request("Right", pk="S")):
             status, reply = inside.rest("POST", "tables/", request)
             assert status == 201, reply
+        client = inside.client()
+        for start in range(0, padding, 25):
+            items = [key(f"pad{number}") for number in range(start, start + 25)]
+            assert not client.batch_write_item(RequestItems={"Right": puts(*items)})["UnprocessedItems"]
         mark_all(inside, "saved")
         assert post(inside, "save") == 200
         mark_all(inside, "changed")
@@ -126,8 +137,36 @@ def test_a_reset_outlasts_a_failover(cluster):
         cluster.wait_healthy()
 
 
-def test_saves_and_resets_during_traffic_keep_each_transaction_whole(cluster):
-    with saved_and_changed(cluster) as inside:
+def test_a_large_table_is_undone_in_place_and_a_worker_finishes_if_web_is_killed(cluster):
+    def table_id():
+        return client.describe_table(TableName="Right")["Table"]["TableId"]
+
+    with saved_and_changed(cluster, MIN_ITEMS) as inside:
+        client = inside.client(retries={"total_max_attempts": 8})
+        first_id = table_id()
+        for _ in range(2):
+            client.delete_item(TableName="Right", Key=key(KEYS[0]))
+            put = {"Put": {"TableName": "Right", "Item": key("new") | {"mark": {"S": "new"}}}}
+            client.transact_write_items(TransactItems=[put], ClientRequestToken="once")
+            assert "new" in marks(client, "Right", ConsistentRead=True)
+            assert post(inside, "reset") == 200
+            check_all_are(inside, "saved")
+            assert table_id() == first_id
+            mark_all(inside, "changed")
+        with reset_held_at(inside, "tables_deletedtable") as (answer, _):
+            with pytest.raises(ClientError, match="ServiceUnavailable"):
+                inside.client().get_item(TableName="Right", Key=key(KEYS[0]), ConsistentRead=True)
+            kill(cluster, "web")
+            assert answer.result() is None
+        wait_for(lambda: table_id() != first_id, 60)
+        check_all_are(inside, "saved")
+        assert client.scan(TableName="Right", ConsistentRead=True)["Count"] == MIN_ITEMS + len(KEYS)
+        cluster.wait_healthy()
+
+
+@pytest.mark.parametrize("padding", [0, MIN_ITEMS])
+def test_saves_and_resets_during_traffic_keep_each_transaction_whole(cluster, padding):
+    with saved_and_changed(cluster, padding) as inside:
 
         def write(client, chance):
             put_in_both(client, chance.choice(KEYS), str(chance.random()))

@@ -1,5 +1,6 @@
 """Opening annexes, moving a sandbox's contents into one, and clearing them from the nodes."""
 
+from collections.abc import Collection
 from functools import partial
 
 from django.db import transaction
@@ -44,11 +45,11 @@ def claim(annex: Annex) -> None:
         raise UnavailableError("The connection to the control database was lost meanwhile.")
 
 
-def retire_contents(sandbox: Sandbox) -> None:
+def retire_contents(sandbox: Sandbox, kept_ids: Collection[int]) -> None:
     """Move its tables, streams and queues to a new annex, which frees their names."""
     annex = open_for(sandbox)
     with sandboxes.entered(sandbox.pk):
-        CatalogEntry.objects.update(sandbox=annex.id, deleting=True)
+        CatalogEntry.objects.exclude(id__in=kept_ids).update(sandbox=annex.id, deleting=True)
         for model in (DeletedTable, QueueEntry):
             model.objects.update(sandbox=annex.id)
         notify(Topic.TABLES, subject())

@@ -17,18 +17,19 @@ from console.cluster.catalog.tables import entries as tables
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.cluster.client.parts import ClusterClient
 from console.cluster.models import Rebuild
-from console.data.sandboxes import annexes, copying, saving
+from console.data.sandboxes import annexes, copying, keeping, saving
 from storeengine import sandboxes
 from storeengine.errors import ResourceInUseError, UnavailableError
 from storeengine.items.backups import Backup
 from storeengine.items.schema import Table, TableDefinition
+from storeengine.operations.backups.reverting import log_ends
 
 _SAVE_LOST = "A part of the save was lost with its disks. Save the sandbox again."
 
 
 def empty(sandbox: Sandbox) -> None:
     with transaction.atomic(durable=True):
-        _vacate(sandbox, None)
+        _vacate(sandbox, None, [])
 
 
 def restore(sandbox: Sandbox, save: Annex) -> None:
@@ -38,14 +39,28 @@ def restore(sandbox: Sandbox, save: Annex) -> None:
         saved_queues = queues.load()
     if len(saved) != len(save.ranges):
         raise ResourceInUseError(_SAVE_LOST)
+    undoing = keeping.plan(sandbox, save)
+    kept = list(undoing.tables.values())
+    for table in kept:
+        del saved[table.name]
     with transaction.atomic():
         annex = annexes.open_for(sandbox)
         entries = CatalogEntry.everywhere.bulk_create(_staged(annex, one) for one in saved.values())
         storage_ids = {queue.storage_id: saving.queue_in(annex, queue) for queue in saved_queues}
     with sandboxes.entered(annex.id):
-        runtime.run(partial(_fill, save, [(saved[one.name], one) for one in tables.load()], storage_ids))
+        pairs = [(saved[one.name], one) for one in tables.load()]
+        runtime.run(partial(_fill, save, pairs, storage_ids))
+    keeping.freeze_and_undo(save, undoing)
+    large = [(one.id, one.revision + 1) for one in kept]
+    large += [
+        (one.id, one.revision) for backup, one in pairs if keeping.is_worth_keeping(one, backup.item_count)
+    ]
+    positions = runtime.run(lambda cluster: log_ends(cluster.coordinator)) if large else []
     with transaction.atomic(durable=True):
-        resets = _vacate(sandbox, save)
+        resets = _vacate(sandbox, save, [table.id for table in kept])
+        keeping.thaw(kept, resets)
+        marks = keeping.marks_of(large, positions, rebuilds)
+        Annex.objects.filter(id=save.id).update(is_undoing=False, marks=marks)
         annexes.claim(annex)
         if Rebuild.objects.count() != rebuilds:
             raise UnavailableError("Ranges were rebuilt meanwhile.")
@@ -58,11 +73,11 @@ def restore(sandbox: Sandbox, save: Annex) -> None:
         annex.delete()
 
 
-def _vacate(sandbox: Sandbox, save: Annex | None) -> int:
+def _vacate(sandbox: Sandbox, save: Annex | None, kept_ids: list[int]) -> int:
     """Returns the number of this reset."""
     resets = annexes.locked(sandbox).resets + 1
     Sandbox.objects.filter(pk=sandbox.pk).update(resets=resets)
-    annexes.retire_contents(sandbox)
+    annexes.retire_contents(sandbox, kept_ids)
     later = BackupEntry.everywhere.filter(sandbox=sandbox.pk)
     if save:
         later = later.exclude(status=BackupEntry.Status.AVAILABLE, created_at__lte=save.created_at)

@@ -26,6 +26,7 @@ PATIENCE_S = 30.0
 
 def save(sandbox: Sandbox) -> None:
     with _alone(sandbox):
+        _patiently(partial(_finish_reset, sandbox.pk))
         annex = _patiently(partial(saving.take, sandbox.pk, sandbox))
         with transaction.atomic(durable=True):
             annexes.locked(sandbox).annexes.update(is_save=False)
@@ -54,7 +55,15 @@ def sweep() -> None:
     for sandbox_id in set(Annex.spare().values_list("sandbox", flat=True)):
         with exclusively(_lock_name(sandbox_id)) as is_mine, suppress(RequestError):
             if is_mine:
+                _finish_reset(sandbox_id)
                 annexes.clear_spare(sandbox_id)
+
+
+def _finish_reset(sandbox_id: int | None) -> None:
+    """One that had frozen tables when it was cut short. Its annex is spare, which brings the sweep here."""
+    for saved in Annex.objects.filter(sandbox=sandbox_id, is_undoing=True):
+        if saved.sandbox:
+            resetting.restore(saved.sandbox, saved)
 
 
 @contextmanager

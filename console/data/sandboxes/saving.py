@@ -14,8 +14,9 @@ from console.cluster.catalog.queues.models import QueueEntry
 from console.cluster.catalog.sandboxes.models import Annex, Sandbox
 from console.cluster.catalog.tables import entries as tables
 from console.cluster.client.parts import ClusterClient
+from console.cluster.models import Rebuild
 from console.data.backups import reading
-from console.data.sandboxes import annexes, copying
+from console.data.sandboxes import annexes, copying, keeping
 from storeengine import sandboxes
 from storeengine.errors import UnavailableError
 from storeengine.items.schema import Table
@@ -28,9 +29,10 @@ from storeengine.queues.moving import stagings_of
 def take(source: int, owner: Sandbox) -> Annex:
     with sandboxes.entered(source):
         _, _, ids = _listed()
+        resets, rebuilds = _resets(source), Rebuild.objects.count()
         with reading.at_a_cut(runtime.run, stagings_of(one.storage_id for one in queues.load())) as cut:
             its_tables, its_queues, ids_after = _listed()
-            if ids_after != ids:
+            if ids_after != ids or _resets(source) != resets:
                 raise UnavailableError("Tables or queues were being made or deleted meanwhile.")
             with transaction.atomic():
                 annex = annexes.open_for(owner)
@@ -38,7 +40,22 @@ def take(source: int, owner: Sandbox) -> Annex:
                 storage_ids = {queue.storage_id: queue_in(annex, queue) for queue in its_queues}
             runtime.run(partial(_fill, annex, cut, backups, storage_ids))
     BackupEntry.everywhere.bulk_update([backup for _, backup in backups], ["item_count", "size_bytes"])
+    # The logs would show the rest of such a transaction as a later change.
+    if not cut.unapplied:
+        large = [
+            (one.id, one.revision)
+            for one, backup in backups
+            if keeping.is_worth_keeping(one, backup.item_count)
+        ]
+        annex.marks = keeping.marks_of(large, [point.position for point in cut.points], rebuilds)
     return annex
+
+
+def _resets(source: int) -> int | None:
+    """A cut must not fall within a reset that undoes changes in place."""
+    if Annex.objects.filter(sandbox=source, is_undoing=True).exists():
+        raise UnavailableError("The sandbox is being reset.")
+    return Sandbox.objects.filter(pk=source).values_list("resets", flat=True).first()
 
 
 def queue_in(annex: Annex, queue: Queue) -> int:

@@ -139,7 +139,7 @@ class Cuts:
         positions, traces = list(starts), list[Trace]()
 
         async def follow(range_id: int) -> None:
-            async for reply in self._changes(range_id, positions[range_id], sorted(stagings)):
+            async for reply in self.changes(range_id, positions[range_id], sorted(stagings)):
                 positions[range_id] = reply.through
                 traces.extend(
                     Trace(*staged, range_id, LogPoint(change.epoch, change.position))
@@ -153,7 +153,7 @@ class Cuts:
                 return moved
             points = moved
 
-    async def _changes(self, range_id: int, after: int, table_ids: list[int]) -> AsyncIterator[ChangesReply]:
+    async def changes(self, range_id: int, after: int, table_ids: list[int]) -> AsyncIterator[ChangesReply]:
         """Past a position, and at least up to the log's present end."""
         coordinator = self._coordinator
         end = (await coordinator.read_latest(coordinator.caller(), range_id, ANY_SCHEMA, [])).state.last
