@@ -92,7 +92,7 @@ def test_every_dependency_is_pinned_within_its_range():
 
 def test_every_variable_is_documented():
     code = "".join(path.read_text() for path in [*sources("*.py"), *(CHECKOUT / "scripts").glob("*.py")])
-    used = set(re.findall(r'"(RINGSIDE_[A-Z_]+)"', code))
+    used = set(re.findall(r'"(RINGSIDE_[A-Z_]*[A-Z])"', code))
     documented = set(
         re.findall(r"`(RINGSIDE_[A-Z_]+)`", (CHECKOUT / "docs/reference/settings.md").read_text())
     )
