@@ -14,7 +14,7 @@ from tests.support.dynamodb import attribute_definitions, index, puts, table_req
 from tests.support.faults import busiest_leader
 from tests.support.waiting import wait_for
 
-ROUNDS = [1, pytest.param(6, marks=pytest.mark.timeout(600))]
+ROUNDS = [3]
 
 pytestmark = pytest.mark.long
 

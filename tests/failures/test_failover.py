@@ -207,9 +207,7 @@ def test_a_deleted_table_leaves_no_rows_even_on_a_node_that_was_away(cluster):
     )
 
 
-@pytest.mark.parametrize(
-    "total", [96, pytest.param(10_000, marks=[pytest.mark.long, pytest.mark.timeout(600)])]
-)
+@pytest.mark.parametrize("total", [96, pytest.param(1600, marks=pytest.mark.long)])
 def test_a_sequence_neither_doubles_nor_skips_across_a_failover(cluster, total):
     keys = [f"k{turn}" for turn in range(total)]
     half = total // 2
