@@ -181,8 +181,13 @@ def test_a_form(page, world, form):
         expect(control(form.label)).to_have_value(text)
 
     page.become("own again")
+    loads = []
+    page.on("load", lambda _: loads.append(True))
     with page.expect_response(is_write) as answer:
         button.dblclick()
+    # Closing the browser's context while the next page is on its way can hang.
+    if answer.value.request.is_navigation_request() and not loads:
+        page.wait_for_event("load")
     if form.says:
         expect(page.get_by_text(form.says).first).to_be_visible()
     if answer.value.status >= 400 or form.says:
