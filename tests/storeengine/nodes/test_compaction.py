@@ -2,6 +2,7 @@
 
 import math
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import psycopg
 import pytest
@@ -12,6 +13,7 @@ from storeengine.nodes.compaction import Compaction
 from storeengine.nodes.records import ANY_SCHEMA, Action, Span, Step
 from storeengine.nodes.session import CONNECTION_OPTIONS
 from tests.support.nodes import DirectNode
+from tests.support.waiting import wait_for
 
 DOOMED, KEPT = 1, 2
 
@@ -68,7 +70,8 @@ def test_files_shrink_to_their_rows_though_these_were_written_last(node, visit, 
         before = contents(node, table)
         assert size_of(node, table) > 8 << 20
         assert visit.is_due(table)
-        assert visit.compact(table, math.inf)
+        # An autovacuum's snapshot can keep the moved rows' old places, and the engine then comes again too.
+        wait_for(partial(visit.compact, table, math.inf))
         assert size_of(node, table) < 40 * size_bytes + (2 << 20)
         assert contents(node, table) == before
         assert not visit.is_due(table)
