@@ -15,12 +15,14 @@ Loader: TypeAlias = Callable[[str], Awaitable[None]]
 """Reloads one subject of a topic, or all of it if the subject is empty."""
 
 RETRY_S = 0.25
+MAX_SUBJECTS = 100
+"""A process that is further behind than this catches up sooner by reloading the whole topic."""
 
 
 async def follow(loaders: Mapping[Topic, Loader], every_s: Mapping[Topic, float]) -> None:
     """Run a topic's loader after each notification, and at least `every_s` where that is given.
 
-    A burst of notifications is merged, and a load that fails is repeated.
+    A burst of notifications reloads each of its subjects once. After a load fails, all is reloaded.
     """
     pending: dict[Topic, asyncio.Queue[str]] = {topic: asyncio.Queue() for topic in loaders}
 
@@ -29,12 +31,15 @@ async def follow(loaders: Mapping[Topic, Loader], every_s: Mapping[Topic, float]
         while True:
             try:
                 async with asyncio.timeout(every_s.get(topic)):
-                    subjects = {await queue.get()}
+                    subjects = [await queue.get()]
             except TimeoutError:
-                subjects = {""}
-            subjects.update(queue.get_nowait() for _ in range(queue.qsize()))
+                subjects = [""]
+            subjects.extend(queue.get_nowait() for _ in range(queue.qsize()))
+            if "" in subjects or len(set(subjects)) > MAX_SUBJECTS:
+                subjects = [""]
             try:
-                await loaders[topic](subjects.pop() if len(subjects) == 1 else "")
+                for subject in dict.fromkeys(subjects):
+                    await loaders[topic](subject)
             except Exception as error:
                 if not isinstance(error, UnavailableError):
                     logger.exception("Could not reload %s", topic.name.lower())
