@@ -105,10 +105,7 @@ class TokensEndpoint(Endpoint):
     serializer_class = shapes.TokenSerializer
     lookup_field = "id"
     lookup_value_regex = "[0-9]{1,18}"
-
-    @classmethod
-    def follows_switch(cls) -> bool:
-        return True
+    follows_switch = True
 
     @extend_schema(summary="List your tokens or, as an admin, everyone's")
     def list(self, request: Request) -> Response:

@@ -57,10 +57,7 @@ class KeysEndpoint(Endpoint):
     serializer_class = AccessKeySerializer
     lookup_field = "access_key_id"
     lookup_value_regex = "[A-Za-z0-9_-]{1,128}"
-
-    @classmethod
-    def follows_switch(cls) -> bool:
-        return True
+    follows_switch = True
 
     @extend_schema(summary="List your AWS keys or, as an admin, everyone's")
     def list(self, request: Request) -> Response:

@@ -26,10 +26,7 @@ class AuditEntrySerializer(Shape):
 @requires(Role.ADMIN)
 class AuditEndpoint(Endpoint):
     serializer_class = AuditEntrySerializer
-
-    @classmethod
-    def follows_switch(cls) -> bool:
-        return True
+    follows_switch = True
 
     @extend_schema(summary="List who changed what, newest first", parameters=[AuditFilterSerializer])
     def list(self, request: Request) -> Response:

@@ -30,14 +30,11 @@ class Endpoint(GenericViewSet[Any]):
     checks_before_body = True
     in_sandboxes = False
     """Whether all that it shows and changes is the current sandbox's. Only then may its token use it."""
+    follows_switch = False
+    """Whether a page's calls act in the sandbox that it shows, though the endpoint is not `in_sandboxes`."""
     path_parameters: Sequence[OpenApiParameter] = ()
     """For OpenAPI. Each describes the routes that have it in their path."""
     routes: dict[str, dict[str, Any]]
-
-    @classmethod
-    def follows_switch(cls) -> bool:
-        """Whether a page's calls act in the sandbox that it shows. If not, they act in the default one."""
-        return cls.in_sandboxes
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         """Sender, role and length are checked before any of the body is read."""

@@ -27,7 +27,8 @@ class SwitchMiddleware(MiddlewareMixin):
         self, request: HttpRequest, view: Callable[..., Any], *rest: Any
     ) -> HttpResponseBase | None:
         endpoint = getattr(view, "cls", None)
-        if "Authorization" in request.headers or (endpoint and not endpoint.follows_switch()):
+        follows = not endpoint or endpoint.in_sandboxes or endpoint.follows_switch
+        if "Authorization" in request.headers or not follows:
             return None
         named = request.headers.get("Ringside-Sandbox") or (None if endpoint else request.POST.get("sandbox"))
         chosen = named or request.COOKIES.get(COOKIE, "")

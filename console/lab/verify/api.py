@@ -40,11 +40,8 @@ class VerificationSerializer(Shape):
 @audited("design", SavedDesign, create="verify")
 class VerificationsEndpoint(Endpoint):
     serializer_class = VerificationSerializer
-
-    @classmethod
-    def follows_switch(cls) -> bool:
-        """To find the design. Its scratch tables are made in the default sandbox."""
-        return True
+    # To find the design. Its scratch tables are made in the default sandbox.
+    follows_switch = True
 
     @extend_schema(summary="List a design's latest verifications", parameters=[_DESIGN_ID])
     def list(self, request: Request, design_id: str) -> Response:
