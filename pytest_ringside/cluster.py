@@ -1,7 +1,6 @@
 """A running cluster, as its clients see it."""
 
 import os
-import shlex
 import time
 import urllib.request
 from collections.abc import Callable, Mapping
@@ -13,6 +12,7 @@ import boto3
 from botocore.config import Config
 
 from pytest_ringside import creations
+from pytest_ringside.env_file import exported
 from pytest_ringside.errors import RestError, RingsideError
 from pytest_ringside.rest import Rest
 from pytest_ringside.turns import Turns
@@ -78,11 +78,7 @@ class Cluster:
 
     @classmethod
     def in_folder(cls, data: Path) -> Self:
-        try:
-            lines = (data / "env").read_text(encoding="utf-8").splitlines()
-        except OSError:
-            lines = []
-        variables = dict(shlex.split(line)[1].split("=", 1) for line in lines if line.startswith("export "))
+        variables = exported(data / "env")
         if not variables.keys() >= set(_NEEDED):
             raise RingsideError(f"No cluster runs in {data}. Start one with `ringside up --data {data}`.")
         return cls(variables, data)

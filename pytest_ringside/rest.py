@@ -3,7 +3,7 @@
 import http.client
 import json
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
@@ -21,19 +21,25 @@ class Rest:
     token: str = field(repr=False)
 
     def call(self, method: str, path: str, body: object = None) -> Any:
-        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
-        content = b"" if body is None else json.dumps(body).encode()
-        address = urlsplit(self.url.rstrip("/"))
-        if address.scheme not in ("http", "https"):
-            raise RestError(f"RINGSIDE_URL must start with http:// or https://, unlike {self.url}.")
-        connect = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
+        with self.request(method, path, b"" if body is None else json.dumps(body).encode()) as response:
+            return json.loads(response.read() or "null")
+
+    @contextmanager
+    def request(
+        self, method: str, path: str, content: bytes, content_type: str = "application/json"
+    ) -> Iterator[http.client.HTTPResponse]:
+        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": content_type}
         try:
+            address = urlsplit(self.url.rstrip("/"))
+            if address.scheme not in ("http", "https"):
+                raise RestError(f"RINGSIDE_URL must start with http:// or https://, unlike {self.url}.")
+            connect = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
             with closing(connect(address.netloc, timeout=_TIMEOUT_S)) as connection:
                 connection.request(method, f"{address.path}/api/v1/{path}", content, headers)
                 response = connection.getresponse()
                 if response.status >= 300:
                     raise RestError(_problem(response), response.status)
-                return json.loads(response.read() or "null")
+                yield response
         except (OSError, ValueError, http.client.HTTPException) as error:
             raise RestError(f"Ringside did not answer at {self.url}: {error}") from error
 

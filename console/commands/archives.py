@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from console.archive.errors import ArchiveError
-from console.commands.client import exported
 from console.commands.terminal import show
 from console.common.launching.errors import LaunchError
 from console.launcher.folder import DEFAULT_PATH, DataFolder
+from pytest_ringside.env_file import exported
 from storeengine.errors import RequestError
 
 DATA_HELP = f"the cluster's data folder (default: $RINGSIDE_CONTROL_URL, $RINGSIDE_DATA, or {DEFAULT_PATH})"

@@ -4,9 +4,8 @@ import http.client
 import json
 import os
 import secrets
-import shlex
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, Self
@@ -15,8 +14,10 @@ from urllib.parse import quote, urlsplit
 from console.common import waiting
 from console.common.launching.errors import LaunchError
 from console.launcher.folder import DataFolder
+from pytest_ringside import errors
+from pytest_ringside.env_file import exported
+from pytest_ringside.rest import Rest
 
-_TIMEOUT_S = 300
 _BLOCK_BYTES = 1 << 20
 _MAX_WHOLE_BYTES = 64 << 20
 
@@ -34,7 +35,7 @@ class RestClient:
 
     def __init__(self, url: str, token: str) -> None:
         self.url = url.rstrip("/")
-        self._token = token
+        self._rest = Rest(self.url, token)
 
     @classmethod
     def from_environment(cls, data: str | None = None) -> Self:
@@ -99,20 +100,11 @@ class RestClient:
     def _request(
         self, method: str, path: str, body: bytes, content_type: str = "application/json"
     ) -> Iterator[http.client.HTTPResponse]:
-        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": content_type}
         try:
-            address = urlsplit(self.url)
-            if address.scheme not in ("http", "https"):
-                raise RestError(f"RINGSIDE_URL must start with http:// or https://, unlike {self.url}.")
-            connect = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
-            with closing(connect(address.netloc, timeout=_TIMEOUT_S)) as connection:
-                connection.request(method, f"{address.path}/api/v1/{path}", body, headers)
-                response = connection.getresponse()
-                if response.status >= 300:
-                    raise RestError(_problem(response), response.status)
+            with self._rest.request(method, path, body, content_type) as response:
                 yield response
-        except (OSError, ValueError, http.client.HTTPException) as error:
-            raise RestError(f"Ringside did not answer at {self.url}: {error}") from error
+        except errors.RestError as error:
+            raise RestError(str(error), error.status) from error
 
 
 def _whole(file: Path) -> bytes:
@@ -121,28 +113,3 @@ def _whole(file: Path) -> bytes:
     if len(data) > _MAX_WHOLE_BYTES:
         raise RestError(f"{file} is too large for a design. A file of items needs --table.", 413)
     return data
-
-
-def exported(env: Path) -> dict[str, str]:
-    try:
-        lines = env.read_text(encoding="utf-8").splitlines()
-    except OSError:
-        return {}
-    return dict(shlex.split(line)[1].split("=", 1) for line in lines if line.startswith("export "))
-
-
-def _problem(response: http.client.HTTPResponse) -> str:
-    try:
-        return _in_words(json.loads(response.read()))
-    except ValueError:
-        return f"Ringside answered {response.status} {response.reason}."
-
-
-def _in_words(problem: object) -> str:
-    if isinstance(problem, list):
-        return " ".join(map(_in_words, problem))
-    if not isinstance(problem, dict):
-        return str(problem)
-    if "detail" in problem:
-        return _in_words(problem["detail"])
-    return " ".join(f"{field}: {_in_words(messages)}" for field, messages in problem.items())

@@ -1,18 +1,18 @@
 """A cluster that lasts as long as the process that asked for it, however that ends."""
 
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from console.common.launching.errors import LaunchError
 from console.launcher.environment import process_environment
 from console.launcher.folder import DataFolder
 from console.launcher.installing import offer_postgres
+from pytest_ringside.throwaway import free_ports
 
 _NODES = 3
 
@@ -51,9 +51,7 @@ def throwaway() -> Iterator[DataFolder]:
 
 def _keep(data: Path) -> int:
     """The launcher inherits our input, which closes even if the process that asked is killed."""
-    with ExitStack() as stack:
-        servers = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(2)]
-        port, api_port = (server.getsockname()[1] for server in servers)
+    port, api_port = free_ports(2)
     flags = [f"--data={data}", f"--port={port}", f"--api-port={api_port}", f"--nodes={_NODES}", "--no-demo"]
     try:
         return subprocess.call([sys.executable, "-m", "console", "up", "--until-stdin-closes", *flags])
