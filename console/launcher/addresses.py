@@ -2,6 +2,7 @@
 
 import errno
 import ipaddress
+import os
 import socket
 from dataclasses import dataclass
 
@@ -49,7 +50,12 @@ class Addresses:
 
     @property
     def url(self) -> str:
-        return f"http://{_in_url(self._advertised)}:{self.port}"
+        """The console's, under a name that it answers to."""
+        host = _in_url(self._advertised)
+        chosen = os.environ.get("RINGSIDE_ALLOWED_HOSTS", "").replace(",", " ").split()
+        if self.bound.is_unspecified and chosen and not {"*", host}.intersection(chosen):
+            host = chosen[0].removeprefix(".")
+        return f"http://{host}:{self.port}"
 
     @property
     def api_url(self) -> str:

@@ -85,6 +85,7 @@ class Cluster:
             try:
                 await self._start()
                 await when_ready()
+                self._is_ready = True
                 await asyncio.gather(*duties)
             finally:
                 for duty in duties:
@@ -116,7 +117,6 @@ class Cluster:
         # Read again, as the start replaces any that were revoked.
         credentials = plan.folder.credentials()
         write_text(plan.folder.env, client_exports(self.settings, credentials, url=plan.addresses.url))
-        self._is_ready = True
 
     async def _wait_for_ranges(self, steps: StepRunner, vital: list[Service]) -> bool:
         """Wait for every range that can come to serve. Returns whether that is all of them."""

@@ -2,6 +2,7 @@ import socket
 from types import SimpleNamespace
 
 import psutil
+import pytest
 
 from console.launcher.addresses import Addresses
 
@@ -34,6 +35,16 @@ def test_wildcard_advertises_an_address_that_others_can_use(monkeypatch):
     assert addresses.local_host == "127.0.0.1"
     assert {"localhost", "192.0.2.7", "198.51.100.7"} <= set(addresses.allowed_hosts)
     assert "*" not in addresses.allowed_hosts
+
+
+@pytest.mark.parametrize(
+    ("allowed", "host"),
+    [("ringside,localhost", "ringside"), ("ringside,192.0.2.7", "192.0.2.7"), ("*", "192.0.2.7")],
+)
+def test_wildcard_advertises_a_name_that_the_console_answers_to(monkeypatch, allowed, host):
+    interfaces(monkeypatch, "127.0.0.1", "192.0.2.7")
+    monkeypatch.setenv("RINGSIDE_ALLOWED_HOSTS", allowed)
+    assert Addresses.resolve("0.0.0.0", 1, 2).url == f"http://{host}:1"
 
 
 def test_wildcard_without_a_network_advertises_loopback(monkeypatch):
