@@ -41,9 +41,9 @@ def chosen(wish: Wish, host: Callable[[], Path]) -> Iterator[Cluster]:
         rest, data = named.inside, named.data
 
     if (given := _own_sandbox(rest)) is not None:
-        # As under `ringside run`. Such a token cannot make another.
+        # As under `ringside run`. An xdist worker has been given a copy by now.
         cluster = Cluster((named or Cluster.from_environment()).variables, sandbox_id=given)
-        cluster.is_private = wish.worker is None
+        cluster.is_private = True
         yield cluster
     elif named and wish.worker is None and not wish.resets:
         yield named

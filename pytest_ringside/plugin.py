@@ -23,7 +23,6 @@ FOREIGN_VARIABLES = (
 
 _SHARED_FOLDER = pytest.StashKey[Path]()
 _TURNS: "pytest.StashKey[Turns]" = pytest.StashKey()
-_SHARES_SANDBOX = pytest.StashKey[bool]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -41,6 +40,8 @@ def pytest_configure_node(node: Any) -> None:
     from pytest_ringside.throwaway import hosting
 
     config = node.config
+    if node.gateway.spec.popen:
+        _move_to_own_sandbox(node.gateway, config)
     # No fixture can be had here. xdist finds its workers' folders in the same way.
     if not node.gateway.spec.popen or not hasattr(config, "_tmp_path_factory"):
         return
@@ -52,11 +53,28 @@ def pytest_configure_node(node: Any) -> None:
     node.workerinput["ringside_folder"] = str(config.stash[_SHARED_FOLDER])
 
 
+def _move_to_own_sandbox(gateway: Any, config: pytest.Config) -> None:
+    """Before pytest starts in the worker, as a conftest.py or a settings file may make clients at once."""
+    from pytest_ringside.errors import RingsideError
+    from pytest_ringside.workers import copy_for
+
+    stack = ExitStack()
+    config.add_cleanup(stack.close)
+    try:
+        variables = stack.enter_context(copy_for(gateway.id))
+    except RingsideError as error:
+        raise pytest.UsageError(f"Ringside has no sandbox for the worker {gateway.id}. {error}") from None
+    if variables:
+        channel = gateway.remote_exec("import os; os.environ.update(channel.receive())")
+        channel.send(variables)
+        channel.waitclose()
+
+
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object]:
     stash = item.config.stash
     if _TURNS in stash:
-        (stash[_TURNS].be_alone if stash.get(_SHARES_SANDBOX, False) else stash[_TURNS].join)()
+        stash[_TURNS].join()
     try:
         return (yield)
     finally:
@@ -103,9 +121,6 @@ def ringside_cluster(
         except RingsideError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         cluster.turns = turns
-        if turns and not cluster.is_private:
-            config.stash[_SHARES_SANDBOX] = True
-            turns.be_alone()
         yield cluster
 
 

@@ -117,6 +117,16 @@ def test_a_fault_on_a_node_is_had_alone(ringside):
     with ringside.fault("slow", node="n1", delay_ms=1) as fault:
         assert [one["id"] for one in ringside.cluster.outside.each("faults/")] == [fault.id]
 """
+COPIES = """
+from conftest import early
+
+def test_without_fixtures(worker_id):
+    early.put_item(TableName="Users", Item={"pk": {"S": worker_id}})
+
+def test_with_them(ringside_client, worker_id):
+    items = ringside_client.scan(TableName="Users", ConsistentRead=True)["Items"]
+    assert {item["pk"]["S"] for item in items} == {"loaded", worker_id}
+"""
 
 
 def run_pytest(folder, *options, **variables):
@@ -193,6 +203,20 @@ def test_a_sandboxs_token_is_enough(cluster, tmp_path):
         assert inside.client().list_tables()["TableNames"] == ["Users"], output
     check_example(output)
     assert "1 failed, 5 passed" in output, output
+
+
+def test_workers_that_start_in_a_sandbox_each_get_a_copy_of_it(cluster, tmp_path):
+    (tmp_path / "conftest.py").write_text("import boto3; early = boto3.client('dynamodb')")
+    (tmp_path / "test_it.py").write_text(COPIES)
+    keys = {"KeySchema": [{"AttributeName": "pk", "KeyType": "HASH"}], "BillingMode": "PAY_PER_REQUEST"}
+    keys["AttributeDefinitions"] = [{"AttributeName": "pk", "AttributeType": "S"}]
+    with sandbox(cluster) as inside:
+        assert inside.rest("POST", "tables/", {"TableName": "Users", **keys})[0] == 201
+        inside.client().put_item(TableName="Users", Item={"pk": {"S": "loaded"}})
+        output = run_pytest(tmp_path, "-p", "xdist", "-n2", "--dist=each", **inside.env)
+        assert "4 passed in" in output, output
+        assert inside.client().scan(TableName="Users", ConsistentRead=True)["Count"] == 1
+        assert inside.id not in [one["parent_id"] for one in cluster.rest("GET", "sandboxes/")[1]["results"]]
 
 
 @pytest.mark.long

@@ -45,7 +45,7 @@ def some_cluster(data: str | None) -> Iterator[RestClient]:
 def new_sandbox(
     cluster: RestClient, name: str, sources: Sequence[Source], stale_ms: int = 0
 ) -> Iterator[Sandbox]:
-    """Deleted afterwards. Inside a sandbox, whose token cannot make another, it is that one, and it stays."""
+    """Deleted afterwards. Inside a sandbox it is that one, and it stays."""
     if (enclosing := cluster.own_sandbox()) is None:
         made = cluster.call("POST", "sandboxes/", {"name": name})
         sandbox = Sandbox(made["id"], made["env"])
@@ -84,7 +84,7 @@ def _from_environment(sandbox_id: int) -> Sandbox:
     # Any other key may be a real one.
     if not (all(variables.values()) and variables["AWS_ACCESS_KEY_ID"].startswith(SANDBOX_PREFIX)):
         raise LaunchError(
-            f"RINGSIDE_TOKEN is that of sandbox {sandbox_id}, and cannot make another. "
+            f"RINGSIDE_TOKEN is that of sandbox {sandbox_id}, and cannot make an empty one. "
             "Set that sandbox's AWS variables too, or use the cluster's token."
         )
     tell(f"Already in sandbox {sandbox_id}, so the command runs there.")

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.dispatch import receiver
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -54,6 +55,9 @@ class SandboxSerializer(Shape):
     id = serializers.IntegerField()
     name = serializers.CharField(allow_blank=True)
     owner = serializers.CharField(source="owner.username")
+    parent_id = serializers.IntegerField(
+        allow_null=True, help_text="The sandbox that it is deleted with, if any."
+    )
     created_at = serializers.DateTimeField()
     used_at = serializers.DateTimeField(help_text="Its last request or renewal, to within seconds.")
     idle_s = serializers.IntegerField()
@@ -100,12 +104,17 @@ class SandboxesEndpoint(Endpoint):
         examples=example({"name": "checkout tests"}),
     )
     def create(self, request: Request) -> Response:
+        # Before validation, which would tell which other sandboxes exist.
+        if self.is_confined and self.body.get("copy_of") != sandboxes.current():
+            raise RoleError("A sandbox's token can make only copies of its own sandbox.")
+        wanted, parent = self.validated(NewSandboxSerializer, self.body), None
         if self.is_confined:
-            raise RoleError("A sandbox's token cannot make another sandbox.")
-        wanted = self.validated(NewSandboxSerializer, self.body)
-        sandbox, env = lifecycle.create(
-            self.user, wanted["name"], request.build_absolute_uri("/").rstrip("/"), idle_s=wanted["idle_s"]
-        )
+            own = get_object_or_404(Sandbox, pk=sandboxes.current())
+            # A copy's copies belong to the first sandbox too, so that one limit bounds them all.
+            parent = own.parent or own
+            wanted = {"stale_ms": own.stale_ms, **wanted, "idle_s": min(wanted["idle_s"], own.idle_s)}
+        url = request.build_absolute_uri("/").rstrip("/")
+        sandbox, env = lifecycle.create(self.user, wanted["name"], url, wanted["idle_s"], parent)
         if wanted["copy_of"] is not None:
             try:
                 saves.copy(wanted["copy_of"], sandbox)

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import DurationField, ExpressionWrapper, F, QuerySet
+from django.db.models import DurationField, Exists, ExpressionWrapper, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from console.cluster import events
@@ -35,7 +35,9 @@ def expire() -> None:
 def _abandoned() -> QuerySet[Sandbox]:
     idle = ExpressionWrapper(F("idle_s") * timedelta(seconds=1), DurationField())
     # A request may be passed over for one step, and the next be stored a step late.
-    return Sandbox.objects.filter(used_at__lt=timezone.now() - 3 * use.STEP - idle)
+    unused = Sandbox.objects.filter(used_at__lt=timezone.now() - 3 * use.STEP - idle)
+    # Its copies would go with it, and may be in use.
+    return unused.filter(~Exists(Sandbox.objects.filter(parent=OuterRef("pk"))))
 
 
 def _gone() -> list[int]:

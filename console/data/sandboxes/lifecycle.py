@@ -11,21 +11,24 @@ from console.cluster.catalog.queues import entries as queues
 from console.cluster.catalog.sandboxes.models import DEFAULT_IDLE_S, Sandbox
 from console.cluster.catalog.tables import entries as tables
 from console.common.client_variables import client_variables
-from console.data.sandboxes import leftovers
+from console.data.sandboxes import annexes, leftovers
 from storeengine import sandboxes
 from storeengine.errors import LimitExceededError
 
 MAX_SANDBOXES = 1000
+MAX_COPIES = 128
 
 
 @transaction.atomic
 def create(
-    owner: User, name: str, console_url: str, idle_s: int = DEFAULT_IDLE_S
+    owner: User, name: str, console_url: str, idle_s: int = DEFAULT_IDLE_S, parent: Sandbox | None = None
 ) -> tuple[Sandbox, dict[str, str]]:
     """An empty sandbox, and the variables that point clients at it. Its token cannot be had again."""
     if Sandbox.objects.count() >= MAX_SANDBOXES:
         raise LimitExceededError(f"There is a limit of {MAX_SANDBOXES} sandboxes. Delete one first.")
-    sandbox = Sandbox.objects.create(owner=owner, name=name, idle_s=idle_s)
+    if parent and annexes.locked(parent).copies.count() >= MAX_COPIES:
+        raise LimitExceededError(f"A sandbox's token can make {MAX_COPIES} copies. Delete one first.")
+    sandbox = Sandbox.objects.create(owner=owner, name=name, idle_s=idle_s, parent=parent)
     with sandboxes.entered(sandbox.pk):
         key, (_, token) = keys.issue(owner, str(sandbox)), tokens.issue(owner, str(sandbox))
     return sandbox, client_variables(
@@ -40,6 +43,10 @@ def create(
 
 @transaction.atomic
 def delete(sandbox: Sandbox) -> None:
+    # The lock keeps a new copy from being missed.
+    Sandbox.objects.select_for_update(no_key=True).filter(pk=sandbox.pk).first()
+    for copy in sandbox.copies.all():
+        delete(copy)
     clear(sandbox.pk)
     sandbox.delete()
 

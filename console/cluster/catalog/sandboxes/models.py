@@ -10,6 +10,9 @@ class Sandbox(models.Model):
 
     name = models.CharField(max_length=80, blank=True)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="sandboxes")
+    parent = models.ForeignKey(
+        "self", null=True, on_delete=models.CASCADE, related_name="copies", help_text="It goes with this one."
+    )
     resets = models.PositiveBigIntegerField(default=0, db_default=0)
     created_at = models.DateTimeField(default=timezone.now)
     used_at = models.DateTimeField(default=timezone.now)

@@ -9,6 +9,7 @@ from console.cluster.catalog.sandboxes.models import Sandbox
 from console.data.sandboxes import expiry, lifecycle
 from console.designer.designs.models import SavedDesign
 from storeengine import sandboxes
+from storeengine.errors import LimitExceededError
 from storeengine.queues.definitions import QueueSettings
 from tests.support.accounts import make_user, with_token
 from tests.support.sandboxes import sandbox
@@ -40,6 +41,21 @@ def test_only_a_sandbox_without_use_or_renewal_expires(client):
     assert set(Sandbox.objects.values_list("pk", flat=True)) == {renewed, used, patient}
     assert holders() == [{renewed, used, patient}] * 2
     assert not expiry.has_work()
+
+
+@pytest.mark.django_db
+def test_copies_are_bounded_and_keep_their_parent_from_expiring(monkeypatch):
+    monkeypatch.setattr(lifecycle, "MAX_COPIES", 1)
+    owner = make_user("operator")
+    parent, _ = lifecycle.create(owner, "", "http://console", idle_s=60)
+    copy, _ = filled(owner, parent=parent)
+    with pytest.raises(LimitExceededError):
+        filled(owner, parent=parent)
+    Sandbox.objects.update(used_at=timezone.now() - timedelta(hours=1))
+    assert not expiry.has_work()
+    lifecycle.delete(Sandbox.objects.get(pk=copy))
+    expiry.expire()
+    assert not Sandbox.objects.exists()
 
 
 @pytest.mark.django_db

@@ -43,3 +43,17 @@ def test_a_deleted_sandbox_is_closed_to_its_key_and_its_token(cluster):
             return error.response["Error"]["Code"] == "UnrecognizedClientException"
 
     wait_for(is_refused)
+
+
+def test_a_sandboxs_token_makes_only_copies_of_it_which_go_with_it(cluster):
+    with sandbox(cluster) as other, sandbox(cluster, idle_s=600, stale_ms=5) as first:
+        for body in ({}, {"copy_of": 0}, {"copy_of": other.id}, {"copy_of": 10**17}):
+            assert first.rest("POST", "sandboxes/", body)[0] == 403
+        with sandbox(first, copy_of=first.id) as copy, sandbox(copy, copy_of=copy.id) as its_copy:
+            (seen,) = its_copy.rest("GET", "sandboxes/")[1]["results"]
+            assert (seen["parent_id"], seen["idle_s"], seen["stale_ms"]) == (first.id, 600, 5)
+            assert copy.rest("POST", "sandboxes/", {"copy_of": first.id})[0] == 403
+            assert copy.rest("DELETE", f"sandboxes/{first.id}/")[0] == 404
+            assert first.rest("POST", f"sandboxes/{copy.id}/reset/")[0] == 404
+            assert first.rest("DELETE", f"sandboxes/{first.id}/")[0] == 204
+            assert [one.rest("GET", "tables/")[0] for one in (copy, its_copy, other)] == [401, 401, 200]
