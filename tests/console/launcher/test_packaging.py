@@ -9,8 +9,10 @@ import urllib.request
 import venv
 import zipfile
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
+import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -29,9 +31,8 @@ def wheel(tmp_path_factory):
 
 
 def sources(pattern):
-    files = (
-        path for top in ("console", "frontend", "storeengine") for path in (CHECKOUT / top).rglob(pattern)
-    )
+    tops = ("console", "frontend", "pytest_ringside", "storeengine")
+    files = (path for top in tops for path in (CHECKOUT / top).rglob(pattern))
     return [path for path in files if path.is_file() and path.suffix != ".pyc" and path.name[0] != "."]
 
 
@@ -41,6 +42,34 @@ def test_the_wheel_holds_every_file_and_the_procfile(wheel):
         assert archive.read("console/launcher/Procfile") == (CHECKOUT / "Procfile").read_bytes()
     assert {str(path.relative_to(CHECKOUT)) for path in sources("*")} <= names
     assert {".html", ".css", ".js", ".sql"} <= {Path(name).suffix for name in names}
+
+
+def test_both_wheels_bring_the_whole_plugin(wheel, tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "--directory", tmp_path, "--target", "wheel"]
+    subprocess.run(build, cwd=CHECKOUT / "pytest_ringside", check=True, capture_output=True)
+    modules = {f"pytest_ringside/{path.name}" for path in (CHECKOUT / "pytest_ringside").glob("*.py")}
+    for one in (wheel, *tmp_path.glob("*.whl")):
+        with zipfile.ZipFile(one) as archive:
+            assert modules <= set(archive.namelist())
+            (entry_points,) = (name for name in archive.namelist() if name.endswith("/entry_points.txt"))
+            assert b"[pytest11]\nringside = pytest_ringside.plugin" in archive.read(entry_points)
+
+
+def test_the_image_is_given_all_that_the_wheel_is_built_from():
+    target = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]["targets"][
+        "wheel"
+    ]
+    given = re.findall("^!(.*)", (CHECKOUT / ".dockerignore").read_text(), re.MULTILINE)
+    assert {*target["packages"], *target["force-include"], target["hooks"]["custom"]["path"]} <= set(given)
+
+
+def test_the_compose_files_app_can_reach_the_cluster_and_other_machines_cannot():
+    services = yaml.safe_load((CHECKOUT / "compose.yaml").read_text())["services"]
+    cluster, app = (services[name]["environment"] for name in ("ringside", "app"))
+    assert cluster["RINGSIDE_AWS_KEY"] == f"{app['AWS_ACCESS_KEY_ID']}:{app['AWS_SECRET_ACCESS_KEY']}"
+    assert cluster["RINGSIDE_API_URL"] == app["AWS_ENDPOINT_URL"]
+    assert urlsplit(app["RINGSIDE_URL"]).hostname in cluster["RINGSIDE_ALLOWED_HOSTS"].split(",")
+    assert {port.split(":")[0] for port in services["ringside"]["ports"]} == {"127.0.0.1"}
 
 
 def test_the_wheel_holds_the_chart_library_and_does_not_need_its_package(wheel):
