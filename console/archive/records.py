@@ -109,9 +109,12 @@ class Loader:
             if field.related_model is User and fields[field.name][0] in self._strangers:
                 return False
             if field.related_model is CatalogEntry:
-                if fields[field.name] not in self._new_ids:
+                table_id = self._new_ids.get(record.pk if field.primary_key else fields[field.name])
+                if table_id is None:
                     return False
-                fields[field.name] = self._new_ids[fields[field.name]]
+                fields[field.name] = table_id
+                # It does not keep its id, which a record of a sandbox's table may have.
+                record.pk = table_id if field.primary_key else None
         return True
 
     def _keep_user(self, present: User, archived: User) -> None:

@@ -24,7 +24,7 @@ from console.archive.saving import save
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.common.roles import Role, flags_of
 from console.designer.costs.models import ScalingActivity
-from console.designer.designs.models import SavedDesign
+from console.designer.designs.models import LoadedSamples, SavedDesign
 from console.lab.drills.models import Run
 from console.lab.schedules.models import Firing, Schedule
 from tests.support.runs import make_run
@@ -116,8 +116,22 @@ def test_records_follow_their_table_to_its_new_id_or_go_with_it():
     kept, withdrawn, new = (CatalogEntry.objects.create(name=name) for name in "abc")
     for table in (kept, withdrawn):
         ScalingActivity.objects.create(table=table, at=1, direction="read", from_units=1, to_units=2)
+        LoadedSamples.objects.create(table=table, digests=[table.name])
     load(empty_out(), {kept.pk: new.pk})
     assert [activity.table for activity in ScalingActivity.objects.all()] == [new]
+    assert list(LoadedSamples.objects.values_list("table", "digests")) == [(new.pk, ["a"])]
+
+
+@pytest.mark.django_db
+def test_a_record_of_a_table_does_not_replace_one_of_a_sandbox():
+    old, new = (CatalogEntry.objects.create(name=name) for name in "ab")
+    values = {"at": 1, "direction": "read", "from_units": 1, "to_units": 2}
+    taken = ScalingActivity.objects.create(table=old, **values).pk
+    parts = empty_out()
+    theirs = CatalogEntry.objects.create(name="a", sandbox=7)
+    ScalingActivity.objects.create(pk=taken, table=theirs, **values)
+    load(parts, {old.pk: new.pk})
+    assert {activity.table_id for activity in ScalingActivity.objects.all()} == {theirs.pk, new.pk}
 
 
 @pytest.mark.django_db
