@@ -81,7 +81,7 @@ def _on_links(name: str, label: str, help_text: str, *settings: Field) -> Kind:
 
 
 def _on_requests(name: str, label: str, help_text: str, *settings: Field) -> Kind:
-    settings = (*settings, _TABLE, _OPERATIONS, _KEY, _PROBABILITY, _SEED, _COUNT)
+    settings = (_TABLE, *settings, _OPERATIONS, _KEY, _PROBABILITY, _SEED, _COUNT)
     return Kind(name, Family.API, label, help_text, (), settings, needs_target=False)
 
 
@@ -120,8 +120,8 @@ _ALL = (
         "throttle",
         "Throttle",
         "Refuse requests as over their throughput.",
-        _QUEUE,
         replace(_INDEX, required=False),
+        _QUEUE,
     ),
     _on_requests("error", "Server error", "Answer 500, and do nothing.", _QUEUE),
     _on_requests("latency", "Latency", "Answer late.", _DELAY, _QUEUE),
