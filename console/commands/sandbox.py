@@ -67,9 +67,18 @@ def _find(client: RestClient, wanted: str | None) -> int:
         if (own := client.own_sandbox()) is None:
             raise LaunchError("Give a sandbox's id or name. `ringside sandbox list` shows them.")
         return own
+    listed = list(client.every("sandboxes/"))
+    found: list[int] = [one["id"] for one in listed if wanted and one["name"] == wanted]
     if wanted.isdecimal():
-        return int(wanted)
-    found: list[int] = [one["id"] for one in client.every("sandboxes/") if wanted and one["name"] == wanted]
+        # A name may be a number too, such as that of a pull request.
+        number = int(wanted)
+        if not found or found == [number]:
+            return number
+        if any(one["id"] == number for one in listed):
+            raise LaunchError(
+                f"{wanted} is the id of one sandbox, and the name of sandbox {found[0]}. "
+                f"Give an account number: {number:012} or {found[0]:012}."
+            )
     if not found:
         raise LaunchError(f"No sandbox is named {wanted!r}. `ringside sandbox list` shows them.")
     if len(found) > 1:

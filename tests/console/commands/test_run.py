@@ -163,6 +163,14 @@ def test_a_sandbox_is_made_listed_and_deleted_by_name(cluster, tmp_path):
     assert is_revoked(cluster, inside["RINGSIDE_TOKEN"])
 
 
+def test_a_name_that_is_a_number_is_not_taken_for_an_id(cluster):
+    with sandbox(cluster) as other, sandbox(cluster, name=str(other.id)) as named:
+        refused = ringside("sandbox", "delete", other.id, **cluster.env)
+        assert f"{other.id:012} or {named.id:012}" in refused.stderr
+        done = ringside("sandbox", "delete", f"{named.id:012}", **cluster.env)
+        assert done.stdout == f"Sandbox {named.id} is deleted.\n"
+
+
 def test_a_sandbox_is_saved_copied_and_reset(cluster, tmp_path):
     script = """set -e
         "$@" sandbox save
