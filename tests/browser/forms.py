@@ -115,7 +115,7 @@ OTHERS = {
     "leaderless/resolving.js": 2,
     "lib/dialogs.js": 3,
     "queues/actions.js": 1,
-    "sandboxes/list.js": 2,
+    "sandboxes/list.js": 3,
     "schedules/list.js": 1,
     "sequences/list.js": 2,
     "sign_in.html": 1,

@@ -31,9 +31,23 @@ def test_the_switch_changes_the_pages_but_not_one_that_is_open(sign_in, cluster)
         page.locator("main form").evaluate("form => form.requestSubmit()")
         page.wait_for_url(f"{cluster.url}/tables/")
         assert (inner.rest("GET")[0], outer.rest("GET")[0]) == (404, 200)
+        # It would report the sandbox's end.
+        page.close()
 
 
-def test_a_sandbox_is_saved_reset_and_copied(sign_in, cluster):
+def test_a_page_says_that_its_sandbox_is_gone(sign_in, cluster, console_errors):
+    with sandbox(cluster, name="brief"):
+        page = sign_in(cluster, "/sandboxes/")
+        page.get_by_role("button", name="Open brief").click()
+        banner = page.get_by_role("region", name="Sandbox in view")
+        expect(banner).to_contain_text("You are in brief")
+    expect(banner).to_contain_text("brief has been deleted")
+    page.reload()
+    expect(page.locator(".banners")).to_contain_text("This page shows the default sandbox.")
+    console_errors[:] = [error for error in console_errors if "404" not in error]
+
+
+def test_a_sandbox_is_saved_reset_made_stale_and_copied(sign_in, cluster):
     kept = {"pk": {"S": "kept"}}
     with sandbox(cluster, name="seeded") as inside, rest_table(inside, pk="S") as table:
         page = sign_in(cluster, "/sandboxes/")
@@ -42,13 +56,23 @@ def test_a_sandbox_is_saved_reset_and_copied(sign_in, cluster):
             page.get_by_role("button", name=f"{label} seeded").click()
             page.get_by_role("dialog").get_by_role("button", name=confirmation).click()
 
+        row = page.get_by_role("row", name="seeded")
+        expect(row).to_contain_text("Never")
         table.put(kept)
         press("Save", "Save")
         expect(page.locator("#toasts")).to_contain_text("Saved.")
+        expect(row).to_contain_text(" ago")
         table.put({"pk": {"S": "later"}})
         press("Reset", "Reset")
         expect(page.locator("#toasts")).to_contain_text("It is reset.")
         assert table.items() == [kept]
+
+        for shown, stale_ms in (("1 s stale", 1000), ("Current", 0)):
+            page.get_by_role("button", name="Change the reads of seeded").click()
+            page.get_by_role("checkbox").set_checked(stale_ms > 0)
+            page.get_by_role("button", name="Apply").click()
+            expect(row).to_contain_text(shown)
+            assert inside.rest("GET", f"sandboxes/{inside.id}/")[1]["stale_ms"] == stale_ms
 
         press("Copy", "Create")
         expect(page.locator("#issued")).to_contain_text("RINGSIDE_TOKEN")

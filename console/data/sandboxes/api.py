@@ -1,6 +1,7 @@
+import unicodedata
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.dispatch import receiver
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
@@ -11,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from console.cluster.catalog.sandboxes import use
-from console.cluster.catalog.sandboxes.models import DEFAULT_IDLE_S, Sandbox
+from console.cluster.catalog.sandboxes.models import DEFAULT_IDLE_S, Annex, Sandbox
 from console.common.changes import allowed
 from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import example
@@ -20,6 +21,7 @@ from console.common.roles import Role, RoleError, audited, requires
 from console.data.sandboxes import lifecycle, saves
 from console.data.sandboxes.staleness import begin_past_again, set_stale
 from storeengine import sandboxes
+from storeengine.errors import ResourceNotFoundError
 from storeengine.leader.past import MAX_STALE_MS
 
 
@@ -45,6 +47,11 @@ class NewSandboxSerializer(SandboxChangeSerializer):
         help_text="The sandbox to copy, or 0 for the default one.",
     )
 
+    def validate_name(self, name: str) -> str:
+        if any(unicodedata.category(sign) == "Cc" for sign in name):
+            raise serializers.ValidationError("A name cannot hold line breaks or other control characters.")
+        return name
+
     def validate_copy_of(self, source: int | None) -> int | None:
         if source and not Sandbox.objects.filter(pk=source).exists():
             raise serializers.ValidationError("There is no such sandbox.")
@@ -60,6 +67,7 @@ class SandboxSerializer(Shape):
     )
     created_at = serializers.DateTimeField()
     used_at = serializers.DateTimeField(help_text="Its last request or renewal, to within seconds.")
+    saved_at = serializers.DateTimeField(default=None, allow_null=True, help_text="Null if it has no save.")
     idle_s = serializers.IntegerField()
     stale_ms = serializers.IntegerField()
     is_current = serializers.SerializerMethodField(help_text="Whether this call was made inside it.")
@@ -86,12 +94,24 @@ def _note_use(**_: Any) -> None:
 class SandboxesEndpoint(Endpoint):
     in_sandboxes = True
     serializer_class = SandboxSerializer
-    queryset = Sandbox.objects.select_related("owner")
+    queryset = Sandbox.objects.select_related("owner").annotate(
+        saved_at=Subquery(Annex.objects.filter(sandbox=OuterRef("pk"), is_save=True).values("created_at"))
+    )
     lookup_value_regex = "[0-9]{1,18}"
 
     def get_queryset(self) -> QuerySet[Sandbox]:
         found = super().get_queryset()
         return found.filter(pk=sandboxes.current()) if self.is_confined else found
+
+    def get_object(self) -> Sandbox:
+        pk = int(self.kwargs["pk"])
+        if found := self.get_queryset().filter(pk=pk).first():
+            return found
+        if pk == sandboxes.DEFAULT:
+            raise ResourceNotFoundError("The default sandbox can only be copied. Name another one.")
+        if self.is_confined:
+            raise ResourceNotFoundError(f"This token acts only inside sandbox {sandboxes.current()}.")
+        raise ResourceNotFoundError(f"There is no sandbox {pk}. It may have been deleted, or have expired.")
 
     @extend_schema(summary="List sandboxes, newest first")
     def list(self, request: Request) -> Response:
@@ -149,8 +169,8 @@ class SandboxesEndpoint(Endpoint):
     )
     @action(["post"], detail=True)
     def save(self, request: Request, pk: str) -> Response:
-        saves.save(sandbox := self._owned())
-        return Response(SandboxSerializer(sandbox).data)
+        saves.save(self._owned())
+        return Response(SandboxSerializer(self.get_object()).data)
 
     @extend_schema(
         summary="Reset a sandbox to its save, or to empty", request=None, responses=SandboxSerializer
@@ -169,7 +189,7 @@ class SandboxesEndpoint(Endpoint):
 
     def _owned(self) -> Sandbox:
         """Only its owner or an admin may change a sandbox as a whole."""
-        sandbox: Sandbox = self.get_object()
+        sandbox = self.get_object()
         if sandbox.owner != self.user:
             self.demand(Role.ADMIN)
         use.note([sandbox.pk])

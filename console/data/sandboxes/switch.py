@@ -40,6 +40,8 @@ class SwitchMiddleware(MiddlewareMixin):
             return not_found(
                 request, LookupError(), "This page's sandbox has been deleted. Nothing was changed."
             )
+        else:
+            request.has_lost_sandbox = True  # type: ignore[attr-defined]
         return None
 
 
@@ -58,6 +60,7 @@ def switch(request: HttpRequest) -> dict[str, object]:
         current = Sandbox.objects.filter(pk=sandboxes.current()).first() if offered else None
         if current and current not in offered:
             offered.append(current)
-        return {"offered": offered, "current": current, "cookie": COOKIE}
+        is_gone = getattr(request, "has_lost_sandbox", False)
+        return {"offered": offered, "current": current, "is_gone": is_gone, "cookie": COOKIE}
 
     return {"switch": SimpleLazyObject(describe)}

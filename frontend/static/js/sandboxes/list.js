@@ -1,17 +1,19 @@
-// Every sandbox: making, copying, opening, saving, resetting and deleting them.
+// Every sandbox: making, copying, opening, saving, resetting and deleting them, and their stale reads.
 
 import { confirmDialog, showSecret } from "../lib/dialogs.js";
 import { byId, h, pageData, show } from "../lib/dom.js";
-import { textField } from "../lib/fields.js";
+import { now } from "../lib/feed.js";
+import { choice, numberField, textField } from "../lib/fields.js";
 import { onAction } from "../lib/forms.js";
 import { badge, empty, toast } from "../lib/parts.js";
 import { poll } from "../lib/polling.js";
 import { rest, restPages } from "../lib/rest.js";
 import { sandboxId, switchTo } from "../lib/sandbox.js";
 import { actionsColumn, dataTable } from "../lib/table.js";
-import { moment } from "../lib/words.js";
+import { duration, exact, moment } from "../lib/words.js";
 
 const REFRESH_MS = 3000;
+const STALE_MS = { usual: 1000, most: 60_000 };
 const username = pageData("username");
 let sandboxes = [];
 let pages = 1;
@@ -19,18 +21,33 @@ let pages = 1;
 const nameOf = ({ id, name }) => name || `sandbox ${id}`;
 const isCurrent = ({ id }) => String(id) === sandboxId;
 
-const button = (action, label, sandbox, needs = sandbox.owner === username ? "operator" : "admin") => [" ", h("button", {
-  type: "button", class: "button small", "data-action": action, "data-id": sandbox.id, "data-needs": needs, "aria-label": `${label} ${nameOf(sandbox)}`,
+const button = (action, label, sandbox, { name = `${label} ${nameOf(sandbox)}`, isForAnyOperator = false } = {}) => [" ", h("button", {
+  type: "button",
+  class: "button small",
+  "data-action": action,
+  "data-id": sandbox.id,
+  "data-needs": isForAnyOperator || sandbox.owner === username ? "operator" : "admin",
+  "aria-label": name,
 }, label)];
+
+const secondsSince = (at) => now() - Date.parse(at) / 1000;
+const ago = (at) => h("time", { datetime: at, title: moment(at) }, `${duration(secondsSince(at))} ago`);
+
+const reads = (sandbox) => [
+  sandbox.stale_ms ? badge("warning", `${exact(sandbox.stale_ms / 1000)} s stale`) : "Current",
+  button("stale", "Change", sandbox, { name: `Change the reads of ${nameOf(sandbox)}` }),
+];
 
 const COLUMNS = [
   { title: "Name", cell: (sandbox) => [h("strong", { class: "name" }, nameOf(sandbox)), isCurrent(sandbox) && [" ", badge("info", "In view")]] },
-  { title: "Account", cell: ({ id }) => h("code", {}, String(id).padStart(12, "0")) },
+  { title: "ID", class: "number", cell: ({ id }) => String(id) },
   { title: "Owner", cell: ({ owner }) => owner },
-  { title: "Last used", cell: ({ used_at: at }) => h("time", { datetime: at }, moment(at)) },
+  { title: "Saved", class: "brief", cell: ({ saved_at: at }) => (at ? ago(at) : h("span", { class: "muted" }, "Never")) },
+  { title: "Expires in", class: "brief", cell: ({ used_at: at, idle_s: idleS }) => h("span", { title: `Last used ${moment(at)}` }, duration(idleS - secondsSince(at))) },
+  { title: "Reads", class: "number", cell: reads },
   actionsColumn((sandbox) => [
     h("button", { type: "button", class: "button small", "data-switch": sandbox.id, "data-to": "/tables/", "aria-label": `Open ${nameOf(sandbox)}` }, "Open"),
-    button("copy", "Copy", sandbox, "operator"),
+    button("copy", "Copy", sandbox, { isForAnyOperator: true }),
     button("save", "Save", sandbox),
     button("reset", "Reset", sandbox),
     button("remove", "Delete", sandbox),
@@ -69,11 +86,29 @@ const change = (sandbox, verb, label, body, done) => confirmDialog({
   action: () => rest("POST", `sandboxes/${sandbox.id}/${verb}/`).then(() => toast(done)),
 });
 
+const resetWarning = ({ saved_at: at }) =>
+  (at ? `It goes back to its save of ${moment(at)}. Later changes are lost.` : "It has no save, so all its tables, queues and backups are deleted.");
+
+function changeReads(sandbox) {
+  const age = numberField("Age in milliseconds", "Consistent reads, and the console, still see the present.", {
+    name: "stale_ms", min: 1, max: STALE_MS.most, value: sandbox.stale_ms || STALE_MS.usual, disabled: !sandbox.stale_ms,
+  });
+  const onchange = ({ target }) => { age.querySelector("input").disabled = !target.checked; };
+  return confirmDialog({
+    title: `Reads of ${nameOf(sandbox)}`,
+    subject: sandbox.id,
+    confirmLabel: "Apply",
+    body: [choice("Make eventually consistent reads stale", { name: "is_stale", checked: sandbox.stale_ms > 0, onchange }), age],
+    action: (fields) => rest("PATCH", `sandboxes/${sandbox.id}/`, { stale_ms: fields.has("is_stale") ? fields.get("stale_ms") : 0 }),
+  });
+}
+
 const ACTIONS = {
+  stale: changeReads,
   create: () => make("New sandbox"),
   copy: (sandbox) => make(`Copy ${nameOf(sandbox)}`, { copy_of: sandbox.id }),
-  save: (sandbox) => change(sandbox, "save", "Save", "A reset will then bring back what it holds now. This replaces its earlier save.", "Saved."),
-  reset: (sandbox) => change(sandbox, "reset", "Reset", "It goes back to its save, or is emptied if it has none. Later changes are lost.", "It is reset."),
+  save: (sandbox) => change(sandbox, "save", "Save", `A reset will then bring back what it holds now.${sandbox.saved_at ? " This replaces its earlier save." : ""}`, "Saved."),
+  reset: (sandbox) => change(sandbox, "reset", "Reset", resetWarning(sandbox), "It is reset."),
   async remove(sandbox) {
     const isDone = await confirmDialog({
       title: `Delete ${nameOf(sandbox)}?`,

@@ -30,3 +30,17 @@ def test_a_page_of_a_deleted_sandbox_never_acts_on_the_default_one(client, made,
     assert (reply.status_code, keys(client)) == (404, [])
     client.cookies[COOKIE] = gone
     assert keys(client) == []
+
+
+@pytest.mark.parametrize(
+    ("sandbox", "says"), [(0, "default sandbox can only be copied"), (999999, "no sandbox 999999")]
+)
+def test_a_reset_says_why_it_finds_no_sandbox(client, made, sandbox, says):
+    reply = client.post(f"/api/v1/sandboxes/{sandbox}/reset/")
+    assert reply.status_code == 404
+    assert says in reply.json()["detail"]
+
+
+def test_a_name_cannot_break_the_lines_of_a_list(client, made):
+    reply = client.post("/api/v1/sandboxes/", {"name": "a\nb"}, content_type="application/json")
+    assert (reply.status_code, list(reply.json())) == (400, ["name"])
