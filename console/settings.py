@@ -196,6 +196,7 @@ TEMPLATES = [
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "cluster:overview"
 LOGOUT_REDIRECT_URL = "sign-in"
+PASSWORD_HASHERS = ["console.access.accounts.hashers.Hasher"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{rule}Validator"}
     for rule in ("MinimumLength", "CommonPassword", "NumericPassword", "UserAttributeSimilarity")

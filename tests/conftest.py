@@ -34,12 +34,13 @@ LONGEST_FIRST = (
 _HAS_FAILED = pytest.StashKey[bool]()
 
 
-def pytest_configure():
+def pytest_configure(config):
+    os.environ["RINGSIDE_POSTGRES_CACHE"] = str(config.rootpath / ".pytest_cache" / "ringside")
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
     settings.SECRET_KEY = secrets.token_urlsafe()
     # Whatever cluster the developer's shell points at, tests must not reach it.
     settings.RINGSIDE_DATA = settings.RINGSIDE_LAUNCHER_SOCKET = None
-    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher", *settings.PASSWORD_HASHERS]
 
 
 def pytest_collection_modifyitems(items):

@@ -7,6 +7,7 @@ from django.db import transaction
 
 from console.access.accounts.chosen_key import SETTING, ChosenKey
 from console.access.accounts.credentials import Credentials
+from console.access.accounts.hashers import Hasher
 from console.access.accounts.models import AccessKey
 from console.access.accounts.tokens import register_token, user_for_token
 from console.common.launching.errors import LaunchError
@@ -24,7 +25,8 @@ def ensure_first_user(held: Credentials) -> Credentials:
     fresh = held if is_new and held.password else Credentials.draw()
     if is_new:
         held = replace(held, password=fresh.password)
-        User.objects.create_superuser(held.username, password=held.password)
+        password = Hasher().encode_drawn(held.password)
+        User.objects.create(username=held.username, password=password, is_staff=True, is_superuser=True)
     user = User.objects.filter(username=held.username, is_active=True).first()
     if user is None:
         return replace(held, password="", has_user=False)
@@ -41,7 +43,7 @@ def ensure_first_user(held: Credentials) -> Credentials:
 @transaction.atomic
 def ensure_chosen_key(chosen: ChosenKey | None) -> None:
     """Give it to the first admin, and revoke whichever was chosen before."""
-    earlier = AccessKey.objects.filter(name=SETTING)
+    earlier = AccessKey.objects.filter(is_chosen=True)
     if chosen is None:
         earlier.delete()
         return
@@ -54,5 +56,5 @@ def ensure_chosen_key(chosen: ChosenKey | None) -> None:
     if admin is None:
         raise LaunchError(f"{SETTING} needs an admin to own the key. Make one with `ringside resetadmin`.")
     AccessKey.objects.create(
-        user=admin, name=SETTING, access_key_id=chosen.access_key_id, secret=chosen.secret
+        user=admin, name=SETTING, is_chosen=True, access_key_id=chosen.access_key_id, secret=chosen.secret
     )

@@ -21,6 +21,8 @@ class AccessKey(Sandboxed):
     read_only = models.BooleanField(default=False)
     tables = models.JSONField(null=True, help_text="The names that it is limited to. Null for no limit.")
     enabled = models.BooleanField(default=True, db_default=True)
+    # It was made for RINGSIDE_AWS_KEY. A name cannot tell that, as a user may give a key any name.
+    is_chosen = models.BooleanField(default=False, db_default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

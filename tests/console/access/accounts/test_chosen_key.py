@@ -20,7 +20,7 @@ def test_a_bad_value_is_refused_without_being_quoted(monkeypatch, setting):
 
 @pytest.mark.django_db
 def test_a_new_choice_revokes_the_last_and_never_takes_another_key():
-    other = keys.issue(User.objects.create_superuser("admin"), "mine")
+    other = keys.issue(User.objects.create_superuser("admin"), "RINGSIDE_AWS_KEY")
     for pair in [("a", "one"), ("a", "one"), ("a", "two"), ("b", "two")]:
         ensure_chosen_key(ChosenKey(*pair))
         assert list(AccessKey.objects.exclude(pk=other.pk).values_list("access_key_id", "secret")) == [pair]
