@@ -5,8 +5,8 @@ import http.client
 import signal
 import time
 from collections import ChainMap
-from collections.abc import Awaitable, Callable, Iterable
-from contextlib import closing
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,11 +21,13 @@ from console.launcher.files import write_text
 from console.launcher.folder import DataFolder
 from console.launcher.installation import Installation
 from console.launcher.logs import Log
+from console.launcher.new_servers import make_cluster, make_empty
 from console.launcher.nodes import Nodes
-from console.launcher.postgres import Server
+from console.launcher.postgres import Server, add_page_checksums
 from console.launcher.procfile import Command, read_procfile
 from console.launcher.run import Run
 from console.launcher.services import POLL_S, Program, Service
+from console.launcher.spares import adopting
 from console.launcher.step_runner import StepRunner
 from console.launcher.terminal import say
 
@@ -37,6 +39,7 @@ _SPARE_CONNECTIONS = 8
 
 _START_TIMEOUT_S = 120.0
 _SLOW_START_S = 15.0
+_EAGER_POLL_S = 0.02
 _LOOK_AT_RANGES_S = 2.0
 _PROCESS_GRACE_S = 4.0
 _SERVER_GRACE_S = 10.0
@@ -67,29 +70,33 @@ class Cluster:
         self._environment = process_environment(self.settings)
         self._control = self._service("control", self._server("control"))
         self._nodes = Nodes(plan.folder, self._server)
-        self._processes = {
-            name: self._service(name, Command(line, plan.folder.path, f"{run.tag}/{name}", self._environment))
+        self._commands = {
+            name: Command(line, plan.folder.path, f"{run.tag}/{name}", self._environment)
             for name, line in read_procfile().items()
         }
+        self._processes = {name: self._service(name, command) for name, command in self._commands.items()}
         targets = ChainMap(self._nodes.services, self._processes, {"control": self._control})
         self._faults = ProcessFaults(plan.folder.faults, targets)
         self._is_ready = False
 
     async def serve(self, when_ready: Callable[[], Awaitable[None]]) -> None:
         """Start everything and keep it running until cancelled. Call `stop` afterwards, in every case."""
-        await self._faults.take_over()
-        with closing(await protocol.serve(self._run.launcher_socket, self._answer)):
+        with ExitStack() as stack, ExitStack() as starting:
+            # First, as Python then loads while the databases are made and started.
+            steps = starting.enter_context(self._step_runner())
+            await self._make_databases()
+            await self._faults.take_over()
+            stack.enter_context(closing(await protocol.serve(self._run.launcher_socket, self._answer)))
             duties = [
                 asyncio.create_task(duty) for duty in (self._faults.expire(), self._nodes.watch_disks())
             ]
-            try:
-                await self._start()
-                await when_ready()
-                self._is_ready = True
-                await asyncio.gather(*duties)
-            finally:
-                for duty in duties:
-                    duty.cancel()
+            for duty in duties:
+                stack.callback(duty.cancel)
+            await self._start(steps)
+            starting.close()
+            await when_ready()
+            self._is_ready = True
+            await asyncio.gather(*duties)
 
     async def stop(self) -> None:
         """Stop the processes, then the databases that they use. `Run.clear_up` kills what does not comply."""
@@ -101,19 +108,42 @@ class Cluster:
             for service in self._services():
                 service.close()
 
-    async def _start(self) -> None:
+    @contextmanager
+    def _step_runner(self) -> Iterator[StepRunner]:
+        with adopting() as can_adopt:
+            spares = [
+                spare
+                for name, command in self._commands.items()
+                if can_adopt and (spare := command.order_spare(name, self._processes[name].log.descriptor))
+            ]
+            tag = f"{self._run.tag}/start"
+            with closing(StepRunner(self._plan.folder, tag, self._environment, spares)) as steps:
+                yield steps
+
+    async def _make_databases(self) -> None:
+        folder, installation = self._plan.folder, self._plan.installation
+        servers = [folder.control, *(folder.nodes / name for name in self._plan.zones_by_node)]
+        await asyncio.gather(*(add_page_checksums(installation, path) for path in servers if path.exists()))
+        missing = [path for path in servers if not path.exists()]
+        if folder.control in missing:
+            await make_cluster(
+                self._server("control"), missing[1:], folder.logs / "start.log", self._environment
+            )
+        elif missing:
+            await make_empty(installation, missing)
+
+    async def _start(self, steps: StepRunner) -> None:
         plan = self._plan
         for service in self._databases():
             service.start()
-        with closing(StepRunner(plan.folder, f"{self._run.tag}/start", self._environment)) as steps:
-            await self._wait("the databases", self._databases_are_up, vital=[self._control])
-            await steps.run("prepare", nodes=self._nodes.describe(), demo=plan.demo)
-            for service in self._processes.values():
-                service.start()
-            vital = [self._processes[name] for name in ("web", "api", "engine")]
-            if await self._wait_for_ranges(steps, vital) and plan.demo:
-                await steps.run("install_demo")
-            await self._wait("the console", lambda: self._answers(plan.addresses.port, "/healthz"), vital)
+        await self._wait("the databases", self._databases_are_up, vital=[self._control])
+        await steps.run("prepare", nodes=self._nodes.describe(), demo=plan.demo)
+        for service in self._processes.values():
+            service.start()
+        vital = [self._processes[name] for name in ("web", "api", "engine")]
+        if await self._wait_for_ranges(steps, vital) and plan.demo:
+            await steps.run("install_demo")
+        await self._wait("the console", lambda: self._answers(plan.addresses.port, "/healthz"), vital)
         # Read again, as the start replaces any that were revoked.
         credentials = plan.folder.credentials()
         write_text(plan.folder.env, client_exports(self.settings, credentials, url=plan.addresses.url))
@@ -160,7 +190,7 @@ class Cluster:
         async def is_met_or_held() -> bool:
             return await is_met() or bool(self._faults.in_force)
 
-        if await waiting.until_async(is_met, _SLOW_START_S, every_s=POLL_S):
+        if await waiting.until_async(is_met, _SLOW_START_S, every_s=_EAGER_POLL_S):
             return
         say(f"Still waiting for {subject}. `ringside status` shows processes and faults.")
         # The time starts again for as long as a fault is in force.

@@ -11,7 +11,8 @@ from console.common.launching.errors import LaunchError
 from console.common.space import min_free_bytes
 from console.launcher.files import sync_folder
 from console.launcher.mirrors import Mirror
-from console.launcher.postgres import Server, initialize_on_thread, run_tool
+from console.launcher.new_servers import make_empty
+from console.launcher.postgres import Server, run_tool
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Disk:
             self.folder.parent.mkdir(exist_ok=True)
             # A copy of a disk that was lost must not come back in place of its successor.
             await asyncio.to_thread(shutil.rmtree, self.copy, ignore_errors=True)
-            await initialize_on_thread(self.server.installation, [self.folder])
+            await make_empty(self.server.installation, [self.folder])
 
     def erase(self) -> None:
         """Delete the files. They are renamed first, so an interruption cannot leave half a server."""

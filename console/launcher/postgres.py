@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
@@ -26,6 +27,17 @@ _SUPERUSER = "ringside"
 _PORT = 5432
 _LOOK_EVERY_S = 0.1
 _DESCRIPTORS = Path("/proc/self/fd")
+
+INITDB_OPTIONS = (
+    f"--username={_SUPERUSER}",
+    "--auth-local=trust",
+    "--auth-host=reject",
+    "--encoding=UTF8",
+    "--locale=C",
+    "--data-checksums",
+    "--wal-segsize=4",
+    "--no-sync",
+)
 
 _SETTINGS = {
     "listen_addresses": "",
@@ -108,19 +120,15 @@ def written_by(folder: Path) -> int | None:
         return None
 
 
-async def initialize_on_thread(installation: Installation, folders: Sequence[Path]) -> None:
-    await _on_thread(initialize, installation, folders)
-
-
 async def add_page_checksums(installation: Installation, folder: Path) -> None:
     """For a stopped server that was made without them. They alone cover its indexes and its rows' headers."""
     installation.hand_over(folder)
     # It refuses one that has them, and one that crashed, which gets them after its next clean stop.
     with suppress(LaunchError):
-        await _on_thread(run_tool, installation, "pg_checksums", folder, "--enable")
+        await on_thread(run_tool, installation, "pg_checksums", folder, "--enable")
 
 
-async def _on_thread(work: Callable[..., None], *arguments: object) -> None:
+async def on_thread(work: Callable[..., None], *arguments: object) -> None:
     """Cancelling this ends the tool too. The launcher could not exit before it, which takes seconds."""
     cancelled = threading.Event()
     try:
@@ -136,7 +144,43 @@ def initialize(
     durable: bool = True,
     cancelled: Callable[[], bool] = lambda: False,
 ) -> None:
-    """Make empty servers. Each folder appears whole or not at all, so an interrupted call can be repeated."""
+    """Make empty servers."""
+    with _drafts(folders) as drafts:
+        first, *others = drafts
+        first.mkdir(mode=0o700)
+        founder = installation.with_a_name()
+        founder.hand_over(first)
+        run_tool(founder, "initdb", first, *INITDB_OPTIONS, cancelled=cancelled)
+        for draft in others:
+            shutil.copytree(first, draft)
+        for draft in drafts:
+            installation.hand_over(draft)
+        if durable:
+            with ThreadPoolExecutor(max_workers=8) as threads:
+                list(threads.map(partial(_flush, installation, cancelled=cancelled), drafts))
+
+
+def make(
+    installation: Installation, fills: Mapping[Path, Callable[[Path], None]], cancelled: Callable[[], bool]
+) -> None:
+    """Make servers whose files are known. Each function makes the folder that it is given, and fills it."""
+    with _drafts(list(fills)) as drafts, ThreadPoolExecutor(max_workers=8) as threads:
+        flushes = []
+        # One at a time, as threads would only pass Python's lock around. The disk works meanwhile.
+        for draft, fill in zip(drafts, fills.values(), strict=True):
+            fill(draft)
+            flushes.append(threads.submit(_flush, installation, draft, cancelled))
+        for flush in flushes:
+            flush.result()
+
+
+def _flush(installation: Installation, folder: Path, cancelled: Callable[[], bool]) -> None:
+    run_tool(installation, "initdb", folder, "--sync-only", cancelled=cancelled)
+
+
+@contextmanager
+def _drafts(folders: Sequence[Path]) -> Iterator[list[Path]]:
+    """Paths to be filled. Each folder appears whole or not at all, so an interrupted call can be repeated."""
     # Fresh names, as the initdb of a launcher that was killed may still be writing to the old ones.
     drafts = [folder.with_name(f"{folder.name}.new-{secrets.token_hex(4)}") / "data" for folder in folders]
     for folder in folders:
@@ -145,34 +189,7 @@ def initialize(
     for draft in drafts:
         # Closed to the user whose name initdb borrows, where a descriptor can lead it past.
         draft.parent.mkdir(mode=0o700 if _DESCRIPTORS.is_dir() else 0o711)
-    first, *others = drafts
-    first.mkdir(mode=0o700)
-    founder = installation.with_a_name()
-    founder.hand_over(first)
-    run_tool(
-        founder,
-        "initdb",
-        first,
-        f"--username={_SUPERUSER}",
-        "--auth-local=trust",
-        "--auth-host=reject",
-        "--encoding=UTF8",
-        "--locale=C",
-        "--data-checksums",
-        "--wal-segsize=4",
-        "--no-sync",
-        cancelled=cancelled,
-    )
-
-    def finish(draft: Path) -> None:
-        if draft in others:
-            shutil.copytree(first, draft)
-        installation.hand_over(draft)
-        if durable:
-            run_tool(installation, "initdb", draft, "--sync-only", cancelled=cancelled)
-
-    with ThreadPoolExecutor(max_workers=8) as threads:
-        list(threads.map(finish, drafts))
+    yield drafts
     for draft, folder in zip(drafts, folders, strict=True):
         draft.rename(folder)
         draft.parent.rmdir()

@@ -9,6 +9,7 @@ import signal
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Protocol
 
 import psutil
 
@@ -19,6 +20,18 @@ TAG_VARIABLE = "RINGSIDE_PROCESS_TAG"
 _KILL_TIMEOUT_S = 10.0
 _STOP_TIMEOUT_S = 2.0
 _POLL_S = 0.005
+
+
+class Process(Protocol):
+    """A child of the launcher."""
+
+    pid: int
+
+    def poll(self) -> int | None: ...
+
+    def send_signal(self, number: int, /) -> None: ...
+
+    def kill(self) -> None: ...
 
 
 def postgres_processes(tag: str) -> list[psutil.Process]:

@@ -1,5 +1,6 @@
 """The Procfile's processes."""
 
+import os
 import shlex
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 import psutil
 
 from console.launcher import processes
+from console.launcher.spares import Spare
 
 
 def read_procfile() -> dict[str, str]:
@@ -20,14 +22,25 @@ def read_procfile() -> dict[str, str]:
     return {name: command.strip() for name, colon, command in lines if colon}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Command:
     line: str
     folder: Path
     tag: str
     environment: Mapping[str, str]
+    _spare: Spare | None = None
 
-    def start(self, output: int) -> subprocess.Popen[bytes]:
+    def order_spare(self, name: str, output: int) -> Spare | None:
+        """Have the next start use a forked process, if the line runs a module of Python."""
+        if self.line.startswith("python -m "):
+            script = f"printf '%s\\0' {self.line.removeprefix('python -m ')}"
+            words = subprocess.check_output(["/bin/sh", "-c", script], env=self.environment)
+            self._spare = Spare(name, os.fsdecode(words).split("\0")[:-1], self.tag, output)
+        return self._spare
+
+    def start(self, output: int) -> processes.Process:
+        if self._spare and (process := self._spare.release()):
+            return process
         program, _, arguments = self.line.partition(" ")
         if program == "python":
             # The launcher's own, whether or not its virtual environment is on the PATH.

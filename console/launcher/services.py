@@ -3,7 +3,6 @@
 import asyncio
 import os
 import signal
-import subprocess
 import time
 from collections.abc import Callable
 from functools import partial
@@ -16,6 +15,7 @@ from console.launcher import processes
 from console.launcher.damage import damage
 from console.launcher.disks import Disk
 from console.launcher.logs import Log
+from console.launcher.processes import Process
 from console.launcher.terminal import say
 
 POLL_S = 0.05
@@ -27,7 +27,7 @@ _STEADY_S = 5.0
 
 
 class Program(Protocol):
-    def start(self, output: int) -> subprocess.Popen[bytes]: ...
+    def start(self, output: int) -> Process: ...
 
     def find(self) -> list[psutil.Process]:
         """All of its processes."""
@@ -49,7 +49,7 @@ class Service:
         self._rolling_back: asyncio.Task[None] | None = None
         self._program = program
         self._disk = disk
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: Process | None = None
         self._supervisor: asyncio.Task[None] | None = None
         # Keeps a start from overlapping a kill, which would take the new processes too.
         self._lock = asyncio.Lock()
@@ -179,7 +179,7 @@ class Service:
 
     async def _stop_processes(self) -> None:
         if self.pid is not None:
-            # By its id too, as it may be too new to show its tag.
+            # By its id too, as one that is very new, or was forked, does not show its tag.
             main = psutil.Process(self.pid)
             stopped = await asyncio.to_thread(processes.freeze, lambda: [main, *self._program.find()])
             self._stopped += stopped
@@ -187,7 +187,7 @@ class Service:
     async def _kill_processes(self) -> None:
         await asyncio.to_thread(self._program.kill)
         if self._process is not None and self.pid is not None:
-            # It was too new to show its tag.
+            # It does not show its tag.
             self._process.kill()
             await self._ended()
             await asyncio.to_thread(self._program.kill)
@@ -228,7 +228,7 @@ class Service:
         async with self._lock:
             was_held_down = self.held_down or self._process is None
         await self.kill()
-        return None if was_held_down else _how_it_ended(process.returncode)
+        return None if was_held_down else _how_it_ended(process.poll() or 0)
 
     async def _ended(self) -> None:
         while (pid := self.pid) is not None:

@@ -5,23 +5,28 @@ import json
 import socket
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from console.launcher.folder import DataFolder
 from console.launcher.logs import Log
 from console.launcher.processes import TAG_VARIABLE
+from console.launcher.spares import Spare
 
 
 class StepRunner:
-    def __init__(self, folder: DataFolder, tag: str, environment: Mapping[str, str]) -> None:
+    def __init__(
+        self, folder: DataFolder, tag: str, environment: Mapping[str, str], spares: Sequence[Spare] = ()
+    ) -> None:
+        """The `spares` have been forked by the time that the first step returns."""
         self._log = Log(folder.logs / "start.log")
         self._channel, far_end = socket.socketpair()
         self._channel.setblocking(False)
         with far_end:
             self._process = subprocess.Popen(
-                [sys.executable, "-m", "console.launcher.steps"],
+                [sys.executable, "-m", "console.launcher.steps", *(json.dumps(one.order) for one in spares)],
+                pass_fds=[descriptor for spare in spares for descriptor in spare.descriptors],
                 stdin=far_end.fileno(),
                 stdout=self._log.descriptor,
                 stderr=self._log.descriptor,
@@ -29,6 +34,8 @@ class StepRunner:
                 env={**environment, TAG_VARIABLE: tag},
                 start_new_session=True,
             )
+        for spare in spares:
+            spare.far_end.close()
 
     async def run(self, step: str, **arguments: Any) -> Any:
         loop = asyncio.get_running_loop()

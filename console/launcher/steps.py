@@ -2,8 +2,10 @@
 
 It loads Django while the servers come up, and keeps the launcher small and responsive. Its input is a
 socket, on which each line names a step; it answers with a line of JSON: a result, or what went wrong.
+Its arguments name the processes that it forks first.
 """
 
+import gc
 import json
 import logging
 import socket
@@ -16,6 +18,7 @@ from django.conf import settings
 from django.db import connections, transaction
 
 from console.access.accounts.chosen_key import chosen_key
+from console.launcher import forking
 from console.launcher.folder import DataFolder
 
 logger = logging.getLogger(__name__)
@@ -28,7 +31,7 @@ def _prepare(nodes: list[dict[str, str]], demo: bool) -> None:
     from console.cluster.nodes.bootstrap import NodeServer, register_nodes
     from console.lab.demo import shop
 
-    migrate_control()
+    migrate_control(unless_current=True)
     register_nodes([NodeServer(**node) for node in nodes])
     admit_nodes()
     folder = DataFolder(settings.RINGSIDE_DATA)
@@ -72,7 +75,13 @@ def _run(step: str, arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _main() -> None:
+    # Imports make many objects and little garbage, so collecting now would only cost time.
+    gc.disable()
     django.setup()
+    if orders := [forking.Order(**json.loads(argument)) for argument in sys.argv[1:]]:
+        forking.fork(orders)
+    gc.freeze()
+    gc.enable()
     channel = socket.socket(fileno=sys.stdin.fileno())
     for line in channel.makefile("rb"):
         channel.sendall(json.dumps(_run(**json.loads(line))).encode() + b"\n")

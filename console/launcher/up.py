@@ -21,7 +21,7 @@ from console.launcher.detaching import detach
 from console.launcher.folder import DEFAULT_PATH, DataFolder, deal_nodes
 from console.launcher.installation import find_postgres
 from console.launcher.installing import offer_postgres
-from console.launcher.postgres import add_page_checksums, initialize_on_thread, written_by
+from console.launcher.postgres import written_by
 from console.launcher.run import Run
 from console.launcher.terminal import say
 
@@ -96,10 +96,6 @@ async def _run(
     if lifetime.until_stdin_closes:
         _at_end_of_input(stop)
     folder = plan.folder
-    servers = [folder.control, *(folder.nodes / name for name in plan.zones_by_node)]
-    await asyncio.gather(*(add_page_checksums(plan.installation, path) for path in servers if path.exists()))
-    if missing := [path for path in servers if not path.exists()]:
-        await initialize_on_thread(plan.installation, missing)
     run = Run.draw(folder.path)
     cluster = Cluster(plan, run, stop)
 

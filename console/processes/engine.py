@@ -16,6 +16,7 @@ from console.cluster.upkeep.losses import Losses
 from console.cluster.upkeep.reporter import Reporter
 from console.cluster.upkeep.ring_duty import RingDuty
 from console.cluster.upkeep.schema_duty import commit_schemas
+from console.common import waiting
 from console.common.loops import every, running
 from console.data.capacity.provisions import follow_provisions
 from console.data.leaderless import duties as leaderless
@@ -81,17 +82,22 @@ class Engine:
             ),
         ):
             try:
+                await waiting.until_async(self._has_heard_from_all, TICK_S, every_s=0.01)
                 while True:
-                    is_at_rest = self._lock.should_work and self._upkeep.is_at_rest
-                    self._cluster.network.interval_s = PROBE_INTERVAL_S if is_at_rest else TICK_S
-                    await asyncio.sleep(TICK_S)
                     if self._lock.should_work:
                         self._upkeep.kept_s = self._log_kept_s()
                         self._health = health = self._upkeep.tick()
                         self._reporter.observe(health, self._ring.hints)
                         self._wake_feeds(health)
+                    is_at_rest = self._lock.should_work and self._upkeep.is_at_rest
+                    self._cluster.network.interval_s = PROBE_INTERVAL_S if is_at_rest else TICK_S
+                    await asyncio.sleep(TICK_S)
             finally:
                 await asyncio.gather(self._upkeep.stop(), self._feeder.stop())
+
+    def _has_heard_from_all(self) -> bool:
+        sightings = self._cluster.network.sightings().values()
+        return self._lock.should_work and all(one.replicas for one in sightings)
 
     def _reaches_every_range(self) -> bool:
         topology, reaches = self._cluster.topology, self._cluster.network.reaches

@@ -26,9 +26,13 @@ def refuse_unfit() -> None:
         )
 
 
-def migrate_control(verbosity: int = 1) -> None:
+def migrate_control(verbosity: int = 1, *, unless_current: bool = False) -> None:
     """Bring it up to this release."""
     refuse_unfit()
+    if unless_current:
+        loader = MigrationLoader(connection)
+        if loader.disk_migrations.keys() <= loader.applied_migrations.keys():
+            return
     call_command("migrate", interactive=False, skip_checks=True, verbosity=verbosity)
 
 

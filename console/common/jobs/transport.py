@@ -6,6 +6,7 @@ pool also makes callers wait for a server that is down, and backs off for minute
 
 # mypy: disallow-untyped-calls=False
 
+import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,7 +20,8 @@ from pgmq import PGMQueue
 from console.common.conninfo import control_conninfo
 from console.common.jobs.shutdown import worker_is_stopping
 
-_LOOK_FOR_SHUTDOWN_S = 1.0
+_LOOK_FOR_SHUTDOWN_S = 0.1
+_LOOK_AT_QUEUE_S = 1.0
 
 
 def _conninfo() -> str:
@@ -53,6 +55,19 @@ class _Channel(pgmq.Channel):
             self.pgmq.create_queue(self._queue_name(queue))
 
 
+class _Waiter(pgmq._NotifyWaiter):
+    def wait(self, timeout: float | None) -> bool:
+        """In short parts, as a signal does not end it."""
+        timeout = timeout or _LOOK_AT_QUEUE_S
+        parts = math.ceil(timeout / _LOOK_FOR_SHUTDOWN_S)
+        for _ in range(parts):
+            if worker_is_stopping():
+                raise TimeoutError
+            if super().wait(timeout / parts):
+                return True
+        return False
+
+
 class Transport(pgmq.Transport):
     Channel = _Channel
 
@@ -65,14 +80,14 @@ class Transport(pgmq.Transport):
 
     def _get_notify_waiter(self) -> Any:
         if self._notify_waiter is None:
-            self._notify_waiter = pgmq._NotifyWaiter(_conninfo())
+            self._notify_waiter = _Waiter(_conninfo())
         return self._notify_waiter
 
     def drain_events(self, connection: Any, timeout: float | None = None, **_: Any) -> None:
         # Left alone, a worker that was told to stop finishes a wait of two seconds and then starts another.
         if worker_is_stopping():
             raise TimeoutError
-        super().drain_events(connection, timeout and min(timeout, _LOOK_FOR_SHUTDOWN_S))
+        super().drain_events(connection, timeout and min(timeout, _LOOK_AT_QUEUE_S))
 
     def close_connection(self, connection: Any) -> None:
         try:

@@ -8,11 +8,13 @@ import time
 from pathlib import Path
 
 import psutil
+import psycopg
 import pytest
 
 from console.common.launching import client
 from console.launcher import processes
 from console.launcher.folder import DataFolder
+from storeengine.nodes.session import CONNECTION_OPTIONS
 from tests.support.cluster import Cluster, free_ports, ringside
 from tests.support.waiting import wait_for
 
@@ -25,7 +27,7 @@ def own(tmp_path_factory):
     cluster = Cluster(tmp_path_factory.mktemp("it's a long name " * 6), "--no-demo", "--nodes", 3)
     try:
         cluster.launch()
-        wait_for(lambda: any(cluster.data.glob("control*/PG_VERSION")), interval_s=0.01)
+        wait_for(lambda: any(cluster.data.glob("control*")), interval_s=0.01)
         cluster.stop(signal.SIGKILL)
         cluster.flags = ["--no-demo"]
         dynamodb = cluster.start().client()
@@ -117,6 +119,30 @@ def test_only_the_two_ports_are_open(own):
     assert listening == {("127.0.0.1", own.port), ("127.0.0.1", own.api_port)}
 
 
+def test_forked_processes_show_their_own_commands(own):
+    shown = {name: psutil.Process(own.pids()[name]).cmdline()[1:] for name in ("web", "engine")}
+    assert shown == {"web": ["-m", "console.processes.web"], "engine": ["-m", "console", "engine"]}
+
+
+def test_two_clusters_share_no_identity_or_secret(own, cluster):
+    def drawn(one):
+        with psycopg.connect(one.settings["RINGSIDE_CONTROL_URL"]) as control:
+            rows = control.execute(
+                "SELECT password FROM auth_user UNION ALL SELECT digest FROM accounts_token "
+                "UNION ALL SELECT secret FROM accounts_accesskey"
+            ).fetchall()
+            urls = control.execute("SELECT url FROM cluster_node").fetchall()
+        for (url,) in urls:
+            with psycopg.connect(url, **CONNECTION_OPTIONS) as node:
+                rows += node.execute("SELECT incarnation FROM node").fetchall()
+        assert len(rows) >= 3 + len(urls)
+        return [*rows, one.settings["RINGSIDE_SECRET_KEY"], one.password, one.env["AWS_ACCESS_KEY_ID"]]
+
+    both = [*drawn(own), *drawn(cluster)]
+    assert len(set(both)) == len(both)
+    assert own.rest("GET", "nodes/", token=cluster.env["RINGSIDE_TOKEN"])[0] == 401
+
+
 def test_other_commands_find_the_cluster(own):
     code = "from console.cluster.models import Node; print(Node.objects.count())"
     assert ringside("shell", "--no-imports", "-c", code, RINGSIDE_DATA=str(own.data)).stdout == "3\n"
@@ -137,7 +163,8 @@ def test_what_dies_is_restarted(own):
     own.wait_healthy()
     wait_for(lambda: own.client(retries={"total_max_attempts": 8}).list_tables()["TableNames"])
     assert kept_item(own) == KEY
-    assert [own.output.count(f"Restarting {name},") for name in names] == [1] * len(names)
+    lines = [f"Restarting {name}, which was ended by signal 9." for name in names]
+    assert list(map(own.output.count, lines)) == [1] * len(names)
 
 
 def test_client_crashes_and_revives_a_node(own, settings):
