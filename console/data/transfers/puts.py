@@ -13,6 +13,7 @@ from storeengine.errors import (
     ValidationError,
 )
 from storeengine.items.keys import ItemKey
+from storeengine.items.schema import Table
 from storeengine.items.types import Item
 from storeengine.items.values import equal
 from storeengine.operations.plans.writes import Guard, PutSpec, WritePlan
@@ -29,6 +30,27 @@ class _Absent:
 _IF_ABSENT = Guard(_Absent(), shows_item=True, is_implied=True)
 
 
+class _OtherTableError(ValidationError):
+    """A ValidationError, so that a cached table is read again before it counts."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Pinned:
+    """A put for one table, and not for the next of that name, such as a reset of its sandbox brings."""
+
+    spec: PutSpec
+    table_uuid: str
+
+    @property
+    def table_name(self) -> str:
+        return self.spec.table_name
+
+    def plan(self, table: Table) -> WritePlan:
+        if table.uuid != self.table_uuid:
+            raise _OtherTableError(f"The table {table.name} was deleted.")
+        return self.spec.plan(table)
+
+
 @dataclass(slots=True)
 class Put:
     """One row on its way. Once it `is_settled`, an empty `cause` means that it was written."""
@@ -43,12 +65,14 @@ class Put:
         if self.is_settled or self.plan is None:
             return
         table, item = self.plan.table, self.plan.named
-        spec = PutSpec.of(table.name, item, None if overwrite else _IF_ABSENT)
+        spec = _Pinned(PutSpec.of(table.name, item, None if overwrite else _IF_ABSENT), table.uuid)
         try:
             await cluster.operations.serve(lambda context: context.perform(spec))
         except ConditionFailedError as error:
             is_ours = self.may_have_landed and equal({"M": item}, {"M": error.fields["Item"]})
             self.cause = "" if is_ours else EXISTS
+        except _OtherTableError as error:
+            raise ResourceNotFoundError(error.message) from error
         except (*PASSING, ResourceNotFoundError) as error:
             self.may_have_landed |= isinstance(error, OutcomeUnknownError)
             raise
