@@ -18,7 +18,7 @@ from storeengine import sandboxes
 
 
 def has_work() -> bool:
-    return _abandoned().exists() or bool(_gone())
+    return _abandoned().exists()
 
 
 def expire() -> None:
@@ -28,6 +28,9 @@ def expire() -> None:
                 message = f"Sandbox {pk} expired, as it was not used for {sandbox.idle_s} s."
                 lifecycle.delete(sandbox)
                 events.record("sandbox", message, sandbox=sandboxes.DEFAULT)
+
+
+def clear_gone() -> None:
     for pk in _gone():
         lifecycle.clear(pk)
 

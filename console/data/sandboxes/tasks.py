@@ -14,3 +14,9 @@ def sweep_annexes() -> None:
 @job(every_s=5, when=expiry.has_work, alone=True)
 def expire_sandboxes() -> None:
     expiry.expire()
+
+
+@job(every_s=60, alone=True)
+def clear_gone_sandboxes() -> None:
+    """No key or token reaches what they left, so there is no hurry, and the search is a large query."""
+    expiry.clear_gone()

@@ -65,10 +65,8 @@ def test_what_outlives_its_sandbox_is_cleared():
     kept, _ = filled(make_user("admin"))
     queues.create("jobs", QueueSettings(), {})
     leaver.delete()
-    assert expiry.has_work()
-    expiry.expire()
+    expiry.clear_gone()
     assert holders() == [{sandboxes.DEFAULT, kept}, {kept}]
-    assert not expiry.has_work()
 
 
 def test_the_worker_expires_one_and_an_aws_request_counts_as_use(cluster):
