@@ -7,7 +7,7 @@ from storeengine.leader.duties import Policy
 from storeengine.leader.feeds import Feeder
 from storeengine.leader.past import LOG_MARGIN_S, Past, Staleness
 from storeengine.leader.upkeep import Upkeep
-from storeengine.operations.storage.own_writes import MAX_WAIT_S, OwnWrites
+from storeengine.operations.storage.own_writes import BEHIND_S, MAX_WAIT_S, OwnWrites
 from storeengine.operations.storage.rows import feed_of
 from tests.simulation.calm import key
 
@@ -45,15 +45,17 @@ def test_a_read_waits_for_earlier_writes_but_not_under_a_fault_or_a_backlog(play
         faults.clear()
 
         assert await scan() == (1, MAX_WAIT_S)
-        await write()
-        assert await scan() == (1, 0)
+        for pause_s in (0, BEHIND_S - 0.5, 0.7, 3 * BEHIND_S):
+            await asyncio.sleep(pause_s)
+            await write()
+            assert await scan() == (1, 0)
         await feed()
 
         await write()
         reading = asyncio.create_task(scan())
         await feed(1)
         await write()
-        assert await reading == (4, 1)
+        assert await reading == (7, 1)
 
     play(scene)
 

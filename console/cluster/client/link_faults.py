@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from django.conf import settings
+from django.db.models import Q
 from django.db.models.functions import Now
 from django.utils import timezone
 
@@ -21,7 +22,8 @@ from storeengine.nodes.link_faults import LinkFault
 HEARTBEAT_S = 2.0
 HEALED_CHECK_S = 0.1
 
-_LOADED_KINDS = kinds_of(Family.NETWORK, Family.LAG, Family.API)
+# The launcher carries out a fault on the engine, but readers of indexes must know of it.
+_LOADED = Q(kind__in=kinds_of(Family.NETWORK, Family.LAG, Family.API)) | Q(settings__process="engine")
 _LINK_KINDS = {*kinds_of(Family.NETWORK), "replica-lag"}
 
 
@@ -57,6 +59,9 @@ class LinkFaults:
             self._take(self._loaded)
         return self._on_links
 
+    def stops_engine(self) -> bool:
+        return any(fault.family is Family.PROCESS and self.is_in_force(fault) for fault in self._loaded)
+
     def index_lags_s(self, tables: Callable[[], Sequence[Table]]) -> dict[int, float]:
         """By index id, how long its feed is held back."""
         return {
@@ -74,7 +79,7 @@ class LinkFaults:
         # Announce first: a fault set between the load and a first announcement would not wait for us.
         if self._process._state.adding:
             await in_control_database(self._announce, [])
-        unended = Fault.objects.filter(kind__in=_LOADED_KINDS, end_recorded=False)
+        unended = Fault.objects.filter(_LOADED, end_recorded=False)
         faults = await in_control_database(lambda: list(unended.filter(ends_at__gt=timezone.now())))
         self._take(faults)
         for listener in self.listeners:
@@ -95,7 +100,8 @@ class LinkFaults:
         self._on_links = tuple(self._link_faults.values())
 
     def _announce(self, faults: list[Fault]) -> None:
-        self._process.link_faults = [fault.id for fault in faults]
+        # Or the end of a crash would wait for the dead engine to say that it has dropped it.
+        self._process.link_faults = [fault.id for fault in faults if fault.family is not Family.PROCESS]
         self._process.seen_at = Now()
         self._process.save()
 

@@ -167,6 +167,7 @@ class ClusterClient:
         zones, reaches = self.topology.zones, self.network.reaches
         return (
             bool(self.faults.on_links())
+            or self.faults.stops_engine()
             or not all(reaches(zone, node) for zone in zones for node in self.topology.zone_of)
             or index_id in self.faults.index_lags_s(lambda: self.catalog.tables)
         )

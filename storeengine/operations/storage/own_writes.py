@@ -23,7 +23,7 @@ from storeengine.ring.tokens import PREFIX_BYTES
 MAX_WAIT_S = 2.0
 """From the write. A feed that takes longer has a backlog."""
 BEHIND_S = 30.0
-"""How long a late write counts against its index, unless it arrives sooner."""
+"""A late write counts against its index until it arrives, or a later one has been late for this long."""
 MAX_HELD_BYTES = 8 << 20
 
 _CHANGE_BYTES = 300
@@ -31,6 +31,7 @@ _FIRST_PAUSE_S = 0.004
 _LONGEST_PAUSE_S = 0.05
 _SAMPLE_S = 0.25
 _UNUSED_S = 30.0
+_UNUSED_AND_BEHIND_S = 24 * 3600.0
 
 _Marks: TypeAlias = dict[tuple[int, int], int]
 """The position that a marker has to reach, by its target range and its source range."""
@@ -65,6 +66,10 @@ class _Written:
     def take(self) -> _Write:
         self.held_bytes -= _size_of(self.writes[0].change)
         return self.writes.popleft()
+
+    @property
+    def kept_until(self) -> float:
+        return self.used_at + (_UNUSED_AND_BEHIND_S if self.behind else _UNUSED_S)
 
 
 class OwnWrites:
@@ -183,14 +188,15 @@ class OwnWrites:
     def _forget_old(self) -> None:
         loop = asyncio.get_running_loop()
         now = loop.time()
-        self._tables = {key: one for key, one in self._tables.items() if now - one.used_at < _UNUSED_S}
+        self._tables = {key: one for key, one in self._tables.items() if now < one.kept_until}
         for written in self._tables.values():
             while written.writes and now - written.writes[0].at >= MAX_WAIT_S:
                 written.take()
             for index_id, partitions in written.due.items():
                 written.due[index_id] = {p: due for p, due in partitions.items() if now - due.at < MAX_WAIT_S}
             for samples in written.behind.values():
-                samples[:] = [one for one in samples if now - one.at < BEHIND_S]
+                while len(samples) > 1 and now - samples[1].at >= BEHIND_S:
+                    del samples[0]
         self._sweep = loop.call_later(MAX_WAIT_S, self._forget_old) if self._tables else None
 
 
