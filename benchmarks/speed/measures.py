@@ -55,12 +55,16 @@ def _processor_s(cluster: Cluster) -> float:
     return total
 
 
+def core_share(cluster: Cluster, seconds: int) -> float:
+    before = _processor_s(cluster)
+    time.sleep(seconds)
+    return (_processor_s(cluster) - before) / seconds
+
+
 def idle(cluster: Cluster, seconds: int) -> Footprint:
     # Until every job has run once, and loaded what it needs.
     time.sleep(seconds / 2)
-    before = _processor_s(cluster)
-    time.sleep(seconds)
-    return Footprint((_processor_s(cluster) - before) / seconds, memory_mb(cluster))
+    return Footprint(core_share(cluster, seconds), memory_mb(cluster))
 
 
 def table_life_ms(cluster: Cluster, rounds: int) -> float:

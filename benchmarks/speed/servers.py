@@ -35,9 +35,9 @@ def endpoint_of(cluster: Cluster) -> Endpoint:
 
 
 @contextmanager
-def ringside(*flags: object) -> Iterator[Cluster]:
+def ringside(*flags: object, variables: dict[str, str] | None = None) -> Iterator[Cluster]:
     with tempfile.TemporaryDirectory(prefix="ringside-bench-") as folder:
-        cluster = Cluster(Path(folder), "--no-demo", *flags)
+        cluster = Cluster(Path(folder), "--no-demo", *flags, variables=variables)
         try:
             yield cluster.start()
         finally:
