@@ -1,5 +1,9 @@
+from contextlib import ExitStack
+
 import pytest
 from playwright.sync_api import expect
+
+from tests.support.browser import browser_context
 
 PATIENCE_MS = 60_000
 
@@ -19,10 +23,17 @@ def sessions():
 
 
 @pytest.fixture
-def sign_in(browser, console_errors, sessions):
+def new_context(browser):
+    """`new_context(**options)` gives a browser context that is closed after the test."""
+    with ExitStack() as stack:
+        yield lambda **options: stack.enter_context(browser_context(browser, **options))
+
+
+@pytest.fixture
+def sign_in(console_errors, new_context, sessions):
     """`sign_in(cluster)` gives a page that is signed in, by the form if this is the cluster's first."""
     expect.set_options(timeout=PATIENCE_MS)
-    context = browser.new_context(viewport={"width": 1280, "height": 800}, locale="en-US")
+    context = new_context(viewport={"width": 1280, "height": 800}, locale="en-US")
     context.set_default_timeout(PATIENCE_MS)
     context.on("console", lambda message: message.type == "error" and console_errors.append(message.text))
     context.on("weberror", lambda failure: console_errors.append(str(failure.error)))
@@ -39,5 +50,4 @@ def sign_in(browser, console_errors, sessions):
             sessions[cluster] = context.cookies()
         return page
 
-    yield sign_in
-    context.close()
+    return sign_in

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from console.common.roles import Role
 from tests.support.accessibility import serious_faults
 from tests.support.accounts import PASSWORD, person_on
+from tests.support.browser import browser_context
 from tests.support.offers import false_offers, hold_back_changes, least_role, links_of
 from tests.support.pages import furnished, page_names, settle
 from tests.support.phone import PHONE, phone_faults
@@ -93,7 +94,7 @@ def test_every_page_is_linked_has_no_serious_fault_and_fits_a_phone(cluster, sig
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("role", [Role.VIEWER, Role.OPERATOR])
 def test_no_page_offers_what_the_role_may_not_do(cluster, browser, addresses, role):
-    with person_on(cluster, role.value) as person, browser.new_context(viewport=LAPTOP) as context:
+    with person_on(cluster, role.value) as person, browser_context(browser, viewport=LAPTOP) as context:
         page = context.new_page()
         page.goto(f"{cluster.url}/account/")
         page.get_by_label("Username").fill(person.username)

@@ -8,9 +8,9 @@ from tests.support.accounts import PASSWORD, person_on
 
 
 @pytest.fixture
-def visit(browser, sign_in):
+def visit(new_context, sign_in):
     """A page in a browser of its own, signed in as another user."""
-    context = browser.new_context()
+    context = new_context()
     context.set_default_timeout(60_000)
 
     def visit(cluster, username, path):
@@ -22,8 +22,7 @@ def visit(browser, sign_in):
         page.wait_for_url(cluster.url + path)
         return page
 
-    yield visit
-    context.close()
+    return visit
 
 
 def confirm(page, label):

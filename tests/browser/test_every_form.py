@@ -90,10 +90,10 @@ def jars():
 
 
 @pytest.fixture
-def page(browser, cluster, world, jars):
+def page(new_context, cluster, world, jars):
     """`page.become(who)` does to the browser what a sign-in in another tab does. None ends the session."""
     expect.set_options(timeout=30_000)
-    context = browser.new_context(base_url=cluster.url, locale="en-US")
+    context = new_context(base_url=cluster.url, locale="en-US")
     context.set_default_timeout(30_000)
     page, faults = context.new_page(), []
     page.on("pageerror", faults.append)
@@ -112,7 +112,6 @@ def page(browser, cluster, world, jars):
     page.become = become
     become("own")
     yield page
-    context.close()
     assert faults == []
 
 

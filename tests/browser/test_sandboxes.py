@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from tests.support.sandboxes import sandbox
 from tests.support.tables import fresh_name, rest_table
+from tests.support.waiting import wait_for
 
 
 def test_the_switch_changes_the_pages_but_not_one_that_is_open(sign_in, cluster):
@@ -30,7 +31,8 @@ def test_the_switch_changes_the_pages_but_not_one_that_is_open(sign_in, cluster)
         # With no pointer or focus event, which would switch the browser back.
         page.locator("main form").evaluate("form => form.requestSubmit()")
         page.wait_for_url(f"{cluster.url}/tables/")
-        assert (inner.rest("GET")[0], outer.rest("GET")[0]) == (404, 200)
+        wait_for(lambda: inner.rest("GET")[0] == 404)
+        assert outer.describe()["TableStatus"] == "ACTIVE"
         # It would report the sandbox's end.
         page.close()
 

@@ -6,10 +6,12 @@ then start no other, and Django would refuse queries. So the mark is shown only 
 
 import asyncio
 import os
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from unittest import mock
 
 from scripts.chromium import find_chromium
+
+CLOSE_TIMEOUT_S = 15
 
 _loop = None
 
@@ -29,6 +31,18 @@ def running_browser():
         with browser_turn():
             playwright.stop()
             _loop = None
+
+
+@contextmanager
+def browser_context(browser, **options):
+    """Closing a context in the middle of a navigation can hang. It is then left to end with the browser."""
+    context = browser.new_context(**options)
+    try:
+        yield context
+    finally:
+        # The public `close` takes no timeout.
+        with suppress(TimeoutError):
+            context._sync(asyncio.wait_for(context._impl_obj.close(reason=None), CLOSE_TIMEOUT_S))
 
 
 @contextmanager
