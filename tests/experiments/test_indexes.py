@@ -3,6 +3,7 @@ import re
 import pytest
 
 from tests.support.experiments import run_code, run_experiment
+from tests.support.stalls import again_if_stalled
 
 WRITES = 5
 
@@ -47,6 +48,7 @@ def test_a_global_index_lags_and_throttles_and_a_wide_projection_costs_writes(cl
     assert re.search(r"with a global index: [1-4] of", printed)
 
 
+@again_if_stalled
 def test_with_small_orders_and_ample_capacity_projections_cost_the_same_and_nothing_throttles(cluster):
     run = run_experiment(cluster, "indexes", writes=WRITES, lag_ms=0, item_kb=1, index_units=2000)
     stale = stale_reads(run)

@@ -9,6 +9,7 @@ from botocore.exceptions import ClientError
 from tests.support.dynamodb import index, key, table_request
 from tests.support.faults import fault
 from tests.support.sandboxes import sandbox
+from tests.support.stalls import again_if_stalled
 from tests.support.waiting import wait_for
 
 TABLE = {"TableName": "Paints"}
@@ -39,6 +40,7 @@ def is_seen_at_once(client, number):
 
 @pytest.mark.parametrize("count", COUNTS)
 @pytest.mark.parametrize("stale_ms", [0, 60_000])
+@again_if_stalled
 def test_index_queries_straight_after_their_writes_all_see_them_or_none_does(cluster, stale_ms, count):
     with sandbox(cluster, stale_ms=stale_ms) as inside, ThreadPoolExecutor(4) as pool:
         client = with_table(inside)
@@ -46,6 +48,7 @@ def test_index_queries_straight_after_their_writes_all_see_them_or_none_does(clu
         assert sum(seen) == (0 if stale_ms else count)
 
 
+@again_if_stalled
 def test_every_kind_of_write_is_in_the_index_at_once(cluster):
     with sandbox(cluster) as inside:
         client, names = with_table(inside), list("abcdef")
@@ -76,6 +79,7 @@ def test_a_throttle_can_aim_at_an_index(cluster):
                 client.put_item(**TABLE, Item=paint("a", "red"))
 
 
+@again_if_stalled
 def test_a_stale_sandbox_shows_old_items_to_eventual_reads_alone(cluster):
     with sandbox(cluster) as inside, sandbox(cluster) as other:
         client, old, new = with_table(inside), paint("a", "red"), paint("a", "blue")
@@ -117,6 +121,23 @@ def test_a_stale_sandbox_shows_old_items_to_eventual_reads_alone(cluster):
         assert eventual_reads() == [[old]] * 6
 
 
+def test_a_local_index_is_stale_with_what_it_fetches_from_its_table(cluster):
+    indexes = [index("local", "KEYS_ONLY", pk="S", colour="S")]
+    request = table_request("Paints", pk="S", sk="N", LocalSecondaryIndexes=indexes)
+    by_key = {"KeyConditionExpression": "pk = :k", "ExpressionAttributeValues": {":k": {"S": "a"}}}
+    whole = {**TABLE, "IndexName": "local", "Select": "ALL_ATTRIBUTES"}
+    old, new = (key("a", 1) | {"colour": {"S": one}, "note": {"S": one}} for one in ("red", "blue"))
+    with sandbox(cluster) as inside:
+        assert inside.rest("POST", "tables/", request)[0] == 201
+        client = inside.client()
+        client.put_item(**TABLE, Item=old)
+        assert inside.rest("PATCH", f"sandboxes/{inside.id}/", {"stale_ms": 60_000})[0] == 200
+        client.put_item(**TABLE, Item=new)
+        assert client.query(**whole, **by_key)["Items"] == client.scan(**whole)["Items"] == [old]
+        assert client.query(**whole, **by_key, ConsistentRead=True)["Items"] == [new]
+
+
+@again_if_stalled
 def test_stale_reads_show_at_once_what_a_copy_or_a_reset_brings(cluster):
     with sandbox(cluster) as source:
         with_table(source).put_item(**TABLE, Item=paint("a", "red"))

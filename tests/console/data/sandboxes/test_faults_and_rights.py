@@ -13,7 +13,7 @@ from tests.support.sandboxes import sandbox
 from tests.support.tables import rest_table
 from tests.support.waiting import wait_for
 
-REFUSE_LISTS = {"kind": "error", "operations": "ListTables", "seconds": 60}
+REFUSE_LISTS = {"kind": "error", "operations": "ListTables", "seconds": 600}
 
 
 def is_hit(inside):
@@ -42,7 +42,7 @@ def test_a_fault_on_requests_stays_in_its_sandbox(cluster):
 
 
 def test_a_token_ends_neither_the_default_sandboxs_faults_nor_the_clusters(cluster):
-    slow = {"kind": "slow", "node": "n1", "delay_ms": 1, "seconds": 60}
+    slow = {"kind": "slow", "node": "n1", "delay_ms": 1, "seconds": 600}
     limits = {**REFUSE_LISTS, "operations": "DescribeLimits"}
     shared, own = (cluster.rest("POST", "faults/", body)[1]["id"] for body in (slow, limits))
     try:

@@ -38,7 +38,7 @@ def test_figures_are_the_current_sandboxs(cluster):
         rest_table(one, "Private", pk="S"),
     ):
         one.client().put_item(TableName="Users", Item=key("a"))
-        assert one.rest("POST", "faults/", {"kind": "error", "table": "Private", "seconds": 60})[0] == 201
+        assert one.rest("POST", "faults/", {"kind": "error", "table": "Private", "seconds": 600})[0] == 201
         wait_for(lambda: {count["table"] for count in one.rest("GET", "flows/")[1]["counts"]} == {"Users"})
         assert other.rest("GET", "flows/")[1]["counts"] == []
         wait_for(lambda: any(one.rest("GET", "metrics/")[1]["requests"]))

@@ -1,8 +1,10 @@
+from functools import partial
+
 import pytest
 from botocore.exceptions import ClientError
 
 from tests.support.dynamodb import key
-from tests.support.sandboxes import sandbox
+from tests.support.sandboxes import is_refused, sandbox
 from tests.support.tables import rest_table
 from tests.support.waiting import wait_for
 
@@ -35,14 +37,7 @@ def test_a_deleted_sandbox_is_closed_to_its_key_and_its_token(cluster):
         assert inside.rest("POST", "faults/", {"kind": "crash", "node": "n1", "seconds": 1})[0] == 403
         assert [one["id"] for one in inside.rest("GET", "sandboxes/")[1]["results"]] == [inside.id]
     assert inside.rest("GET", "tables/")[0] == 401
-
-    def is_refused():
-        try:
-            inside.client().list_tables()
-        except ClientError as error:
-            return error.response["Error"]["Code"] == "UnrecognizedClientException"
-
-    wait_for(is_refused)
+    wait_for(partial(is_refused, inside.client()))
 
 
 def test_a_sandboxs_token_makes_only_copies_of_it_which_go_with_it(cluster):
