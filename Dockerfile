@@ -31,6 +31,8 @@ ENV PATH=/opt/ringside/bin:$PATH \
     RINGSIDE_ALLOWED_HOSTS=127.0.0.1,localhost
 USER 1000:1000
 WORKDIR /home/ringside
+# A first cluster leaves templates, with no key or identity, from which every container starts sooner.
+RUN ringside up --detach --no-demo --nodes 1 --data first && ringside down --data first && rm -r first
 VOLUME /data
 EXPOSE 8000 8080
 # It passes once `--load` has finished, and a fault that you set on purpose does not fail it.
