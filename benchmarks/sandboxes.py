@@ -118,7 +118,7 @@ class Bench:
         for _ in range(self._options.rounds):
             _time_entry(moto, servers.moto())
             with tempfile.TemporaryDirectory() as empty:
-                cache = {"XDG_CACHE_HOME": empty}
+                cache = {"RINGSIDE_POSTGRES_CACHE": empty}
                 for took_ms in (first, kept):
                     _time_entry(took_ms, servers.ringside("--nodes", 3, variables=cache))
                 self._run_true(run, **cache, RINGSIDE_DATA=f"{empty}/no-cluster")
