@@ -190,7 +190,8 @@ def test_a_cluster_that_is_found_lends_a_sandbox(cluster, tmp_path):
     before = cluster.client().list_tables()["TableNames"]
     output = run_pytest(tmp_path, SPARED="", **found)
     assert "5 passed in" in output, output
-    assert cluster.client().list_tables()["TableNames"] == before
+    # An earlier test's table may have been on its way out.
+    assert set(cluster.client().list_tables()["TableNames"]) <= set(before)
     assert "pytest" not in sandbox_names(cluster)
 
 

@@ -43,7 +43,8 @@ def test_a_reset_without_a_save_forgets_tables_queues_streams_and_tokens(cluster
             put = {"Put": {"TableName": "Users", "Item": user("a")}}
             client.transact_write_items(TransactItems=[put], ClientRequestToken="once")
             assert names(client, ConsistentRead=True) == ["a"]
-            client.create_table(**table_request("Gone", pk="S"), StreamSpecification=STREAM)
+            gone = table_request("Gone", pk="S", StreamSpecification=STREAM)
+            assert inside.rest("POST", "tables/", gone)[0] == 201
             client.delete_table(TableName="Gone")
             client.create_backup(TableName="Users", BackupName="nightly")
             url = sqs.create_queue(QueueName="jobs")["QueueUrl"]
