@@ -17,7 +17,7 @@ from pytest_ringside.errors import RingsideError
 DEFAULT_NODES = 3
 START_TIMEOUT_S = 180
 
-_POLL_S = 0.1
+_POLL_S = 0.02
 
 
 def free_ports(count: int) -> list[int]:

@@ -21,7 +21,7 @@ from console.launcher.processes import TAG_VARIABLE
 # Only a matter of speed: whatever is not listed is imported later, as usual.
 _SHARED = ("uvloop", "console.processes.wiring")
 _OWN = {
-    "web": ("console.processes.web.server",),
+    "web": ("console.processes.web.server", "console.processes.web.urls"),
     "api": ("uvicorn.main", "console.processes.api_http", "storeengine.wire.app"),
     "engine": ("console.commands.main", "console.processes.engine"),
     "worker": ("celery.bin.celery", "console.processes.worker"),

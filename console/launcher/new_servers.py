@@ -14,7 +14,7 @@ from console.launcher.logs import Log
 from console.launcher.postgres import Server, initialize, make, on_thread
 from console.launcher.processes import Process
 from console.launcher.procfile import Command
-from console.launcher.templates import Image, Template
+from console.launcher.templates import SLIMMING, Image, Template
 
 _MIGRATE = "python -m django migrate --no-input --skip-checks"
 _TIMEOUT_S = 120.0
@@ -48,7 +48,7 @@ def _make(
         }
         make(installation, fills, cancelled=cancelled)
     else:
-        initialize(installation, list(images), cancelled=cancelled)
+        initialize(installation, list(images), sql=SLIMMING, cancelled=cancelled)
         template.keep(next(iter(images)))
 
 

@@ -142,15 +142,19 @@ def initialize(
     folders: Sequence[Path],
     *,
     durable: bool = True,
+    sql: str = "",
     cancelled: Callable[[], bool] = lambda: False,
 ) -> None:
-    """Make empty servers."""
+    """Make empty servers. `sql`, with a statement on each line, is run in them first."""
     with _drafts(folders) as drafts:
         first, *others = drafts
         first.mkdir(mode=0o700)
         founder = installation.with_a_name()
         founder.hand_over(first)
         run_tool(founder, "initdb", first, *INITDB_OPTIONS, cancelled=cancelled)
+        if sql:
+            options = "-c", "exit_on_error=on", "-c", "fsync=off", "postgres"
+            run_tool(founder, "postgres --single", first, *options, script=sql, cancelled=cancelled)
         for draft in others:
             shutil.copytree(first, draft)
         for draft in drafts:
@@ -201,13 +205,16 @@ def run_tool(
     name: str,
     folder: Path,
     *options: str,
+    script: str = "",
     cancelled: Callable[[], bool] = lambda: False,
 ) -> None:
-    """Run one of PostgreSQL's programs on a server's files."""
+    """Run one of PostgreSQL's programs on a server's files, with a short `script` as its input."""
+    program, *mode = name.split()
     with (
         _reachable(installation, folder) as (path, descriptors),
         subprocess.Popen(
-            [installation.folder / name, "-D", path, *options],
+            [installation.folder / program, *mode, "-D", path, *options],
+            stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             pass_fds=descriptors,
@@ -215,6 +222,8 @@ def run_tool(
             **installation.process_options(),
         ) as process,
     ):
+        if process.stdin:
+            process.stdin.write(script.encode())
         complaint = None
         while complaint is None:
             if cancelled():

@@ -12,7 +12,6 @@ import psutil
 
 from console.common.launching.errors import LaunchError
 from console.launcher import processes
-from console.launcher.damage import damage
 from console.launcher.disks import Disk
 from console.launcher.logs import Log
 from console.launcher.processes import Process
@@ -90,6 +89,9 @@ class Service:
 
     async def corrupt(self, *, rows: int, seed: int, is_silent: bool) -> None:
         """Like `hold_down`, and damage some of its rows."""
+        # It needs the database driver, which every command would otherwise wait for.
+        from console.launcher.damage import damage
+
         disk = self._own_disk()
         disk.require_files()
         self.held_down = True

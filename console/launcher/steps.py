@@ -29,7 +29,7 @@ def _prepare(nodes: list[dict[str, str]], demo: bool) -> None:
     from console.cluster.control.disk_records import admit_nodes
     from console.cluster.control.release import migrate_control
     from console.cluster.nodes.bootstrap import NodeServer, register_nodes
-    from console.lab.demo import shop
+    from console.lab.demo import switch
 
     migrate_control(unless_current=True)
     register_nodes([NodeServer(**node) for node in nodes])
@@ -42,7 +42,7 @@ def _prepare(nodes: list[dict[str, str]], demo: bool) -> None:
             folder.record_credentials(working)
     ensure_chosen_key(chosen_key())
     if not demo:
-        shop.pause()
+        switch.set_running(False)
 
 
 def _install_demo() -> None:

@@ -25,6 +25,13 @@ from console.launcher.postgres import INITDB_OPTIONS
 KEPT = 8
 """Enough for a few versions side by side. Those that were used longest ago make way."""
 
+SLIMMING = """\
+UPDATE pg_database SET datistemplate = false
+DROP DATABASE template0
+DROP DATABASE template1
+"""
+"""Our servers never get a second database, and these two are two thirds of a new server's files."""
+
 _ABANDONED_AFTER_S = 3600
 _CONSOLE = Path(__file__).parents[1]
 _private = partial(os.open, mode=0o600)
@@ -74,7 +81,7 @@ class Template:
             with path.open("rb") as file:
                 _require_private(os.fstat(file.fileno()))
                 # This checks a sum of the whole, so a file that is damaged or cut short goes no further.
-                content = zlib.decompress(file.read(), bufsize=48 << 20)
+                content = zlib.decompress(file.read(), bufsize=24 << 20)
             end = content.index(b"\n")
             image = Image(json.loads(content[:end]), memoryview(content)[end + 1 :])
         except (OSError, ValueError, zlib.error):
@@ -104,7 +111,15 @@ def _digest(installation: Installation, *more: str) -> str:
     program = installation.folder / "postgres"
     # The size and the time tell one build of a major version from the next.
     status = program.stat()
-    facts = [str(program), installation.major, status.st_size, status.st_mtime_ns, INITDB_OPTIONS, more]
+    facts = [
+        str(program),
+        installation.major,
+        status.st_size,
+        status.st_mtime_ns,
+        INITDB_OPTIONS,
+        SLIMMING,
+        more,
+    ]
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:32]
 
 

@@ -44,11 +44,6 @@ def install() -> None:
         dynamodb.close()
 
 
-def pause() -> None:
-    """Switch off the traffic of an earlier start. The table stays."""
-    switch.set_running(False)
-
-
 def _create_table(dynamodb: Any) -> str:
     reply = dynamodb.create_table(
         TableName=TABLE_NAME,

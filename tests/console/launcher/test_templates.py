@@ -7,8 +7,11 @@ from dataclasses import replace
 import pytest
 
 from console.launcher import templates
+from console.launcher.environment import process_environment
 from console.launcher.installation import find_postgres
-from console.launcher.new_servers import make_empty
+from console.launcher.new_servers import make_cluster, make_empty
+from console.launcher.postgres import Server
+from console.launcher.run import Run
 from console.launcher.templates import KEPT, Template
 
 TEMPLATE = Template("one.template")
@@ -129,3 +132,20 @@ def test_the_first_server_is_the_template_of_the_next(installation, tmp_path):
     assert contents(first) == contents(second)
     for folder in (first, second):
         shutil.rmtree(folder)
+
+
+@pytest.mark.long
+def test_only_the_first_control_database_is_migrated(installation, tmp_path):
+    logs, copies = [], []
+    for name in ("first", "second"):
+        (data := tmp_path / name).mkdir()
+        run, log = Run.draw(data), data / "start.log"
+        log.touch()
+        control = Server(installation, data / "control", run.socket_folder / "control", run.tag, {})
+        with run.guarded():
+            asyncio.run(make_cluster(control, [], log, process_environment({})))
+        logs.append(log.read_text())
+        copies.append(contents(control.folder))
+        shutil.rmtree(control.folder)
+    assert ["Applying accounts.0001" in log for log in logs] == [True, False]
+    assert copies[0] == copies[1]

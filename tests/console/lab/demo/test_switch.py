@@ -49,7 +49,7 @@ def test_a_deleted_table_is_not_made_again(table, no_requests):
 
 
 def test_a_later_install_leaves_the_switch_off(table, no_requests):
-    shop.pause()
+    switch.set_running(False)
     shop.install()
     assert switch.state() == {"installed": True, "running": False, "table": "Shop"}
 
