@@ -101,6 +101,7 @@ RINGSIDE_SCRUB_EVERY_HOURS = _number("RINGSIDE_SCRUB_EVERY_HOURS", 24)
 RINGSIDE_MAX_UNFED_ENTRIES = _number("RINGSIDE_MAX_UNFED_ENTRIES", 20000)
 if RINGSIDE_MAX_UNFED_ENTRIES <= 512:
     raise ImproperlyConfigured("RINGSIDE_MAX_UNFED_ENTRIES must be above 512, as cursors move in steps.")
+RINGSIDE_REQUEST_RECORDS = _number("RINGSIDE_REQUEST_RECORDS", 100_000)
 RINGSIDE_TLS = _choice("RINGSIDE_TLS", "0", "1") == "1"
 RINGSIDE_LOG_FORMAT = _choice("RINGSIDE_LOG_FORMAT", "text", "json")
 
@@ -146,6 +147,7 @@ INSTALLED_APPS = [
     "console.operate.replication",
     "console.operate.scrub",
     "console.processes",
+    "console.traffic.log",
 ]
 
 DATABASES = {"default": _database(RINGSIDE_CONTROL_URL)}

@@ -87,6 +87,10 @@ LEFT_OUT = {
         "metrics.total",
         "replication.flowreport",
         "scrub.scrub",
+        "traffic.flush",
+        "traffic.patternsample",
+        "traffic.requestrecord",
+        "traffic.storedpattern",
     },
     "It is work in progress, or soon expires.": {
         "accounts.signinattempt",

@@ -24,7 +24,9 @@ from console.cluster.metrics.recorder import Recorder
 from console.common.loops import running
 from console.common.notifications import Topic
 from console.processes.wiring import cluster_client
+from console.traffic.log.recorder import TrafficRecorder
 from storeengine.nodes.records import ANY_SCHEMA
+from storeengine.traces import Trace
 from storeengine.wire.app import WireApp
 from storeengine.wire.sqs.dispatch import Sqs
 
@@ -41,6 +43,7 @@ class _Api:
         self._has_started = False
         self._cluster = cluster_client("api")
         self._recorder = Recorder()
+        self._traffic = TrafficRecorder()
         self._keyring = Keyring()
         self._cluster.loaders[Topic.KEYS] = self._keyring.reload
         injector = ApiFaults(self._cluster.faults).injector
@@ -51,7 +54,7 @@ class _Api:
             search_for_key=self._keyring.search,
             ready=self._is_ready,
             is_cut_off=lambda: self._cluster.isolation.is_cut_off,
-            observe=self._recorder.observe,
+            observe=self._observe,
             injector=injector,
             witness=witness,
             budget=self._cluster.budget,
@@ -80,11 +83,19 @@ class _Api:
         except UnfitControlError as error:
             await send({"type": "lifespan.startup.failed", "message": str(error)})
 
+    def _observe(self, trace: Trace) -> None:
+        # A long poll's wait is no latency, and would drown that of every other request.
+        if trace.operation != "ReceiveMessage" or trace.failure is not None:
+            status = trace.failure.status if trace.failure else 200
+            self._recorder.observe(trace.operation, status, trace.seconds, trace.is_put_off)
+        self._traffic.note(trace)
+
     async def _serve(self, receive: _Receive, send: _Send) -> None:
         async with (
             self._cluster.connected(),
             running(
                 self._recorder.run(),
+                self._traffic.run(),
                 presence.show("api"),
                 self._cluster.isolation.watch(),
                 use.keep_noting(self._keyring.used),

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Protocol
 
-from storeengine import sandboxes
+from storeengine import sandboxes, traces
 from storeengine.errors import UnavailableError
 from storeengine.faults.rules import Part, Rule
 
@@ -56,6 +56,13 @@ class Injector:
 
     async def hits(self, rule: Rule) -> bool:
         """Ask once for each matching request. The service must deal the hit if the answer is yes."""
+        if not await self._decide(rule):
+            return False
+        if (trace := traces.current()) is not None:
+            trace.faults += ((rule.id, rule.kind),)
+        return True
+
+    async def _decide(self, rule: Rule) -> bool:
         if rule.id in self._spent or not self._source.is_in_force(rule):
             return False
         self._matched[rule.id] += 1

@@ -82,6 +82,7 @@ class Context:
         "gate",
         "meter",
         "packs_items",
+        "planned",
         "region",
         "store",
         "ticket",
@@ -100,6 +101,8 @@ class Context:
         self.endpoint_url = endpoint_url
         self.meter = meter
         self.gate: Gate | None = None
+        self.planned: dict[int, tuple[object, object]] | None = None
+        """The trace's, if the request has one."""
         self._reloaded: dict[str, Table | None] = {}
         self._reloading: asyncio.Lock | None = None
         self._turns: asyncio.Semaphore | None = None
@@ -114,13 +117,18 @@ class Context:
 
     async def plan(self, spec: Spec[_Plan]) -> _Plan:
         table = await self.catalog.table(spec.table_name)
+        plan = None
         if table is not None and table.is_serving:
             # No node gets to correct a refusal, and the table may have been made again with other keys.
-            try:
-                return spec.plan(table)
+            try:  # noqa: SIM105
+                plan = spec.plan(table)
             except ValidationError:
                 pass
-        return spec.plan(await self._reload(spec.table_name, table))
+        if plan is None:
+            plan = spec.plan(await self._reload(spec.table_name, table))
+        if self.planned is not None:
+            self.planned[id(spec)] = spec, plan
+        return plan
 
     async def admit_batch(self, plans: Sequence[GetPlan | WritePlan]) -> list[Weight | None]:
         """Call with all of a batch's plans, before running any. Returns what is known of their items."""

@@ -6,6 +6,7 @@ from contextlib import closing
 from copy import copy
 from typing import Self, TypeVar
 
+from storeengine import traces
 from storeengine.capacity.throttler import Throttler
 from storeengine.errors import IndexBehindError, SerializationError, UnknownOperationError, ValidationError
 from storeengine.items.types import Document
@@ -83,6 +84,8 @@ class Operations:
         unsupported.refuse_parameters(operation, request)
         context = self._context(zone)
         context.gate = gate
+        if (trace := traces.current()) is not None:
+            trace.meter, context.planned = context.meter, trace.planned
         try:
             return await serve(context, request)
         except IndexBehindError as error:

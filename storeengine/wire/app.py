@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 
 import orjson
 
-from storeengine import sandboxes
+from storeengine import sandboxes, traces
 from storeengine.errors import (
     AccessDeniedError,
     RequestError,
@@ -26,6 +26,7 @@ from storeengine.faults.injector import Injector
 from storeengine.items.types import Document
 from storeengine.nodes.memory import SMALL_BYTES, Hold, MemoryBudget
 from storeengine.operations.dispatch import OPERATIONS, Operations
+from storeengine.traces import Trace
 from storeengine.wire import changes, errors, permissions, putting_off, sigv4
 from storeengine.wire.injection import serve_with_faults
 from storeengine.wire.keys import Key, Limits
@@ -71,8 +72,8 @@ class WireApp:
     """Serves HTTP scopes.
 
     `key_for` gives the access key with an id, or None if it is unknown. Without it, no key or
-    signature is checked, and `sandbox_of` places the id. `observe(operation, status, seconds, is_put_off)`
-    is called once for each answered request; an operation that is not served is reported as "Unknown".
+    signature is checked, and `sandbox_of` places the id. `observe` is shown the trace of each answered
+    request, and must not keep it.
     An unknown key is asked about again after `search_for_key`. `injector` has the API faults.
     `witness` surrounds each change to a table, a backup or a queue as a whole.
     Without `sqs`, only DynamoDB is served. Large replies count towards `budget` until they are sent.
@@ -87,7 +88,7 @@ class WireApp:
         sandbox_of: Callable[[str], int] = lambda _: sandboxes.DEFAULT,
         search_for_key: Callable[[str], Awaitable[None]] | None = None,
         ready: Callable[[], Awaitable[bool]],
-        observe: Callable[[str, int, float, bool], None],
+        observe: Callable[[Trace], None],
         injector: Injector | None = None,
         sqs: sqs_dispatch.Sqs | None = None,
         witness: changes.Witness = nullcontext,
@@ -125,13 +126,14 @@ class WireApp:
         target = headers.get(b"x-amz-target", b"")
         sqs = self._sqs if target.startswith(_SQS_TARGET) else None
         operation = target.removeprefix(_SQS_TARGET).decode("latin-1") if sqs else _operation(headers)
+        trace = Trace(request_id, operation, headers, sqs is not None)
+        traces.begin(trace)
         failure: RequestError | None = None
         try:
-            reply = await self._serve(operation, sqs, scope, headers, receive)
-            status, body = 200, orjson.dumps(reply)
-            is_put_off = operation in putting_off.BATCHES and putting_off.in_part(operation, reply, len(body))
-            # A slow client must not keep it in memory beside its body.
-            del reply
+            trace.reply = await self._serve(trace, sqs, scope, receive)
+            status, body = 200, orjson.dumps(trace.reply)
+            if operation in putting_off.BATCHES:
+                trace.is_put_off = putting_off.in_part(operation, trace.reply, len(body))
         except RequestError as error:
             failure = error
         except _ClientGoneError:
@@ -142,15 +144,15 @@ class WireApp:
         if failure is not None:
             write_error = sqs_errors.error_body if sqs else errors.error_body
             status, body = failure.status, orjson.dumps(write_error(failure))
-            is_put_off = putting_off.by_error(operation, failure)
+            trace.failure, trace.is_put_off = failure, putting_off.by_error(operation, failure)
         reply_headers = [_JSON, (b"x-amzn-requestid", request_id), (b"x-amz-crc32", b"%d" % zlib.crc32(body))]
         if sqs and failure is not None:
             reply_headers.append(sqs_errors.query_header(failure))
-        # A long poll's wait is no latency, and would drown that of every other request.
-        if operation != "ReceiveMessage" or failure is not None:
-            is_served = operation in (sqs_dispatch.OPERATIONS if sqs else OPERATIONS)
-            seconds = time.perf_counter() - started
-            self._observe(operation if is_served else "Unknown", status, seconds, is_put_off)
+        if operation not in (sqs_dispatch.OPERATIONS if sqs else OPERATIONS):
+            trace.operation = "Unknown"
+        trace.reply_bytes, trace.seconds = len(body), time.perf_counter() - started
+        self._observe(trace)
+        trace.release()
         if len(body) <= SMALL_BYTES:
             await _respond(send, status, reply_headers, body)
             return
@@ -167,13 +169,9 @@ class WireApp:
         return 404, "This is Ringside's DynamoDB endpoint. Point an AWS SDK at it."
 
     async def _serve(
-        self,
-        operation: str,
-        sqs: sqs_dispatch.Sqs | None,
-        scope: Scope,
-        headers: sigv4.Headers,
-        receive: Receive,
+        self, trace: Trace, sqs: sqs_dispatch.Sqs | None, scope: Scope, receive: Receive
     ) -> Document:
+        operation, headers = trace.operation, trace.headers
         if self._requests_in_flight >= MAX_REQUESTS_IN_FLIGHT:
             raise _busy()
         if self._is_cut_off():
@@ -206,7 +204,8 @@ class WireApp:
             if len(body) >= _LEAST_WEIGHED_BODY_BYTES:
                 decoded_bytes = _COPIES_OF_BODY * len(body) + _BYTES_PER_VALUE * body.count(b"{")
                 hold = await self._decoded.take(operation, decoded_bytes)
-            request = await _decode(body)
+            trace.request_bytes = len(body)
+            trace.request = request = await _decode(body)
             work: Callable[[], Awaitable[Document]]
             if sqs:
                 work = partial(self._call_sqs, sqs, operation, request, zone, key, receive)

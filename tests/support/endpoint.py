@@ -15,7 +15,7 @@ LIST = {"Host": "127.0.0.1", "X-Amz-Target": "DynamoDB_20120810.ListTables"}
 class Endpoint:
     """Drives the ASGI application as a server would."""
 
-    def __init__(self, secrets=None, backend=None, injector=None, limits=None):
+    def __init__(self, secrets=None, backend=None, injector=None, limits=None, note=None):
         self.backend = backend or MemoryBackend()
         self.is_ready = True
         self.observed = []
@@ -26,9 +26,11 @@ class Endpoint:
         async def ready():
             return self.is_ready
 
-        def observe(operation, status, seconds, is_put_off):
-            self.observed.append((operation, status))
-            self.was_put_off = is_put_off
+        def observe(trace):
+            self.observed.append((trace.operation, trace.failure.status if trace.failure else 200))
+            self.was_put_off = trace.is_put_off
+            if note:
+                note(trace)
 
         self.app = wire.WireApp(
             self.backend.operations,

@@ -29,7 +29,7 @@ class Tally:
             self.server_errors += 1
         elif status >= 400:
             self.client_errors += 1
-        self.latencies[int(math.log2(max(seconds * 1e6, 1)) * _BUCKETS_PER_DOUBLING)] += 1
+        self.latencies[bucket_of(seconds)] += 1
 
     def add(self, other: "Tally") -> None:
         self.merge(other.requests, other.client_errors, other.server_errors, other.latencies.items())
@@ -66,6 +66,10 @@ class Tally:
             if seen * 100 >= self.requests * percent:
                 return round(_middle_us(bucket) / 1000, 4)
         return None
+
+
+def bucket_of(seconds: float) -> int:
+    return int(math.log2(seconds * 1e6) * _BUCKETS_PER_DOUBLING) if seconds > 1e-6 else 0
 
 
 def _middle_us(bucket: int) -> float:

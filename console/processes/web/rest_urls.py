@@ -40,6 +40,8 @@ _MODULES = (
     "console.operate.rebuilds.api",
     "console.operate.replication.api",
     "console.operate.scrub.api",
+    "console.traffic.patterns.api",
+    "console.traffic.requests.api",
 )
 
 for _name, _regex in {"table": NAME_PATTERN, "number": "[0-9]{1,18}"}.items():

@@ -31,19 +31,22 @@ class Meter:
     """
 
     __slots__ = (
-        "_charges",
         "_deposits",
         "_feeding",
         "_is_transaction",
         "_region",
         "_throttler",
+        "charges",
         "handled_bytes",
+        "scanned",
     )
 
     def __init__(self, throttler: Throttler, region: str) -> None:
         self._throttler = throttler
         self._region = region
-        self._charges: dict[str, list[Charge]] = {}
+        self.charges: dict[str, list[Charge]] = {}
+        self.scanned = 0
+        """The items that it has read, before any filter."""
         self._deposits: dict[tuple[Lane, bytes | None], float] = {}
         self._feeding: dict[str, Lane] = {}
         self._is_transaction = False
@@ -95,8 +98,11 @@ class Meter:
         index: Index | None = None,
         partition: bytes | None = None,
         transactional: bool = False,
+        items: int = 1,
     ) -> None:
         self._is_transaction |= transactional
+        if size_bytes:
+            self.scanned += items
         self.handled_bytes = (self.handled_bytes or 0) + size_bytes
         units = read_units(size_bytes, consistent=consistent, transactional=transactional)
         self._charge(table, index, _READ, partition, units)
@@ -133,7 +139,7 @@ class Meter:
         if detail is not None and detail != "NONE":
             tables = [
                 consumed_capacity(name, charges, by_index=detail == "INDEXES", split=self._is_transaction)
-                for name, charges in self._charges.items()
+                for name, charges in self.charges.items()
             ]
             if tables:
                 reply["ConsumedCapacity"] = tables if as_list else tables[0]
@@ -158,7 +164,7 @@ class Meter:
             lane.take(partition, due, throttler.clock())
         elif due < 0:
             self._deposits[lane, partition] = -due
-        self._charges.setdefault(table.name, []).append((index, direction, units))
+        self.charges.setdefault(table.name, []).append((index, direction, units))
         throttler.usage[lane.id].count_units(partition, units)
         if index is not None and not index.is_global:
             throttler.usage[LaneId(table.storage_id(index), direction)].count_units(None, units)

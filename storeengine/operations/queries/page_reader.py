@@ -62,7 +62,9 @@ class PageReader:
             meter.admit_read(table, index, partition)
             reading = self._fetch_items(store, meter, entries) if self.fetches else self._take(entries)
             items, size_bytes, last = await reading
-        meter.read(table, size_bytes, consistent=self.consistent, index=index, partition=partition)
+        meter.read(
+            table, size_bytes, consistent=self.consistent, index=index, partition=partition, items=len(items)
+        )
         if self.fetches:
             items = self._placed(items, last, is_wanted, forward)
         return Page(items, None if last is None else self.source.cursor(last.decode()), self.shown_names)
@@ -89,7 +91,7 @@ class PageReader:
             keys = [key_of_item(table.definition.keys, entry.decode()) for entry in chunk]
             for entry, key, item in zip(chunk, keys, await self._get_all(store, keys), strict=True):
                 size_bytes = 0 if item is None else item.size
-                meter.read(table, size_bytes, consistent=self.consistent, partition=key.partition)
+                meter.read(table, size_bytes, consistent=self.consistent, partition=key.partition, items=0)
                 if item is not None:
                     items.append(item)
                 count += 1

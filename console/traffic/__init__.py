@@ -1,0 +1,1 @@
+"""The traffic of users' applications: each request, its pattern and its cost."""

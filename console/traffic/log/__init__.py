@@ -1,0 +1,1 @@
+"""Recording the endpoint's traffic in the control database, and reading it back."""

@@ -1,0 +1,59 @@
+"""Documents are JSON in bytes, because `jsonb` rejects U+0000.
+
+These rows are too many to delete along with their sandbox, so `thinning` does that later.
+"""
+
+from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
+from django.db import models
+
+from console.common.sandboxed import Sandboxed
+
+
+class Flush(models.Model):
+    """The last batch that an `api` process stored. It can so repeat one whose outcome it never learned."""
+
+    recorder = models.UUIDField(primary_key=True)
+    number = models.BigIntegerField()
+    at = models.BigIntegerField(help_text="In Unix time.")
+
+
+class StoredPattern(Sandboxed):
+    digest = models.CharField(max_length=16)
+    pattern = models.BinaryField()
+    seen_at = models.BigIntegerField(help_text="In Unix time, and up to an hour early.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="pattern_stored_once", fields=["sandbox", "digest"])]
+
+
+class PatternSample(Sandboxed):
+    """Each request is counted in exactly one, and several may cover the same time."""
+
+    at = models.BigIntegerField(help_text="Its first second, in Unix time.")
+    span_s = models.PositiveSmallIntegerField()
+    recording = models.BigIntegerField(help_text="The one that was running, or 0.")
+    application = models.TextField()
+    digest = models.CharField(max_length=16)
+    counts = models.BinaryField()
+
+    class Meta:
+        indexes = [
+            models.Index(name="samples_of_sandbox", fields=["sandbox", "at"]),
+            models.Index(name="samples_to_thin", fields=["span_s", "at"]),
+        ]
+
+
+class RequestRecord(Sandboxed):
+    request_id = models.CharField(max_length=32, db_collation="C")
+    at = models.FloatField(help_text="In Unix time.")
+    is_notable = models.BooleanField(help_text="It failed, was put off, met a fault or was slow.")
+    terms = ArrayField(models.BigIntegerField())
+    record = models.BinaryField()
+
+    class Meta:
+        indexes = [
+            models.Index(name="records_by_request", fields=["request_id"]),
+            models.Index(name="records_of_sandbox", fields=["sandbox", "at"]),
+            GinIndex(name="records_by_term", fields=["terms"]),
+        ]

@@ -1,0 +1,154 @@
+"""Counts an `api` process's requests by pattern, keeps records of them, and stores both each second.
+
+`note` is on the hot path. While the control database is down, batches wait here. When too many do, no more
+records are kept, and the counts go on in one batch.
+"""
+
+import asyncio
+import logging
+import uuid
+from collections import defaultdict, deque
+from contextlib import suppress
+from time import time
+
+import msgspec
+from django.db import DatabaseError
+
+from console.common.database import in_control_database
+from console.traffic.log.batches import Batch, RecordRow, SampleRow, store
+from console.traffic.log.models import StoredPattern
+from console.traffic.model.counts import Counts
+from console.traffic.model.records import record_of, term
+from console.traffic.model.sampling import Allowance, is_notable
+from console.traffic.model.sorting import Sorter
+from storeengine import sandboxes
+from storeengine.errors import UnavailableError
+from storeengine.traces import Trace
+
+logger = logging.getLogger(__name__)
+
+MAX_WAITING_BYTES = 16 << 20
+MEMORY_S = 3600
+"""After this time a sandbox's patterns are learned and stored anew."""
+
+_MAX_PATTERNS_IN_MEMORY = 50_000
+_FORGOTTEN_AFTER_S = 60
+_ROW_OVERHEAD_BYTES = 400
+_LAST_FLUSH_TIMEOUT_S = 0.5
+
+_encode = msgspec.json.encode
+
+
+class _Sandbox:
+    __slots__ = ("allowances", "counts", "idle_s", "since", "sorter")
+
+    def __init__(self) -> None:
+        self.since = time()
+        self.idle_s = 0
+        self.sorter = Sorter()
+        self.allowances = Allowance(), Allowance()
+        """For ordinary requests, and for notable ones."""
+        self.counts: defaultdict[tuple[int, str, str], Counts] = defaultdict(Counts)
+        """By recording, application and pattern."""
+
+
+class TrafficRecorder:
+    """Use it from one event loop."""
+
+    def __init__(self) -> None:
+        self.recordings: dict[int, int] = {}
+        """The id of the recording that is running, by sandbox."""
+        self._id = uuid.uuid4()
+        self._sandboxes: defaultdict[int, _Sandbox] = defaultdict(_Sandbox)
+        self._open = Batch(1)
+        self._waiting: deque[Batch] = deque()
+        self._waiting_bytes = 0
+
+    def note(self, trace: Trace) -> None:
+        try:
+            self._note(trace)
+        except Exception:
+            logger.exception("Request %s was served, but not recorded", trace.id.decode())
+
+    def _note(self, trace: Trace) -> None:
+        sandbox = sandboxes.current()
+        own = self._sandboxes[sandbox]
+        digest, parts = own.sorter.sort(trace)
+        application = own.sorter.application(trace.headers)
+        counts = own.counts[self.recordings.get(sandbox, 0), application, digest]
+        counts.count(trace)
+        if len(parts) == len(counts.parts) == 1:
+            counts.parts[0] += parts[0]
+        else:
+            counts.count_parts(parts)
+        notable = is_notable(trace)
+        # Each pattern has an example in every second, however busy the others are.
+        is_wanted = own.allowances[notable].take() or not counts.recorded
+        if is_wanted and self._waiting_bytes + self._open.size_bytes < MAX_WAITING_BYTES * (1 + notable) // 2:
+            counts.recorded += 1
+            record, found_by = record_of(trace, time(), digest, application)
+            terms = ",".join([str(term(sandbox, field, text)) for field, text in found_by])
+            row = RecordRow(sandbox, record.id, record.at, notable, f"{{{terms}}}", _encode(record))
+            self._open.records.append(row)
+            self._open.size_bytes += len(row.record) + len(terms) + _ROW_OVERHEAD_BYTES
+
+    async def run(self) -> None:
+        """Flush once a second until cancelled, and then once more."""
+        try:
+            while True:
+                await asyncio.sleep(1 - time() % 1)
+                await self.flush()
+        except asyncio.CancelledError:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LAST_FLUSH_TIMEOUT_S):
+                    await self.flush()
+            raise
+
+    async def flush(self) -> bool:
+        """Returns whether all that was noted before the call is stored."""
+        is_sealed = self._waiting_bytes < MAX_WAITING_BYTES
+        if is_sealed:
+            self._seal(time())
+        while self._waiting:
+            batch = self._waiting[0]
+            try:
+                await in_control_database(store, self._id, batch)
+            except UnavailableError as error:
+                logger.debug("Keeping %d s of traffic for later: %s", len(self._waiting), error)
+                return False
+            except DatabaseError as error:
+                # It would refuse it again, and hold up all that follows.
+                logger.warning("The control database refused a second of traffic: %s", error)
+            # Another flush may have stored it meanwhile.
+            if self._waiting and self._waiting[0] is batch:
+                self._waiting_bytes -= self._waiting.popleft().size_bytes
+        return is_sealed
+
+    def _seal(self, now: float) -> None:
+        batch = self._open
+        # A flush comes just as a second ends.
+        batch.at = second = round(now) - 1
+        is_crowded = sum(len(own.sorter) for own in self._sandboxes.values()) > _MAX_PATTERNS_IN_MEMORY
+        for sandbox, own in list(self._sandboxes.items()):
+            for digest, pattern in own.sorter.unstored.items():
+                row = StoredPattern(sandbox=sandbox, digest=digest, pattern=_encode(pattern), seen_at=second)
+                batch.patterns.append(row)
+                batch.size_bytes += len(row.pattern) + _ROW_OVERHEAD_BYTES
+            for (recording, application, digest), counts in own.counts.items():
+                counts.first_at = counts.last_at = second
+                encoded = _encode(counts)
+                batch.samples.append(SampleRow(sandbox, second, 1, recording, application, digest, encoded))
+                batch.size_bytes += len(encoded) + _ROW_OVERHEAD_BYTES
+            own.idle_s = 0 if own.counts else own.idle_s + 1
+            own.sorter.unstored.clear()
+            own.counts.clear()
+            for allowance in own.allowances:
+                allowance.refill()
+            if is_crowded or not 0 <= now - own.since < MEMORY_S:
+                own.sorter, own.since = Sorter(), now
+            if own.idle_s > _FORGOTTEN_AFTER_S:
+                del self._sandboxes[sandbox]
+        if batch.samples:
+            self._waiting.append(batch)
+            self._waiting_bytes += batch.size_bytes
+            self._open = Batch(batch.number + 1)

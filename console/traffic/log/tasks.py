@@ -1,0 +1,8 @@
+from console.common.jobs.declaring import job
+
+
+@job(every_s=30, alone=True)
+def thin_traffic() -> None:
+    from console.traffic.log import thinning
+
+    thinning.thin()

@@ -1,0 +1,1 @@
+"""What patterns, counts and records are. No Django and no I/O."""

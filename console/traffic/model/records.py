@@ -1,0 +1,90 @@
+"""What is kept of one request. It holds no value but keys. This is a stored format."""
+
+from hashlib import blake2b
+from itertools import accumulate, takewhile
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from console.traffic.model.counts import Counts, attempt_of
+from console.traffic.model.parts import key_of, unplanned_part
+from storeengine.items.types import Item
+from storeengine.traces import Trace
+from storeengine.wire.sigv4 import claimed_key_id
+
+Field: TypeAlias = Literal["operation", "table", "key", "application", "error", "pattern", "invocation"]
+"""What records are found by."""
+
+ANY_ERROR = "*"
+
+_MAX_KEY_CHARACTERS = 8000
+_MAX_HEADER_CHARACTERS = 128
+
+
+class Record(Struct, omit_defaults=True):
+    id: str
+    at: float
+    """When it was answered, in Unix time."""
+    operation: str
+    pattern: str
+    """The digest of its pattern, which has its expressions."""
+    seconds: float
+    counts: Counts
+    """Of this call alone."""
+    tables: list[str] = []
+    queue: str = ""
+    keys: list[tuple[str, Item]] = []
+    """Each with its table. A batch of long keys keeps only the first."""
+    key_count: int = 0
+    application: str = ""
+    access_key: str = ""
+    invocation: str = ""
+    """The SDK's id for all attempts of one call."""
+    attempt: int = 1
+    status: int = 200
+    error: str = ""
+    faults: tuple[tuple[int, str], ...] = ()
+
+
+def record_of(
+    trace: Trace, at: float, pattern: str, application: str
+) -> tuple[Record, set[tuple[Field, str]]]:
+    """With all that it can be found by."""
+    counts, headers = Counts(), trace.headers
+    counts.count(trace)
+    counts.latencies.clear()
+    record = Record(trace.id.decode(), at, trace.operation, pattern, trace.seconds, counts)
+    record.application, record.faults = application, trace.faults
+    record.access_key = claimed_key_id(headers)[:_MAX_HEADER_CHARACTERS]
+    record.invocation = headers.get(b"amz-sdk-invocation-id", b"")[:_MAX_HEADER_CHARACTERS].decode("latin-1")
+    record.attempt = attempt_of(headers.get(b"amz-sdk-request", b""))
+    if trace.failure is not None:
+        record.status, record.error = trace.failure.status, trace.failure.code
+    keys = [(plan.table.name, key_of(spec, plan)) for spec, plan in trace.planned.values()]
+    if keys:
+        record.tables = sorted({table for table, _ in keys})
+    else:
+        part = unplanned_part(trace)
+        record.tables, record.queue = [part.table] if part.table else [], part.queue
+    keys = [(table, key) for table, key in keys if key]
+    texts = [[text for value in key.values() for text in value.values()] for _, key in keys]
+    sizes = accumulate(sum(map(len, each)) for each in texts)
+    record.keys = keys[: len(list(takewhile(lambda size: size <= _MAX_KEY_CHARACTERS, sizes)))]
+    record.key_count = len(keys)
+    found_by: set[tuple[Field, str]] = {
+        ("operation", record.operation),
+        ("pattern", pattern),
+        ("application", application),
+        ("error", record.error),
+        ("error", record.error and ANY_ERROR),
+        ("invocation", record.invocation if record.attempt > 1 or record.error else ""),
+        *(("table", name) for name in (*record.tables, record.queue)),
+        *(("key", text) for each in texts for text in each),
+    }
+    return record, {pair for pair in found_by if pair[1]}
+
+
+def term(sandbox: int, field: Field, text: str) -> int:
+    """One index of these numbers serves every search."""
+    digest = blake2b(f"{sandbox} {field} {text}".encode(), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)

@@ -1,0 +1,1 @@
+"""Patterns ranked by what they cost."""

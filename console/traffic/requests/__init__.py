@@ -1,0 +1,1 @@
+"""Finding and explaining single requests."""
