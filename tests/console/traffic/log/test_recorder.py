@@ -1,0 +1,104 @@
+import pytest
+
+from console.common.database import in_control_database
+from console.traffic.log import recorder as recorder_module
+from console.traffic.log import thinning
+from console.traffic.log.models import PatternSample, RequestRecord, StoredPattern
+from console.traffic.log.reading import patterns_in
+from console.traffic.log.recorder import TrafficRecorder
+from console.traffic.model import sampling
+from storeengine import sandboxes
+from storeengine.errors import UnavailableError, ValidationError
+from storeengine.traces import Trace
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    now = [1_800_000_000]
+    for module in (recorder_module, thinning):
+        monkeypatch.setattr(module, "time", lambda: now[0])
+    return now
+
+
+def note(recorder, count=1, failure=None):
+    for _ in range(count):
+        recorder.note(Trace(b"id", "ListTables", {}, False, reply={}, failure=failure, seconds=0.001))
+
+
+def stored():
+    """Calls, ordinary records and notable records."""
+    calls = sum(seen.counts.calls for seen in patterns_in(PatternSample.objects.all()))
+    return calls, *(RequestRecord.objects.filter(is_notable=one).count() for one in (False, True))
+
+
+async def test_under_load_it_keeps_errors_and_a_sample_and_counts_all(monkeypatch):
+    monkeypatch.setattr(sampling, "BURST", 10)
+    recorder = TrafficRecorder()
+    note(recorder, 1000)
+    note(recorder, 3, ValidationError("no"))
+    assert await recorder.flush()
+    assert await in_control_database(stored) == (1003, 10, 3)
+
+
+async def test_a_batch_whose_reply_was_lost_is_stored_once(monkeypatch):
+    async def lose_reply(*arguments):
+        await in_control_database(*arguments)
+        raise UnavailableError("lost")
+
+    recorder = TrafficRecorder()
+    note(recorder, 2)
+    with monkeypatch.context() as patch:
+        patch.setattr(recorder_module, "in_control_database", lose_reply)
+        assert not await recorder.flush()
+    note(recorder)
+    assert await recorder.flush()
+    assert await in_control_database(stored) == (3, 3, 0)
+
+
+async def test_a_long_outage_costs_records_but_no_count(monkeypatch):
+    async def down(*_):
+        raise UnavailableError("down")
+
+    monkeypatch.setattr(recorder_module, "MAX_WAITING_BYTES", 5000)
+    recorder = TrafficRecorder()
+    with monkeypatch.context() as patch:
+        patch.setattr(recorder_module, "in_control_database", down)
+        for _ in range(100):
+            note(recorder, 10)
+            assert not await recorder.flush()
+    while not await recorder.flush():
+        pass
+    calls, records, _ = await in_control_database(stored)
+    assert calls == 1000
+    assert 0 < records < 10
+
+
+async def test_thinning_keeps_every_count_and_the_notable_records(clock, settings):
+    settings.RINGSIDE_REQUEST_RECORDS = 10
+    recorder = TrafficRecorder()
+    note(recorder, 2, ValidationError("no"))
+    for _ in range(30):
+        clock[0] += 1
+        note(recorder)
+        await recorder.flush()
+    for later_s, samples in ((200, 3), (1200, 1), (3 * 3600, 1)):
+        clock[0] += later_s
+        await in_control_database(thinning.thin)
+        assert await in_control_database(stored) == (32, 8, 2)
+        assert await in_control_database(PatternSample.objects.count) == samples
+    clock[0] += 8 * 24 * 3600
+    await in_control_database(thinning.thin)
+    assert await in_control_database(stored) == (0, 0, 0)
+
+
+async def test_the_traffic_of_a_deleted_sandbox_goes():
+    recorder = TrafficRecorder()
+    note(recorder)
+    with sandboxes.entered(987_654):
+        note(recorder)
+    await recorder.flush()
+    await in_control_database(thinning.thin)
+    for model in (PatternSample, RequestRecord, StoredPattern):
+        assert await in_control_database(model.everywhere.count) == 1
