@@ -17,6 +17,9 @@ SIDE_BAR = {
             "cluster:nodes": "Nodes",
             "cluster:ranges": "Ranges",
         },
+        ("Traffic", "traffic"): {
+            "patterns:list": "Patterns",
+        },
         ("Replication", "replication"): {
             "replication:page": "Replication",
             "replication:inspector": "Key inspector",

@@ -19,6 +19,7 @@ urlpatterns = [
     path("drills/", include("console.lab.drills.urls")),
     path("experiments/", include("console.lab.experiments.urls")),
     path("", include("console.lab.schedules.urls")),
+    path("", include("console.traffic.patterns.urls")),
     path("", include("console.operate.scrub.urls")),
     path("", include("console.data.backups.urls")),
     path("", include("console.data.queues.urls")),
