@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from storeengine.nodes.calls import Lane, Records, SingleCall
 from storeengine.nodes.records import (
     DELETED_VERSION,
+    END_OF_KEYS,
     LogPoint,
     Outcome,
     ReplicaState,
@@ -63,6 +64,34 @@ class ReadBack(SingleCall[PastReply]):
 
     def _reply(self, records: Records) -> PastReply:
         return _past_reply(records)
+
+
+class DifferencesReply(NamedTuple):
+    outcome: Outcome
+    state: ReplicaState
+    keys: list[bytes]
+    rest: bytes | None
+
+
+@dataclass(frozen=True)
+class Differences(SingleCall[DifferencesReply]):
+    """The keys under which two tables differ, from `low` up to the reply's `rest`."""
+
+    function = "differences"
+    lane = Lane.BULK
+
+    range_id: int
+    committed: LogPoint
+    table_ids: tuple[int, int]
+    low: bytes
+    max_rows: int
+
+    def _arguments(self) -> Sequence[Any]:
+        return self.range_id, *self.committed, *self.table_ids, self.low, END_OF_KEYS, self.max_rows
+
+    def _reply(self, records: Records) -> DifferencesReply:
+        *rows, (outcome, state, rest) = records
+        return DifferencesReply(Outcome(outcome), ReplicaState.decode(state), [row[2] for row in rows], rest)
 
 
 def _past_reply(records: Records) -> PastReply:

@@ -1,9 +1,12 @@
-"""Clearing the rows of deleted tables from the nodes."""
+"""Clearing the rows of deleted tables from the nodes, and in time the marks of their deletion."""
 
 import asyncio
+from collections.abc import Callable
+from functools import cache
 
 from console.cluster import runtime
 from console.cluster.client.parts import ClusterClient
+from storeengine.leader.forgetting import Forgetter
 from storeengine.leader.schemas import purge_node
 from storeengine.leaderless.reaping import purge_shelves
 
@@ -18,3 +21,12 @@ def purge_deleted_tables() -> int:
         return sum(await asyncio.gather(*logged, *versioned))
 
     return runtime.run(purge)
+
+
+def forget_deletions(should_stop: Callable[[], bool]) -> None:
+    runtime.run(lambda cluster: _forgetter(cluster).forget(should_stop))
+
+
+@cache
+def _forgetter(cluster: ClusterClient) -> Forgetter:
+    return Forgetter(cluster.coordinator, cluster.network)

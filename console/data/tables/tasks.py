@@ -14,6 +14,14 @@ def purge_deleted_tables() -> None:
     purge.purge_deleted_tables()
 
 
+@job(every_s=60, alone=True)
+def forget_deletions() -> None:
+    """Remove the rows that mark what was deleted minutes ago, and has been cleared from every node."""
+    from console.cluster.upkeep import purge
+
+    purge.forget_deletions(worker_is_stopping)
+
+
 @job(
     FILL_NEW_INDEXES,
     every_s=5,

@@ -7,18 +7,49 @@ BEGIN
     RETURN QUERY SELECT range_id, state_of(replica) FROM replica;
 END $$;
 
--- The rows of a span as they were at a position: those not written since, and the old images of the rest.
-CREATE FUNCTION rows_at(in_range bigint, in_table bigint, low bytea, high bytea, visible bigint)
+-- A span as it was at a position has the rows that were not written since, and the old images of the rest.
+CREATE FUNCTION unchanged_rows(in_range bigint, in_table bigint, low bytea, high bytea, visible bigint)
 RETURNS TABLE (key bytea, version bigint, value bytea) LANGUAGE sql STABLE AS $$
     SELECT key, version, value FROM stored_row
     WHERE range_id = in_range AND table_id = in_table AND key >= low AND key < high
         AND checked(stored_row, in_range, version <= visible)
-    UNION ALL
+$$;
+
+CREATE FUNCTION old_images(in_range bigint, in_table bigint, low bytea, high bytea, visible bigint)
+RETURNS TABLE (key bytea, version bigint, value bytea) LANGUAGE sql STABLE AS $$
     SELECT key, old_version, old_value FROM log
     WHERE range_id = in_range AND at_position > visible AND checked(
         log, in_range, table_id = in_table AND key >= low AND key < high AND old_version BETWEEN 1 AND visible
     )
 $$;
+
+-- The first of those rows, from either end, until one of the limits is reached. Without the inner limit, the
+-- planner may choose to read and sort the whole span.
+CREATE FUNCTION page_at(
+    in_range bigint, in_table bigint, low bytea, high bytea, visible bigint,
+    forwards bigint, max_rows bigint, max_bytes bigint
+) RETURNS TABLE (row_key bytea, row_version bigint, row_value bytea) LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    found_rows refcursor;
+BEGIN
+    IF forwards = 1 THEN
+        OPEN found_rows FOR
+            (SELECT * FROM unchanged_rows(in_range, in_table, low, high, visible) ORDER BY key LIMIT max_rows)
+            UNION ALL SELECT * FROM old_images(in_range, in_table, low, high, visible) ORDER BY key;
+    ELSE
+        OPEN found_rows FOR
+            (SELECT * FROM unchanged_rows(in_range, in_table, low, high, visible) ORDER BY key DESC LIMIT max_rows)
+            UNION ALL SELECT * FROM old_images(in_range, in_table, low, high, visible) ORDER BY key DESC;
+    END IF;
+    FOR n IN 1 .. max_rows LOOP
+        FETCH found_rows INTO row_key, row_version, row_value;
+        EXIT WHEN NOT FOUND;
+        RETURN NEXT;
+        max_bytes := max_bytes - length(row_value);
+        EXIT WHEN max_bytes <= 0;
+    END LOOP;
+    CLOSE found_rows;
+END $$;
 
 -- With an epoch: the latest state, if this replica leads that epoch. Without: the state at the mark.
 -- Replies with each span's rows, then the outcome. A span without `high` is the one row at `low`.
@@ -34,8 +65,6 @@ DECLARE
     r replica;
     first_span integer;
     visible bigint;
-    found_rows refcursor;
-    sent_bytes bigint;
 BEGIN
     PERFORM check_incarnation(incarnation);
     FOR i IN 1 .. cardinality(range_ids) LOOP
@@ -65,23 +94,10 @@ BEGIN
                     END IF;
                     CONTINUE;
                 END IF;
-                IF forwards[s] = 1 THEN
-                    OPEN found_rows FOR SELECT * FROM rows_at(
-                        r.range_id, table_ids[s], lows[s], coalesce(highs[s], lows[s] || '\x00'::bytea), visible
-                    ) ORDER BY key;
-                ELSE
-                    OPEN found_rows FOR SELECT * FROM rows_at(r.range_id, table_ids[s], lows[s], highs[s], visible)
-                    ORDER BY key DESC;
-                END IF;
-                sent_bytes := 0;
-                FOR n IN 1 .. max_rows[s] LOOP
-                    FETCH found_rows INTO found_key, found_version, found_value;
-                    EXIT WHEN NOT FOUND;
-                    RETURN NEXT;
-                    sent_bytes := sent_bytes + length(found_value);
-                    EXIT WHEN sent_bytes >= max_bytes[s];
-                END LOOP;
-                CLOSE found_rows;
+                RETURN QUERY SELECT outcome, state, span, * FROM page_at(
+                    r.range_id, table_ids[s], lows[s], coalesce(highs[s], lows[s] || '\x00'::bytea), visible,
+                    forwards[s], max_rows[s], max_bytes[s]
+                );
             END LOOP;
             outcome := 'ok';
         END IF;
@@ -116,34 +132,53 @@ BEGIN
     RETURN NEXT;
 END $$;
 
--- Remove some rows of one deleted table, index or stream, outside the log. That is safe once the deletion is under the
--- mark: nothing before it can be undone, and every request for the table is refused.
+-- Remove some rows of deleted tables, indexes and streams, outside the log. That is safe once the deletion is under
+-- the mark: nothing before it can be undone, and every request for the table is refused.
 -- Returns the rows removed, or null when there is nothing left to clear.
 CREATE FUNCTION purge(incarnation uuid, deleted_version bigint, max_rows bigint) RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
-    dead table_total;
+    dead_tables bigint[];
+    dead_ranges bigint[];
     removed bigint;
+    room bigint := max_rows;
 BEGIN
     PERFORM check_incarnation(incarnation);
-    SELECT total.* INTO dead
-    FROM table_total total
-    JOIN replica USING (range_id)
-    JOIN stored_row schema_row
-        ON (schema_row.range_id, schema_row.table_id, schema_row.key) = (total.range_id, 0, int8send(total.table_id))
-    WHERE schema_row.value = int8send(deleted_version) AND schema_row.version <= replica.mark
-        AND is_sound(schema_row)
-    LIMIT 1;
-    IF NOT FOUND THEN
+    -- Small ones share a commit, but not so many that writers would feel the locks.
+    SELECT array_agg(table_id), array_agg(range_id) INTO dead_tables, dead_ranges FROM (
+        SELECT total.table_id, total.range_id
+        FROM table_total total, LATERAL (
+            SELECT FROM stored_row JOIN replica USING (range_id)
+            WHERE range_id = total.range_id AND table_id = 0 AND key = int8send(total.table_id)
+                AND value = int8send(deleted_version) AND version <= replica.mark AND is_sound(stored_row)
+            LIMIT 1
+        ) deletion
+        LIMIT 200
+    ) dead;
+    IF dead_tables IS NULL THEN
         RETURN NULL;
     END IF;
-    PERFORM lock_ranges(incarnation, ARRAY[dead.range_id]);
-    DELETE FROM stored_row WHERE ctid = ANY (ARRAY(
-        SELECT ctid FROM stored_row WHERE range_id = dead.range_id AND table_id = dead.table_id LIMIT max_rows
-    ));
-    GET DIAGNOSTICS removed = ROW_COUNT;
-    IF removed < max_rows THEN
-        DELETE FROM table_total WHERE table_id = dead.table_id AND range_id = dead.range_id;
-    END IF;
-    RETURN removed;
+    PERFORM lock_ranges(incarnation, dead_ranges);
+    FOR i IN 1 .. cardinality(dead_tables) LOOP
+        DELETE FROM stored_row WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM stored_row WHERE range_id = dead_ranges[i] AND table_id = dead_tables[i] LIMIT room
+        ));
+        GET DIAGNOSTICS removed = ROW_COUNT;
+        room := room - removed;
+        EXIT WHEN room = 0;
+        DELETE FROM table_total WHERE table_id = dead_tables[i] AND range_id = dead_ranges[i];
+    END LOOP;
+    RETURN max_rows - room;
+END $$;
+
+-- The tables, queues and backups that still have rows here, or intents that may become rows.
+CREATE FUNCTION owners(incarnation uuid, owner_mask bigint) RETURNS SETOF bigint LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    PERFORM check_incarnation(incarnation);
+    RETURN QUERY SELECT DISTINCT table_id & owner_mask FROM (
+        SELECT table_id FROM table_total
+        UNION ALL SELECT table_id FROM shelf
+        UNION ALL SELECT ('x' || encode(substring(key FOR 8), 'hex'))::bit(64)::bigint
+        FROM replica JOIN stored_row USING (range_id) WHERE table_id = -1
+    ) held;
 END $$;

@@ -135,3 +135,9 @@ BEGIN
     END IF;
     RETURN removed;
 END $$;
+
+CREATE FUNCTION forget_purged(incarnation uuid, table_ids bigint[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM check_incarnation(incarnation);
+    DELETE FROM purged_table WHERE table_id = ANY (table_ids);
+END $$;

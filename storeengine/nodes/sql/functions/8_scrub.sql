@@ -19,7 +19,7 @@ $$;
 
 -- The rows past (table, key) as they were at a position, without those of deleted tables. One that fails its
 -- checksum has version -1 and no value, and counts towards no limit.
--- Unlike rows_at, it asks the log which rows were written since: a row's own version may be what is damaged.
+-- Unlike page_at, it asks the log which rows were written since: a row's own version may be what is damaged.
 CREATE FUNCTION piece_at(
     in_range bigint, visible bigint, after_table bigint, after_key bytea, max_rows bigint, max_bytes bigint
 ) RETURNS TABLE (of_table bigint, row_version bigint, row_key bytea, row_value bytea) LANGUAGE plpgsql STABLE AS $$

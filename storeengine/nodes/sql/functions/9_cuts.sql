@@ -8,8 +8,6 @@ CREATE FUNCTION read_at(
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     r replica;
-    found_rows refcursor;
-    sent_bytes bigint := 0;
 BEGIN
     PERFORM check_incarnation(incarnation);
     SELECT * INTO STRICT r FROM replica WHERE range_id = in_range;
@@ -22,21 +20,11 @@ BEGIN
     ELSIF NOT holds(r, wanted_epoch, wanted_position) THEN
         outcome := 'mismatch';
     ELSE
-        OPEN found_rows FOR
-            SELECT key, version, value FROM rows_at(in_range, in_table, low, high, wanted_position) ORDER BY key;
-        FOR n IN 1 .. max_rows LOOP
-            FETCH found_rows INTO found_key, found_version, found_value;
-            EXIT WHEN NOT FOUND;
-            RETURN NEXT;
-            sent_bytes := sent_bytes + length(found_value);
-            EXIT WHEN sent_bytes >= max_bytes;
-        END LOOP;
-        CLOSE found_rows;
+        RETURN QUERY SELECT outcome, state, *
+        FROM page_at(in_range, in_table, low, high, wanted_position, 1, max_rows, max_bytes);
         outcome := 'ok';
     END IF;
     state := state_of(r);
-    found_key := NULL;
-    found_value := NULL;
     RETURN NEXT;
 END $$;
 
@@ -51,8 +39,6 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     r replica;
     visible bigint;
-    found_rows refcursor;
-    sent_bytes bigint := 0;
 BEGIN
     PERFORM check_incarnation(incarnation);
     SELECT * INTO STRICT r FROM replica WHERE range_id = in_range;
@@ -61,23 +47,43 @@ BEGIN
     IF is_whole(r, lost_rows() | lost_log()) AND schema_is_newer(in_range, schema_table, schema_version) THEN
         outcome := 'stale_schema';
     ELSE
-        IF forwards = 1 THEN
-            OPEN found_rows FOR SELECT * FROM rows_at(in_range, in_table, low, high, visible) ORDER BY key;
-        ELSE
-            OPEN found_rows FOR SELECT * FROM rows_at(in_range, in_table, low, high, visible) ORDER BY key DESC;
-        END IF;
-        FOR n IN 1 .. max_rows LOOP
-            FETCH found_rows INTO found_key, found_version, found_value;
-            EXIT WHEN NOT FOUND;
-            RETURN NEXT;
-            sent_bytes := sent_bytes + length(found_value);
-            EXIT WHEN sent_bytes >= max_bytes;
-        END LOOP;
-        CLOSE found_rows;
+        RETURN QUERY SELECT outcome, state, *
+        FROM page_at(in_range, in_table, low, high, visible, forwards, max_rows, max_bytes);
         outcome := 'ok';
     END IF;
     state := state_of(r);
-    found_key := NULL;
-    found_value := NULL;
     RETURN NEXT;
+END $$;
+
+-- On any replica: the keys from `low` on under which two tables differ, among about `max_rows` rows of each.
+-- The last row has the outcome, and the key to go on from. Nothing else may be writing to either table.
+CREATE FUNCTION differences(
+    incarnation uuid, in_range bigint, committed_epoch bigint, committed_position bigint,
+    one_table bigint, other_table bigint, low bytea, high bytea, max_rows bigint
+) RETURNS TABLE (outcome text, state bigint[], found_key bytea) LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    r replica;
+    rest bytea;
+BEGIN
+    PERFORM check_incarnation(incarnation);
+    SELECT * INTO STRICT r FROM replica WHERE range_id = in_range;
+    r.mark := mark_after(r, committed_epoch, committed_position);
+    PERFORM is_whole(r, lost_rows());
+    SELECT beyond.key INTO rest FROM table_total total, LATERAL (
+        SELECT key FROM stored_row WHERE range_id = in_range AND table_id = total.table_id AND key >= low
+        ORDER BY key OFFSET max_rows LIMIT 1
+    ) beyond
+    WHERE total.range_id = in_range AND total.table_id IN (one_table, other_table) AND total.row_count > max_rows
+    ORDER BY beyond.key LIMIT 1;
+    high := coalesce(rest, high);
+    -- A damaged row differs too, and is found out when it is read.
+    RETURN QUERY SELECT NULL::text, NULL::bigint[], key FROM (
+        SELECT key, value FROM stored_row
+        WHERE range_id = in_range AND table_id = one_table AND key >= low AND key < high
+    ) one FULL JOIN (
+        SELECT key, value FROM stored_row
+        WHERE range_id = in_range AND table_id = other_table AND key >= low AND key < high
+    ) other USING (key)
+    WHERE one.value IS DISTINCT FROM other.value;
+    RETURN QUERY SELECT 'ok', state_of(r), rest;
 END $$;
