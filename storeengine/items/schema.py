@@ -247,6 +247,8 @@ class Table:
     sandbox: int = 0
     resets: int = 0
     """How often its sandbox had been reset when it was made."""
+    floors: tuple[int, ...] = ()
+    """If a reset brought it back, how far that took each range's log. No read shows an earlier state."""
 
     @property
     def name(self) -> str:

@@ -3,6 +3,7 @@
 import re
 import shutil
 from contextlib import suppress
+from copy import copy
 
 import pytest
 from botocore.exceptions import ClientError
@@ -13,6 +14,7 @@ from tests.support.disks import on_node
 from tests.support.dynamodb import table_request
 from tests.support.faults import fault, nodes, set_fault
 from tests.support.ring import accepted, placement
+from tests.support.scrubs import scrub
 from tests.support.streams import Consumer, stream_of
 from tests.support.waiting import wait_for
 
@@ -77,6 +79,16 @@ def backups(cluster):
     return [one["BackupName"] for one in cluster.client().list_backups()["BackupSummaries"]]
 
 
+def saved_copy(cluster):
+    """A sandbox whose save has the orders, and which has lost them since."""
+    inside = copy(cluster)
+    made = accepted(cluster, "POST", "sandboxes/", {"copy_of": 0})
+    inside.id, inside.env = made["id"], made["env"]
+    accepted(cluster, "POST", f"sandboxes/{inside.id}/save/")
+    inside.client().delete_table(TableName="orders")
+    return inside
+
+
 def rebuild(cluster):
     """As a script would. Returns what it was shown."""
     shown = ringside("rebuild", "--data", cluster.data)
@@ -92,6 +104,7 @@ def test_after_two_wipes_it_starts_and_the_surviving_replicas_bring_everything_b
     back_up(cluster, "whole")
     wait_until_the_index_matches(cluster)
     before = scanned(cluster, ConsistentRead=True)
+    inside = saved_copy(cluster)
     for number in range(16):
         accepted(cluster, "POST", "sequences/", {"name": f"s{number}"})
     doomed = [one for one, holders in placement(cluster).items() if {"n1", "n2"} <= holders]
@@ -132,6 +145,9 @@ def test_after_two_wipes_it_starts_and_the_surviving_replicas_bring_everything_b
     wait_for(lambda: accepted(cluster, "GET", f"rebuilds/{first[1]['id']}/")["ended_at"])
     assert scanned(cluster, ConsistentRead=True) == before
     assert backups(cluster) == ["whole"]
+    assert scrub(cluster)["findings"] == []
+    accepted(cluster, "POST", f"sandboxes/{inside.id}/reset/")
+    assert scanned(inside) == scanned(inside, IndexName="by-colour") == before
     for number in range(16):
         home = accepted(cluster, "POST", f"tables/{TABLE}/inspect/", {"Key": counter_key(f"s{number}")})
         status, _ = cluster.rest("POST", f"sequences/s{number}/next/", {})
@@ -147,6 +163,7 @@ def test_ranges_without_any_copy_start_empty_and_nothing_derived_pretends_otherw
     cluster = with_orders(start_cluster("--no-demo"))
     back_up(cluster, "torn")
     wait_until_the_index_matches(cluster)
+    inside = saved_copy(cluster)
     reader = Consumer(cluster, "orders")
     earlier = {record["dynamodb"]["SequenceNumber"] for record in reader.wait_for(COUNT)}
     holders = placement(cluster)
@@ -172,6 +189,8 @@ def test_ranges_without_any_copy_start_empty_and_nothing_derived_pretends_otherw
     assert gone
     assert scanned(cluster, ConsistentRead=True).keys() == set(range(COUNT)) - gone
     assert backups(cluster) == []
+    status, reply = cluster.rest("POST", f"sandboxes/{inside.id}/reset/")
+    assert (status, "Save the sandbox again" in reply["detail"]) == (409, True)
     wait_until_the_index_matches(cluster)
     paint(cluster, "blue")
     later = {record["dynamodb"]["SequenceNumber"] for record in reader.wait_for(2 * COUNT)[COUNT:]}

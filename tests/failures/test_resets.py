@@ -186,3 +186,15 @@ def test_saves_and_resets_during_traffic_keep_each_transaction_whole(cluster, pa
         assert sorted(left) == sorted(KEYS)
         assert marks(client, "Right", ConsistentRead=True) == left
         wait_for(lambda: marks(client, "Left", IndexName="by-mark") == left)
+
+
+def test_a_lagging_replica_never_shows_what_came_before_a_reset(cluster):
+    with saved_and_changed(cluster, MIN_ITEMS) as inside:
+        node = min(nodes(cluster).values(), key=lambda one: one["leads"])
+        client = inside.client(zone=node["zone"])
+        with fault(cluster, kind="replica-lag", node=node["name"], delay_ms=60_000):
+            assert post(inside, "reset") == 200
+            put_in_both(client, KEYS[0], "too new for it")
+            for table, more in (("Left", {}), ("Left", {"IndexName": "by-mark"}), ("Right", {})):
+                assert marks(client, table, **more) == dict.fromkeys(KEYS, "saved")
+        cluster.wait_healthy()

@@ -7,7 +7,6 @@ from django.db import transaction
 
 from console.cluster import runtime
 from console.cluster.catalog.backups.models import BackupEntry
-from console.cluster.catalog.jobs import PURGE_DELETED_TABLES
 from console.cluster.catalog.queues import entries as queues
 from console.cluster.catalog.queues.models import QueueEntry
 from console.cluster.catalog.sandboxes.models import Annex, Sandbox
@@ -45,15 +44,16 @@ def claim(annex: Annex) -> None:
         raise UnavailableError("The connection to the control database was lost meanwhile.")
 
 
-def retire_contents(sandbox: Sandbox, kept_ids: Collection[int]) -> None:
+def retire_contents(sandbox: Sandbox, kept_ids: Collection[int]) -> Annex:
     """Move its tables, streams and queues to a new annex, which frees their names."""
     annex = open_for(sandbox)
     with sandboxes.entered(sandbox.pk):
         CatalogEntry.objects.exclude(id__in=kept_ids).update(sandbox=annex.id, deleting=True)
-        for model in (DeletedTable, QueueEntry):
-            model.objects.update(sandbox=annex.id)
+        DeletedTable.objects.update(sandbox=annex.id)
         notify(Topic.TABLES, subject())
-        notify(Topic.QUEUES, subject())
+        if QueueEntry.objects.update(sandbox=annex.id):
+            notify(Topic.QUEUES, subject())
+    return annex
 
 
 def clear_spare(sandbox_id: int | None) -> None:
@@ -89,10 +89,11 @@ def _deletions() -> list[SchemaChange]:
 
 
 async def _fence(changes: list[SchemaChange], storage_ids: list[int], cluster: ClusterClient) -> None:
-    """From then on nodes refuse these ids, so a process with a stale catalog reads it again."""
+    """From then on nodes refuse these ids, so a process with a stale catalog reads it again.
+
+    Their rows are left to the scheduled purge, which clears those of many resets in one go.
+    """
     coordinator = cluster.coordinator
     for start in range(0, len(changes), _CHANGES_PER_ENTRY):
         await commit_together(coordinator, changes[start : start + _CHANGES_PER_ENTRY])
     await all_of(surveys.fence(Storage(coordinator, one, QueueOptions())) for one in storage_ids)
-    if changes or storage_ids:
-        PURGE_DELETED_TABLES.send_soon()

@@ -5,16 +5,18 @@ table is in use.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from functools import partial
 from typing import TypeVar
 
 from console.cluster.client.parts import ClusterClient
 from console.data.backups import reading
-from storeengine.items.schema import Table
+from storeengine.items.backups import Backup
+from storeengine.items.schema import Table, owner_of
 from storeengine.leader.coordinator import all_of
 from storeengine.leader.cuts.service import Cut
 from storeengine.leader.schemas import SchemaChange, commit_together
-from storeengine.nodes.records import RowId, SchemaVersion, Span
+from storeengine.nodes.records import RowId, SchemaVersion, Span, Writes
 from storeengine.operations.backups import copying, storage
 from storeengine.operations.storage.rows import schema_of
 from storeengine.queues.rows import Tables, ranges_of
@@ -22,6 +24,8 @@ from storeengine.queues.rows import Tables, ranges_of
 T = TypeVar("T")
 
 AT_ONCE = 16
+# Well under what one read returns, as a stored item is somewhat larger than its size.
+_GROUP_BYTES = 128 << 10
 
 
 async def side_by_side(steps: Iterable[Callable[[], Awaitable[T]]]) -> list[T]:
@@ -48,8 +52,29 @@ async def save_range(
     return count, size_bytes
 
 
-async def restore_range(cluster: ClusterClient, backup_id: int, table: Table, range_id: int) -> int:
-    """Returns the number of items."""
+async def restore_tables(
+    cluster: ClusterClient, pairs: Iterable[tuple[Backup, Table]], ranges: Mapping[int, list[int]]
+) -> int:
+    """`ranges` are those that hold items, by backup id. Returns the number of items."""
+    steps: list[Callable[[], Awaitable[int]]] = []
+    group: dict[int, Table] = {}
+    room = 0.0
+    for backup, table in pairs:
+        share = (1 + len(table.definition.indexes)) * max(
+            backup.item_count / storage.STEP_ROWS, backup.size_bytes / _GROUP_BYTES
+        )
+        if table.definition.replication or share >= 1:
+            steps += [partial(_restore_range, cluster, backup.id, table, one) for one in ranges[backup.id]]
+            continue
+        if share >= room:
+            group, room = {}, 1.0
+            steps.append(partial(copying.restore_together, cluster.coordinator, group, ranges))
+        group[backup.id] = table
+        room -= share
+    return sum(await side_by_side(steps))
+
+
+async def _restore_range(cluster: ClusterClient, backup_id: int, table: Table, range_id: int) -> int:
     point = copying.Point(range_id)
     while point.range_id == range_id:
         point = await copying.restore_step(cluster.stores, backup_id, table, point)
@@ -65,30 +90,37 @@ async def start_feeds(cluster: ClusterClient, tables: Iterable[Table]) -> None:
     await commit_together(cluster.coordinator, changes)
 
 
-async def copy_queue(cluster: ClusterClient, cut: Cut | None, source_id: int, target_id: int) -> None:
-    """Row for row. Without a cut, the source must be one that nothing changes."""
-    coordinator = cluster.coordinator
+async def copy_queues(cluster: ClusterClient, cut: Cut | None, storage_ids: Mapping[int, int]) -> int:
+    """Row for row, from each key of `storage_ids` to its value. Returns the number of rows."""
+    count = len(cluster.topology.routes)
+    steps = (
+        partial(copy_rows, cluster, cut, from_range, from_part, to_range, to_part)
+        for source, target in storage_ids.items()
+        for from_range, to_range in zip(ranges_of(source, count), ranges_of(target, count), strict=True)
+        for from_part, to_part in zip(Tables.of(source), Tables.of(target), strict=True)
+    )
+    return sum(await side_by_side(steps))
 
-    async def read(range_id: int, span: Span) -> tuple[dict[bytes, bytes], Span | None]:
+
+async def copy_rows(
+    cluster: ClusterClient, cut: Cut | None, from_range: int, from_id: int, to_range: int, to_id: int
+) -> int:
+    """Returns their number. Without a cut, the source must be one that nothing changes."""
+    coordinator, count = cluster.coordinator, 0
+
+    async def read(span: Span) -> tuple[dict[bytes, bytes], Span | None]:
         if cut:
-            return await cluster.cuts.read(cut, range_id, span)
-        schema = SchemaVersion(source_id, 1)
-        (rows,) = await coordinator.read(coordinator.caller(), range_id, schema, [span], consistent=True)
+            return await cluster.cuts.read(cut, from_range, span)
+        schema = SchemaVersion(owner_of(from_id), 1)
+        (rows,) = await coordinator.read(coordinator.caller(), from_range, schema, [span], consistent=True)
         rest = span.past(rows[-1].key) if span.is_cut_short(rows) else None
         return {row.key: row.value for row in rows}, rest
 
-    async def copy_bin(from_range: int, to_range: int) -> None:
-        for from_part, to_part in zip(Tables.of(source_id), Tables.of(target_id), strict=True):
-            span: Span | None = Span.piece(from_part)._replace(max_rows=storage.STEP_ROWS)
-            while span is not None:
-                values, span = await read(from_range, span)
-                if values:
-                    await coordinator.write(
-                        coordinator.caller(),
-                        to_range,
-                        SchemaVersion(target_id, 1),
-                        {RowId(to_part, key): value for key, value in values.items()},
-                    )
-
-    count = len(coordinator.topology.routes)
-    await all_of(map(copy_bin, ranges_of(source_id, count), ranges_of(target_id, count)))
+    span: Span | None = Span.piece(from_id)._replace(max_rows=storage.STEP_ROWS)
+    while span is not None:
+        values, span = await read(span)
+        writes: Writes = {RowId(to_id, key): value for key, value in values.items()}
+        if writes:
+            await coordinator.write(coordinator.caller(), to_range, SchemaVersion(owner_of(to_id), 1), writes)
+        count += len(writes)
+    return count

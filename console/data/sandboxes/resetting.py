@@ -17,12 +17,13 @@ from console.cluster.catalog.tables import entries as tables
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.cluster.client.parts import ClusterClient
 from console.cluster.models import Rebuild
+from console.common.notifications import Topic, notify
+from console.common.sandboxed import subject
 from console.data.sandboxes import annexes, copying, keeping, saving
 from storeengine import sandboxes
 from storeengine.errors import ResourceInUseError, UnavailableError
 from storeengine.items.backups import Backup
 from storeengine.items.schema import Table, TableDefinition
-from storeengine.operations.backups.reverting import log_ends
 
 _SAVE_LOST = "A part of the save was lost with its disks. Save the sandbox again."
 
@@ -39,50 +40,75 @@ def restore(sandbox: Sandbox, save: Annex) -> None:
         saved_queues = queues.load()
     if len(saved) != len(save.ranges):
         raise ResourceInUseError(_SAVE_LOST)
-    undoing = keeping.plan(sandbox, save)
-    kept = list(undoing.tables.values())
-    for table in kept:
-        del saved[table.name]
+    kept = keeping.plan(sandbox, save, rebuilds)
+    anew = [one for name, one in saved.items() if all(table.name != name for table in kept)]
     with transaction.atomic():
         annex = annexes.open_for(sandbox)
-        entries = CatalogEntry.everywhere.bulk_create(_staged(annex, one) for one in saved.values())
+        entries = CatalogEntry.everywhere.bulk_create(_staged(annex, one) for one in anew)
         storage_ids = {queue.storage_id: saving.queue_in(annex, queue) for queue in saved_queues}
     with sandboxes.entered(annex.id):
         pairs = [(saved[one.name], one) for one in tables.load()]
         runtime.run(partial(_fill, save, pairs, storage_ids))
-    keeping.freeze_and_undo(save, undoing)
-    large = [(one.id, one.revision + 1) for one in kept]
-    large += [
-        (one.id, one.revision) for backup, one in pairs if keeping.is_worth_keeping(one, backup.item_count)
+    large = [
+        (old, one) for old, one in pairs if save.is_save and keeping.is_worth_keeping(one, old.item_count)
     ]
-    positions = runtime.run(lambda cluster: log_ends(cluster.coordinator)) if large else []
+    successors = {backup.id: keeping.back_up_again(annex, backup, table) for backup, table in large}
+    keeping.freeze_and_undo(save, kept, saved)
+    floors = runtime.run(_committed)
     with transaction.atomic(durable=True):
-        resets = _vacate(sandbox, save, [table.id for table in kept])
-        keeping.thaw(kept, resets)
-        marks = keeping.marks_of(large, positions, rebuilds)
-        Annex.objects.filter(id=save.id).update(is_undoing=False, marks=marks)
+        resets, retired = _vacate(sandbox, save, [table.id for table in kept])
         annexes.claim(annex)
         if Rebuild.objects.count() != rebuilds:
             raise UnavailableError("Ranges were rebuilt meanwhile.")
+        keeping.thaw(kept, resets, floors)
+        revisions = [(one.id, one.revision + 1) for one in kept] + [
+            (one.id, one.revision) for _, one in large
+        ]
+        Annex.objects.filter(id=save.id).update(
+            is_undoing=False,
+            marks=save.marks | keeping.marks_of(revisions, rebuilds),
+            ranges=_replace_backups(save, retired, successors, len(floors)),
+        )
         for entry in entries:
             entry.define(_afresh(saved[entry.name].definition))
         staged = CatalogEntry.everywhere.filter(sandbox=annex.id)
         staged.bulk_update([entry for entry in entries if entry.has_ttl], ["definition", "has_ttl"])
-        staged.update(sandbox=sandbox.pk, resets=resets)
-        QueueEntry.everywhere.filter(sandbox=annex.id).update(sandbox=sandbox.pk)
+        staged.update(sandbox=sandbox.pk, resets=resets, floors=floors)
+        if storage_ids:
+            QueueEntry.everywhere.filter(sandbox=annex.id).update(sandbox=sandbox.pk)
+            with sandboxes.entered(sandbox.pk):
+                notify(Topic.QUEUES, subject())
         annex.delete()
 
 
-def _vacate(sandbox: Sandbox, save: Annex | None, kept_ids: list[int]) -> int:
-    """Returns the number of this reset."""
+async def _committed(cluster: ClusterClient) -> list[int]:
+    """By range, a position that covers all that this process has written."""
+    return [cluster.coordinator.replicator.committed(one).position for one in sorted(cluster.topology.routes)]
+
+
+def _replace_backups(
+    save: Annex, retired: Annex, successors: dict[int, int], range_count: int
+) -> dict[str, list[int]]:
+    """Returns the save's `ranges` as they then are."""
+    ranges = dict(save.ranges)
+    for old_id, new_id in successors.items():
+        BackupEntry.everywhere.filter(id=old_id).update(sandbox=retired.id)
+        BackupEntry.everywhere.filter(id=new_id).update(sandbox=save.id)
+        del ranges[str(old_id)]
+        ranges[str(new_id)] = list(range(range_count))
+    return ranges
+
+
+def _vacate(sandbox: Sandbox, save: Annex | None, kept_ids: list[int]) -> tuple[int, Annex]:
+    """Returns the number of this reset, and the annex that now has the sandbox's contents."""
     resets = annexes.locked(sandbox).resets + 1
     Sandbox.objects.filter(pk=sandbox.pk).update(resets=resets)
-    annexes.retire_contents(sandbox, kept_ids)
+    retired = annexes.retire_contents(sandbox, kept_ids)
     later = BackupEntry.everywhere.filter(sandbox=sandbox.pk)
     if save:
         later = later.exclude(status=BackupEntry.Status.AVAILABLE, created_at__lte=save.created_at)
     later.update(status=BackupEntry.Status.DELETED)
-    return resets
+    return resets, retired
 
 
 def _staged(annex: Annex, backup: Backup) -> CatalogEntry:
@@ -110,14 +136,9 @@ def _afresh(definition: TableDefinition) -> TableDefinition:
 async def _fill(
     save: Annex, pairs: list[tuple[Backup, Table]], storage_ids: dict[int, int], cluster: ClusterClient
 ) -> None:
-    counts = await copying.side_by_side(
-        partial(copying.restore_range, cluster, backup.id, table, range_id)
-        for backup, table in pairs
-        for range_id in save.ranges[str(backup.id)]
-    )
-    if sum(counts) != sum(backup.item_count for backup, _ in pairs):
+    ranges = {int(backup_id): range_ids for backup_id, range_ids in save.ranges.items()}
+    if await copying.restore_tables(cluster, pairs, ranges) != sum(backup.item_count for backup, _ in pairs):
         raise ResourceInUseError(_SAVE_LOST)
-    await copying.side_by_side(
-        partial(copying.copy_queue, cluster, None, *ids) for ids in storage_ids.items()
-    )
+    if await copying.copy_queues(cluster, None, storage_ids) != save.marks["queue_rows"]:
+        raise ResourceInUseError(_SAVE_LOST)
     await copying.start_feeds(cluster, (table for _, table in pairs))

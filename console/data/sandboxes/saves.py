@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from django.db import IntegrityError, transaction
 
+from console.cluster.catalog.jobs import PURGE_DELETED_TABLES
 from console.cluster.catalog.sandboxes.models import Annex, Sandbox
 from console.common import waiting
 from console.common.jobs.locks import exclusively
@@ -57,6 +58,7 @@ def sweep() -> None:
             if is_mine:
                 _finish_reset(sandbox_id)
                 annexes.clear_spare(sandbox_id)
+                PURGE_DELETED_TABLES.send()
 
 
 def _finish_reset(sandbox_id: int | None) -> None:

@@ -38,16 +38,12 @@ def take(source: int, owner: Sandbox) -> Annex:
                 annex = annexes.open_for(owner)
                 backups = [(table, _backup_in(annex, table)) for table in its_tables]
                 storage_ids = {queue.storage_id: queue_in(annex, queue) for queue in its_queues}
-            runtime.run(partial(_fill, annex, cut, backups, storage_ids))
+            queue_rows = runtime.run(partial(_fill, annex, cut, backups, storage_ids))
     BackupEntry.everywhere.bulk_update([backup for _, backup in backups], ["item_count", "size_bytes"])
-    # The logs would show the rest of such a transaction as a later change.
-    if not cut.unapplied:
-        large = [
-            (one.id, one.revision)
-            for one, backup in backups
-            if keeping.is_worth_keeping(one, backup.item_count)
-        ]
-        annex.marks = keeping.marks_of(large, [point.position for point in cut.points], rebuilds)
+    large = [
+        (one.id, one.revision) for one, saved in backups if keeping.is_worth_keeping(one, saved.item_count)
+    ]
+    annex.marks = keeping.marks_of(large, rebuilds) | {"queue_rows": queue_rows}
     return annex
 
 
@@ -101,7 +97,8 @@ async def _fill(
     backups: list[tuple[Table, BackupEntry]],
     storage_ids: dict[int, int],
     cluster: ClusterClient,
-) -> None:
+) -> int:
+    """Returns the number of rows that the queues have."""
     for table, backup in backups:
         figures = await copying.side_by_side(
             partial(copying.save_range, cluster, cut, table, backup.id, range_id)
@@ -109,4 +106,4 @@ async def _fill(
         )
         annex.ranges[str(backup.id)] = [range_id for range_id, (count, _) in enumerate(figures) if count]
         backup.item_count, backup.size_bytes = map(sum, zip(*figures, strict=True))
-    await copying.side_by_side(partial(copying.copy_queue, cluster, cut, *ids) for ids in storage_ids.items())
+    return await copying.copy_queues(cluster, cut, storage_ids)

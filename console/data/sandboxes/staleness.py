@@ -1,6 +1,8 @@
 """The switch that makes a sandbox's eventually consistent reads old."""
 
+from console.cluster import runtime
 from console.cluster.catalog.sandboxes.models import Sandbox
+from console.cluster.client.parts import ClusterClient
 from console.cluster.faults.standing import wait_for_reload
 
 
@@ -13,6 +15,13 @@ def set_stale(sandbox: Sandbox, stale_ms: int) -> None:
 
 
 def begin_past_again(sandbox: Sandbox) -> None:
-    """After a reset. Returns once stale reads show what it brought back."""
-    if sandbox.stale_ms:
+    """After a reset. Returns once stale reads show what it brought back.
+
+    So do those from a lagging replica, which would go on serving a process that still knows the old tables.
+    """
+    if sandbox.stale_ms or runtime.run(_has_link_faults):
         wait_for_reload()
+
+
+async def _has_link_faults(cluster: ClusterClient) -> bool:
+    return bool(cluster.faults.on_links())

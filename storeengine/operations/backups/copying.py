@@ -5,7 +5,8 @@ range's tally, by compare-and-set, so it counts once and a range that is whole n
 restore names version 0 of its table, which nodes refuse from the moment that the table serves.
 """
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -87,7 +88,7 @@ async def restore_step(
     if table.definition.replication:
         await _write_leaderless(stores.quorums, caller, table, rows)
     else:
-        await _write_leader(coordinator, table, rows, adapt)
+        await storage.write_across_ranges(coordinator, _unborn(table), await _writes_of(table, rows, adapt))
     item_count = point.item_count + len(rows)
     size_bytes = point.size_bytes + sum(storage.size_of(row.value) for row in rows)
     if span.is_cut_short(rows):
@@ -95,7 +96,34 @@ async def restore_step(
     return Point(point.range_id + 1, b"", item_count, size_bytes)
 
 
-async def _write_leader(coordinator: Coordinator, table: Table, rows: list[Row], adapt: Adapt) -> None:
+async def restore_together(
+    coordinator: Coordinator, tables: Mapping[int, Table], ranges: Mapping[int, Iterable[int]]
+) -> int:
+    """Fill small leader tables with one read and one entry in each range. Returns the number of items.
+
+    Both arguments are by backup id, and `ranges` are those that hold its items. Only the first table's
+    version is checked, so no other may serve or be deleted before it.
+    """
+    caller, schema = coordinator.caller(), _unborn(next(iter(tables.values())))
+    held: defaultdict[int, list[int]] = defaultdict(list)
+    for backup_id in tables:
+        for range_id in ranges[backup_id]:
+            held[range_id].append(backup_id)
+    writes: Writes = {}
+
+    async def read(range_id: int) -> int:
+        spans = [storage.items_from(backup_id) for backup_id in held[range_id]]
+        found = await coordinator.read(caller, range_id, schema, spans, consistent=True)
+        for backup_id, rows in zip(held[range_id], found, strict=True):
+            writes.update(await _writes_of(tables[backup_id], rows, lambda _, item: item))
+        return sum(map(len, found))
+
+    item_count = sum(await all_of(map(read, held)))
+    await storage.write_across_ranges(coordinator, schema, writes)
+    return item_count
+
+
+async def _writes_of(table: Table, rows: list[Row], adapt: Adapt) -> Writes:
     """Global indexes are written here too. Their feeds start only when the table does."""
     definition = table.definition
     writes: Writes = {}
@@ -103,7 +131,7 @@ async def _write_leader(coordinator: Coordinator, table: Table, rows: list[Row],
         item = adapt(table, StoredItem(row.value))
         writes[RowId(table.id, _rekeyed(table, row.key, item))] = item.encoded
         writes |= index_writes(table, index_changes(definition.keys, definition.live_indexes, None, item))
-    await storage.write_across_ranges(coordinator, _unborn(table), writes)
+    return writes
 
 
 async def _write_leaderless(

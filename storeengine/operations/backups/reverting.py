@@ -1,74 +1,67 @@
-"""Putting a leader table back as it was, in place, from the old images in the logs."""
+"""Putting a leader table back as a backup of it has it, in place. Only the rows that differ are touched."""
 
-from collections.abc import Iterable, Sequence
+import asyncio
+from functools import partial
 
-from storeengine.items.schema import Table, owner_of
+from storeengine.errors import UnavailableError
+from storeengine.items.backups import Backup
+from storeengine.items.schema import Table
 from storeengine.leader.coordinator import Coordinator, all_of
-from storeengine.leader.cuts.service import Cuts
-from storeengine.nodes.records import ANY_SCHEMA, RowId, SchemaVersion, Writes
-from storeengine.operations.backups.storage import STEP_ROWS
+from storeengine.leader.feeds import Feeder
+from storeengine.leader.intents import Intents, intents_of
+from storeengine.nodes.cut_calls import Differences
+from storeengine.nodes.records import RowId, Span, Writes
+from storeengine.operations.backups import storage
+from storeengine.operations.storage.rows import feed_of, item_of, item_writes, schema_of
 
-MAX_ROWS = 20_000
-MAX_BYTES = 16 << 20
-
-
-async def log_ends(coordinator: Coordinator) -> list[int]:
-    async def end(range_id: int) -> int:
-        reply = await coordinator.read_latest(coordinator.caller(), range_id, ANY_SCHEMA, [])
-        return reply.state.last.position
-
-    return await all_of(map(end, range(len(coordinator.topology.routes))))
+COMPARED_ROWS = 20_000
+_COMPARED_BYTES = 32 << 20
+_ROWS_PER_ENTRY = 32
+_RANGES_AT_ONCE = 8
 
 
-class Undoing:
-    """What the changed rows of some tables held at `positions`, one for each range."""
+async def revert(intents: Intents, table: Table, backup: Backup) -> None:
+    """Nodes must be refusing everybody else's writes. The backup must have the table's own keys."""
+    coordinator, turns = intents.coordinator, asyncio.Semaphore(_RANGES_AT_ONCE)
+    range_ids, committed = coordinator.topology.routes, coordinator.replicator.committed
+    # A transaction that was prepared before may still write.
+    await all_of(intents.outwait(range_id, intents_of(table.id)) for range_id in range_ids)
 
-    def __init__(self, tables: Iterable[Table], positions: Sequence[int]) -> None:
-        self.tables = {table.id: table for table in tables}
-        """Those that can still be put back. One that drops out has to be written anew."""
-        self._positions = list(positions)
-        self._old: dict[int, Writes] = {table_id: {} for table_id in self.tables}
-        self._sizes = dict.fromkeys(self.tables, 0)
+    async def revert_range(range_id: int) -> None:
+        async with turns:
+            await _revert_range(coordinator, table, backup, range_id)
 
-    async def follow(self, cuts: Cuts) -> None:
-        """Take in the changes up to now. Raises CutLostError if a log no longer reaches back."""
-        storage_ids = [
-            table.storage_id(index)
-            for table in self.tables.values()
-            for index in (None, *table.definition.local_indexes)
-        ]
+    await all_of(map(revert_range, range_ids))
+    feeds = [feed_of(table, index) for index in table.definition.global_indexes]
+    feeder = Feeder(coordinator, lambda: feeds)
+    await all_of(feeder.drain(range_id, committed(range_id).position) for range_id in range_ids)
 
-        async def follow_range(range_id: int) -> None:
-            async for reply in cuts.changes(range_id, self._positions[range_id], storage_ids):
-                self._positions[range_id] = reply.through
-                for change in reply.changes:
-                    if change.key is not None:
-                        self._note(RowId(change.table_id, change.key), change.old_value)
-                if not self.tables:
-                    return
 
-        await all_of(map(follow_range, range(len(self._positions))))
+async def _revert_range(coordinator: Coordinator, table: Table, backup: Backup, range_id: int) -> None:
+    max_rows = min(COMPARED_ROWS, 1 + _COMPARED_BYTES * backup.item_count // (1 + backup.size_bytes))
+    last_write = coordinator.replicator.committed(range_id).position
+    low: bytes | None = storage.items_from(backup.id).low
+    while low is not None:
+        call_for = partial(Differences, range_id, table_ids=(table.id, backup.id), low=low, max_rows=max_rows)
+        reply = await coordinator.ask_any(coordinator.caller(), range_id, call_for)
+        if reply.state.mark < last_write:
+            raise UnavailableError(f"No replica of range {range_id} that answers is up to date.")
+        for start in range(0, len(reply.keys), _ROWS_PER_ENTRY):
+            await _put_back(coordinator, table, backup, range_id, reply.keys[start : start + _ROWS_PER_ENTRY])
+        low = reply.rest
 
-    async def undo(self, coordinator: Coordinator, schema: SchemaVersion) -> None:
-        """Nobody else may have written to the table since `follow` began."""
-        shares: dict[int, list[tuple[RowId, bytes | None]]] = {}
-        for row, value in self._old[schema.table_id].items():
-            shares.setdefault(coordinator.range_of(row.key), []).append((row, value))
 
-        async def write(range_id: int) -> None:
-            share = shares[range_id]
-            for start in range(0, len(share), STEP_ROWS):
-                writes = dict(share[start : start + STEP_ROWS])
-                await coordinator.write(coordinator.caller(), range_id, schema, writes)
-
-        await all_of(map(write, shares))
-
-    def _note(self, row: RowId, old_value: bytes | None) -> None:
-        table = self.tables.get(owner_of(row.table_id))
-        if table is None or row in (old := self._old[table.id]):
-            return
-        old[row] = old_value
-        self._sizes[table.id] += len(old_value or b"")
-        # A global index would show the undone changes until its feed had caught up.
-        if table.definition.global_indexes or len(old) > MAX_ROWS or self._sizes[table.id] > MAX_BYTES:
-            del self.tables[table.id], self._old[table.id]
+async def _put_back(
+    coordinator: Coordinator, table: Table, backup: Backup, range_id: int, keys: list[bytes]
+) -> None:
+    caller, schema = coordinator.caller(), schema_of(table)
+    spans = [Span(table_id, key) for key in keys for table_id in (table.id, backup.id)]
+    found = await coordinator.read(caller, range_id, schema, spans, consistent=True)
+    items = [item_of(rows[0].value if rows else None) for rows in found]
+    writes: Writes = {}
+    for key, now, saved in zip(keys, items[::2], items[1::2], strict=True):
+        row = RowId(table.id, key)
+        writes |= item_writes(table, row, now, saved, 0, by_expiry=False)
+        # Even an equal item, if it is written differently, or it would be found again each time.
+        writes |= {row: saved.encoded if saved else None}
+    await coordinator.write(caller, range_id, schema, writes)

@@ -25,6 +25,7 @@ from storeengine.leader.transactions import Place, Transaction
 from storeengine.nodes.records import ANY_SCHEMA, END_OF_KEYS, Row, RowId, SchemaVersion, Span, Writes
 from storeengine.operations.storage import rows
 from storeengine.operations.storage.collection_sizes import GIGABYTE, MAX_COLLECTION_GB, CollectionSizes
+from storeengine.operations.storage.floors import read_from_floor
 from storeengine.operations.storage.own_writes import OwnWrites
 from storeengine.operations.storage.peeks import PEEK_BYTES, Peeks
 from storeengine.operations.storage.rows import item_of, row_id, schema_of
@@ -341,6 +342,8 @@ class LeaderStore:
     async def _read(self, table: Table, range_id: int, span: Span, consistent: bool) -> list[Row]:
         if not consistent and (past := self._shared.past) and past.age_s:
             return await past.read(self._caller, range_id, schema_of(table), span)
+        if table.floors and not consistent:
+            return await read_from_floor(self._coordinator, self._caller, table, range_id, span)
         return await self._shared.rows.read(
             self._caller, range_id, schema_of(table), span, consistent=consistent
         )

@@ -37,7 +37,7 @@ class Annex(models.Model):
     is_save = models.BooleanField(default=False)
     is_doomed = models.BooleanField(default=False, help_text="Its clearing has begun.")
     is_undoing = models.BooleanField(default=False, db_default=False, help_text="Tables await a reset's end.")
-    marks = models.JSONField(null=True, help_text="Where in the logs large tables were last as saved.")
+    marks = models.JSONField(default=dict, help_text="Which tables a reset can keep, and what it must find.")
     ranges = models.JSONField(default=dict, help_text="Those that hold items, by the id of each backup.")
     created_at = models.DateTimeField(default=timezone.now)
 

@@ -192,4 +192,5 @@ def _table(entry: CatalogEntry) -> Table:
         former_n=entry.former_n,
         sandbox=entry.sandbox,
         resets=entry.resets,
+        floors=tuple(entry.floors or ()),
     )

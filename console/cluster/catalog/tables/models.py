@@ -33,6 +33,7 @@ class CatalogEntry(Sandboxed):
     was_buffered = models.BooleanField(default=False, db_default=False)
     former_n = models.PositiveSmallIntegerField(default=0, db_default=0)
     resets = models.PositiveBigIntegerField(default=0, db_default=0)
+    floors = models.JSONField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

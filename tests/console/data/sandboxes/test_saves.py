@@ -1,7 +1,8 @@
 import pytest
 from botocore.exceptions import ClientError
 
-from tests.support.dynamodb import key, table_request
+from console.data.sandboxes.keeping import MIN_ITEMS
+from tests.support.dynamodb import index, key, puts, table_request
 from tests.support.sandboxes import sandbox
 from tests.support.waiting import wait_for
 
@@ -117,6 +118,62 @@ def test_a_reset_and_a_copy_bring_back_items_indexes_siblings_messages_and_seque
             add_sibling("3")
             do(inside, "reset")
         assert siblings(inside) == ["1", "2"]
+
+
+def test_a_large_table_is_kept_with_its_indexes_also_once_it_has_been_written_anew(cluster):
+    def item(number, team="red"):
+        return key("p", number) | {"team": {"S": team}} if number < 5 else key(f"p{number}", 0)
+
+    def state(**more):
+        return sorted(map(str, client.scan(TableName="Users", **more)["Items"]))
+
+    def table_id():
+        return client.describe_table(TableName="Users")["Table"]["TableId"]
+
+    def change_and_reset():
+        client.delete_item(TableName="Users", Key=key("p", 0))
+        client.put_item(TableName="Users", Item=item(1, "blue"))
+        client.put_item(TableName="Users", Item=item(-1))
+        do(inside, "reset")
+        assert [state(**view) for view in views] == saved
+
+    indexes = {
+        "GlobalSecondaryIndexes": [index("global", team="S")],
+        "LocalSecondaryIndexes": [index("local", pk="S", team="S")],
+    }
+    views = [{}, {"IndexName": "global"}, {"IndexName": "local"}]
+    with sandbox(cluster) as inside:
+        client = inside.client()
+        assert inside.rest("POST", "tables/", table_request("Users", pk="S", sk="N", **indexes))[0] == 201
+        for start in range(0, MIN_ITEMS, 25):
+            batch = {"Users": puts(*map(item, range(start, start + 25)))}
+            assert not client.batch_write_item(RequestItems=batch)["UnprocessedItems"]
+        wait_for(lambda: len(state(IndexName="global")) == 5)
+        saved, first_id = [state(**view) for view in views], table_id()
+        assert list(map(len, saved)) == [MIN_ITEMS, 5, 5]
+        do(inside, "save")
+        change_and_reset()
+        assert table_id() == first_id
+
+        client.delete_table(TableName="Users")
+        do(inside, "reset")
+        second_id = table_id()
+        assert inside.rest("PATCH", f"sandboxes/{inside.id}/", {"stale_ms": 60_000})[0] == 200
+        change_and_reset()
+        assert table_id() == second_id != first_id
+
+
+def test_stale_reads_show_what_a_reset_brought_back_and_nothing_later(cluster):
+    with sandbox(cluster, stale_ms=60_000) as inside:
+        client = inside.client()
+        make_users(inside)
+        client.put_item(TableName="Users", Item=user("saved"))
+        do(inside, "save")
+        for _ in range(2):
+            client.put_item(TableName="Users", Item=user("before"))
+            do(inside, "reset")
+            client.put_item(TableName="Users", Item=user("after"))
+            assert names(client) == names(client, IndexName="by-team") == ["saved"]
 
 
 def test_a_token_cannot_reset_another_sandbox_and_a_copy_needs_its_source(cluster):
