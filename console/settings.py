@@ -148,6 +148,7 @@ INSTALLED_APPS = [
     "console.operate.scrub",
     "console.processes",
     "console.traffic.log",
+    "console.traffic.recordings",
 ]
 
 DATABASES = {"default": _database(RINGSIDE_CONTROL_URL)}

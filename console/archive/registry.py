@@ -7,6 +7,7 @@ from django.db.models import Model, Q, QuerySet
 
 from console.designer.designs.models import SavedDesign
 from console.lab.runs.models import ENDED
+from console.traffic.recordings.models import UNFINISHED
 from storeengine import sandboxes
 
 
@@ -56,6 +57,8 @@ _RECORDS = [
     Kind("schedules.firing", wanted=Q(run=None) | Q(run__state__in=ENDED)),
     Kind("experiments.experimentrun", "experiment run", wanted=Q(state__in=ENDED)),
     Kind("demo.demo", merges=True),
+    # Their counts are kept. The requests and the data that one may hold are not.
+    Kind("recordings.recording", "recording", wanted=~UNFINISHED, switch="keeps_values"),
 ]
 RECORDS = {kind.label: kind for kind in _RECORDS}
 """Each comes after those that it refers to."""

@@ -34,6 +34,7 @@ class Topic(StrEnum):
     DEMO = "ringside_demo"
     WATCHERS = "ringside_watchers"
     FLOWS = "ringside_flows"
+    RECORDINGS = "ringside_recordings"
 
 
 def notify(topic: Topic, subject: str = "") -> None:

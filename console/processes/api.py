@@ -25,6 +25,7 @@ from console.common.loops import running
 from console.common.notifications import Topic
 from console.processes.wiring import cluster_client
 from console.traffic.log.recorder import TrafficRecorder
+from console.traffic.recordings.tagging import Tagger
 from storeengine.nodes.records import ANY_SCHEMA
 from storeengine.traces import Trace
 from storeengine.wire.app import WireApp
@@ -44,6 +45,8 @@ class _Api:
         self._cluster = cluster_client("api")
         self._recorder = Recorder()
         self._traffic = TrafficRecorder()
+        self._tagger = Tagger(self._traffic, self._cluster.faults.process_id)
+        self._cluster.loaders[Topic.RECORDINGS] = self._tagger.reload
         self._keyring = Keyring()
         self._cluster.loaders[Topic.KEYS] = self._keyring.reload
         injector = ApiFaults(self._cluster.faults).injector
@@ -101,11 +104,12 @@ class _Api:
                 use.keep_noting(self._keyring.used),
             ),
         ):
-            self._has_started = True
+            self._has_started = self._tagger.is_serving = True
             self._end_long_polls_on(signal.SIGTERM)
             self._end_long_polls_on(signal.SIGINT)
             await send({"type": "lifespan.startup.complete"})
             await receive()
+        await self._tagger.leave()
         await asyncio.to_thread(journal.flush)
         await send({"type": "lifespan.shutdown.complete"})
 

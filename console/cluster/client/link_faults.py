@@ -40,7 +40,8 @@ class LinkFaults:
     def __init__(self, role: str) -> None:
         self.listeners: list[Callable[[list[Fault]], object]] = []
         """Each is given every load, in the event loop, before the process says that it has the faults."""
-        self._process = Process(id=uuid.uuid4(), role=role)
+        self.process_id = uuid.uuid4()
+        self._process = Process(id=self.process_id, role=role)
         self._loaded: list[Fault] = []
         self._link_faults: dict[int, LinkFault] = {}
         self._on_links: Sequence[LinkFault] = ()

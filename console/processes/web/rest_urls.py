@@ -41,6 +41,7 @@ _MODULES = (
     "console.operate.replication.api",
     "console.operate.scrub.api",
     "console.traffic.patterns.api",
+    "console.traffic.recordings.api",
     "console.traffic.requests.api",
 )
 

@@ -1,6 +1,7 @@
 """Keeps the log small: samples are merged into ever longer steps, and the oldest records are dropped."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from itertools import pairwise
 from time import time
 
@@ -26,7 +27,8 @@ NOTABLE_SHARE = 0.5
 _BATCH_SAMPLES = 5000
 
 
-def thin() -> None:
+def thin(spared: Callable[[], set[int]] = set) -> None:
+    """`spared` gives the sandboxes whose samples are still needed, even if they are gone."""
     now = int(time())
     for span_s, next_span_s in pairwise(KEPT_S):
         while _merge(span_s, next_span_s, before=(now - KEPT_S[span_s]) // next_span_s * next_span_s):
@@ -36,7 +38,7 @@ def thin() -> None:
     PatternSample.everywhere.filter(span_s=1, at__gt=now + SET_BACK_S).delete()
     StoredPattern.everywhere.filter(seen_at__lt=now - KEPT_S[longest_s] - MEMORY_S - longest_s).delete()
     Flush.objects.filter(at__lt=now - KEPT_S[longest_s]).delete()
-    _drop_gone_sandboxes()
+    _drop_gone_sandboxes(spared)
     _drop_records(now)
 
 
@@ -57,11 +59,11 @@ def _merge(span_s: int, next_span_s: int, *, before: int) -> bool:
     return bool(steps)
 
 
-def _drop_gone_sandboxes() -> None:
+def _drop_gone_sandboxes(spared: Callable[[], set[int]]) -> None:
     """Whatever has samples or records has patterns too, so those go last."""
     strays = StoredPattern.everywhere.exclude(sandbox=sandboxes.DEFAULT)
     strays = strays.exclude(sandbox__in=Sandbox.objects.values("pk"))
-    if gone := list(strays.values_list("sandbox", flat=True).distinct()):
+    if gone := set(strays.values_list("sandbox", flat=True).distinct()) - spared():
         for model in (RequestRecord, PatternSample, StoredPattern):
             model.everywhere.filter(sandbox__in=gone).delete()
 

@@ -1,0 +1,100 @@
+"""Starting and stopping a recording, in step with every `api` process."""
+
+from datetime import timedelta
+from uuid import UUID
+
+import msgspec
+from django.db import IntegrityError, transaction
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from console.cluster.control.presence import SILENCE_S
+from console.cluster.models import Process
+from console.common import waiting
+from console.common.notifications import Topic, notify
+from console.traffic.recordings.models import UNFINISHED, Recording
+from console.traffic.recordings.reading import contents_of, find, samples_of
+from storeengine import sandboxes
+from storeengine.errors import LimitExceededError, ResourceInUseError
+
+MAX_RECORDINGS = 100
+"""In each sandbox."""
+MAX_LENGTH = timedelta(hours=6)
+
+_PATIENCE_S = 15.0
+_POLL_S = 0.01
+
+
+def start(name: str, started_by: str, *, keeps_values: bool = False) -> Recording:
+    """Every request that is sent after this returns is counted."""
+    refuse_if_full()
+    try:
+        with transaction.atomic():
+            recording = Recording.objects.create(name=name, started_by=started_by, keeps_values=keeps_values)
+    except IntegrityError:
+        raise ResourceInUseError("A recording is already running here. Stop that one first.") from None
+    notify(Topic.RECORDINGS)
+    row = Recording.objects.filter(pk=recording.pk, ended_at=None)
+
+    def all_tag() -> bool:
+        return not row.exclude(taggers__contains=_live_apis()).exists()
+
+    if not waiting.until(all_tag, _PATIENCE_S, every_s=_POLL_S):
+        row.update(is_complete=False)
+    row.update(has_begun=True)
+    return find(recording.pk)
+
+
+def stop(recording: Recording) -> Recording:
+    """Every request that was answered before this call is counted. It is safe to repeat."""
+    row = Recording.objects.filter(UNFINISHED, pk=recording.pk)
+    row.filter(ended_at=None).update(ended_at=timezone.now())
+    notify(Topic.RECORDINGS)
+
+    def all_stored() -> bool:
+        return not row.filter(taggers__overlap=_live_apis()).exists()
+
+    waiting.until(all_stored, _PATIENCE_S, every_s=_POLL_S)
+    if ended := row.first():
+        contents = contents_of(ended)
+        row.update(
+            frozen=msgspec.json.encode(contents),
+            calls=contents.calls,
+            # One that is still listed has died or does not answer, and took some counts with it.
+            is_complete=ended.is_complete and not ended.taggers,
+            taggers=[],
+            copies=[],
+            busy_seconds=[],
+        )
+    return find(recording.pk)
+
+
+def delete(recording: Recording) -> None:
+    recording.delete()
+    notify(Topic.RECORDINGS)
+
+
+def refuse_if_full() -> None:
+    if Recording.objects.count() >= MAX_RECORDINGS:
+        raise LimitExceededError(f"There is a limit of {MAX_RECORDINGS} recordings. Delete one first.")
+
+
+def tend() -> None:
+    """Note which seconds were busy before thinning merges them, and finish what has been left running."""
+    for recording in Recording.everywhere.filter(UNFINISHED):
+        seconds = samples_of(recording).filter(span_s=1).values_list("at", flat=True).distinct()
+        row = Recording.everywhere.filter(UNFINISHED, pk=recording.pk)
+        row.update(busy_seconds=sorted({*recording.busy_seconds, *seconds}))
+        if not recording.is_running or timezone.now() - recording.started_at > MAX_LENGTH:
+            with sandboxes.entered(recording.sandbox):
+                stop(recording)
+
+
+def counted_copies() -> set[int]:
+    """The sandboxes that unfinished recordings count, besides their own."""
+    return set().union(*Recording.everywhere.filter(UNFINISHED).values_list("copies", flat=True))
+
+
+def _live_apis() -> list[UUID]:
+    live = Process.objects.filter(role="api", seen_at__gt=Now() - timedelta(seconds=SILENCE_S))
+    return list(live.values_list("id", flat=True))
