@@ -16,7 +16,7 @@ def access_key() -> tuple[str, str]:
     return key.id, key.secret
 
 
-def connect(key: tuple[str, str], *, attempts: int) -> Any:
+def connect(key: tuple[str, str], application: str, *, attempts: int) -> Any:
     # boto3 is slow to load, and most processes that import this module never connect.
     import boto3
     import botocore.session
@@ -33,6 +33,7 @@ def connect(key: tuple[str, str], *, attempts: int) -> Any:
         botocore_session=botocore.session.Session(session_vars=isolated),
     )
     config = Config(
+        user_agent_appid=application,
         proxies={},
         connect_timeout=2,
         read_timeout=15,

@@ -2,6 +2,7 @@
 
 PK             SK                  Item
 PRODUCT#0007   DETAILS             a product
+PRODUCT#0001   REVIEW#<id>         a review of it
 CUSTOMER#0042  PROFILE             a customer
 CUSTOMER#0042  CART                what they have picked
 CUSTOMER#0042  ORDER#<date>#<id>   an order, so that a Query lists them by date
@@ -34,8 +35,19 @@ _GOODS = (
 )
 _COLOURS = ("red", "blue", "black", "white", "green", "gold")
 _CITIES = ("Accra", "Auckland", "Havana", "Kraków", "Leeds", "Manila", "Montréal", "Osaka", "São Paulo")
+_REMARKS = (
+    "It arrived two days after I ordered it, well packed, with a note from the shop.",
+    "I train three evenings a week, and have used it at every session since the spring.",
+    "The colour is a little darker than in the photograph, which I do not mind.",
+    "My coach had a look at the stitching, and has now ordered one for the club.",
+    "The size guide is right, but measure twice, as a return takes about a week.",
+    "It smelled of the factory at first, so leave it by an open window overnight.",
+)
+_STARS = (5, 4, 5, 3, 4, 5, 2, 4, 5, 1, 5, 4, 5)
+_REVIEWS_EACH = 50
 
 PRODUCTS = len(_GOODS) * len(_COLOURS)
+REVIEWED_PRODUCTS = 2
 CUSTOMERS = 90
 FULL_STOCK = 200
 CATEGORIES = sorted({category for _, category, _, _ in _GOODS})
@@ -63,6 +75,8 @@ def first_items(shop_id: str) -> Iterator[Item]:
         for _ in range(random.randint(0, 4)):
             placed_at = today - timedelta(seconds=random.randint(1, 90 * 24 * 3600))
             yield _order(customer, next(order_numbers), placed_at, random, shop_id)
+    for number in range(REVIEWED_PRODUCTS * _REVIEWS_EACH):
+        yield _review(1 + number % REVIEWED_PRODUCTS, 5001 + number, random, shop_id)
 
 
 def cart(customer: int, random: Random, shop_id: str) -> Item:
@@ -115,6 +129,16 @@ def _order(customer: int, number: int, placed_at: datetime, random: Random, shop
         "Status": {"S": "shipped" if shipped else "cancelled"},
         "PlacedAt": _timestamp(placed_at),
         "Tracking": {"S": f"RS{random.randrange(10**9):09}"} if shipped else {"NULL": True},
+    }
+
+
+def _review(product: int, number: int, random: Random, shop_id: str) -> Item:
+    return {
+        **product_key(product),
+        "SK": {"S": f"REVIEW#{number}"},
+        **_kind("review", shop_id),
+        "Stars": {"N": str(_STARS[number % len(_STARS)])},
+        "Text": {"S": " ".join(random.sample(_REMARKS, 4))},
     }
 
 

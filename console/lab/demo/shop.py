@@ -27,7 +27,7 @@ def install() -> None:
     unfilled = Demo.with_table().filter(filled=False).first()
     if unfilled is None and (Demo.objects.exists() or CatalogEntry.objects.filter(name=TABLE_NAME).exists()):
         return
-    dynamodb = own_client.connect(own_client.access_key(), attempts=_ATTEMPTS)
+    dynamodb = own_client.connect(own_client.access_key(), "demo-setup", attempts=_ATTEMPTS)
     try:
         demo = unfilled or Demo.objects.create(table_uuid=_create_table(dynamodb))
         if _fill(dynamodb, demo.shop_id):

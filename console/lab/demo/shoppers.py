@@ -12,6 +12,8 @@ from console.lab.demo.models import TABLE_NAME
 
 _OURS = "ShopId = :shop"
 _LOW_STOCK = 10
+_COMPARED_PRODUCTS = 6
+_VOUCHER_POINTS = 250
 
 
 class Shoppers:
@@ -23,14 +25,17 @@ class Shoppers:
     def visit(self) -> None:
         """Do one thing, which is nearly always one request."""
         weights = {
-            self._view_product: 22,
+            self._view_product: 27,
             self._browse_category: 8,
-            self._open_cart: 10,
-            self._list_orders: 20,
-            self._count_view: 15,
-            self._change_cart: 15,
-            self._sell_product: 5,
-            self._award_points: 5,
+            self._compare_products: 3,
+            self._open_cart: 13,
+            self._open_checkout: 5,
+            self._list_orders: 18,
+            self._count_view: 9,
+            self._change_cart: 9,
+            self._sell_product: 3,
+            self._award_points: 4,
+            self._buy_voucher: 1,
         }
         self._random.choices(list(weights), list(weights.values()))[0]()
 
@@ -43,8 +48,28 @@ class Shoppers:
             IndexName=items.CATEGORY_INDEX,
             KeyConditionExpression="Category = :category",
             ExpressionAttributeValues={":category": {"S": self._random.choice(items.CATEGORIES)}},
-            Limit=10,
         )
+
+    def _compare_products(self) -> None:
+        """The index lacks Shipping, so it gets each product in a loop, where one batch would do."""
+        dearest = self._dynamodb.query(
+            TableName=TABLE_NAME,
+            IndexName=items.CATEGORY_INDEX,
+            KeyConditionExpression="Category = :category",
+            ExpressionAttributeValues={":category": {"S": self._random.choice(items.CATEGORIES)}},
+            ScanIndexForward=False,
+            Limit=_COMPARED_PRODUCTS,
+        )
+        for product in dearest["Items"]:
+            key = {name: product[name] for name in ("PK", "SK")}
+            self._dynamodb.get_item(TableName=TABLE_NAME, Key=key, ProjectionExpression="Shipping, Tags")
+
+    def _open_checkout(self) -> None:
+        customer = self._customer()
+        keys = [items.customer_key(customer, sort_key) for sort_key in ("PROFILE", "CART")]
+        request = {TABLE_NAME: {"Keys": keys}}
+        if left := self._dynamodb.batch_get_item(RequestItems=request)["UnprocessedKeys"]:
+            self._dynamodb.batch_get_item(RequestItems=left)
 
     def _open_cart(self) -> None:
         key = items.customer_key(self._customer(), "CART")
@@ -78,6 +103,16 @@ class Shoppers:
 
     def _award_points(self) -> None:
         self._add(items.customer_key(self._customer(), "PROFILE"), "Points", self._random.randint(1, 20))
+
+    def _buy_voucher(self) -> None:
+        """Its condition fails for a customer who has too few points."""
+        self._dynamodb.update_item(
+            TableName=TABLE_NAME,
+            Key=items.customer_key(self._customer(), "PROFILE"),
+            UpdateExpression="SET Points = Points - :price",
+            ConditionExpression=f"{_OURS} AND Points >= :price",
+            ExpressionAttributeValues={":price": {"N": str(_VOUCHER_POINTS)}, ":shop": {"S": self._shop_id}},
+        )
 
     def _add(self, key: items.Item, counter: str, amount: int) -> float:
         reply = self._dynamodb.update_item(

@@ -13,11 +13,13 @@ from console.access.accounts import own_client
 from console.common.notifications import Topic, notify
 from console.lab.demo.models import Demo
 from console.lab.demo.shoppers import Shoppers
+from console.lab.demo.staff import Staff
 from console.lab.drills.models import Run
 
 logger = logging.getLogger(__name__)
 
-VISITS_PER_S = 12
+VISITS_PER_S = 10
+_STAFF_SHARE = 0.1
 _VISITS_BETWEEN_CHECKS = VISITS_PER_S // 2
 
 
@@ -43,8 +45,12 @@ def _wanted() -> tuple[str, tuple[str, str]] | None:
 
 def _send(shop_id: str, key: tuple[str, str], stopping: Callable[[], bool]) -> None:
     in_flight = threading.BoundedSemaphore(own_client.CONNECTIONS)
-    with closing(own_client.connect(key, attempts=1)) as dynamodb:
-        shoppers = Shoppers(dynamodb, shop_id, Random())
+    with (
+        closing(own_client.connect(key, "demo-storefront", attempts=1)) as storefront,
+        closing(own_client.connect(key, "demo-back-office", attempts=1)) as back_office,
+    ):
+        random = Random()
+        shoppers, staff = Shoppers(storefront, shop_id, random), Staff(back_office, random)
         due = time.monotonic()
         while _wanted() == (shop_id, key):
             for _ in range(_VISITS_BETWEEN_CHECKS):
@@ -52,15 +58,16 @@ def _send(shop_id: str, key: tuple[str, str], stopping: Callable[[], bool]) -> N
                     return
                 # A visit that waits for a failover must hold up neither the others nor the worker's exit.
                 if in_flight.acquire(blocking=False):
-                    threading.Thread(target=_visit, args=[shoppers, in_flight], daemon=True).start()
+                    visitor = staff if random.random() < _STAFF_SHARE else shoppers
+                    threading.Thread(target=_visit, args=[visitor, in_flight], daemon=True).start()
                 now = time.monotonic()
                 due = max(due + 1 / VISITS_PER_S, now)
                 time.sleep(due - now)
 
 
-def _visit(shoppers: Shoppers, in_flight: threading.BoundedSemaphore) -> None:
+def _visit(visitor: Shoppers | Staff, in_flight: threading.BoundedSemaphore) -> None:
     try:
-        shoppers.visit()
+        visitor.visit()
     except (BotoCoreError, ClientError) as error:
         # Faults are what the cluster is for, and the charts show these errors.
         logger.debug("A demo request failed: %s", error)

@@ -29,9 +29,8 @@ _MIN_RECENT_CALLS = 5
 
 class OwnTraffic:
     def __init__(self, loads: Sequence[Load], prefix: str, cast: Cast, seed: int) -> None:
-        endpoint = Endpoint(
-            settings.RINGSIDE_API_URL, *access_key(), settings.RINGSIDE_REGION, tuple(cast.zones)
-        )
+        url, region = settings.RINGSIDE_API_URL, settings.RINGSIDE_REGION
+        endpoint = Endpoint(url, *access_key(), region, tuple(cast.zones), "ringside-drill")
         self.workloads: dict[str, Workload] = {}
         for load in loads:
             options = {"seed": seed, **load.settings}

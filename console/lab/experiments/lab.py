@@ -41,7 +41,8 @@ class Lab:
 
     @cached_property
     def endpoint(self) -> Endpoint:
-        return Endpoint(settings.RINGSIDE_API_URL, *access_key(), settings.RINGSIDE_REGION, tuple(self.zones))
+        url, region = settings.RINGSIDE_API_URL, settings.RINGSIDE_REGION
+        return Endpoint(url, *access_key(), region, tuple(self.zones), "ringside-experiment")
 
     def step(self, text: str) -> None:
         """Tell the user what happens next."""

@@ -24,7 +24,7 @@ _READY_S = 60
 
 class TableCopies:
     def __init__(self, runner: Runner[Verification]) -> None:
-        self._client = connect(access_key(), attempts=4)
+        self._client = connect(access_key(), "ringside-verify", attempts=4)
         self._names = (f"{runner.run.prefix}{number}" for number in count(1))
         self._runner = runner
 

@@ -34,6 +34,8 @@ class Endpoint:
     secret: str = field(repr=False)
     region: str
     zones: tuple[str, ...]
+    application: str = "ringside"
+    """The app id of its clients, by which users tell that traffic from their own."""
 
 
 class CallError(Exception):
@@ -172,6 +174,7 @@ class Client:
         headers = {
             "Host": self._url.netloc,
             "Content-Type": "application/x-amz-json-1.0",
+            "User-Agent": f"Ringside app/{self._endpoint.application}",
             "X-Amz-Target": target,
         }
         request = AWSRequest("POST", self._url.geturl(), headers, body)

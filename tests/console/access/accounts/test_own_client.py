@@ -32,8 +32,9 @@ def test_ignores_the_users_aws_settings_and_proxy(settings, monkeypatch, tmp_pat
         }.items():
             monkeypatch.setenv(name, value)
         threading.Thread(target=server.handle_request, daemon=True).start()
-        own_client.connect(("OURS", "secret"), attempts=1).list_tables()
+        own_client.connect(("OURS", "secret"), "ours", attempts=1).list_tables()
     [(path, headers)] = seen
     assert path == "/"
+    assert "app/ours" in headers["User-Agent"].split()
     assert "Credential=OURS/" in headers["Authorization"]
     assert "X-Amz-Security-Token" not in headers

@@ -54,10 +54,24 @@ def test_traffic_changes_items_but_adds_none(demo):
     before = scan(demo)
     assert len(before) == len(list(items.first_items("shop")))
     columns = wait_busy(demo)
-    assert not any(columns["client_errors"])
     assert columns["p50_ms"][-1] > 0
     wait_for(lambda: scan(demo) != before, interval_s=0.5)
     assert scan(demo).keys() == before.keys()
+
+
+def test_it_fills_the_traffic_page_and_only_vouchers_are_refused(demo):
+    def patterns(application):
+        return demo.rest("GET", f"patterns/?application={application}")[1]["results"]
+
+    operations = {"Scan", "Query", "ExecuteStatement"}
+    wait_for(lambda: {one["operation"] for one in patterns("demo-back-office")} == operations, timeout_s=120)
+    for pattern in patterns("demo-back-office") + patterns("demo-storefront"):
+        (part, *_) = pattern["parts"]
+        # A busy machine may fail a request, but only the voucher's may be refused.
+        refusals = pattern["errors"].keys() - {"ServiceUnavailable", "InternalServerError"}
+        assert refusals <= ({"ConditionalCheckFailedException"} if ">=" in part["condition"] else set())
+        if part["filter"] and not pattern["errors"]:
+            assert pattern["scanned"] > 5 * pattern["returned"] > 0
 
 
 @pytest.mark.long
