@@ -17,6 +17,8 @@ class Trace(Struct):
     """Once the request is answered, "Unknown" for one that is not served."""
     headers: dict[bytes, bytes]
     is_sqs: bool
+    client: tuple[str, int] | None = None
+    """The address and port at the other end of its connection."""
     planned: dict[int, tuple[Any, Any]] = {}
     """The spec and the plan of each part that fitted its table, by the spec's identity."""
     request: Any = None

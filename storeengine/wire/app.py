@@ -126,7 +126,7 @@ class WireApp:
         target = headers.get(b"x-amz-target", b"")
         sqs = self._sqs if target.startswith(_SQS_TARGET) else None
         operation = target.removeprefix(_SQS_TARGET).decode("latin-1") if sqs else _operation(headers)
-        trace = Trace(request_id, operation, headers, sqs is not None)
+        trace = Trace(request_id, operation, headers, sqs is not None, scope.get("client"))
         traces.begin(trace)
         failure: RequestError | None = None
         try:

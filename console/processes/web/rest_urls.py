@@ -40,6 +40,7 @@ _MODULES = (
     "console.operate.rebuilds.api",
     "console.operate.replication.api",
     "console.operate.scrub.api",
+    "console.traffic.insights.api",
     "console.traffic.patterns.api",
     "console.traffic.recordings.api",
     "console.traffic.requests.api",

@@ -55,6 +55,8 @@ class Counts(Struct, omit_defaults=True):
     """Replies that had a cursor."""
     pages_resumed: int = 0
     """Requests that had one."""
+    pages_cut: int = 0
+    """Replies that had a cursor, and fewer items than were asked for."""
     limits: int = 0
     """The sum of the calls' `Limit`."""
     recorded: int = 0
@@ -92,10 +94,13 @@ class Counts(Struct, omit_defaults=True):
             self.returned += len(trace.reply.get("Messages") or trace.reply.get("Records") or ())
 
     def _count_page(self, request: dict[str, Any], reply: dict[str, Any]) -> None:
-        self.returned += reply["Count"] if "Count" in reply else len(reply["Items"])
-        self.pages_offered += "LastEvaluatedKey" in reply or "NextToken" in reply
+        returned, limit = reply["Count"] if "Count" in reply else len(reply["Items"]), request.get("Limit")
+        self.returned += returned
+        if "LastEvaluatedKey" in reply or "NextToken" in reply:
+            self.pages_offered += 1
+            self.pages_cut += not limit or returned < limit
         self.pages_resumed += bool(request.get("ExclusiveStartKey") or request.get("NextToken"))
-        self.limits += request.get("Limit") or 0
+        self.limits += limit or 0
 
     def count_parts(self, counts: list[int]) -> None:
         self.parts = [sum(pair) for pair in zip_longest(self.parts, counts, fillvalue=0)]

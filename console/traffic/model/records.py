@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from console.traffic.model.counts import Counts, attempt_of
 from console.traffic.model.parts import key_of, unplanned_part
-from storeengine.items.types import Item
+from storeengine.items.types import Document, Item
 from storeengine.traces import Trace
 from storeengine.wire.sigv4 import claimed_key_id
 
@@ -36,6 +36,10 @@ class Record(Struct, omit_defaults=True):
     keys: list[tuple[str, Item]] = []
     """Each with its table. A batch of long keys keeps only the first."""
     key_count: int = 0
+    unprocessed: list[int] = []
+    """The places in `keys` of the entries that a batch handed back."""
+    connection: str = ""
+    """The client's address and port. Requests that share one were sent one after another."""
     application: str = ""
     access_key: str = ""
     invocation: str = ""
@@ -71,6 +75,10 @@ def record_of(
     sizes = accumulate(sum(map(len, each)) for each in texts)
     record.keys = keys[: len(list(takewhile(lambda size: size <= _MAX_KEY_CHARACTERS, sizes)))]
     record.key_count = len(keys)
+    if trace.failure is None and trace.operation in ("BatchGetItem", "BatchWriteItem"):
+        record.unprocessed = _unprocessed(trace.reply, record.keys)
+    if trace.client:
+        record.connection = f"{trace.client[0]}:{trace.client[1]}"
     found_by: set[tuple[Field, str]] = {
         ("operation", record.operation),
         ("pattern", pattern),
@@ -82,6 +90,23 @@ def record_of(
         *(("key", text) for each in texts for text in each),
     }
     return record, {pair for pair in found_by if pair[1]}
+
+
+def _unprocessed(reply: Document, keys: list[tuple[str, Item]]) -> list[int]:
+    left: dict[str, list[Item]] = {}
+    # The reply names a table as the request did, which may be by its ARN.
+    for reference, gets in reply.get("UnprocessedKeys", {}).items():
+        left[reference.rpartition("/")[2]] = gets["Keys"]
+    for reference, writes in reply.get("UnprocessedItems", {}).items():
+        left[reference.rpartition("/")[2]] = [
+            write["PutRequest"]["Item"] if "PutRequest" in write else write["DeleteRequest"]["Key"]
+            for write in writes
+        ]
+    return [
+        place
+        for place, (table, key) in enumerate(keys)
+        if any(key.items() <= item.items() for item in left.get(table, ()))
+    ]
 
 
 def term(sandbox: int, field: Field, text: str) -> int:

@@ -1,0 +1,122 @@
+"""Collects what the rules look at, from the current sandbox's log and from the capacity meter."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from math import inf
+from time import time
+
+from django.db.models import Q, QuerySet
+
+from console.cluster.catalog.tables import entries
+from console.data.capacity.models import UsageSample
+from console.designer.costs.price_list import current_prices
+from console.traffic.insights.rules.finding import insights_in
+from console.traffic.insights.rules.insight import Insight
+from console.traffic.insights.rules.lanes import BUSY_UNITS, lanes_in
+from console.traffic.insights.rules.observed import Gap, Lane, Observed
+from console.traffic.log.models import PatternSample, RequestRecord
+from console.traffic.log.reading import decode_counts
+from console.traffic.model.records import Record
+from console.traffic.model.seen import Seen
+from console.traffic.requests.search import decode_record
+from storeengine.capacity.limits import Direction
+from storeengine.capacity.usage import Usage
+from storeengine.items.schema import Table
+
+MAX_RECORDS = 10_000
+MAX_USAGE_SAMPLES = 2000
+MIN_INDEX_AGE_S = 300
+
+# A count's second is that of its flush, which can come a little before or after the request's own.
+_SLACK_S = 2
+
+
+def insights_of(
+    samples: QuerySet[PatternSample], patterns: Sequence[Seen], *, is_whole_run: bool = False
+) -> list[Insight]:
+    """`patterns` are those of the samples. A whole run, such as a finished recording, is judged by itself."""
+    if not patterns:
+        return []
+    start = min(seen.counts.first_at for seen in patterns) - _SLACK_S
+    end = max(seen.counts.last_at for seen in patterns) + 1 + _SLACK_S
+    tables = {table.name: table for table in entries.load(deleting=False)}
+    now = inf if is_whole_run else time()
+    stored = RequestRecord.objects.filter(at__range=(start, end))
+    records, whole_since = _records(stored, patterns)
+    return insights_in(
+        Observed(
+            patterns,
+            tables,
+            current_prices(),
+            now,
+            records,
+            list(_gaps(samples, patterns, whole_since)) if any(one.unprocessed for one in records) else (),
+            _busy_seconds(patterns, tables, start, end),
+            frozenset(_idle_indexes(patterns, tables, now)),
+        )
+    )
+
+
+def _records(stored: QuerySet[RequestRecord], patterns: Sequence[Seen]) -> tuple[list[Record], float]:
+    """The latest, and the time from which none is missing that was ever stored."""
+    applications = {digest: seen.applications for seen in patterns for digest in seen.members}
+    rows = stored.order_by("-at").values_list("record", "at", "is_notable")[:MAX_RECORDS]
+    records = [decode_record(row[0]) for row in reversed(rows)]
+    records = [record for record in records if record.application in applications.get(record.pattern, ())]
+    if len(records) >= sum(seen.counts.recorded for seen in patterns) and len(rows) < MAX_RECORDS:
+        return records, -inf
+    # The log keeps notable records longer than the others.
+    return records, min((at for _, at, is_notable in rows if not is_notable), default=inf)
+
+
+def _gaps(samples: QuerySet[PatternSample], patterns: Sequence[Seen], whole_since: float) -> Iterator[Gap]:
+    digests = {digest for seen in patterns for digest in seen.members}
+    yield from (Gap(digest, -inf, whole_since) for digest in digests)
+    sampled = {
+        digest for seen in patterns if seen.counts.recorded < seen.counts.calls for digest in seen.members
+    }
+    for digest, encoded in samples.filter(digest__in=sampled).values_list("digest", "counts"):
+        counts = decode_counts(encoded)
+        if counts.recorded < counts.calls:
+            yield Gap(digest, counts.first_at - _SLACK_S, counts.last_at + 1 + _SLACK_S)
+
+
+def _busy_seconds(
+    patterns: Sequence[Seen], tables: Mapping[str, Table], start: float, end: float
+) -> dict[Lane, list[Usage]]:
+    """A local index's load is on its table's keys."""
+    sources = {
+        table.storage_id(index): (table.name, index.name if index else "")
+        for table in tables.values()
+        for index in (None, *table.definition.global_indexes)
+    }
+    used = {lane[:2] for lane in lanes_in(patterns)}
+    samples = UsageSample.objects.filter(
+        Q(units__gte=BUSY_UNITS) | ~Q(throttles={}),
+        storage_id__in=[storage_id for storage_id, source in sources.items() if source in used],
+        at__range=(start, end),
+        span_s=1,
+    )
+    seconds: defaultdict[Lane, defaultdict[int, Usage]] = defaultdict(lambda: defaultdict(Usage))
+    for sample in samples.order_by("-at")[:MAX_USAGE_SAMPLES]:
+        sample.add_to(seconds[Lane(*sources[sample.storage_id], Direction(sample.direction))][sample.at])
+    return {lane: list(usages.values()) for lane, usages in seconds.items()}
+
+
+def _idle_indexes(
+    patterns: Sequence[Seen], tables: Mapping[str, Table], now: float
+) -> Iterator[tuple[str, str]]:
+    """The meter remembers a week, and every application."""
+    lanes = lanes_in(patterns)
+    for table in tables.values():
+        for index in table.definition.live_indexes:
+            if index.state != "active" or Lane(table.name, index.name, Direction.WRITE) not in lanes:
+                continue
+            if Lane(table.name, index.name, Direction.READ) in lanes:
+                continue
+            usage = UsageSample.objects.filter(storage_id=table.storage_id(index))
+            if now == inf or (
+                usage.filter(at__lte=now - MIN_INDEX_AGE_S).exists()
+                and not usage.filter(direction=Direction.READ).exists()
+            ):
+                yield table.name, index.name

@@ -1,0 +1,1 @@
+"""When each insight is raised. No Django and no I/O."""
