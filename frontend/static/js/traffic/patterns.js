@@ -6,6 +6,7 @@ import { rest } from "../lib/rest.js";
 import { dataTable, numberColumn, scroller } from "../lib/table.js";
 import { usd } from "../lib/words.js";
 import { withFilters } from "./filters.js";
+import { followInsights } from "./insights.js";
 import { patternView } from "./pattern_view.js";
 
 const COLUMNS = [
@@ -15,3 +16,4 @@ const COLUMNS = [
 ];
 
 poll(() => rest("GET", `patterns/${withFilters()}`), ({ results }) => show("patterns", scroller(dataTable(COLUMNS, results), "Patterns")), 2000);
+followInsights();
