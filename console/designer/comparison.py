@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import msgspec
 
 from console.designer.advice import advise
-from console.designer.model.design import Attribute, Capacity, Design, Key, Part
+from console.designer.model.design import Attribute, Capacity, Design, Key, Mix, Part
 from console.designer.pricing.copies import copies_of
 from console.designer.pricing.estimates import estimate
 from storeengine.capacity.prices import Prices
@@ -108,10 +108,19 @@ def _text(value: object) -> str | None:
             return f"{name} ({kind})"
         case Capacity(read_units, write_units):
             return f"{read_units:,} RCU, {write_units:,} WCU"
-        case Attribute(_, kind, size, distinct):
-            return f"{kind}, {size:,} bytes" + (f", {distinct:,} values" if distinct else "")
-        case Part(entity, count, action):
-            return f"{count:,} {entity or 'of the first entity'}" + (
+        case Attribute(_, kind, size, distinct, only_in_keys):
+            values = f", {distinct:,} values" if distinct else ""
+            return f"{kind}, {size:,} bytes{values}{', only in keys' * only_in_keys}"
+        case Mix(missing, failed, sizes, indexes):
+            shares = (
+                missing and f"{missing:g}% missing",
+                failed and f"{failed:g}% failed",
+                *(f"{each.percent:g}% at {each.size_percent:g}% of the size" for each in sizes),
+                *(f"{each.percent:g}% of the writes to {each.index}" for each in indexes),
+            )
+            return _text(tuple(filter(None, shares)))
+        case Part(entity, _, action):
+            return f"{_text(value.mean)} {entity or 'of the first entity'}" + (
                 "" if action == "put" else f" ({action})"
             )
         case tuple():

@@ -23,7 +23,7 @@ def reads(
     what: str,
     index: str | None,
     size_bytes: int,
-    count: int,
+    count: float,
     *,
     consistent: bool,
     transactional: bool = False,
@@ -38,13 +38,13 @@ def reads(
     return _repeated(index, Direction.READ, each, count, words)
 
 
-def item_writes(what: str, before_bytes: int, after_bytes: int, count: int, *, transactional: bool) -> Step:
+def item_writes(what: str, before_bytes: int, after_bytes: int, count: float, *, transactional: bool) -> Step:
     words = f"{what}: {_write_rounding(max(before_bytes, after_bytes))}{_DOUBLED * transactional}"
     each = units.write_units(before_bytes, after_bytes, transactional=transactional)
     return _repeated(None, Direction.WRITE, each, count, words)
 
 
-def entry_writes(index: str, before_bytes: int, after_bytes: int, count: int, *, moves: bool) -> Step:
+def entry_writes(index: str, before_bytes: int, after_bytes: int, count: float, *, moves: bool) -> Step:
     """For writes that change what the index holds."""
     if moves:
         words = f"entry moved: out {_write_rounding(before_bytes)}, in {_write_rounding(after_bytes)}"
@@ -55,10 +55,10 @@ def entry_writes(index: str, before_bytes: int, after_bytes: int, count: int, *,
     return _repeated(index, Direction.WRITE, each, count, words)
 
 
-def _repeated(index: str | None, direction: Direction, each: float, count: int, words: str) -> Step:
+def _repeated(index: str | None, direction: Direction, each: float, count: float, words: str) -> Step:
     words = f"{words} = {figure(each)}"
     if count != 1:
-        words += f"; {TIMES} {count:,} = {figure(each * count)}"
+        words += f"; {TIMES} {figure(count)} = {figure(each * count)}"
     return Step(index, direction, each * count, words)
 
 

@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
-from math import ceil
+from math import ceil, inf
 
 from console.designer.advice.findings import Finding, Subject
-from console.designer.model.edits import Edit
+from console.designer.advice.shards import sharded
+from console.designer.model.edits import edited
 from console.designer.model.specimens import Specimen
 from storeengine.capacity.limits import KEY_UNITS, Direction
 from storeengine.items.schema import Index
 
 FEW_KEYS = 20
 MANY_ITEMS = 10_000
+MAX_SHARDS = 1000
 _USUAL_SHARDS = 10
 
 
@@ -41,11 +42,8 @@ def _crowding(
             f"one partition key serves {KEY_UNITS[direction]:,}, whatever the table's capacity."
         )
     elif key_count <= FEW_KEYS and item_count >= MANY_ITEMS:
-        kind, title, shards = (
-            "low_cardinality",
-            f"The key {template} of {where} has few values",
-            _USUAL_SHARDS,
-        )
+        kind, title = "low_cardinality", f"The key {template} of {where} has few values"
+        shards = max(_USUAL_SHARDS, FEW_KEYS // key_count + 1)
         reason = (
             f"{item_count:,} items share {key_count} partition {'key' if key_count == 1 else 'keys'}. "
             f"Each serves {KEY_UNITS[Direction.WRITE]:,} write and {KEY_UNITS[Direction.READ]:,} read units "
@@ -53,12 +51,33 @@ def _crowding(
         )
     else:
         return
-    reason += (
-        f" Use an attribute with more values, or end the key in one of {shards:,} shard numbers. "
-        "The price is that of a Query asking every shard. An item that is hot by itself needs a cache."
-    )
-    edits = _sharded(subject, index, specimens, shards)
-    yield Finding(kind, "warning", subject.path_of(index), title, reason, edits=edits)
+    shards = min(shards, MAX_SHARDS)
+    edits = sharded(subject, index, specimens, shards)
+    after = Subject.of(edited(subject.design, edits), subject.position) if edits else None
+    label = None
+    if after is None:
+        reason += f" Use an attribute with more values, or end the key in one of {shards:,} shard numbers."
+    elif _load_after(after, index, specimens) > 1:
+        reason += (
+            f" Even {shards:,} shards would not cool it, as a read must then ask each of them. The price is "
+            "that of trying. Use a cache, or an attribute with more values."
+        )
+    else:
+        label = f"Spread it over {shards:,} shards"
+        reason += (
+            " With shards, the key ends in a number that each write picks, and a read that cannot work the "
+            "number out asks every shard. The price includes those reads."
+        )
+    yield Finding(kind, "warning", subject.path_of(index), title, reason, label, edits)
+
+
+def _load_after(after: Subject, index: Index | None, specimens: list[Specimen]) -> float:
+    index = next((each for each in after.definition.indexes if index and each.name == index.name), None)
+    if not all(each.name in after.blueprint.specimens for each in specimens):
+        return inf
+    specimens = [after.blueprint.specimens[each.name] for each in specimens]
+    peaks = _busiest_key(after, index, specimens, max(each.partition_count(index) for each in specimens))
+    return max(peaks[each] / KEY_UNITS[each] for each in Direction)
 
 
 def _busiest_key(
@@ -83,16 +102,3 @@ def _busiest_key(
                 read.units for read in use.work.reads if read.index in sources
             )
     return peaks
-
-
-def _sharded(
-    subject: Subject, index: Index | None, specimens: list[Specimen], shards: int
-) -> tuple[Edit, ...]:
-    edits = []
-    for use in subject.readers_of(index):
-        pattern = use.work.pattern
-        if pattern.operation == "Query" and any(use.plan.parts[0][1] is each for each in specimens):
-            items = tuple(replace(part, count=ceil(part.count / shards)) for part in pattern.items)
-            edits += [use.edit("rate", pattern.rate * shards), use.edit("items", items)]
-    # With no Query to multiply, sharding costs nothing more.
-    return tuple(edits) or (Edit(subject.path, subject.table),)

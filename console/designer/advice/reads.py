@@ -10,7 +10,7 @@ from typing import cast
 from console.designer.advice.findings import Finding, Severity, Subject, Use, listed
 from console.designer.advice.projections import smallest_projection
 from console.designer.model.conditions import Expressions, attributes_in, clauses
-from console.designer.model.design import PAGED_READS, IndexDesign, Key, Pattern
+from console.designer.model.design import PAGED_READS, IndexDesign, Key, Mix, Pattern
 from console.designer.model.edits import Edit
 from console.designer.model.workloads import evaluated
 from storeengine.errors import RequestError
@@ -100,7 +100,7 @@ def _as_query(subject: Subject, use: Use, conditions: list[str]) -> tuple[str | 
         rest = " AND ".join(clause for clause in conditions if clause not in used)
         if attributes_in(rest) & set(keys):
             return None
-        pattern = replace(use.work.pattern, operation="Query", index=index_name, filter=rest)
+        pattern = replace(use.work.pattern, operation="Query", index=index_name, filter=rest, mix=Mix())
         return replace(
             pattern, key_condition=" AND ".join(used), consistent=pattern.consistent and not is_global
         )

@@ -8,7 +8,7 @@ from console.designer.model.design import KEYED_READS, PAGED_READS, Action, Desi
 from console.designer.model.made_up import made_up
 from console.designer.model.plans import Plan, plan_of
 from console.designer.model.samples import Samples
-from console.designer.model.specimens import Specimen, with_keys
+from console.designer.model.specimens import Specimen
 from storeengine.items.sizes import value_size
 from storeengine.items.types import Document, Item, Value
 from storeengine.operations.requests.keys import key_attributes
@@ -51,8 +51,8 @@ def call_on(plan: Plan, samples: Samples) -> Call:
     if pattern.operation in PAGED_READS:
         specimen = plan.parts[0][1]
         keys = {key.name for key in plan.source.keys.attributes}
-        held = [item for item in samples.of_entity(specimen.name) if keys <= item.keys()]
-        example = next(iter(_fitting(held, pattern.parameters) or held), {})
+        held = [specimen.opened(item) for item in samples.of_entity(specimen.name) if keys <= item.keys()]
+        example = next((item for item in held if _fits(item, pattern.parameters)), held[0] if held else {})
         return paged_call(plan, Expressions(plan.types, pattern.parameters, example))
     targets: list[Target] = []
     parameters: dict[str, str] = {}
@@ -61,7 +61,7 @@ def call_on(plan: Plan, samples: Samples) -> Call:
         updated = pattern.attributes if action == "update" and not pattern.is_read else ()
         given = {name: text for name, text in pattern.parameters.items() if text and name not in updated}
         taken = [target.key for target in targets]
-        fitting = _fitting(samples.of_entity(specimen.name), given)
+        fitting = [item for item in samples.of_entity(specimen.name) if _fits(specimen.opened(item), given)]
         free = [item for item in fitting if key_attributes(specimen.definition.keys, item) not in taken]
         for item in (free or [_stand_in(specimen, given, len(targets))])[: part.count]:
             changes = {
@@ -86,8 +86,8 @@ def paged_call(plan: Plan, expressions: Expressions, key_condition: str | None =
             request["ScanIndexForward"] = False
     if pattern.filter.strip():
         request["FilterExpression"] = expressions.condition(pattern.filter)
-    if pattern.limit:
-        request["Limit"] = pattern.limit
+    if limits := [limit for limit in (pattern.limit, pattern.page_limit) if limit]:
+        request["Limit"] = min(limits)
     if plan.fetches and not plan.named:
         request["Select"] = "ALL_ATTRIBUTES"
     return Call(pattern.operation, request | _view(plan, expressions), expressions.parameters)
@@ -138,7 +138,7 @@ def _update(plan: Plan, target: Target, expressions: Expressions) -> str:
     """Keys that are made from what changes are set or removed with it."""
     specimen = target.specimen
     removed = specimen.affected_by(plan.pattern.removes)
-    after = with_keys(target.item | target.changes, specimen.templates, specimen.definition)
+    after = specimen.stored(specimen.opened(target.item) | target.changes)
     assignments = [
         f"{expressions.name(name)} = {expressions.value(name, after[name])}"
         for name in sorted((specimen.affected_by(plan.named) - removed) & after.keys())
@@ -147,18 +147,15 @@ def _update(plan: Plan, target: Target, expressions: Expressions) -> str:
     return " ".join(f"{verb} {content}" for verb, content in sections.items() if content)
 
 
-def _fitting(items: list[Item], given: dict[str, str]) -> list[Item]:
-    def fits(item: Item) -> bool:
-        return all(key_templates.text_of(item[name]) == given[name] for name in given.keys() & item.keys())
-
-    return list(filter(fits, items))
+def _fits(item: Item, given: dict[str, str]) -> bool:
+    return all(key_templates.text_of(item[name]) == given[name] for name in given.keys() & item.keys())
 
 
 def _stand_in(specimen: Specimen, given: dict[str, str], number: int) -> Item:
-    item = specimen.item(number + 1, max_value_bytes=_EXAMPLE_VALUE_BYTES)
+    item = specimen.opened(specimen.item(number + 1, max_value_bytes=_EXAMPLE_VALUE_BYTES))
     for name in given.keys() & specimen.attributes.keys():
         item[name] = key_templates.value_of(specimen.attributes[name].type, given[name])
-    return with_keys(item, specimen.templates, specimen.definition)
+    return specimen.stored(item)
 
 
 def _changed(specimen: Specimen, name: str, item: Item, pattern: Pattern) -> Value:
@@ -177,7 +174,8 @@ def _parameters(target: Target) -> dict[str, str]:
         for key in target.key
         for name in (key_templates.names_in(templates[key]) if key in templates else [key])
     ]
-    values = {name: target.item[name] for name in names if name in target.item} | target.changes
+    item = target.specimen.opened(target.item)
+    values = {name: item[name] for name in names if name in item} | target.changes
     return {
         name: text for name, value in values.items() if (text := key_templates.text_of(value)) is not None
     }

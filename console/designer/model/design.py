@@ -4,8 +4,8 @@ Every field has a default and names may be empty or dangle, so that a half-finis
 The types bound only what could not be stored or analysed quickly; `problems` reports the rest.
 """
 
-from dataclasses import dataclass, field
-from typing import Annotated, Literal, TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Literal, Self, TypeAlias
 
 from msgspec import Meta
 
@@ -21,11 +21,13 @@ MAX_ENTITIES = 100
 MAX_ATTRIBUTES = 200
 MAX_SAMPLES = 5000
 MAX_PATTERNS = 200
+MAX_RELATIVE_PERCENT = 1e9
 
 Name: TypeAlias = Annotated[str, Meta(max_length=MAX_NAME_CHARACTERS)]
 Text: TypeAlias = Annotated[str, Meta(max_length=4096)]
 Names: TypeAlias = Annotated[tuple[Name, ...], Meta(max_length=MAX_ATTRIBUTES)]
 Count: TypeAlias = Annotated[int, Meta(ge=0, le=10**13)]
+Percent: TypeAlias = Annotated[float, Meta(ge=0, le=100)]
 ValueType: TypeAlias = Literal["S", "N", "B", "BOOL", "NULL", "M", "L", "SS", "NS", "BS"]
 Action: TypeAlias = Literal["put", "update", "delete", "check"]
 Operation: TypeAlias = Literal[
@@ -68,6 +70,8 @@ class Attribute:
     """The bytes of a typical value, without the name."""
     distinct: Count | None = None
     """How many different values there are. None: every item has its own."""
+    only_in_keys: bool = False
+    """Templates use it, and the item does not hold it besides."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,6 +148,44 @@ class Part:
     count: Count = 1
     action: Action = "put"
     """Counts only in BatchWriteItem and TransactWriteItems."""
+    fraction: Annotated[float, Meta(ge=-1, le=1)] = 0
+    """How far the mean is from `count`, where some calls have more items than others."""
+
+    @property
+    def mean(self) -> float:
+        return max(0, self.count + self.fraction)
+
+
+@dataclass(frozen=True, slots=True)
+class SizeShare:
+    """`percent` of the calls handle `size_percent` of the typical bytes."""
+
+    percent: Percent = 100
+    size_percent: Annotated[float, Meta(ge=0, le=MAX_RELATIVE_PERCENT)] = 100
+
+
+@dataclass(frozen=True, slots=True)
+class IndexShare:
+    """An index takes `percent` of the typical units: less if entries stay as they are, more if they move."""
+
+    index: Name = ""
+    percent: Annotated[float, Meta(ge=0, le=MAX_RELATIVE_PERCENT)] = 100
+    projection: ProjectionType = "ALL"
+    included: Names = ()
+    """What the index held then. Once it holds more, no write is taken to leave it alone."""
+
+
+@dataclass(frozen=True, slots=True)
+class Mix:
+    """How a pattern's calls differ from the typical one. All is relative, so the price follows edits."""
+
+    missing_percent: Percent = 0
+    """Of the keys that name no item. An update then adds one."""
+    failed_percent: Percent = 0
+    """Of the writes whose condition fails. They are paid for, and change no index."""
+    sizes: Annotated[tuple[SizeShare, ...], Meta(max_length=10)] = ()
+    """Units are rounded call by call, so a mean size is not enough. The other calls are typical."""
+    indexes: Annotated[tuple[IndexShare, ...], Meta(max_length=50)] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,8 +212,17 @@ class Pattern:
     """What an update removes."""
     parameters: Annotated[dict[Name, Text], Meta(max_length=MAX_ATTRIBUTES)] = field(default_factory=dict)
     """Example values for what is in braces. The others come from the first sample that fits."""
-    hottest_percent: Annotated[float, Meta(ge=0, le=100)] = 0
+    hottest_percent: Percent = 0
     """The share of calls that go to the busiest partition key. 0: they are spread evenly."""
+    page_limit: Count | None = None
+    """The Limit of each request, where a call follows the cursor. `limit` is for all its pages together."""
+    mix: Mix = field(default_factory=Mix)
+
+    @property
+    def typical(self) -> Self:
+        """With every call alike, and pages as large as they can be."""
+        items = tuple(replace(part, fraction=0) for part in self.items)
+        return replace(self, items=items, page_limit=None, mix=Mix())
 
     @property
     def is_read(self) -> bool:

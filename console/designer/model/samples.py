@@ -8,7 +8,7 @@ from typing import Self
 from console.designer.model.blueprints import Blueprint
 from console.designer.model.design import TableDesign
 from console.designer.model.problems import Problem
-from console.designer.model.specimens import templates_of, with_keys
+from console.designer.model.specimens import templates_of, unstored_names, with_keys, without
 from storeengine.errors import RequestError
 from storeengine.items.indexes import index_changes, partition_values
 from storeengine.items.keys import ItemKey
@@ -47,9 +47,11 @@ class Samples:
             return samples
         definition = blueprint.table.definition
         templates = {entity.name: templates_of(entity, definition) for entity in blueprint.design.entities}
+        unstored = {entity.name: unstored_names(entity, definition) for entity in blueprint.design.entities}
         for position, sample in enumerate(blueprint.design.samples):
             try:
                 item = with_keys(parse_item(sample.item), templates.get(sample.entity, {}), definition)
+                item = without(item, unstored.get(sample.entity, ()))
                 spec = PutSpec.of(definition.name, item)
                 row = Row(position, sample.entity, spec.plan(blueprint.table).key, spec.stored)
             except RequestError as error:

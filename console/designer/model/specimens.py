@@ -1,6 +1,7 @@
 """An entity's typical item: how large it is, which indexes hold it, and made-up items just like it."""
 
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from math import ceil, prod
 from typing import Self
@@ -56,7 +57,12 @@ class Specimen:
             raise ValidationError(f"The template of {name} names an attribute that is no S, N, B or BOOL.")
         key_of_item(definition.keys, keys)
         check_index_keys(definition, keys)
-        sizes = {name: possible_size(each.type, each.size) for name, each in attributes.items()}
+        unstored = unstored_names(entity, definition)
+        sizes = {
+            name: possible_size(each.type, each.size)
+            for name, each in attributes.items()
+            if name not in unstored
+        }
         sizes |= {name: value_size(keys[name]) for name in templates}
         sizes = {name: text_size(name) + size for name, size in sizes.items()}
         specimen = cls(entity, definition, attributes, templates, sizes, keys)
@@ -125,7 +131,22 @@ class Specimen:
             is_limited = repeats and each.distinct is not None
             choice = crc32(f"{name}{number}".encode()) % (each.distinct or 1) if is_limited else number
             item[name] = made_up(each.type, min(each.size, max_value_bytes), choice)
-        return with_keys(item, self.templates, self.definition)
+        return self.stored(item)
+
+    def stored(self, item: Item) -> Item:
+        """With its keys, and without what only they hold."""
+        unstored = self.attributes.keys() - self.sizes.keys()
+        return without(with_keys(item, self.templates, self.definition), unstored)
+
+    def opened(self, item: Item) -> Item:
+        """With what only its keys hold, as far as that can be read back."""
+        fields = {}
+        for key in self.templates.keys() & item.keys():
+            for name, text in key_templates.read_back(self.templates[key], item[key].get("S", "")).items():
+                if name not in self.sizes:
+                    with suppress(ValidationError):
+                        fields[name] = key_templates.value_of(self.attributes[name].type, text)
+        return item | fields
 
 
 def key_types(definition: TableDefinition) -> dict[str, str]:
@@ -140,6 +161,15 @@ def templates_of(entity: Entity, definition: TableDefinition) -> dict[str, str]:
     """A template lies idle while its attribute is no key, as after its index is removed."""
     keys = key_types(definition)
     return {name: template for name, template in entity.keys.items() if template and name in keys}
+
+
+def unstored_names(entity: Entity, definition: TableDefinition) -> set[str]:
+    """An attribute that is itself a key must be stored."""
+    return {each.name for each in entity.attributes if each.only_in_keys} - key_types(definition).keys()
+
+
+def without(item: Item, names: Collection[str]) -> Item:
+    return {name: value for name, value in item.items() if name not in names} if names else item
 
 
 def with_keys(item: Item, templates: dict[str, str], definition: TableDefinition) -> Item:

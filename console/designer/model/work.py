@@ -13,7 +13,7 @@ class Read:
     what: str
     """Such as "Order", "a page of 20 items" or "Order, fetched from the table"."""
     index: str | None
-    times: int
+    times: float
     size_bytes: int
     consistent: bool
     transactional: bool = False
@@ -31,7 +31,7 @@ class Write:
     entity: str
     action: Action
     index: str | None
-    times: int
+    times: float
     before_bytes: int
     after_bytes: int
     transactional: bool = False
@@ -48,7 +48,7 @@ class Write:
 
 @dataclass(frozen=True, slots=True)
 class Work:
-    """One call of a pattern. `position` is the pattern's place in the design."""
+    """The average call of a pattern. `position` is the pattern's place in the design."""
 
     position: int
     pattern: Pattern

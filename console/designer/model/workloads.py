@@ -1,18 +1,25 @@
 """Works out what each pattern reads and writes at the declared sizes, and what each table holds."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from math import ceil
+from dataclasses import replace
+from math import ceil, inf
+from typing import TypeVar
 
 from console.designer.model.blueprints import Blueprint
-from console.designer.model.design import PAGED_READS, Design, Part
+from console.designer.model.design import PAGED_READS, Action, Design, Mix, Part, Pattern
 from console.designer.model.overlaps import reads_one_item, strays_of
 from console.designer.model.plans import Plan, blueprint_for
 from console.designer.model.specimens import Specimen
 from console.designer.model.work import Holding, Read, Work, Workload, Write
+from storeengine.capacity.figures import figure
 from storeengine.errors import ValidationError
 from storeengine.items.indexes import projected_names
+from storeengine.items.schema import Index
 from storeengine.operations.queries.page_reader import MAX_PAGE_BYTES, in_blocks
+
+_Step = TypeVar("_Step", Read, Write)
 
 
 def workload_of(design: Design) -> Workload:
@@ -26,16 +33,21 @@ def workload_of(design: Design) -> Workload:
 
 def work_of(plan: Plan, position: int = 0) -> Work:
     pattern, table = plan.pattern, plan.blueprint.design
-    if pattern.operation in PAGED_READS:
-        return Work(position, pattern, table, reads=tuple(_pages(plan)))
-    if pattern.is_read:
-        reads = (
-            Read(each.name, None, part.count, each.size_in(None), pattern.consistent, pattern.is_transaction)
-            for part, each in plan.parts
+    if not pattern.is_read:
+        writes = (
+            write
+            for share, scale in _sizes(pattern.mix)
+            for part, specimen in plan.parts
+            for write in _writes(plan, part, specimen, share * part.mean, scale)
         )
-        return Work(position, pattern, table, reads=tuple(reads))
-    writes = (write for part, specimen in plan.parts for write in _writes(plan, part, specimen))
-    return Work(position, pattern, table, writes=tuple(writes))
+        return Work(position, pattern, table, writes=_summed(writes))
+    reads_at = _pages if pattern.operation in PAGED_READS else _gets
+    reads = (
+        replace(read, times=read.times * share)
+        for share, scale in _sizes(pattern.mix)
+        for read in reads_at(plan, scale)
+    )
+    return Work(position, pattern, table, reads=_summed(reads))
 
 
 def evaluated(plan: Plan) -> list[tuple[Specimen, int]]:
@@ -58,46 +70,102 @@ def evaluated(plan: Plan) -> list[tuple[Specimen, int]]:
     return kept
 
 
-def _pages(plan: Plan) -> Iterator[Read]:
+def _sizes(mix: Mix) -> list[tuple[float, float]]:
+    """Shares of the calls that add up to 1, each with what its bytes are multiplied by."""
+    whole = max(100, sum(each.percent for each in mix.sizes))
+    sizes = [(each.percent / whole, each.size_percent / 100) for each in mix.sizes]
+    return [*sizes, (round(1 - sum(share for share, _ in sizes), 9), 1)]
+
+
+def _summed(steps: Iterable[_Step]) -> tuple[_Step, ...]:
+    times: defaultdict[_Step, float] = defaultdict(int)
+    for step in steps:
+        times[replace(step, times=0)] += step.times
+    return tuple(replace(step, times=total) for step, total in times.items() if total > 0)
+
+
+def _gets(plan: Plan, scale: float) -> Iterator[Read]:
+    pattern, missing = plan.pattern, plan.pattern.mix.missing_percent / 100
+    manner = pattern.consistent, pattern.is_transaction
+    for part, each in plan.parts:
+        yield Read(each.name, None, part.mean * (1 - missing), ceil(each.size_in(None) * scale), *manner)
+        yield Read(f"{each.name}, not found", None, part.mean * missing, 0, *manner)
+
+
+def _pages(plan: Plan, scale: float) -> Iterator[Read]:
     """Each page is rounded on its own. Entities are taken to be evenly mixed over the pages."""
-    pattern, counts, fetches = plan.pattern, evaluated(plan), plan.fetches
-    total = sum(count for _, count in counts)
-    size_bytes = sum(count * each.size_in(plan.source.index) for each, count in counts)
-    fetched_bytes = sum(count * in_blocks(each.size_in(None)) for each, count in counts) if fetches else 0
+    pattern, fetches, whole = plan.pattern, plan.fetches, evaluated(plan)
+    typical = sum(count for _, count in whole)
+    total: float = typical
+    if pattern.operation == "Query":
+        total = max(0, min(total + sum(part.fraction for part, _ in plan.parts), pattern.limit or inf))
+    # Where pages have a limit, a call that reads more has more of them.
+    if pattern.page_limit:
+        total, scale = total * scale, 1
+    counts = [(each, count * total / typical) for each, count in whole]
+    size_bytes = scale * sum(count * each.size_in(plan.source.index) for each, count in counts)
+    fetched = [(each.name, count, ceil(each.size_in(None) * scale)) for each, count in counts if fetches]
+    handled_bytes = size_bytes + sum(count * in_blocks(size) for _, count, size in fetched)
 
-    def page(times: int, items: int) -> Read:
-        what = f"a page of {items:,} {'item' if items == 1 else 'items'}"
-        return Read(what, pattern.index_name, times, size_bytes * items // (total or 1), pattern.consistent)
+    def page(times: float, items: float) -> Read:
+        what = f"a page of {figure(items)} {'item' if items == 1 else 'items'}"
+        return Read(
+            what, pattern.index_name, times, int(size_bytes * items / (total or 1)), pattern.consistent
+        )
 
-    per_page = ceil(MAX_PAGE_BYTES * total / (size_bytes + fetched_bytes)) if total else 1
+    per_page = ceil(MAX_PAGE_BYTES * total / handled_bytes) if handled_bytes else ceil(total) + 1
+    per_page = min(per_page, pattern.page_limit or per_page)
     full_pages, rest = divmod(total, per_page)
-    if full_pages:
-        yield page(full_pages, per_page)
+    yield page(full_pages, per_page)
     # A full page has a cursor even if nothing follows, so only a limit spares the empty page after it.
     if rest or not total or total != pattern.limit:
         yield page(1, rest)
-    for each, count in counts if fetches else ():
-        yield Read(
-            f"{each.name}, fetched from the table", None, count, each.size_in(None), pattern.consistent
-        )
+    for name, count, size in fetched:
+        yield Read(f"{name}, fetched from the table", None, count, size, pattern.consistent)
 
 
-def _writes(plan: Plan, part: Part, specimen: Specimen) -> Iterator[Write]:
-    """A put adds an item that was not there. An update gives what it sets another value of the same size."""
-    pattern, definition = plan.pattern, specimen.definition
+def _writes(plan: Plan, part: Part, specimen: Specimen, times: float, scale: float) -> Iterator[Write]:
+    pattern, mix = plan.pattern, plan.pattern.mix
     action = pattern.action_of(part)
+    failed = times * mix.failed_percent / 100
+    missed = (times - failed) * mix.missing_percent / 100 if action in ("update", "delete") else 0
+    yield from _item_writes(pattern, specimen, action, times - failed - missed, scale)
+    yield from _item_writes(pattern, specimen, "check", failed, scale)
+    if action == "update":
+        yield from _item_writes(pattern, specimen, "put", missed, scale)
+    else:
+        yield Write(specimen.name, "check", None, missed, 0, 0, pattern.is_transaction)
+
+
+def _item_writes(
+    pattern: Pattern, specimen: Specimen, action: Action, times: float, scale: float
+) -> Iterator[Write]:
+    """A put adds an item that was not there. An update gives what it sets another value of the same size."""
+    definition = specimen.definition
     removed = specimen.affected_by(pattern.removes) if action == "update" else set()
     changed = specimen.affected_by(pattern.attributes) | removed if action == "update" else set()
-    for index in (None, *(definition.indexes if action != "check" else ())):
-        before = 0 if action == "put" else specimen.size_in(index)
-        after = 0 if action == "delete" else specimen.size_in(index, without=removed)
+    for index in (None, *(definition.indexes if action != "check" else ())) if times else ():
+        held = projected_names(definition.keys, index) if index else None
+        factor = scale if held is None else 1
+        before = 0 if action == "put" else ceil(specimen.size_in(index) * factor)
+        after = 0 if action == "delete" else ceil(specimen.size_in(index, without=removed) * factor)
         if index is None:
-            yield Write(specimen.name, action, None, part.count, before, after, pattern.is_transaction)
-            continue
-        held = projected_names(definition.keys, index)
-        if (before or after) and (action != "update" or (changed if held is None else changed & held)):
+            yield Write(specimen.name, action, None, times, before, after, pattern.is_transaction)
+        elif (before or after) and (action != "update" or (changed if held is None else changed & held)):
             moves = bool(before and after) and any(key.name in changed for key in index.keys.attributes)
-            yield Write(specimen.name, action, index.name, part.count, before, after, moves=moves)
+            entries = times * _share_of(index, pattern.mix)
+            yield Write(specimen.name, action, index.name, entries, before, after, moves=moves)
+
+
+def _share_of(index: Index, mix: Mix) -> float:
+    for each in mix.indexes:
+        if each.index == index.name:
+            held = each.included if each.projection == "INCLUDE" else ()
+            has_grown = each.projection != "ALL" and (
+                index.projection == "ALL" or not set(index.included) <= set(held)
+            )
+            return max(each.percent / 100, 1 if has_grown else 0)
+    return 1
 
 
 def _holdings(blueprint: Blueprint) -> Iterator[Holding]:

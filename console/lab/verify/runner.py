@@ -39,6 +39,8 @@ class VerifyRunner(Runner[Verification]):
 
 
 def _verify(design: Design, copies: TableCopies, run: Verification) -> Document:
+    # Made-up items are all alike.
+    design = replace(design, patterns=tuple(pattern.typical for pattern in design.patterns))
     workload = workload_of(design)
     works = {work.position: work for work in workload.works}
     parts = len(design.patterns) + len(design.tables)

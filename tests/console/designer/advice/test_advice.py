@@ -29,6 +29,13 @@ ITEM = Entity(
 )
 LINE = replace(ITEM, keys=ITEM.keys | {"SK": "LINE#{n}"})
 
+HOT_ADD = replace(ADD, rate=3000, hottest_percent=10)
+ONE_TOPIC = (
+    replace(NOTE, attributes=tuple(replace(a, distinct=1) if a.name == "topic" else a for a in ATTRIBUTES)),
+)
+COUNTER = Entity("Counter", 50, (Attribute("id"), Attribute("n", "N", 4)), {"PK": "C#{id}", "SK": "COUNT"})
+COUNT = Pattern("Count", operation="UpdateItem", attributes=("n",), rate=5000, hottest_percent=40)
+
 
 def orders(condition, *entities, samples=()):
     return notes(Pattern("Find", key_condition=condition), entities=entities, samples=samples)
@@ -93,6 +100,19 @@ def fixed(design, advice):
         ("low_capacity", notes(STARRED, indexes=(BY_STARS,), capacity=Capacity()), False),
         ("low_capacity", notes(replace(ON_TOPIC, rate=9), indexes=(BY_TOPIC,), capacity=Capacity()), False),
         ("low_capacity", notes(ADD, settings=CAPPED.settings), None),
+        ("hot_key", notes(HOT_ADD, OF_OWNER, GET), False),
+        (
+            "hot_key",
+            notes(replace(OF_OWNER, rate=400, items=(Part("Note", 500),), hottest_percent=50)),
+            False,
+        ),
+        ("hot_key", notes(replace(ADD, rate=3000), ON_TOPIC, entities=ONE_TOPIC, indexes=(BY_TOPIC,)), False),
+        ("hot_key", notes(COUNT, GET, entities=(COUNTER,), samples=()), False),
+        (
+            "low_cardinality",
+            notes(OF_OWNER, entities=(replace(NOTE, keys=NOTE.keys | {"PK": "ALL"}),)),
+            False,
+        ),
         ("other_entity", orders('PK = "ORDER#{id}" AND begins_with(SK, "ORDER")', ORDER, ITEM), True),
         ("other_entity", orders('PK = "ORDER#{id}"', ITEM, ORDER), None),
         ("other_entity", orders('PK = "ORDER#{id}" AND SK > "A"', ORDER, ITEM), False),
@@ -121,16 +141,20 @@ def test_a_scan_with_alternatives_has_no_fix():
     assert (advice["kind"], advice["fix"]) == ("scan", None)
 
 
-@pytest.mark.parametrize(
-    ("kind", "design"),
-    [
-        ("hot_key", notes(replace(ADD, rate=3000, hottest_percent=10), OF_OWNER)),
-        ("hot_key", notes(replace(OF_OWNER, rate=40_000, hottest_percent=10))),
-        ("low_cardinality", notes(OF_OWNER, entities=(replace(NOTE, keys=NOTE.keys | {"PK": "NOTES"}),))),
-    ],
-)
-def test_a_crowded_key_is_priced_as_sharded(kind, design):
-    [advice] = of_kind(design, kind)
+def test_a_query_of_a_sharded_key_asks_every_shard_and_finds_its_samples():
+    design = notes(HOT_ADD, OF_OWNER)
+    [advice] = of_kind(design, "hot_key")
+    after = fixed(design, advice)
+    shards = after.tables[0].entities[0].attributes[-1].distinct
+    assert after.tables[0].entities[0].keys["PK"] == NOTE.keys["PK"] + "#{shard}"
+    assert [each.rate for each in after.patterns] == [HOT_ADD.rate, OF_OWNER.rate * shards]
+    assert analyze(after)["patterns"][1]["result"]["count"] > 0
+
+
+def test_shards_are_no_fix_for_small_reads_of_one_key():
+    design = notes(replace(OF_OWNER, rate=40_000, items=(Part("Note"),), hottest_percent=10))
+    [advice] = of_kind(design, "hot_key")
+    assert advice["fix"] is None
     assert advice["price"]["after_usd"] > advice["price"]["before_usd"]
 
 
