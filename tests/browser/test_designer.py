@@ -10,22 +10,10 @@ from playwright.sync_api import expect
 from console.designer.model.design import Pattern
 from console.designer.model.documents import to_document
 from tests.support.design_files import read
+from tests.support.designer_page import button, open_tab, settled_price
 from tests.support.designs import BY_TOPIC, notes
 from tests.support.replicated_templates import WORLDWIDE
 from tests.support.waiting import wait_for
-
-
-def button(scope, name):
-    return scope.get_by_role("button", name=name, exact=True)
-
-
-def open_tab(page, name):
-    page.get_by_role("navigation", name="Parts of the design").get_by_role("button", name=name).click()
-
-
-def settled_price(page):
-    expect(page.locator(".price")).to_have_attribute("aria-busy", "false")
-    return float(re.sub(r"[$,]", "", page.locator("#price").text_content()))
 
 
 @pytest.fixture

@@ -6,14 +6,18 @@ from math import ceil, inf
 
 from console.designer.advice.findings import Finding, Subject
 from console.designer.advice.shards import sharded
+from console.designer.model.design import Pattern
 from console.designer.model.edits import edited
 from console.designer.model.specimens import Specimen
+from storeengine.capacity.figures import figure
 from storeengine.capacity.limits import KEY_UNITS, Direction
 from storeengine.items.schema import Index
 
 FEW_KEYS = 20
 MANY_ITEMS = 10_000
+LOPSIDED = 0.3
 MAX_SHARDS = 1000
+_WORTHWHILE = 0.75
 _USUAL_SHARDS = 10
 
 
@@ -35,6 +39,7 @@ def _crowding(
     peaks = _busiest_key(subject, index, specimens, key_count)
     direction = max(Direction, key=lambda each: peaks[each] / KEY_UNITS[each])
     load = peaks[direction] / KEY_UNITS[direction]
+    skew, pattern_name = _most_skewed(subject, index, specimens)
     if load > 1:
         kind, title, shards = "hot_key", f"The key {template} of {where} runs hot", ceil(2 * load)
         reason = (
@@ -49,6 +54,16 @@ def _crowding(
             f"Each serves {KEY_UNITS[Direction.WRITE]:,} write and {KEY_UNITS[Direction.READ]:,} read units "
             f"a second at most, and the busiest is at {load:.0%} of that."
         )
+    elif load and skew >= LOPSIDED:
+        kind, title, shards = (
+            "lopsided_key",
+            f"One value of the key {template} of {where} draws much",
+            _USUAL_SHARDS,
+        )
+        reason = (
+            f"It takes {skew:.0%} of {pattern_name}. One partition key serves {KEY_UNITS[direction]:,} "
+            f"{direction} units a second, so it would be throttled at {figure(1 / load)} times this traffic."
+        )
     else:
         return
     shards = min(shards, MAX_SHARDS)
@@ -57,7 +72,7 @@ def _crowding(
     label = None
     if after is None:
         reason += f" Use an attribute with more values, or end the key in one of {shards:,} shard numbers."
-    elif _load_after(after, index, specimens) > 1:
+    elif _load_after(after, index, specimens) > (load * _WORTHWHILE if kind == "lopsided_key" else 1):
         reason += (
             f" Even {shards:,} shards would not cool it, as a read must then ask each of them. The price is "
             "that of trying. Use a cache, or an attribute with more values."
@@ -80,6 +95,32 @@ def _load_after(after: Subject, index: Index | None, specimens: list[Specimen]) 
     return max(peaks[each] / KEY_UNITS[each] for each in Direction)
 
 
+def _skew(pattern: Pattern, index: Index | None, specimen: Specimen) -> float:
+    """A write's own skew is over the table's keys, and says nothing of an index that is keyed otherwise."""
+    if (
+        index is None
+        or pattern.is_read
+        or specimen.partition_template(None) == specimen.partition_template(index)
+    ):
+        return pattern.hottest_percent / 100
+    return (
+        max((each.hottest_percent for each in pattern.mix.indexes if each.index == index.name), default=0)
+        / 100
+    )
+
+
+def _most_skewed(subject: Subject, index: Index | None, specimens: list[Specimen]) -> tuple[float, str]:
+    """The largest share that a pattern gives to one of these keys, and that pattern's name."""
+    names, sources = {each.name for each in specimens}, subject.paid_by(index)
+    skews = (
+        (_skew(use.work.pattern, index, specimens[0]), use.name)
+        for use in subject.uses
+        if use.work.pattern.operation != "Scan" and any(each.name in names for _, each in use.plan.parts)
+        if any(step.index in sources for step in use.work.reads or use.work.writes)
+    )
+    return max(skews, default=(0, ""))
+
+
 def _busiest_key(
     subject: Subject, index: Index | None, specimens: list[Specimen], key_count: int
 ) -> dict[Direction, float]:
@@ -89,11 +130,7 @@ def _busiest_key(
     peaks = dict.fromkeys(Direction, 0.0)
     for use in subject.uses:
         pattern = use.work.pattern
-        # A write's skew is over the table's keys, and says nothing of an index that is keyed otherwise.
-        is_keyed_alike = index is None or specimens[0].partition_template(None) == specimens[
-            0
-        ].partition_template(index)
-        skew = pattern.hottest_percent / 100 if pattern.is_read or is_keyed_alike else 0
+        skew = _skew(pattern, index, specimens[0])
         calls = pattern.rate * subject.design.assumptions.peak_ratio * max(skew, 1 / key_count)
         writes = (write for write in use.work.writes if write.index in sources and write.entity in names)
         peaks[Direction.WRITE] += calls * sum(write.units for write in writes)

@@ -101,6 +101,13 @@ def _pattern(use: Use, index: Index | None, specimen: Specimen, sharding: _Shard
     pattern, shards, source = use.work.pattern, sharding.shards, use.plan.source.index
     is_on_key = source is index or (index is None and source is not None and not source.is_global)
     is_keyed_alike = specimen.partition_template(None) == specimen.partition_template(index)
+    shares = (
+        replace(each, hottest_percent=each.hottest_percent / shards)
+        if index and each.index == index.name
+        else each
+        for each in pattern.mix.indexes
+    )
+    pattern = replace(pattern, mix=replace(pattern.mix, indexes=tuple(shares)))
     if pattern.operation == "Scan" or not (is_on_key or (is_keyed_alike and not pattern.is_read)):
         return pattern
     pattern = replace(pattern, hottest_percent=pattern.hottest_percent / shards)

@@ -1,22 +1,29 @@
-"""A live table as a design: its definition, some of its items as samples, and entities guessed from those."""
+"""A live table in a design's terms: its definition, how many items it has, and some of them."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from console.cluster import runtime
 from console.data.tables import directory
 from console.designer.live_tables import loaded_samples
-from console.designer.model.design import Design, Sample
-from console.designer.model.inference import with_entities
-from console.designer.model.tables import INDEX_LISTS, table_from_request
-from storeengine.items.types import Document
+from console.designer.model.design import TableDesign
+from console.designer.model.tables import INDEX_LISTS, definition_of, table_from_request
+from storeengine.items.types import Document, Item
 from storeengine.operations.requests.keys import key_of_item
 from storeengine.operations.tables.replication import settings_of
 
 SAMPLE_SEGMENTS = 5
-SAMPLES_PER_SEGMENT = 10
+SAMPLES_PER_SEGMENT = 200
 
 
-def design_of(name: str) -> Design:
+class LiveTable(NamedTuple):
+    design: TableDesign
+    """It has no entities or samples yet."""
+    items: list[Item]
+    item_count: int
+
+
+def live_table(name: str) -> LiveTable:
     definition = directory.identify(name).definition
     description = directory.describe(name)
     request = _as_requested(description)
@@ -33,12 +40,17 @@ def design_of(name: str) -> Design:
             "SSEType": "KMS",
             "KMSMasterKeyId": definition.kms_key,
         }
-    table = replace(
-        table_from_request(request), ttl_attribute=definition.ttl_attribute, samples=_samples(name)
+    table = replace(table_from_request(request), ttl_attribute=definition.ttl_attribute)
+    items, are_all = _some_items(name)
+    return LiveTable(table, items, len(items) if are_all else description.get("ItemCount", 0))
+
+
+def remember_samples(table: TableDesign) -> None:
+    """So that a deploy neither brings back an item that is deleted later, nor adds a made-up one."""
+    keys = definition_of(table).keys
+    loaded_samples.remember(
+        table.name, (key_of_item(keys, each.item) for each in table.samples), are_all=False
     )
-    keys = (key_of_item(definition.keys, each.item) for each in table.samples)
-    loaded_samples.remember(name, keys, are_all=False)
-    return Design(name=name, tables=(with_entities(table, description.get("ItemCount")),))
 
 
 def _as_requested(description: Document) -> Document:
@@ -49,8 +61,9 @@ def _as_requested(description: Document) -> Document:
     return request
 
 
-def _samples(name: str) -> tuple[Sample, ...]:
+def _some_items(name: str) -> tuple[list[Item], bool]:
     """From several parts of the ring, as the first items of a Scan may all be of one partition."""
     request = {"TableName": name, "TotalSegments": SAMPLE_SEGMENTS, "Limit": SAMPLES_PER_SEGMENT}
-    pages = (runtime.call("Scan", {**request, "Segment": segment}) for segment in range(SAMPLE_SEGMENTS))
-    return tuple(Sample(item=item) for page in pages for item in page["Items"])
+    pages = [runtime.call("Scan", {**request, "Segment": segment}) for segment in range(SAMPLE_SEGMENTS)]
+    items = [item for page in pages for item in page["Items"]]
+    return items, not any("LastEvaluatedKey" in page for page in pages)

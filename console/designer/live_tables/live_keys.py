@@ -137,7 +137,9 @@ class LiveKeys:
     def _made(self, specimen: Specimen, name: str, item: Item) -> Value | None:
         if name in specimen.templates:
             with suppress(ValidationError):
-                return key_templates.key_from(specimen.templates[name], self._types[name], item)
+                return key_templates.key_from(
+                    specimen.templates[name], self._types[name], specimen.opened(item)
+                )
         return None
 
     @cached_property
@@ -158,7 +160,7 @@ class LiveKeys:
         ]
         if len(found) > 1:
             found = [each for each in found if all(fits(each, key) for key in keys)] or found
-            whole = [each for each in found if each.attributes.keys() <= item.keys()]
+            whole = [each for each in found if each.attributes.keys() <= each.opened(item).keys()]
             found = [
                 each
                 for each in whole

@@ -173,6 +173,8 @@ class IndexShare:
     projection: ProjectionType = "ALL"
     included: Names = ()
     """What the index held then. Once it holds more, no write is taken to leave it alone."""
+    hottest_percent: Percent = 0
+    """The share of these writes that go to the index's busiest partition key."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,6 @@ from console.designer.model.design import (
     MAX_NAME_CHARACTERS,
     Attribute,
     Entity,
-    IndexDesign,
     Sample,
     TableDesign,
     ValueType,
@@ -53,11 +52,17 @@ def with_entities(table: TableDesign, item_count: int | None = None) -> TableDes
     return replace(table, samples=samples, entities=tuple(entities[:MAX_ENTITIES]) or (bare,))
 
 
-def _name_for(table: TableDesign, sample: Sample) -> str:
-    def holds(item: Item, index: IndexDesign) -> bool:
-        return all(key.name in item for part in keys_of(table, index) for key in part)
+def indexes_holding(table: TableDesign, item: Item) -> tuple[str, ...]:
+    return tuple(
+        index.name
+        for index in table.indexes
+        if all(key.name in item for part in keys_of(table, index) for key in part)
+    )
 
-    lacking = [index.name for index in table.indexes if not holds(sample.item, index)]
+
+def _name_for(table: TableDesign, sample: Sample) -> str:
+    holding = indexes_holding(table, sample.item)
+    lacking = [index.name for index in table.indexes if index.name not in holding]
     return (f"{_UNNAMED} not in {', '.join(lacking)}" if lacking else _UNNAMED)[:MAX_NAME_CHARACTERS]
 
 

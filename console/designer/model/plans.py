@@ -12,7 +12,7 @@ from storeengine.operations.items import batches
 from storeengine.operations.queries.sources import Source
 from storeengine.operations.transactions import parts as transaction
 
-_MAX_ITEMS = {
+MAX_ITEMS = {
     "GetItem": 1,
     "PutItem": 1,
     "UpdateItem": 1,
@@ -71,8 +71,8 @@ class Plan:
     def check_sendable(self) -> None:
         """What can still be priced, but not sent as one request."""
         operation, count = self.pattern.operation, sum(part.count for part, _ in self.parts)
-        if operation in _MAX_ITEMS and not 1 <= count <= _MAX_ITEMS[operation]:
-            allowed = "one item" if _MAX_ITEMS[operation] == 1 else f"1 to {_MAX_ITEMS[operation]} items"
+        if operation in MAX_ITEMS and not 1 <= count <= MAX_ITEMS[operation]:
+            allowed = "one item" if MAX_ITEMS[operation] == 1 else f"1 to {MAX_ITEMS[operation]} items"
             raise ValidationError(f"{operation} takes {allowed} a call, not {count:,}.")
         if operation == "BatchWriteItem" and any(
             part.action in ("update", "check") for part, _ in self.parts

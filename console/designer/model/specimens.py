@@ -141,7 +141,10 @@ class Specimen:
     def opened(self, item: Item) -> Item:
         """With what only its keys hold, as far as that can be read back."""
         fields = {}
-        for key in self.templates.keys() & item.keys():
+        # The table's own keys come last, as an index's may be out of date.
+        for key in reversed(
+            [key for key in key_types(self.definition) if key in self.templates and key in item]
+        ):
             for name, text in key_templates.read_back(self.templates[key], item[key].get("S", "")).items():
                 if name not in self.sizes:
                     with suppress(ValidationError):

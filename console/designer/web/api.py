@@ -1,7 +1,8 @@
 """The REST endpoints for designs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import ClassVar
 
 import msgspec
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -19,9 +20,8 @@ from console.designer.costs.price_list import current_prices
 from console.designer.designs import storage
 from console.designer.designs.models import SavedDesign
 from console.designer.live_tables import deploy
-from console.designer.live_tables.as_designs import design_of
 from console.designer.live_tables.deploy_plans import DeployPlan
-from console.designer.model.design import MAX_NAME_CHARACTERS
+from console.designer.model.design import MAX_NAME_CHARACTERS, Design
 from console.designer.model.documents import from_document, to_document
 from console.designer.model.key_choices import Lookup, choose_keys
 from console.designer.pricing.estimates import monthly_usd
@@ -42,6 +42,8 @@ class DesignsEndpoint(Endpoint):
     path_parameters = [OpenApiParameter("design_id", int, "path", description="The design's id.")]
     lookup_field = "design_id"
     lookup_value_regex = storage.ID_PATTERN
+    design_of_table: ClassVar[Callable[[str], Design]]
+    """Set where features are wired together, as it needs the table's traffic."""
 
     def handle_exception(self, exc: Exception) -> Response:
         if isinstance(exc, storage.StaleRevisionError):
@@ -59,12 +61,14 @@ class DesignsEndpoint(Endpoint):
         examples=example({"example": "shop"}),
     )
     def create(self, request: Request) -> Response:
-        """From a design's JSON, from an example, or from a live table."""
+        """From a design's JSON, from an example, or from a live table and its last hour of traffic."""
         given = self.validated(serializers.NewDesignSerializer, self.body)
         if "example" in given:
             design = examples.example(given["example"])
+        elif "table" in given:
+            design = DesignsEndpoint.design_of_table(given["table"])
         else:
-            design = design_of(given["table"]) if "table" in given else from_document(given["design"])
+            design = from_document(given["design"])
         return Response(_whole(storage.save(design)), status=201)
 
     @extend_schema(summary="Read a design")

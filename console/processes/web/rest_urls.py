@@ -7,6 +7,8 @@ from console.common.pages.frames import Frame
 from console.common.rest.base import routes_in
 from console.common.rest.views import SchemaEndpoint, UnknownEndpoint
 from console.data.tables.directory import NAME_PATTERN
+from console.designer.web.api import DesignsEndpoint
+from console.traffic.designs.sources import design_of_table
 
 _MODULES = (
     "console.access.accounts.api",
@@ -41,10 +43,13 @@ _MODULES = (
     "console.operate.replication.api",
     "console.operate.scrub.api",
     "console.traffic.insights.api",
+    "console.traffic.designs.api",
     "console.traffic.patterns.api",
     "console.traffic.recordings.api",
     "console.traffic.requests.api",
 )
+
+DesignsEndpoint.design_of_table = design_of_table
 
 for _name, _regex in {"table": NAME_PATTERN, "number": "[0-9]{1,18}"}.items():
     register_converter(type(_name, (StringConverter,), {"regex": _regex}), _name)

@@ -34,7 +34,7 @@ export function text(path, { read, write, scope, blank = "", multiline = false, 
   return bound(multiline ? "textarea" : "input", path, binding, { class: "mono", maxlength: multiline ? 4096 : 255, rows: multiline && 1, ...TYPED, ...attributes });
 }
 
-export function number(path, { max = 1e13, fractional = false, blank = 0, ...attributes } = {}) {
+export function number(path, { max = 1e13, fractional = false, blank = 0, read, write, ...attributes } = {}) {
   function parse({ value }) {
     if (!value.trim()) return blank;
     const problem = numberProblem(value, { min: 0, max, isWhole: !fractional });
@@ -43,7 +43,7 @@ export function number(path, { max = 1e13, fractional = false, blank = 0, ...att
   }
 
   const show = (value) => (value === null || value === undefined ? "" : exact(value));
-  return bound("input", path, { show, parse }, { class: "figure", inputmode: "decimal", ...TYPED, ...attributes });
+  return bound("input", path, { read, write, show, parse }, { class: "figure", inputmode: "decimal", ...TYPED, ...attributes });
 }
 
 /** `options` are [value, words]. A value that is none of them is offered too, so that it is never shown as another. */

@@ -5,9 +5,9 @@ import { empty } from "../lib/parts.js";
 import { count, size } from "../lib/words.js";
 import { TYPE_NAMES } from "../lib/values.js";
 import { analysis } from "./analysis.js";
-import { append, boundField, button, number, pressable, remover, select, text } from "./controls.js";
+import { append, boundField, button, checkbox, number, pressable, remover, select, text } from "./controls.js";
 import { findings, findingsBadge } from "./findings.js";
-import { keysOf, namesIn, newAttribute, newEntity } from "./model.js";
+import { keysOf, namesIn, newAttribute, newEntity, placeholdersIn } from "./model.js";
 import { renameAttribute, renameEntity } from "./renames.js";
 import { design } from "./store.js";
 import { open, view } from "./view.js";
@@ -36,7 +36,16 @@ function attributeLines(path, entity) {
     h("div", { class: "attribute titles", "aria-hidden": true }, ["Attribute", "Type", "Bytes", "Different"].map((title) => h("span", {}, title))),
     h("div", { class: "members" }, entity.attributes.map(line)),
     button(path, "Add attribute", () => append([...path, "attributes"], newAttribute()), { symbol: "plus", class: "quiet", "data-repeats": true }),
+    keyOnlyChoices(path, entity),
     h("p", { class: "hint" }, "Bytes are those of a typical value. Say how many different values there are where there are few, as with a status."));
+}
+
+function keyOnlyChoices(path, entity) {
+  const fields = Object.values(entity.keys).flatMap(placeholdersIn);
+  const choices = entity.attributes.map((each, place) =>
+    (each.only_in_keys || fields.includes(each.name)) && checkbox([...path, "attributes", place, "only_in_keys"], h("span", { class: "mono" }, each.name), { read: Boolean })).filter(Boolean);
+  return choices.length > 0 && h("fieldset", { class: "field", "data-key": "only-in-keys" },
+    h("legend", {}, "Stored only in keys"), h("div", { class: "chips" }, choices));
 }
 
 function templateLines(path, table, entity) {

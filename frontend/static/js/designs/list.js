@@ -70,7 +70,7 @@ async function fromTable() {
   if (!names.length) return toast("This cluster has no tables yet.", "info");
   return confirmDialog({
     title: "Design from a live table",
-    body: field("Table", menu({ name: "table" }, names), "Takes its keys, indexes and settings, and some items as samples. The table is only read."),
+    body: field("Table", menu({ name: "table" }, names), "Takes its keys, indexes and settings, some items as samples, and the patterns of its last hour. The table is only read."),
     confirmLabel: "Create design",
     action: (form) => create({ table: form.get("table") }),
   });

@@ -18,7 +18,7 @@ export function freeName(stem, others, first = stem) {
 export const renamed = (design, remark) => ({ ...design, name: `${design.name.slice(0, 230).toWellFormed()} (${remark})` });
 
 export const newKey = (name) => ({ name, type: "S" });
-export const newAttribute = (name = "") => ({ name, type: "S", size: 10, distinct: null });
+export const newAttribute = (name = "") => ({ name, type: "S", size: 10, distinct: null, only_in_keys: false });
 
 export const newTable = (name) => ({
   name, partition_key: newKey("PK"), sort_key: newKey("SK"), indexes: [], entities: [], samples: [],
@@ -55,11 +55,12 @@ export function newEntity(table) {
   return { name, count: 1000, attributes: [newAttribute("id")], keys, largest_collection: null, variant_of: "" };
 }
 
-export const newPart = (count = 1) => ({ entity: "", count, action: "put" });
+export const newPart = (count = 1) => ({ entity: "", count, action: "put", fraction: 0 });
 
 export const newPattern = (changes) => ({
   name: "", table: "", operation: "Query", rate: 1, items: [newPart()], index: null, key_condition: "", filter: "", limit: null,
-  descending: false, consistent: false, attributes: [], removes: [], parameters: {}, hottest_percent: 0, ...changes,
+  descending: false, consistent: false, attributes: [], removes: [], parameters: {}, hottest_percent: 0, page_limit: null,
+  mix: { missing_percent: 0, failed_percent: 0, sizes: [], indexes: [] }, ...changes,
 });
 
 /** The place of the table that a pattern works on, or -1. */

@@ -3,7 +3,9 @@
 import { h } from "../lib/dom.js";
 import { append, boundField, button, checkbox, nameChoices, number, remover, select, text } from "./controls.js";
 import { chooseKeys } from "./lookup.js";
+import { mixFields } from "./mix.js";
 import { entityOf, keysOf, namesIn, newPart, tablePlaceOf } from "./model.js";
+import { withValue } from "./paths.js";
 import { design } from "./store.js";
 import { open } from "./view.js";
 
@@ -28,9 +30,18 @@ function partLines(path, pattern, table) {
 
   function line(part, place) {
     const at = [...path, "items", place];
+    // The field holds the mean, of which the request shows the nearest whole number.
+    const mean = {
+      fractional: true,
+      read: (count) => Number((count + (part.fraction ?? 0)).toFixed(4)),
+      write(before, typed) {
+        const count = typed && Math.max(1, Math.round(typed));
+        return withValue(before, at, { ...part, count, fraction: Number((typed - count).toFixed(4)) });
+      },
+    };
     return h("div", { class: "part" },
       actions && select([...at, "action"], actions.map((action) => [action, action]), { "aria-label": `Action ${place + 1}` }),
-      (!isSingle || part.count !== 1) && number([...at, "count"], { "aria-label": `Number of items ${place + 1}` }),
+      (!isSingle || part.count !== 1) && number([...at, "count"], { ...mean, "aria-label": `Number of items ${place + 1}` }),
       namedSelect([...at, "entity"], table.entities, { "aria-label": `Entity ${place + 1}` }),
       pattern.items.length > 1 && remover(at, `items ${place + 1}`));
   }
@@ -52,7 +63,8 @@ function searchFields(path, pattern, table) {
       h("span", { class: "hint" }, "Say what the caller knows, or write it below.")),
     h("div", { class: "fields", "data-key": "source" },
       boundField("Reads from", select([...path, "index"], sources, { read: (name) => name || null })),
-      boundField("Limit", number([...path, "limit"], { blank: null, placeholder: "none" }))),
+      boundField("Limit", number([...path, "limit"], { blank: null, placeholder: "none" })),
+      boundField("Items a page", number([...path, "page_limit"], { blank: null, placeholder: "up to 1 MB", title: "For a call that follows the cursor" }))),
     isQuery && boundField("Key condition", text([...path, "key_condition"], { multiline: true, placeholder: example }), "What the caller passes goes in braces."),
     boundField("Filter", text([...path, "filter"], { multiline: true, placeholder: "total > {least}" }), "Optional. It runs after the read, so it saves no units."),
   ];
@@ -84,6 +96,7 @@ export function patternForm(path, pattern) {
       button(path, "Go to entities", () => open({ tab: "entities" }), { class: "small" })),
     table && isPaged(pattern) && searchFields(path, pattern, table),
     table && attributeFields(path, pattern, table),
+    mixFields(path, pattern, isRead(pattern)),
     h("div", { class: "row choices", "data-key": "options" },
       isRead(pattern) && pattern.operation !== "TransactGetItems" && checkbox([...path, "consistent"], "Consistent read"),
       pattern.operation === "Query" && checkbox([...path, "descending"], "Descending order")));

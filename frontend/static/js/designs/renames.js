@@ -24,13 +24,14 @@ function rename(design, path, name, rivals, { follow, followPattern }) {
 const siblings = (design, path) => valueAt(design, path.slice(0, -2)).map((each) => each.name);
 const swapWords = (expression, swap) => expression.replace(WORDS, (word, name = word) => (swap(name) === name ? word : spelled(swap(name))));
 const swapMembers = (json, swap) => mapEntries(json, ([name, value]) => [swap(name), value]);
+const withShares = ({ mix }, changes) => ({ ...mix, indexes: mix.indexes.map((share) => ({ ...share, ...changes(share) })) });
 const swapInSample = (sample, swap) => ({ ...sample, item: swapMembers(sample.item, swap) });
 
 export const renameTable = (path) => (design, name) =>
   rename(design, path, name, siblings(design, path), { followPattern: (pattern, swap) => ({ table: swap(pattern.table) }) });
 
 export const renameIndex = (path) => (design, name) =>
-  rename(design, path, name, siblings(design, path), { followPattern: (pattern, swap) => ({ index: swap(pattern.index) }) });
+  rename(design, path, name, siblings(design, path), { followPattern: (pattern, swap) => ({ index: swap(pattern.index), mix: withShares(pattern, (share) => ({ index: swap(share.index) })) }) });
 
 /** The label that should follow the entity's name: one from before it had a name, or a first one that nothing relies on. */
 function followingLabel(table, entity, others, patterns) {
@@ -105,6 +106,7 @@ export const renameAttribute = (path) => (design, name) => {
       attributes: pattern.attributes.map(swap),
       removes: pattern.removes.map(swap),
       parameters: swapMembers(pattern.parameters, swap),
+      ...(!isShared && { mix: withShares(pattern, (share) => ({ included: share.included.map(swap) })) }),
     },
   });
 };

@@ -7,6 +7,7 @@ import { rest } from "../lib/rest.js";
 import { count, usd } from "../lib/words.js";
 import { onFilters, withFilters } from "./filters.js";
 import { patternUrl, targetOf } from "./pattern_view.js";
+import { designButton } from "./to_design.js";
 
 const EVERY_MS = 5000;
 
@@ -16,7 +17,7 @@ const RISKS = { unprocessed: "Drops entries", read_then_put: "Can lose updates",
 const ACTIONS = {
   scan: [],
   filter: [],
-  hot_key: [],
+  hot_key: [({ table }, { recording }) => designButton("Price the fix in the Designer", recording ? { recording } : { table }, "advice")],
 };
 
 // The markup is patched on every poll, so what the user has opened or closed is kept here.

@@ -105,6 +105,6 @@ def test_a_live_table_becomes_a_design_that_matches_it(cluster, save, name):
     path = save(table=name)
     [table] = cluster.rest("GET", path)[1]["design"]["tables"]
     assert len(table["samples"]) == len(NOTES.samples)
-    assert {entity["name"] for entity in table["entities"]} == {"Item", "Item not in by-topic"}
+    assert {entity["name"] for entity in table["entities"]} == {"Note", "Note not in by-topic"}
     assert cluster.rest("GET", f"{path}deploy/")[1]["tables"][0]["action"] == "keep"
     assert cluster.rest("POST", "designs/", {"table": f"{name}-not"})[0] == 404

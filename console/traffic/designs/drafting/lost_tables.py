@@ -1,0 +1,61 @@
+"""As much of a table as its traffic shows, for one that is gone."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from console.designer.model.design import IndexDesign, Key, TableDesign
+from console.traffic.designs.drafting.uses import Use
+from storeengine.capacity.units import READ_BLOCK_BYTES, WRITE_BLOCK_BYTES
+from storeengine.items.sizes import MAX_ITEM_BYTES
+
+_GUESSED_COUNT = 1000
+
+
+def table_shown_by(name: str, uses: Sequence[Use]) -> TableDesign:
+    """Keys are taken to be strings, and indexes to be global and to hold whole items."""
+    partition, *sort = _keys(uses, "") or [Key("PK")]
+    return with_indexes_shown_by(TableDesign(name, partition, next(iter(sort), None)), uses)
+
+
+def with_indexes_shown_by(table: TableDesign, uses: Sequence[Use]) -> TableDesign:
+    """An index may have been deleted since its traffic."""
+    lost = {index for use in uses for index in use.units} - {"", *(each.name for each in table.indexes)}
+    indexes = list(table.indexes)
+    for name in sorted(lost):
+        partition, *sort = _keys(uses, name) or [Key(f"{name}Key")]
+        is_local = sort and any(use.first.index == name and use.first.consistent for use in uses)
+        indexes.append(IndexDesign(name, "local" if is_local else "global", (partition,), tuple(sort)))
+    return replace(table, indexes=tuple(indexes))
+
+
+def item_bytes(uses: Sequence[Use]) -> float:
+    """Of the entity that these touch. Reads tell it best, as a write's bytes may count an item twice."""
+    reads = [use for use in uses if use.is_read and use.counts.scanned and use.counts.item_bytes]
+    reads = [use for use in reads if use.first.action != "scan" and not use.first.index] or reads
+    if reads:
+        size = sum(use.counts.item_bytes for use in reads) / sum(use.counts.scanned for use in reads)
+        return min(size, MAX_ITEM_BYTES / 2)
+    return min(max(map(_bytes_paid_for, uses), default=0), MAX_ITEM_BYTES / 2)
+
+
+def item_count(uses: Sequence[Use], sharing: int) -> int:
+    """Its share of the longest Scan, as one of `sharing` entities, or else the items that were put."""
+    scans = [use.counts.scanned / use.calls / sharing for use in uses if use.first.action == "scan"]
+    puts = (use.calls * count for use in uses for part, count in use.parts.items() if part.action == "put")
+    return round(max(scans, default=0) or sum(puts)) or _GUESSED_COUNT
+
+
+def _bytes_paid_for(use: Use) -> float:
+    items = sum(use.parts.values())
+    blocks = use.units.get("", 0) / items / (2 if "Transact" in use.operation else 1)
+    paid = blocks * (READ_BLOCK_BYTES if use.is_read else WRITE_BLOCK_BYTES)
+    handled = use.counts.item_bytes / max(1, sum(use.counts.parts))
+    return (
+        0 if use.is_read else min(paid, max(handled, paid - WRITE_BLOCK_BYTES / 2) if handled else paid / 2)
+    )
+
+
+def _keys(uses: Sequence[Use], index: str) -> list[Key]:
+    """The fullest that any request gave."""
+    given = (part.key for use in uses for part in use.parts if part.index == index)
+    return [Key(name) for name, _, _ in max(given, key=len, default=())]
