@@ -120,14 +120,18 @@ def _page(
 
 
 def _select(spec: SelectSpec, plan: SelectPlan) -> Part:
-    """Its filter is what the WHERE clause asks of other attributes than the keys."""
+    """Its filter is what the WHERE clause asks that no key condition can."""
     keys, where = plan.reader.source.keys, spec.statement.where
     choices = key_choices(where, [key.name for key in keys.partition], [key.name for key in keys.sort])
     if choices is None:
         return _page("scan", plan.table, (), plan.paging)
     names = {key.name for key in keys.attributes}
     _, conjuncts = split_key(where, ())
-    others = [one for one in conjuncts if any(path.attribute not in names for path in tree.paths_in(one))]
+    others = [
+        one
+        for one in conjuncts
+        if not _can_choose_keys(one) or any(path.attribute not in names for path in tree.paths_in(one))
+    ]
     terms = _terms(keys.attributes, choices[0])
     is_get = spec.statement.index is None and sum(term[1] == "=" for term in terms) == len(names)
     return _page(
@@ -138,6 +142,12 @@ def _select(spec: SelectSpec, plan: SelectPlan) -> Part:
         descending=any(not ordering.ascending for ordering in spec.statement.order),
         wording=in_words(tree.And(tuple(others))),
     )
+
+
+def _can_choose_keys(predicate: tree.Predicate) -> bool:
+    if isinstance(predicate, tree.Comparison):
+        return predicate.operator != "<>"
+    return isinstance(predicate, tree.Between | tree.BeginsWith | tree.In | tree.Or)
 
 
 def _whole_key(table: Table, item: Item) -> tuple[Term, ...]:
@@ -152,12 +162,14 @@ def _whole_key(table: Table, item: Item) -> tuple[Term, ...]:
 
 def _terms(attributes: Iterable[Any], terms: Iterable[KeyTerm]) -> tuple[Term, ...]:
     """In the order of the keys. BETWEEN shows its lower bound."""
-    by_name = {term.attribute: term for term in terms}
-    return tuple(
-        (term.attribute, term.operator, _template(term.attribute, term.values[0]))
-        for attribute in attributes
-        if (term := by_name.get(attribute.name))
-    )
+    by_name: dict[str, Term] = {}
+    for term in terms:
+        name, operator = term.attribute, term.operator
+        before = by_name.get(name)
+        # PartiQL may give a range as two comparisons.
+        is_range = before is not None and {before[1][0], operator[0]} == {"<", ">"}
+        by_name[name] = name, "BETWEEN" if is_range else operator, _template(name, term.values[0])
+    return tuple(by_name[attribute.name] for attribute in attributes if attribute.name in by_name)
 
 
 def _template(attribute: str, value: Value) -> str:

@@ -16,6 +16,18 @@ _MAX_WORD_CHARACTERS = 32
 _LABELLED = re.compile(r"[A-Za-z_]+([:|/])")
 _ELECTRO_HEAD = re.compile(r"\$[A-Za-z][\w-]{0,63}(?:#|$)", re.ASCII)
 _OVERLOADED = re.compile(r"(?:[gl]si\w*|_)?(?:sk\d*|sort(?:_?key)?|range(?:_?key)?)", re.IGNORECASE)
+_USUAL_ENTITIES = {
+    "profile",
+    "metadata",
+    "meta",
+    "details",
+    "info",
+    "settings",
+    "config",
+    "summary",
+    "latest",
+}
+"""These end a key as a label in any case. Another word there might be somebody's name."""
 
 
 def template_of(attribute: str, text: str) -> str:
@@ -30,7 +42,9 @@ def template_of(attribute: str, text: str) -> str:
         pairs = zip(["", *segments], segments, strict=False)
         return separator.join(segment for before, segment in pairs if not before == segment == BLANK)
     # `PROFILE` in a sort key that entities share names one of them. In `currency`, `USD` is a value.
-    return text if text.isupper() and _is_word(text) and _is_overloaded(attribute) else BLANK
+    if not _is_overloaded(attribute):
+        return BLANK
+    return text if (text.isupper() and _is_word(text)) or text.lower() in _USUAL_ENTITIES else BLANK
 
 
 def _blanked(segments: list[str]) -> list[str]:
@@ -43,7 +57,7 @@ def _blanked(segments: list[str]) -> list[str]:
             segments[place], follows_label = BLANK, False
         elif (segment.isupper() or (takes_any_case and place < last)) and _is_word(segment):
             follows_label, takes_any_case = True, not segment.isupper()
-        else:
+        elif place < last or segment.lower() not in _USUAL_ENTITIES:
             segments[place], takes_any_case = BLANK, False
     return segments
 
@@ -54,6 +68,9 @@ def _of_electrodb(text: str) -> str:
     for place, facet in enumerate(facets):
         name, separator, value = facet.partition("_")
         is_named = separator and name.isascii() and name.isalnum() and name[0].isalpha()
+        # Nothing else tells where a name such as `order_id` ends.
+        if value.startswith(("id_", "at_")):
+            name, value = f"{name}_{value[:2]}", value[3:]
         facets[place] = f"{name}_{BLANK if value else ''}" if is_named else facet and BLANK
     return "#".join([head, *facets])
 

@@ -28,9 +28,12 @@ IDS = [
         "USER#{}#PROFILE",
         "ORDER#{}#{}",
         "USER#{}#ORDER#",
+        "user#{}#profile",
+        "USER#{}#Metadata",
         "user:{}",
         "USER|{}",
         "$shop#customerid_{}",
+        "$shop#customer_id_{}#created_at_{}",
         "$order_1#status_{}#orderid_{}",
     ],
 )
@@ -44,3 +47,11 @@ def test_a_template_is_found_whatever_the_ids_look_like(template):
 )
 def test_a_bare_word_names_an_entity_only_in_a_shared_sort_key(attribute, text, template):
     assert template_of(attribute, text) == template
+
+
+def test_the_usual_names_of_entities_need_no_capitals():
+    assert [template_of("sk", text) for text in ("profile", "Settings", "bob")] == [
+        "profile",
+        "Settings",
+        "{}",
+    ]
