@@ -24,6 +24,9 @@ _SUMMARIES = {
 # Each is a module of console.commands, whose `main` takes the arguments and gives the exit status.
 _REST_COMMANDS = {
     "run": ("running.command", "run a command in a new sandbox, with the AWS variables set"),
+    "record": ("recordings.record", "run a command in a new sandbox, and write its patterns to a file"),
+    "diff": ("recordings.diff", "compare two recordings, and fail if the newer one is worse"),
+    "price": ("recordings.price", "work out what a recording costs, once or for a month"),
     "sandbox": ("sandbox", "make, list, save, reset and delete sandboxes"),
     "doctor": ("doctor.command", "check a cluster, and say what to fix"),
     "rebuild": ("rebuild", "bring back the ranges that have lost most of their disks"),

@@ -15,6 +15,12 @@ def tell(text: str) -> None:
     print(text, file=sys.stderr)
 
 
+def print_result(text: str) -> None:
+    """For users' own names, which the terminal's encoding may lack."""
+    encoding = sys.stdout.encoding
+    print(text.encode(encoding, "backslashreplace").decode(encoding))
+
+
 def show(status: str) -> None:
     if sys.stderr.isatty():
         print(f"\r\x1b[K{status[:79]}", end="", file=sys.stderr, flush=True)

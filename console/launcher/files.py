@@ -13,10 +13,10 @@ def draft_of(path: Path) -> Path:
     return path.with_name(f"{path.name}.new")
 
 
-def write_text(path: Path, text: str) -> None:
+def write_text(path: Path, text: str, mode: int = 0o600) -> None:
     draft = draft_of(path)
     try:
-        with open(draft, "w", encoding="utf-8", opener=partial(os.open, mode=0o600)) as file:
+        with open(draft, "w", encoding="utf-8", opener=partial(os.open, mode=mode)) as file:
             file.write(text)
             file.flush()
             os.fsync(file.fileno())

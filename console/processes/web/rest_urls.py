@@ -46,6 +46,7 @@ _MODULES = (
     "console.traffic.designs.api",
     "console.traffic.patterns.api",
     "console.traffic.recordings.api",
+    "console.traffic.recordings.files_api",
     "console.traffic.requests.api",
 )
 

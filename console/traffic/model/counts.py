@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from http import HTTPStatus
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -59,6 +60,14 @@ class Counts(Struct, omit_defaults=True):
     """Replies that had a cursor, and fewer items than were asked for."""
     limits: int = 0
     """The sum of the calls' `Limit`."""
+    ends_reached: float = 0
+    """Replies that had no cursor. That of one of a parallel Scan's segments counts as its share."""
+    done_in_part: int = 0
+    """Batches that left entries unprocessed."""
+    vain_errors: dict[str, int] = {}
+    vain_scanned: int = 0
+    vain_units: dict[str, float] = {}
+    """The shares of `errors`, `scanned` and `failed_units` of attempts that clients simply send again."""
     recorded: int = 0
     """The calls that left a record."""
 
@@ -77,6 +86,7 @@ class Counts(Struct, omit_defaults=True):
         if trace.is_put_off:
             self.put_off += 1
             self.throttles += is_throttled(trace)
+            self.done_in_part += failure is None
         if (meter := trace.meter) is not None:
             self.item_bytes += meter.handled_bytes or 0
             self.scanned += meter.scanned
@@ -85,6 +95,8 @@ class Counts(Struct, omit_defaults=True):
                     lane = f"{table}/{index.name if index else ''}/{direction}"
                     units[lane] = units.get(lane, 0) + amount
         if failure is not None:
+            if trace.is_put_off or failure.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+                self._count_vain(failure.code, meter)
             return
         if trace.operation in _PAGED:
             self._count_page(trace.request, trace.reply)
@@ -93,12 +105,24 @@ class Counts(Struct, omit_defaults=True):
         else:
             self.returned += len(trace.reply.get("Messages") or trace.reply.get("Records") or ())
 
+    def _count_vain(self, code: str, meter: Any) -> None:
+        self.vain_errors[code] = self.vain_errors.get(code, 0) + 1
+        if meter is not None:
+            self.vain_scanned += meter.scanned
+            for table, charges in meter.charges.items():
+                for index, direction, amount in charges:
+                    lane = f"{table}/{index.name if index else ''}/{direction}"
+                    self.vain_units[lane] = self.vain_units.get(lane, 0) + amount
+
     def _count_page(self, request: dict[str, Any], reply: dict[str, Any]) -> None:
         returned, limit = reply["Count"] if "Count" in reply else len(reply["Items"]), request.get("Limit")
         self.returned += returned
         if "LastEvaluatedKey" in reply or "NextToken" in reply:
             self.pages_offered += 1
             self.pages_cut += not limit or returned < limit
+        else:
+            segments = request.get("TotalSegments")
+            self.ends_reached += 1 / segments if type(segments) is int and segments > 0 else 1
         self.pages_resumed += bool(request.get("ExclusiveStartKey") or request.get("NextToken"))
         self.limits += limit or 0
 

@@ -12,6 +12,10 @@ from console.cluster.control.presence import SILENCE_S
 from console.cluster.models import Process
 from console.common import waiting
 from console.common.notifications import Topic, notify
+from console.traffic.recordings.contents import Contents
+from console.traffic.recordings.files.format import RecordingFile
+from console.traffic.recordings.files.steady import patterns_of
+from console.traffic.recordings.files.wording import printable
 from console.traffic.recordings.models import UNFINISHED, Recording
 from console.traffic.recordings.reading import contents_of, find, samples_of
 from storeengine import sandboxes
@@ -27,7 +31,7 @@ _POLL_S = 0.01
 
 def start(name: str, started_by: str, *, keeps_values: bool = False) -> Recording:
     """Every request that is sent after this returns is counted."""
-    refuse_if_full()
+    _refuse_if_full()
     try:
         with transaction.atomic():
             recording = Recording.objects.create(name=name, started_by=started_by, keeps_values=keeps_values)
@@ -69,12 +73,27 @@ def stop(recording: Recording) -> Recording:
     return find(recording.pk)
 
 
+def keep(file: RecordingFile, name: str, started_by: str) -> Recording:
+    _refuse_if_full()
+    contents, now = Contents(patterns_of(file)), timezone.now()
+    return Recording.objects.create(
+        name=printable(name)[:80],
+        started_by=started_by,
+        started_at=now,
+        ended_at=now,
+        is_uploaded=True,
+        is_complete=not file.incomplete,
+        calls=contents.calls,
+        frozen=msgspec.json.encode(contents),
+    )
+
+
 def delete(recording: Recording) -> None:
     recording.delete()
     notify(Topic.RECORDINGS)
 
 
-def refuse_if_full() -> None:
+def _refuse_if_full() -> None:
     if Recording.objects.count() >= MAX_RECORDINGS:
         raise LimitExceededError(f"There is a limit of {MAX_RECORDINGS} recordings. Delete one first.")
 

@@ -1,6 +1,7 @@
 """The current sandbox's recordings, and what they hold."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 import msgspec
 from django.db.models import Q, QuerySet
@@ -10,6 +11,8 @@ from console.traffic.log.reading import decode_counts
 from console.traffic.model.patterns import Pattern
 from console.traffic.model.seen import Seen, merged
 from console.traffic.recordings.contents import Contents
+from console.traffic.recordings.files.format import RecordingFile
+from console.traffic.recordings.files.steady import file_of
 from console.traffic.recordings.models import Recording
 from storeengine.errors import ResourceNotFoundError
 
@@ -35,6 +38,11 @@ def contents_of(recording: Recording) -> Contents:
     for digest, pattern in stored.filter(digest__in=seen).distinct("digest").values_list("digest", "pattern"):
         seen[digest].pattern, seen[digest].members = msgspec.json.decode(pattern, type=Pattern), {digest}
     return Contents(merged(one for one in seen.values() if one.members), max(1, len(busy)))
+
+
+def as_file(recording: Recording, wildcards: Sequence[str] = ()) -> RecordingFile:
+    is_complete = recording.is_complete and recording.frozen is not None
+    return file_of(contents_of(recording).patterns, wildcards, is_complete=is_complete)
 
 
 def samples_of(recording: Recording) -> QuerySet[PatternSample]:

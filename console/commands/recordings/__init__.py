@@ -1,0 +1,1 @@
+"""The commands that write, compare and price the files of recordings."""
