@@ -32,17 +32,20 @@ _SLACK_S = 2
 
 
 def insights_of(
-    samples: QuerySet[PatternSample], patterns: Sequence[Seen], *, is_whole_run: bool = False
+    samples: QuerySet[PatternSample], patterns: Sequence[Seen], run: QuerySet[RequestRecord] | None = None
 ) -> list[Insight]:
-    """`patterns` are those of the samples. A whole run, such as a finished recording, is judged by itself."""
+    """`patterns` are those of the samples. `run` has the records of a run that is over, such as a recording.
+
+    That is judged by itself, whatever came before it or might follow.
+    """
     if not patterns:
         return []
     start = min(seen.counts.first_at for seen in patterns) - _SLACK_S
     end = max(seen.counts.last_at for seen in patterns) + 1 + _SLACK_S
     tables = {table.name: table for table in entries.load(deleting=False)}
-    now = inf if is_whole_run else time()
-    stored = RequestRecord.objects.filter(at__range=(start, end))
-    records, whole_since = _records(stored, patterns)
+    now = time() if run is None else inf
+    stored = RequestRecord.objects.all() if run is None else run
+    records, whole_since = _records(stored.filter(at__gte=start), patterns)
     return insights_in(
         Observed(
             patterns,

@@ -16,7 +16,7 @@ def _usd(help_text: str) -> Any:
 
 class InsightSerializer(Shape):
     id = serializers.CharField()
-    kind = serializers.ChoiceField(get_args(Kind))
+    kind = serializers.CharField(help_text=f"One of `{'`, `'.join(get_args(Kind))}`.")
     is_risk = serializers.BooleanField(help_text="It can lose data, give a wrong answer or throttle.")
     title = serializers.CharField()
     table = serializers.CharField()

@@ -6,9 +6,10 @@ from rest_framework.response import Response
 from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import example
 from console.common.roles import Role, audited, requires
+from console.traffic.insights.replies import InsightSerializer, describe_insight
 from console.traffic.recordings import lifecycle
 from console.traffic.recordings.models import Recording
-from console.traffic.recordings.reading import find
+from console.traffic.recordings.reading import contents_of, find
 from console.traffic.recordings.serializers import NewRecordingSerializer, RecordingSerializer
 
 
@@ -54,3 +55,12 @@ class RecordingsEndpoint(Endpoint):
     @action(["post"], detail=True)
     def stop(self, request: Request, pk: str) -> Response:
         return Response(RecordingSerializer(lifecycle.stop(find(pk))).data)
+
+    @extend_schema(
+        summary="List a stopped recording's insights, priced for one run",
+        responses=InsightSerializer(many=True),
+    )
+    @action(["get"], detail=True)
+    def insights(self, request: Request, pk: str) -> Response:
+        found = contents_of(find(pk)).insights
+        return self.paged(found, lambda page: [describe_insight(insight) for insight in page])

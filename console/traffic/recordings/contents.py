@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from console.traffic.insights.rules.insight import Insight
 from console.traffic.model.seen import Seen
 
 
@@ -11,6 +12,8 @@ class Contents(Struct):
     patterns: list[Seen]
     busy_s: int = 1
     """The seconds in which a request came, and at least 1. A file holds no times, so counts as one second."""
+    insights: list[Insight] = []
+    """Found when it stopped, as the records and samples that they rest on do not last."""
 
     @property
     def calls(self) -> int:

@@ -12,12 +12,13 @@ from console.cluster.control.presence import SILENCE_S
 from console.cluster.models import Process
 from console.common import waiting
 from console.common.notifications import Topic, notify
+from console.traffic.insights.gathering import insights_of
 from console.traffic.recordings.contents import Contents
 from console.traffic.recordings.files.format import RecordingFile
 from console.traffic.recordings.files.steady import patterns_of
 from console.traffic.recordings.files.wording import printable
 from console.traffic.recordings.models import UNFINISHED, Recording
-from console.traffic.recordings.reading import contents_of, find, samples_of
+from console.traffic.recordings.reading import contents_of, find, records_of, samples_of
 from storeengine import sandboxes
 from storeengine.errors import LimitExceededError, ResourceInUseError
 
@@ -61,6 +62,7 @@ def stop(recording: Recording) -> Recording:
     waiting.until(all_stored, _PATIENCE_S, every_s=_POLL_S)
     if ended := row.first():
         contents = contents_of(ended)
+        contents.insights = insights_of(samples_of(ended), contents.patterns, records_of(ended))
         row.update(
             frozen=msgspec.json.encode(contents),
             calls=contents.calls,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import msgspec
 from django.db.models import Q, QuerySet
 
-from console.traffic.log.models import PatternSample, StoredPattern
+from console.traffic.log.models import PatternSample, RequestRecord, StoredPattern
 from console.traffic.log.reading import decode_counts
 from console.traffic.model.patterns import Pattern
 from console.traffic.model.seen import Seen, merged
@@ -49,3 +49,9 @@ def samples_of(recording: Recording) -> QuerySet[PatternSample]:
     """Those of an unfinished recording. A copy is younger than it, so all of a copy's are its own."""
     own = Q(sandbox=recording.sandbox, recording=recording.pk)
     return PatternSample.everywhere.filter(own | Q(sandbox__in=recording.copies))
+
+
+def records_of(recording: Recording) -> QuerySet[RequestRecord]:
+    """Those of an unfinished recording."""
+    records = RequestRecord.everywhere.filter(sandbox__in=[recording.sandbox, *recording.copies])
+    return records.filter(at__gte=recording.started_at.timestamp())

@@ -26,6 +26,7 @@ class Shop:
         self.sorter, self.seen, self.records = Sorter(), {}, []
         self.now, self.port = 1_800_000_000.0, 1
         self.busy_seconds = defaultdict(list)
+        self.also_note = None
         self._meter = self.endpoint.backend.operations.throttler
         self._meter.clock = lambda: self.now
 
@@ -38,6 +39,8 @@ class Shop:
         seen.counts.count_parts(parts)
         seen.counts.first_at, seen.counts.last_at = seen.counts.first_at or int(self.now), int(self.now)
         self.records.append(record_of(trace, self.now, digest, "")[0])
+        if self.also_note:
+            self.also_note(trace)
 
     async def send(self, operation, *, port=1, after_s=0.002, **request):
         self.now, self.port = self.now + after_s, port
