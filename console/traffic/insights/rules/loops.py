@@ -1,7 +1,7 @@
 """Gets in a loop. A pool lends a connection to one thread after another, so chance must be ruled out."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -30,10 +30,6 @@ class _Loop:
     """The Query or Scan that returned one item for each get."""
     is_in_one_partition: bool
 
-    @property
-    def is_related(self) -> bool:
-        return self.after is not None or self.is_in_one_partition
-
 
 def get_loops(observed: Observed) -> Iterator[Insight]:
     found: defaultdict[str, list[_Loop]] = defaultdict(list)
@@ -44,12 +40,8 @@ def get_loops(observed: Observed) -> Iterator[Insight]:
     for pattern, loops in found.items():
         seen = observed.by_digest[pattern]
         gets = [record for record in observed.records_of(seen) if not record.error]
-        loops = [loop for loop in loops if loop.is_related or _is_alone(loop, gets)]
-        # Now and then a few requests follow each other by chance.
-        if 2 * sum(len(loop.gets) for loop in loops) < len(gets):
-            loops = [loop for loop in loops if loop.is_related]
-        if loops:
-            yield _loop_insight(observed, seen, loops, len(gets))
+        if deliberate := _beyond_chance(seen, loops, gets):
+            yield _loop_insight(observed, seen, deliberate, len(gets))
 
 
 def _runs(observed: Observed, records: Sequence[Record]) -> Iterator[tuple[Record | None, list[Record]]]:
@@ -77,13 +69,30 @@ def _loops_in(observed: Observed, listing: Record | None, run: list[Record]) -> 
         # Asking for the same items again and again is polling, which no batch can do.
         if distinct < _MIN_RELATED_GETS or 2 * distinct <= len(gets):
             continue
-        partition = observed.by_digest[pattern].pattern.parts[0].key[0][0]
-        partitions = {str(get.keys[0][1].get(partition)) for get in gets}
+        partitions = _partitions(observed.by_digest[pattern], gets)
         is_listed = listing is not None and listing.counts.returned == len(gets)
         loop = _Loop(gets, listing if is_listed else None, len(partitions) == 1)
         is_tight = median(map(pause_s, run, run[1:])) <= _MAX_USUAL_PAUSE_S
         if loop.after or (is_tight and (loop.is_in_one_partition or distinct >= _MIN_UNRELATED_GETS)):
             yield pattern, loop
+
+
+def _beyond_chance(seen: Seen, loops: list[_Loop], gets: Sequence[Record]) -> list[_Loop]:
+    # Where most gets are for one partition, sharing it proves nothing.
+    has_usual_partition = 2 * max(_partitions(seen, gets).values()) > len(gets)
+
+    def is_related(loop: _Loop) -> bool:
+        return loop.after is not None or (loop.is_in_one_partition and not has_usual_partition)
+
+    likely = [loop for loop in loops if is_related(loop) or _is_alone(loop, gets)]
+    # Now and then a few requests follow each other by chance.
+    is_habit = 2 * sum(len(loop.gets) for loop in likely) >= len(gets)
+    return likely if is_habit else list(filter(is_related, likely))
+
+
+def _partitions(seen: Seen, gets: Sequence[Record]) -> Counter[str]:
+    name = seen.pattern.parts[0].key[0][0]
+    return Counter(str(key.get(name)) for get in gets for _, key in get.keys)
 
 
 def _is_alone(loop: _Loop, gets: Sequence[Record]) -> bool:

@@ -48,10 +48,13 @@ async def test_independent_clients_and_polling_are_no_loop(shop):
 
 
 @pytest.mark.parametrize(("per_s", "connections"), [(5, 1), (40, 1), (300, 4)])
-async def test_a_servers_steady_gets_through_a_pool_are_no_loop(shop, per_s, connections):
+@pytest.mark.parametrize("users", [1, 400])
+async def test_a_servers_steady_gets_through_a_pool_are_no_loop(shop, per_s, connections, users):
     chance = random.Random(1)
-    for user in range(400):
-        await shop.get(user, port=chance.randrange(connections), after_s=chance.expovariate(per_s))
+    for order in range(400):
+        await shop.get(
+            order % users, order, port=chance.randrange(connections), after_s=chance.expovariate(per_s)
+        )
     assert shop.insights() == []
 
 
