@@ -65,6 +65,7 @@ def furnished(cluster):
             "drills:edit": {"name": "leader-crash"},
             "drills:run": {"pk": runs[0]},
             "experiments:experiment": {"name": "lookups"},
+            "patterns:pattern": {"id": cluster.rest("GET", "patterns/")[1]["results"][0]["id"]},
             "queues:queue": {"name": queue},
         }
         queries = {

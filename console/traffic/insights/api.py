@@ -29,7 +29,7 @@ class InsightsEndpoint(Endpoint):
     def list(self, request: Request) -> Response:
         asked = self.validated(InsightFiltersSerializer, request.query_params)
         samples = windows.recent_samples(asked["seconds"], asked.get("application"))
-        window = windows.Window.of(samples)
+        window = windows.Window.of(samples, asked.get("table"))
         found = insights_of(samples, window.patterns)
         if "table" in asked:
             found = [insight for insight in found if insight.table == asked["table"]]

@@ -1,12 +1,13 @@
 """What a pattern's calls did in a stretch of time. Counts add up exactly, over time and over processes."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from http import HTTPStatus
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from console.cluster.metrics.tally import Tally, bucket_of
 from storeengine.capacity.limits import Direction
@@ -158,6 +159,26 @@ class Counts(Struct, omit_defaults=True):
 
     def percentile_ms(self, percent: int) -> float | None:
         return Tally(self.calls, latencies=defaultdict(int, self.latencies)).percentile_ms(percent)
+
+
+def sum_of(many: Sequence[Counts]) -> Counts:
+    """What adding each in turn gives, but field by field, which is several times quicker."""
+    total = Counts(*map(_sum_field, zip(*map(astuple, many), strict=True)))
+    total.first_at = min((one.first_at for one in many if one.first_at), default=0)
+    total.last_at = max((one.last_at for one in many), default=0)
+    return total
+
+
+def _sum_field(values: tuple[Any, ...]) -> Any:
+    if isinstance(values[0], list):
+        return list(map(sum, zip_longest(*values, fillvalue=0)))
+    if not isinstance(values[0], dict):
+        return sum(values)
+    total: defaultdict[Any, float] = defaultdict(int)
+    for value in filter(None, values):
+        for key, amount in value.items():
+            total[key] += amount
+    return dict(total)
 
 
 def attempt_of(header: bytes) -> int:

@@ -1,21 +1,22 @@
-from typing import Any
-
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from console.common.rest.base import Endpoint, route
+from console.common.rest.serializers import Shape
 from console.common.roles import Role, requires
 from console.traffic.log.thinning import KEPT_S
 from console.traffic.patterns import windows
-from console.traffic.patterns.replies import describe_pattern
+from console.traffic.patterns.ranking import Ranking, pattern_in_full
+from console.traffic.patterns.serializers import FullPatternSerializer, RankingSerializer
+
+_PAGING = [OpenApiParameter(name, int) for name in ("page", "page_size")]
 
 
-class WindowSerializer(serializers.Serializer[Any]):
-    table = serializers.CharField(required=False)
-    application = serializers.CharField(required=False)
+class WindowSerializer(Shape):
+    table = serializers.CharField(required=False, help_text="Only its patterns, and only its units.")
+    application = serializers.CharField(required=False, help_text="An SDK's app id.")
     seconds = serializers.IntegerField(min_value=1, max_value=max(KEPT_S.values()), default=windows.DEFAULT_S)
 
 
@@ -23,22 +24,26 @@ class WindowSerializer(serializers.Serializer[Any]):
 @requires(Role.VIEWER)
 class PatternsEndpoint(Endpoint):
     in_sandboxes = True
+    lookup_field = "id"
+    lookup_value_regex = "[0-9a-f]{16}"
+    path_parameters = [OpenApiParameter("id", str, "path", description="A pattern's id, or a member's.")]
 
     @extend_schema(
         summary="List patterns, the costliest first",
-        parameters=[WindowSerializer],
-        responses=OpenApiTypes.OBJECT,
+        operation_id="patterns_list",
+        parameters=[WindowSerializer, *_PAGING],
+        responses=RankingSerializer,
     )
     def list(self, request: Request) -> Response:
-        asked = self.validated(WindowSerializer, request.query_params)
-        table = asked.get("table")
-        window = windows.Window.of(windows.recent_samples(asked["seconds"], asked.get("application")))
-        wanted = [seen for seen in window.patterns if table is None or table in seen.pattern.tables]
-        wanted.sort(key=lambda seen: (-window.usd_a_month(seen, table), -seen.counts.calls))
-        return self.paged(
-            wanted,
-            lambda page: [
-                describe_pattern(seen, table) | {"usd_a_month": window.usd_a_month(seen, table)}
-                for seen in page
-            ],
-        )
+        ranking = Ranking(**self.validated(WindowSerializer, request.query_params))
+        response = self.paged(ranking.patterns, lambda page: [ranking.describe(seen) for seen in page])
+        response.data.update(ranking.summary())
+        return response
+
+    @extend_schema(
+        summary="Get a pattern, with its figures over time",
+        parameters=[WindowSerializer],
+        responses=FullPatternSerializer,
+    )
+    def retrieve(self, request: Request, **path: str) -> Response:
+        return Response(pattern_in_full(path["id"], **self.validated(WindowSerializer, request.query_params)))

@@ -24,6 +24,12 @@ def describe_pattern(seen: Seen, table: str | None = None) -> Document:
             describe_part(one) | {"count": n} for one, n in zip(pattern.parts, counts.parts, strict=True)
         ],
         "applications": sorted(seen.applications - {""}),
+        **describe_counts(counts, table),
+    }
+
+
+def describe_counts(counts: Counts, table: str | None = None) -> Document:
+    return {
         "calls": counts.calls,
         **describe_units(counts, table),
         "scanned": counts.scanned,

@@ -61,7 +61,7 @@ export class Charts {
   }
 
   /**
-   * `charts` maps each figure.chart to its lines, {label, colour, values, filled?, dashed?}.
+   * `charts` maps each figure.chart to its lines, {label, colour, values, filled?, dashed?, isFine?}. A fine line's axis may end below 1.
    * Only their values may differ between calls. A figure that is left out is forgotten.
    */
   draw(steps, charts) {
@@ -107,7 +107,7 @@ export class Charts {
       cursor: { y: false, drag: { x: false, y: false }, points: { show: false }, sync: { key: "charts" } },
       scales: {
         x: { range: ({ data: [at] }) => [windowS ? at.at(-1) - windowS : at[0], at.at(-1)] },
-        y: { range: (_plot, _least, most) => [0, Math.max(1, most * 1.15)] },
+        y: { range: (_plot, _least, most) => [0, Math.max(lines[0].isFine && most ? 0 : 1, most * 1.15)] },
       },
       axes: [
         axis({ size: 24, space: (_plot, _axis, _from, _to, width) => (windowS > 60 && width < 480 ? 48 : 72), grid: { show: false }, values: (_plot, times, _axis, _space, stepS) => times.map((at) => this.#timeLabel?.(at) ?? clock(at).slice(0, stepS < 60 ? 8 : 5)) }),

@@ -5,7 +5,7 @@ import { cardHeader, notice } from "../lib/parts.js";
 import { poll } from "../lib/polling.js";
 import { rest } from "../lib/rest.js";
 import { count, usd } from "../lib/words.js";
-import { onFilters, withFilters } from "./filters.js";
+import { onFilters, pauseMs, withFilters } from "./filters.js";
 import { patternUrl, targetOf } from "./pattern_view.js";
 import { designButton } from "./to_design.js";
 
@@ -82,5 +82,5 @@ export function followInsights(pattern) {
   };
   const ask = () => rest("GET", `insights/${withFilters({ pattern })}`);
   const draw = ({ results }) => fill(insightsCard(results, { pattern, open: Boolean(pattern) }));
-  onFilters(poll(ask, draw, EVERY_MS, (error) => error && fill(notice("warning", `Insights could not be loaded. ${error.message}`))));
+  onFilters(poll(ask, draw, () => pauseMs(EVERY_MS), (error) => error && fill(notice("warning", `Insights could not be loaded. ${error.message}`))));
 }

@@ -5,7 +5,7 @@ import { h } from "../lib/dom.js";
 import { badge } from "../lib/parts.js";
 import { figure } from "../lib/words.js";
 
-const PARTS_AT_A_GLANCE = 3;
+const PARTS_AT_A_GLANCE = 4;
 const KINDS = { get: "reads", query: "reads", scan: "scans", put: "writes", update: "writes", delete: "writes", check: "writes" };
 const CARRIER = /^(Batch|Transact|Execute)/;
 
@@ -51,11 +51,12 @@ function partLine(pattern, part) {
 /** A pattern at a glance, for a row or a card. With `href`, its name is a link. */
 export function patternView(pattern, href) {
   const { parts } = pattern;
+  const shown = parts.length > PARTS_AT_A_GLANCE ? parts.slice(0, PARTS_AT_A_GLANCE - 1) : parts;
   const name = [operationTag(pattern), " ", targetsOf(pattern)];
   return h("div", { class: "pattern" },
     h("div", { class: "pattern-name" }, href ? h("a", { href }, name) : h("span", {}, name), parts.length === 1 && flagsOf(parts[0])),
-    parts.slice(0, PARTS_AT_A_GLANCE).map((part) => partLine(pattern, part)),
-    parts.length > PARTS_AT_A_GLANCE && h("div", { class: "part label" }, `and ${parts.length - PARTS_AT_A_GLANCE} more`));
+    shown.map((part) => partLine(pattern, part)),
+    shown !== parts && h("div", { class: "part label" }, `and ${parts.length - shown.length} more`));
 }
 
 /** Every part in full, for a page about one pattern or one request. */
