@@ -64,6 +64,8 @@ def world(cluster):
         make("queues/", {"name": name}, "name")
         make("sequences/", {"name": name}, "name")
         make("backups/", {"table": name, "name": name}, "id")
+        recording = make("recordings/", {}, "id")
+        cluster.rest("POST", f"recordings/{recording}/stop/")
         listed = cluster.rest("GET", "experiments/?page_size=100")[1]["results"]
         computed = next(each["name"] for each in listed if each["is_computed"])
         settings = cluster.rest("GET", f"experiments/{computed}/")[1]["settings"]
@@ -73,6 +75,7 @@ def world(cluster):
             "t": name,
             "design": make("designs/", {"design": {"name": name, "tables": [DESIGNED]}}, "id"),
             "experiment": computed,
+            "recording": recording,
             "setting": setting["name"],
             "value": str(setting["default"] - 1),
             "own": stack.enter_context(person_on(cluster, "admin")).username,

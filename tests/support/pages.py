@@ -49,6 +49,9 @@ def furnished(cluster):
         stream = {"StreamEnabled": True, "StreamViewType": "NEW_AND_OLD_IMAGES"}
         table = stack.enter_context(rest_table(cluster, id="S", StreamSpecification=stream))
         table.put({"id": {"S": "one"}, **EVERY_TYPE}, {"id": {"S": "two"}})
+        recording = make("recordings/", {"name": "toured"}, "id")
+        cluster.client().scan(TableName=table.name)
+        cluster.rest("POST", f"recordings/{recording}/stop/")
         carts = stack.enter_context(carts_table(cluster))
         carts.diverge("mine", "A", "AB", "AC")
         make("sequences/", {"name": "toured"}, "name")
@@ -67,6 +70,7 @@ def furnished(cluster):
             "experiments:experiment": {"name": "lookups"},
             "patterns:pattern": {"id": cluster.rest("GET", "patterns/")[1]["results"][0]["id"]},
             "queues:queue": {"name": queue},
+            "recordings:recording": {"recording_id": recording},
         }
         queries = {
             "experiments:experiment": {"run": experiment["id"]},

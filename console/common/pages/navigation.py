@@ -19,6 +19,7 @@ SIDE_BAR = {
         },
         ("Traffic", "traffic"): {
             "patterns:list": "Patterns",
+            "recordings:list": "Recordings",
         },
         ("Replication", "replication"): {
             "replication:page": "Replication",

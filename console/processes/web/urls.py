@@ -20,6 +20,7 @@ urlpatterns = [
     path("experiments/", include("console.lab.experiments.urls")),
     path("", include("console.lab.schedules.urls")),
     path("", include("console.traffic.patterns.urls")),
+    path("", include("console.traffic.recordings.urls")),
     path("", include("console.operate.scrub.urls")),
     path("", include("console.data.backups.urls")),
     path("", include("console.data.queues.urls")),
