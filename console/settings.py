@@ -149,6 +149,7 @@ INSTALLED_APPS = [
     "console.processes",
     "console.traffic.log",
     "console.traffic.recordings",
+    "console.traffic.what_if",
 ]
 
 DATABASES = {"default": _database(RINGSIDE_CONTROL_URL)}

@@ -91,9 +91,12 @@ LEFT_OUT = {
         "replication.flowreport",
         "scrub.scrub",
         "traffic.flush",
+        "traffic.keptrequest",
+        "traffic.kepttable",
         "traffic.patternsample",
         "traffic.requestrecord",
         "traffic.storedpattern",
+        "what_if.whatif",
     },
     "It is work in progress, or soon expires.": {
         "accounts.signinattempt",

@@ -126,6 +126,7 @@ OTHERS = {
     "tables/editor.js": 1,
     "tables/indexes.js": 1,
     "tables/settings.html": 1,
+    "traffic/what_if_forms.js": 1,
     "transfers/list.html": 1,
     "transfers/reading.js": 1,
 }

@@ -48,6 +48,7 @@ _MODULES = (
     "console.traffic.recordings.api",
     "console.traffic.recordings.files_api",
     "console.traffic.requests.api",
+    "console.traffic.what_if.api",
 )
 
 DesignsEndpoint.design_of_table = design_of_table

@@ -22,6 +22,7 @@ urlpatterns = [
     path("", include("console.traffic.patterns.urls")),
     path("", include("console.traffic.recordings.urls")),
     path("", include("console.operate.scrub.urls")),
+    path("", include("console.traffic.what_if.urls")),
     path("", include("console.data.backups.urls")),
     path("", include("console.data.queues.urls")),
     path("", include("console.data.sandboxes.urls")),

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db import connection, models, transaction
 
-from console.traffic.log.models import PatternSample, RequestRecord, StoredPattern
+from console.traffic.log.models import KeptRequest, PatternSample, RequestRecord, StoredPattern
 
 _CLAIM = """
     INSERT INTO traffic_flush (recorder, number, at) VALUES (%s, %s, %s)
@@ -36,6 +36,14 @@ class RecordRow(NamedTuple):
     record: bytes
 
 
+class KeptRow(NamedTuple):
+    sandbox: int
+    recording: int
+    at: float
+    digest: str
+    body: bytes
+
+
 @dataclass(slots=True)
 class Batch:
     number: int
@@ -43,6 +51,7 @@ class Batch:
     patterns: list[StoredPattern] = field(default_factory=list)
     samples: list[SampleRow] = field(default_factory=list)
     records: list[RecordRow] = field(default_factory=list)
+    kept: list[KeptRow] = field(default_factory=list)
     size_bytes: int = 0
 
 
@@ -61,6 +70,8 @@ def store(recorder: UUID, batch: Batch) -> None:
     )
     copy_rows(PatternSample, SampleRow._fields, batch.samples)
     copy_rows(RequestRecord, RecordRow._fields, batch.records)
+    if batch.kept:
+        copy_rows(KeptRequest, KeptRow._fields, batch.kept)
 
 
 def copy_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

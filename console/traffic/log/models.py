@@ -7,7 +7,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 
-from console.common.sandboxed import Sandboxed
+from console.common.sandboxed import Disposable, Sandboxed
 
 
 class Flush(models.Model):
@@ -57,3 +57,21 @@ class RequestRecord(Sandboxed):
             models.Index(name="records_of_sandbox", fields=["sandbox", "at"]),
             GinIndex(name="records_by_term", fields=["terms"]),
         ]
+
+
+class KeptRequest(Disposable):
+    """Of a recording that keeps values. No foreign key, which would refuse a whole batch that came late."""
+
+    recording = models.BigIntegerField(db_index=True)
+    at = models.FloatField(help_text="In Unix time.")
+    digest = models.CharField(max_length=16)
+    body = models.BinaryField(help_text="Empty where a process stopped keeping requests.")
+
+
+class KeptTable(Disposable):
+    """A table as it was when a recording that keeps values began."""
+
+    recording = models.BigIntegerField(db_index=True)
+    name = models.CharField(max_length=255)
+    definition = models.BinaryField()
+    items = models.BinaryField(help_text="Compressed.")

@@ -15,9 +15,10 @@ import msgspec
 from django.db import DatabaseError
 
 from console.common.database import in_control_database
-from console.traffic.log.batches import Batch, RecordRow, SampleRow, store
+from console.traffic.log.batches import Batch, KeptRow, RecordRow, SampleRow, store
 from console.traffic.log.models import StoredPattern
 from console.traffic.model.counts import Counts
+from console.traffic.model.kept import Room, kept_of
 from console.traffic.model.records import record_of, term
 from console.traffic.model.sampling import Allowance, is_notable
 from console.traffic.model.sorting import Sorter
@@ -58,6 +59,8 @@ class TrafficRecorder:
     def __init__(self) -> None:
         self.recordings: dict[int, int] = {}
         """The id of the recording that is running, by sandbox."""
+        self.keeping: dict[int, Room] = {}
+        """By sandbox, the room that is left for a running recording that keeps values."""
         self._id = uuid.uuid4()
         self._sandboxes: defaultdict[int, _Sandbox] = defaultdict(_Sandbox)
         self._open = Batch(1)
@@ -81,6 +84,8 @@ class TrafficRecorder:
             counts.parts[0] += parts[0]
         else:
             counts.count_parts(parts)
+        if sandbox in self.keeping:
+            self._keep(trace, sandbox, digest)
         notable = is_notable(trace)
         # Each pattern has an example in every second, however busy the others are.
         is_wanted = own.allowances[notable].take() or not counts.recorded
@@ -91,6 +96,16 @@ class TrafficRecorder:
             row = RecordRow(sandbox, record.id, record.at, notable, f"{{{terms}}}", _encode(record))
             self._open.records.append(row)
             self._open.size_bytes += len(row.record) + len(terms) + _ROW_OVERHEAD_BYTES
+
+    def _keep(self, trace: Trace, sandbox: int, digest: str) -> None:
+        room = self.keeping[sandbox]
+        if room.is_full or (kept := kept_of(trace, time(), digest)) is None:
+            return
+        body = _encode(kept)
+        if not room.take(len(body), is_blocked=self._waiting_bytes >= MAX_WAITING_BYTES):
+            body = b""
+        self._open.kept.append(KeptRow(sandbox, room.recording, kept.at, digest, body))
+        self._open.size_bytes += len(body) + _ROW_OVERHEAD_BYTES
 
     async def run(self) -> None:
         """Flush once a second until cancelled, and then once more."""

@@ -1,5 +1,6 @@
 """Starting and stopping a recording, in step with every `api` process."""
 
+from collections.abc import Collection
 from datetime import timedelta
 from uuid import UUID
 
@@ -13,6 +14,7 @@ from console.cluster.models import Process
 from console.common import waiting
 from console.common.notifications import Topic, notify
 from console.traffic.insights.gathering import insights_of
+from console.traffic.log import values
 from console.traffic.recordings.contents import Contents
 from console.traffic.recordings.files.format import RecordingFile
 from console.traffic.recordings.files.steady import patterns_of
@@ -30,12 +32,16 @@ _PATIENCE_S = 15.0
 _POLL_S = 0.01
 
 
-def start(name: str, started_by: str, *, keeps_values: bool = False) -> Recording:
-    """Every request that is sent after this returns is counted."""
+def start(
+    name: str, started_by: str, *, keeps_values: bool = False, tables: Collection[str] | None = None
+) -> Recording:
+    """Every request that is sent after this returns is counted. Only `tables` are copied, if given."""
     _refuse_if_full()
+    data = values.read_tables(tables) if keeps_values else []
     try:
         with transaction.atomic():
             recording = Recording.objects.create(name=name, started_by=started_by, keeps_values=keeps_values)
+            values.keep_tables(recording.pk, data)
     except IntegrityError:
         raise ResourceInUseError("A recording is already running here. Stop that one first.") from None
     notify(Topic.RECORDINGS)
@@ -91,7 +97,9 @@ def keep(file: RecordingFile, name: str, started_by: str) -> Recording:
 
 
 def delete(recording: Recording) -> None:
-    recording.delete()
+    with transaction.atomic():
+        values.forget(recording.pk)
+        recording.delete()
     notify(Topic.RECORDINGS)
 
 

@@ -9,6 +9,7 @@ from django.db.models import F, Func, Value
 
 from console.common.database import in_control_database
 from console.traffic.log.recorder import TrafficRecorder
+from console.traffic.model.kept import Room
 from console.traffic.recordings.models import Recording
 from storeengine.errors import UnavailableError
 
@@ -24,8 +25,11 @@ class Tagger:
 
     async def reload(self, _: str = "") -> None:
         """The loader of Topic.RECORDINGS."""
-        running = Recording.everywhere.filter(ended_at=None).values_list("sandbox", "id")
-        self._recorder.recordings = await in_control_database(lambda: dict(running))
+        running = Recording.everywhere.filter(ended_at=None).values_list("sandbox", "id", "keeps_values")
+        found = await in_control_database(lambda: list(running))
+        rooms = {room.recording: room for room in self._recorder.keeping.values()}
+        self._recorder.recordings = {sandbox: pk for sandbox, pk, _ in found}
+        self._recorder.keeping = {sandbox: rooms.get(pk) or Room(pk) for sandbox, pk, keeps in found if keeps}
         wanted = set(self._recorder.recordings.values())
         # First, as the reply to a join that took effect may be lost.
         self._joined |= wanted

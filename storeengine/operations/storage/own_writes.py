@@ -73,13 +73,20 @@ class _Written:
 
 
 class OwnWrites:
-    def __init__(self, coordinator: Coordinator, is_troubled: Callable[[int], bool]) -> None:
+    def __init__(
+        self, coordinator: Coordinator, is_troubled: Callable[[int], bool], max_wait_s: float = MAX_WAIT_S
+    ) -> None:
         """`is_troubled(index_id)` says whether a fault is known that may hold that index back."""
         self._coordinator = coordinator
         self._is_troubled = is_troubled
+        self._max_wait_s = max_wait_s
         self._tables: dict[int, _Written] = {}
         self._sweep: asyncio.TimerHandle | None = None
         coordinator.on_commit.append(self._note)
+
+    def close(self) -> None:
+        self._coordinator.on_commit.remove(self._note)
+        self._tables.clear()
 
     def expect(self, table: Table) -> None:
         """Call it before each write to a table with a global index."""
@@ -88,7 +95,7 @@ class OwnWrites:
             self._tables[table.id] = _Written(table, loop.time())
         else:
             written.table, written.used_at = table, loop.time()
-        self._sweep = self._sweep or loop.call_later(MAX_WAIT_S, self._forget_old)
+        self._sweep = self._sweep or loop.call_later(self._max_wait_s, self._forget_old)
 
     async def wait(self, caller: Caller, table_id: int, index_id: int, prefix: bytes | None) -> None:
         """For one partition of the index, or for all. The time that it takes is added to the caller's."""
@@ -98,11 +105,11 @@ class OwnWrites:
         if self._is_troubled(index_id):
             return
         loop, marks = asyncio.get_running_loop(), _highest(due.marks for due in dues)
-        started, until = loop.time(), max(due.at for due in dues) + MAX_WAIT_S
+        started, until = loop.time(), max(due.at for due in dues) + self._max_wait_s
         # Its calls keep a whole deadline, because one that misses it has its connection closed.
-        watcher = self._coordinator.renewed(caller, 2 * MAX_WAIT_S)
+        watcher = self._coordinator.renewed(caller, 2 * self._max_wait_s)
         with suppress(RequestError, TimeoutError):
-            async with asyncio.timeout(MAX_WAIT_S):
+            async with asyncio.timeout(self._max_wait_s):
                 is_behind = await self._is_behind(watcher, written, index_id, marks)
                 if not is_behind and await self._watch(watcher, written, index_id, marks, until):
                     for due in dues:
@@ -122,14 +129,14 @@ class OwnWrites:
                 pause_s = min(1.5 * pause_s, _LONGEST_PAUSE_S)
         finally:
             if marks and loop.time() >= until:
-                written.behind.setdefault(index_id, [_Due(until - MAX_WAIT_S, marks)])
+                written.behind.setdefault(index_id, [_Due(until - self._max_wait_s, marks)])
         return True
 
     async def _is_behind(self, caller: Caller, written: _Written, index_id: int, marks: _Marks) -> bool:
         """Later marks are sampled too, or a feed that moves but stays late would be waited for again."""
         if samples := written.behind.get(index_id):
             now = asyncio.get_running_loop().time()
-            overdue = _highest(one.marks for one in samples if now - one.at >= MAX_WAIT_S / 2)
+            overdue = _highest(one.marks for one in samples if now - one.at >= self._max_wait_s / 2)
             if await self._missing(caller, index_id, overdue):
                 if now - samples[-1].at >= _SAMPLE_S:
                     samples.append(_Due(now, marks))
@@ -155,7 +162,7 @@ class OwnWrites:
         return _highest(await all_of(map(missing_in, sources)))
 
     def _dues(self, written: _Written, index_id: int, prefix: bytes | None) -> list[_Due]:
-        oldest = asyncio.get_running_loop().time() - MAX_WAIT_S
+        oldest = asyncio.get_running_loop().time() - self._max_wait_s
         while written.writes:
             if (write := written.take()).at > oldest:
                 self._place(written, write)
@@ -182,7 +189,7 @@ class OwnWrites:
                 written.writes.append(_Write(now, written.table, range_id, change))
                 written.held_bytes += _size_of(change)
                 while written.held_bytes > MAX_HELD_BYTES:
-                    if (write := written.take()).at > now - MAX_WAIT_S:
+                    if (write := written.take()).at > now - self._max_wait_s:
                         self._place(written, write)
 
     def _forget_old(self) -> None:
@@ -190,14 +197,16 @@ class OwnWrites:
         now = loop.time()
         self._tables = {key: one for key, one in self._tables.items() if now < one.kept_until}
         for written in self._tables.values():
-            while written.writes and now - written.writes[0].at >= MAX_WAIT_S:
+            while written.writes and now - written.writes[0].at >= self._max_wait_s:
                 written.take()
             for index_id, partitions in written.due.items():
-                written.due[index_id] = {p: due for p, due in partitions.items() if now - due.at < MAX_WAIT_S}
+                written.due[index_id] = {
+                    p: due for p, due in partitions.items() if now - due.at < self._max_wait_s
+                }
             for samples in written.behind.values():
                 while len(samples) > 1 and now - samples[1].at >= BEHIND_S:
                     del samples[0]
-        self._sweep = loop.call_later(MAX_WAIT_S, self._forget_old) if self._tables else None
+        self._sweep = loop.call_later(self._max_wait_s, self._forget_old) if self._tables else None
 
 
 def _highest(all_marks: Iterable[_Marks]) -> _Marks:

@@ -104,4 +104,48 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.CreateModel(
+            name="KeptRequest",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "sandbox",
+                    models.BigIntegerField(db_default=0, default=console.common.sandboxed.current_sandbox),
+                ),
+                ("recording", models.BigIntegerField(db_index=True)),
+                ("at", models.FloatField(help_text="In Unix time.")),
+                ("digest", models.CharField(max_length=16)),
+                ("body", models.BinaryField(help_text="Empty where a process stopped keeping requests.")),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="KeptTable",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "sandbox",
+                    models.BigIntegerField(db_default=0, default=console.common.sandboxed.current_sandbox),
+                ),
+                ("recording", models.BigIntegerField(db_index=True)),
+                ("name", models.CharField(max_length=255)),
+                ("definition", models.BinaryField()),
+                ("items", models.BinaryField(help_text="Compressed.")),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
     ]

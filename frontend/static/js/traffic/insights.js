@@ -8,15 +8,19 @@ import { count, usd } from "../lib/words.js";
 import { onFilters, pauseMs, withFilters } from "./filters.js";
 import { patternUrl, targetOf } from "./pattern_view.js";
 import { designButton } from "./to_design.js";
+import { tryIndexButton, whatIfUrl } from "./try_index.js";
 
 const EVERY_MS = 5000;
 
 const RISKS = { unprocessed: "Drops entries", read_then_put: "Can lose updates", unread_page: "Can miss items", hot_key: "Can throttle" };
 
+const indexAction = ({ patterns }, { recording }) => (recording
+  ? h("a", { class: "button small", href: whatIfUrl(recording) }, "Try an index") : tryIndexButton(patterns[0]));
+
 /** By kind, functions that give an insight a further link or button. They get the options of `insightsCard` too. */
 const ACTIONS = {
-  scan: [],
-  filter: [],
+  scan: [indexAction],
+  filter: [indexAction],
   hot_key: [({ table }, { recording }) => designButton("Price the fix in the Designer", recording ? { recording } : { table }, "advice")],
 };
 

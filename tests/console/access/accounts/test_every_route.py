@@ -157,7 +157,8 @@ def test_the_checks_of_every_route(who):
 
 OPEN_TO_A_SANDBOX = re.compile(
     "/api/v1/(tables|statements|transactions|backups|queues|sequences|transfers|conflicts|leaderless|costs"
-    "|designs(?!/999/verifications)|faults|sandboxes|cluster|metrics|flows|events)/"
+    "|designs(?!/999/verifications)|faults|sandboxes|cluster|metrics|flows|events"
+    "|insights|patterns|recordings|requests|what-ifs)/"
 )
 
 

@@ -1,0 +1,1 @@
+"""What a change would do, measured by running a recording's requests again on copies of its tables."""

@@ -1,0 +1,169 @@
+from types import SimpleNamespace
+
+import pytest
+from botocore.exceptions import ClientError
+
+from tests.support.sandboxes import sandbox
+from tests.support.waiting import wait_for
+from tests.support.what_if import (
+    LATE,
+    ORDERS,
+    ask,
+    measure,
+    open_shop,
+    order,
+    reaches,
+    recording,
+    scratch_sandboxes,
+)
+
+OF_CUSTOMER = {
+    "TableName": "Orders",
+    "IndexName": "by-customer",
+    "KeyConditionExpression": "customer = :c",
+    "ExpressionAttributeValues": {":c": {"S": "CUSTOMER#0"}},
+}
+
+
+@pytest.fixture(scope="module")
+def shop(cluster):
+    """Three late orders come in, and after each one a report pages through all that are late."""
+    with sandbox(cluster) as inside:
+        client = inside.client()
+        open_shop(client)
+        arn = client.describe_table(TableName="Orders")["Table"]["TableArn"]
+        with recording(inside) as recording_id:
+            for number in (1000, 1010, 1020):
+                client.put_item(TableName=arn, Item=order(number, "late"))
+                pages = client.get_paginator("scan").paginate(**LATE, PaginationConfig={"PageSize": 50})
+                assert len(list(pages)) == 3
+            client.query(**OF_CUSTOMER)
+            client.put_item(TableName="Orders", Item={"pk": {"S": "ODD#1"}, "status": {"N": "1"}})
+            with pytest.raises(ClientError, match="ConditionalCheckFailed"):
+                client.delete_item(
+                    TableName="Orders",
+                    Key={"pk": {"S": "ORDER#1"}},
+                    ConditionExpression="attribute_not_exists(pk)",
+                )
+        # The copies are of the start, whatever has happened since.
+        client.delete_item(TableName="Orders", Key={"pk": {"S": "ORDER#0"}})
+        yield SimpleNamespace(inside=inside, client=client, id=recording_id)
+
+
+def pattern(result, operation):
+    return next(one for one in result["patterns"] if one["operation"] == operation)
+
+
+def test_a_scan_gets_an_index_whose_saving_is_measured(cluster, shop):
+    (proposal,) = shop.inside.rest("GET", f"recordings/{shop.id}/proposals/")[1]["results"]
+    assert proposal["index"]["partition"] == [{"name": "status", "type": "S"}]
+    assert (proposal["index"]["projection"], proposal["index"]["included"]) == ("INCLUDE", ["amount"])
+    run = reaches(
+        shop.inside,
+        ask(shop.inside, shop.id, proposal=proposal["patterns"][0], runs_a_month=10**6),
+        "finished",
+        "failed",
+    )
+    result = run["result"]
+    assert result, run["error"]
+
+    scan = pattern(result, "Scan")
+    assert (scan["before"]["calls"], scan["before"]["scanned"]) == (9, 3 * ORDERS + 6)
+    assert (scan["after"]["calls"], scan["after"]["scanned"], scan["after"]["read_units"]) == (
+        3,
+        7 + 8 + 9,
+        1.5,
+    )
+    assert (scan["rewritten"], result["differed"], result["uncompared"], result["left_out"]) == (3, 0, 0, 0)
+    # Each order is one more unit in the new index. The odd item, of one unit, is now refused.
+    assert result["after"]["write_units"] == result["before"]["write_units"] + 3 - 1
+    assert pattern(result, "DeleteItem")["after"]["write_units"] == 2
+    (example,) = [one for each in result["patterns"] for one in each["examples"]]
+    assert (result["failed"], "ODD#1" in example["request"], "Type mismatch" in example["words"]) == (
+        1,
+        True,
+        True,
+    )
+    assert result["after"]["stored_bytes"] > result["before"]["stored_bytes"]
+    by_pattern = sum(one["before"]["usd_a_month"] - one["after"]["usd_a_month"] for one in result["patterns"])
+    assert by_pattern - 0.01 < result["saving_usd_a_month"] < by_pattern
+
+    assert not scratch_sandboxes(cluster, run["id"])
+    table = shop.client.describe_table(TableName="Orders")["Table"]
+    assert [one["IndexName"] for one in table["GlobalSecondaryIndexes"]] == ["by-customer"]
+    patterns = shop.inside.rest("GET", "patterns/?table=Orders")[1]["results"]
+    assert [one["calls"] for one in patterns if one["operation"] in ("Scan", "Query")] == [9, 1]
+
+
+def test_a_narrower_projection_and_too_little_capacity_show_what_they_break(shop):
+    result = measure(
+        shop.inside,
+        shop.id,
+        projections=[{"table": "Orders", "index": "by-customer", "projection": "KEYS_ONLY"}],
+        billing={"mode": "provisioned", "read_units": 5, "write_units": 100},
+        runs_a_month=30 * 24 * 3600,
+    )
+    assert pattern(result, "Scan")["before"] == pattern(result, "Scan")["after"]
+    (example,) = pattern(result, "Query")["examples"]
+    assert example["words"] == "15 of its 15 items differ. One now lacks amount, note, status."
+    assert result["after"]["write_units"] == result["before"]["write_units"] - 3
+    hours = {line["name"]: line["arithmetic"].split()[0] for line in result["after"]["bill"]}
+    assert (hours["Provisioned reads"], hours["Provisioned writes"]) == ("10", "200")
+    assert [(one["index"], one["direction"]) for one in result["after"]["shortfalls"]] == [(None, "read")]
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"projections": [{"table": "Orders", "index": "nope"}]}, "has no index nope"),
+        ({"projections": [{"table": "Nope", "index": "nope"}]}, "holds no table Nope"),
+        (
+            {"indexes": [{"table": "Orders", "name": "new", "partition": [{"name": "pk", "type": "N"}]}]},
+            "type S",
+        ),
+        (
+            {"indexes": [{"table": "Orders", "name": "?", "partition": [{"name": "a", "type": "N"}]}]},
+            "indexName",
+        ),
+        ({"proposal": "0"}, "no Scan or wasteful Query"),
+        ({"billing": {"mode": "free"}}, "Must be one of"),
+    ],
+)
+def test_an_impossible_change_is_refused_at_once(shop, changes, words):
+    status, reply = shop.inside.rest("POST", f"recordings/{shop.id}/what-ifs/", changes)
+    assert (status, words in str(reply)) == (400, True), reply
+
+
+def test_tables_made_meanwhile_are_replayed_and_values_go_with_the_recording(cluster, shop):
+    with sandbox(cluster) as inside:
+        client = inside.client()
+        with recording(inside) as recording_id:
+            open_shop(client, 20)
+            add = {
+                "TableName": "Orders",
+                "Key": {"pk": {"S": "ORDER#0"}},
+                "UpdateExpression": "ADD amount :one",
+            }
+            add["ExpressionAttributeValues"] = {":one": {"N": "1"}}
+            client.transact_write_items(TransactItems=[{"Update": add}])
+            client.execute_statement(Statement="SELECT * FROM Orders WHERE status = 'late' AND amount > 0")
+            for segment in range(3):
+                client.scan(**LATE, Segment=segment, TotalSegments=3)
+            client.delete_table(TableName="Orders")
+        proposals = inside.rest("GET", f"recordings/{recording_id}/proposals/")[1]["results"]
+        (select,) = [one for one in proposals if one["operation"] == "ExecuteStatement"]
+        run_id = ask(inside, recording_id, proposal=select["patterns"][0])
+        run = reaches(inside, run_id, "finished", "failed")
+        result = run["result"]
+        assert result, run["error"]
+        assert (result["rewritten"], result["failed"], result["differed"]) == (1, 0, 0)
+        assert pattern(result, "ExecuteStatement")["after"]["scanned"] == 1
+        assert pattern(result, "Scan")["after"]["scanned"] == 20
+
+        assert shop.inside.rest("GET", f"what-ifs/{run_id}/")[0] == 404
+        assert shop.inside.rest("GET", f"recordings/{recording_id}/proposals/")[0] == 404
+        cancelled = ask(inside, recording_id)
+        assert inside.rest("POST", f"what-ifs/{cancelled}/cancel/")[1]["state"] in ("cancelled", "finished")
+        assert inside.rest("DELETE", f"recordings/{recording_id}/")[0] == 204
+        assert inside.rest("GET", f"what-ifs/{run_id}/")[0] == 404
+        wait_for(lambda: not scratch_sandboxes(cluster, cancelled), 90)
