@@ -93,6 +93,7 @@ LEFT_OUT = {
         "traffic.flush",
         "traffic.keptrequest",
         "traffic.kepttable",
+        "traffic.operationtotal",
         "traffic.patternsample",
         "traffic.requestrecord",
         "traffic.storedpattern",

@@ -18,6 +18,7 @@ from console.cluster import faults
 from console.cluster.control import presence
 from console.cluster.health import surveys
 from console.cluster.metrics.models import Total
+from console.cluster.metrics.tally import Tally
 from storeengine.items.types import Document
 from storeengine.leader.health import RangeState
 
@@ -51,9 +52,13 @@ def _requests(totals: Sequence[Total]) -> Iterator[Metric]:
         requests.add_metric([process, "ok"], tally.requests - tally.client_errors - tally.server_errors)
         requests.add_metric([process, "client_error"], tally.client_errors)
         requests.add_metric([process, "server_error"], tally.server_errors)
-        buckets = [(str(2**power / 1e6), tally.faster_than(power)) for power in _LATENCY_DOUBLINGS]
-        durations.add_metric([process], [*buckets, ("+Inf", tally.requests)], tally.seconds)
+        durations.add_metric([process], latency_buckets(tally), tally.seconds)
     yield from (requests, durations)
+
+
+def latency_buckets(tally: Tally) -> list[tuple[str, float]]:
+    bounded = ((str(2**power / 1e6), tally.faster_than(power)) for power in _LATENCY_DOUBLINGS)
+    return [*bounded, ("+Inf", tally.requests)]
 
 
 def _ring(report: Document) -> Iterator[Metric]:

@@ -5,11 +5,15 @@ from console.common.pages import errors
 from console.data.connect import connect
 from console.operate.monitoring import probes
 from console.operate.monitoring.api import PrometheusEndpoint
+from console.operate.monitoring.prometheus import ClusterCollector
+from console.traffic.patterns.prometheus import OperationsCollector
+
+_COLLECTORS = (ClusterCollector(), OperationsCollector())
 
 urlpatterns = [
     path("healthz", probes.healthz),
     path("readyz", probes.readyz),
-    path("metrics", PrometheusEndpoint.as_view({"get": "retrieve"})),
+    path("metrics", PrometheusEndpoint.as_view({"get": "retrieve"}, collectors=_COLLECTORS)),
     path("sign-in/", SignInPage.as_view(), name="sign-in"),
     path("sign-out/", SignOut.as_view(), name="sign-out"),
     path("", include("console.access.accounts.urls")),

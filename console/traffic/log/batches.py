@@ -8,6 +8,7 @@ from uuid import UUID
 from django.db import connection, models, transaction
 
 from console.traffic.log.models import KeptRequest, PatternSample, RequestRecord, StoredPattern
+from console.traffic.log.totals import Increments
 
 _CLAIM = """
     INSERT INTO traffic_flush (recorder, number, at) VALUES (%s, %s, %s)
@@ -52,6 +53,7 @@ class Batch:
     samples: list[SampleRow] = field(default_factory=list)
     records: list[RecordRow] = field(default_factory=list)
     kept: list[KeptRow] = field(default_factory=list)
+    totals: Increments = field(default_factory=Increments)
     size_bytes: int = 0
 
 
@@ -72,6 +74,8 @@ def store(recorder: UUID, batch: Batch) -> None:
     copy_rows(RequestRecord, RecordRow._fields, batch.records)
     if batch.kept:
         copy_rows(KeptRequest, KeptRow._fields, batch.kept)
+    # Last, as all processes want the same rows.
+    batch.totals.store(batch.at)
 
 
 def copy_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -18,6 +18,18 @@ class Flush(models.Model):
     at = models.BigIntegerField(help_text="In Unix time.")
 
 
+class OperationTotal(models.Model):
+    """All that the `api` processes have answered for one table and operation."""
+
+    table = models.TextField()
+    operation = models.TextField()
+    figures = models.JSONField(help_text="Numbers, under the names that `totals` gives them.")
+    at = models.BigIntegerField(help_text="When it last grew, in Unix time.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="operation_totalled_once", fields=["table", "operation"])]
+
+
 class StoredPattern(Sandboxed):
     digest = models.CharField(max_length=16)
     pattern = models.BinaryField()

@@ -153,7 +153,8 @@ class TrafficRecorder:
                 counts.first_at = counts.last_at = second
                 encoded = _encode(counts)
                 batch.samples.append(SampleRow(sandbox, second, 1, recording, application, digest, encoded))
-                batch.size_bytes += len(encoded) + _ROW_OVERHEAD_BYTES
+                batch.totals.count(sandbox, own.sorter.patterns[digest], counts)
+                batch.size_bytes += 2 * (len(encoded) + _ROW_OVERHEAD_BYTES)
             own.idle_s = 0 if own.counts else own.idle_s + 1
             own.sorter.unstored.clear()
             own.counts.clear()

@@ -15,6 +15,7 @@ from console.traffic.log.batches import SampleRow, copy_rows
 from console.traffic.log.models import Flush, PatternSample, RequestRecord, StoredPattern
 from console.traffic.log.reading import decode_counts
 from console.traffic.log.recorder import MEMORY_S
+from console.traffic.log.totals import drop_deleted_tables
 from console.traffic.model.counts import Counts
 from storeengine import sandboxes
 
@@ -38,6 +39,7 @@ def thin(spared: Callable[[], set[int]] = set) -> None:
     PatternSample.everywhere.filter(span_s=1, at__gt=now + SET_BACK_S).delete()
     StoredPattern.everywhere.filter(seen_at__lt=now - KEPT_S[longest_s] - MEMORY_S - longest_s).delete()
     Flush.objects.filter(at__lt=now - KEPT_S[longest_s]).delete()
+    drop_deleted_tables(now)
     _drop_gone_sandboxes(spared)
     _drop_records(now)
 

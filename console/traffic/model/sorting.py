@@ -25,6 +25,7 @@ class Sorter:
     def __init__(self) -> None:
         self.unstored: dict[str, Pattern] = {}
         """New patterns by digest, for whoever stores them to take."""
+        self.patterns: dict[str, Pattern] = {}
         self._digests: dict[Pattern, str] = {}
         self._sizes: Counter[str] = Counter()
         self._vocabulary = Vocabulary(_PATIENCE)
@@ -74,7 +75,7 @@ class Sorter:
         if pattern not in self._digests:
             self._sizes[owner] += 1
             self._digests[pattern] = digest = pattern.digest
-            self.unstored[digest] = pattern
+            self.patterns[digest] = self.unstored[digest] = pattern
         return self._digests[pattern], counts
 
 

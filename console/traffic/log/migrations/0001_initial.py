@@ -22,6 +22,26 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="OperationTotal",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("table", models.TextField()),
+                ("operation", models.TextField()),
+                ("figures", models.JSONField(help_text="Numbers, under the names that `totals` gives them.")),
+                ("at", models.BigIntegerField(help_text="When it last grew, in Unix time.")),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("table", "operation"), name="operation_totalled_once")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="PatternSample",
             fields=[
                 (

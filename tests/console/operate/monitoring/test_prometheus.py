@@ -43,6 +43,11 @@ def test_requests_are_counted_by_outcome_and_duration(cluster):
         return total(scrape(cluster), name, outcome=outcome) >= total(before, name, outcome=outcome) + count
 
     wait_for(lambda: has_grown("ok", 5) and has_grown("client_error", 1))
+
+    def listings(families):
+        return total(families, "ringside_operation_calls_total", table="", operation="ListTables")
+
+    wait_for(lambda: listings(scrape(cluster)) >= listings(before) + 5)
     after = scrape(cluster)
     durations = next(family for family in after if family.name == "ringside_request_duration_seconds")
     process = durations.samples[0].labels["process"]

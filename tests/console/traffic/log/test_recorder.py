@@ -3,7 +3,7 @@ import pytest
 from console.common.database import in_control_database
 from console.traffic.log import recorder as recorder_module
 from console.traffic.log import thinning
-from console.traffic.log.models import PatternSample, RequestRecord, StoredPattern
+from console.traffic.log.models import OperationTotal, PatternSample, RequestRecord, StoredPattern
 from console.traffic.log.reading import patterns_in
 from console.traffic.log.recorder import TrafficRecorder
 from console.traffic.model import sampling
@@ -55,6 +55,7 @@ async def test_a_batch_whose_reply_was_lost_is_stored_once(monkeypatch):
     note(recorder)
     assert await recorder.flush()
     assert await in_control_database(stored) == (3, 3, 0)
+    assert (await in_control_database(OperationTotal.objects.get)).figures["calls"] == 3
 
 
 async def test_a_long_outage_costs_records_but_no_count(monkeypatch):
