@@ -128,6 +128,8 @@ class ThrottledError(RequestError):
 
     code = "ThrottlingException"
     reasons_member: ClassVar[str] = "throttlingReasons"
+    shortages: Sequence[Any] = ()
+    """The limits that it really met, which the reply names only roughly. A fault's throttle has none."""
 
 
 class ProvisionExceededError(ThrottledError):

@@ -3,12 +3,16 @@
 The trace is a context variable, and is None for the console's own calls and for jobs.
 """
 
+from collections.abc import Iterable
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct
 
 from storeengine.errors import RequestError
+
+Role: TypeAlias = Literal["leader", "follower", "home", "stand-in"]
+"""What a replica is to a range. The last two are for leaderless tables."""
 
 
 class Trace(Struct):
@@ -31,13 +35,36 @@ class Trace(Struct):
     failure: RequestError | None = None
     is_put_off: bool = False
     seconds: float = 0.0
+    undone: tuple[tuple[int, Any, RequestError], ...] = ()
+    """The place, the spec and the error of each entry that a batch did not do."""
+    replicas: dict[tuple[str, Role], int] = {}
+    """Those that served its reads, each with the most committed log entries that a read is known to lack."""
+    stale_s: float = 0.0
+    """How far back its sandbox's stale reads took it."""
+    unfed_s: float = 0.0
+    """The age of a write that was not seen to reach the global index which it read."""
 
     def release(self) -> None:
         """A slow client, or a task that the request started, must not keep its items in memory."""
         self.request = self.reply = self.failure = None
+        self.undone = ()
         self.planned.clear()
 
 
 _current: ContextVar[Trace | None] = ContextVar("trace", default=None)
 current = _current.get
 begin = _current.set
+
+
+def note_replica(member: str, role: Role, entries_behind: int) -> None:
+    if (trace := current()) is not None and entries_behind >= trace.replicas.get((member, role), 0):
+        trace.replicas[member, role] = entries_behind
+
+
+def note_batch(specs: Iterable[object], outcomes: Iterable[object]) -> None:
+    if (trace := current()) is not None:
+        trace.undone = tuple(
+            (place, spec, outcome)
+            for place, (spec, outcome) in enumerate(zip(specs, outcomes, strict=True))
+            if isinstance(outcome, RequestError)
+        )

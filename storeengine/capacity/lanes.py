@@ -57,6 +57,12 @@ class Lane:
         for bucket in self._keys.values():
             bucket.resize(self._key_units, self._burst_s, now)
 
+    def units_for(self, cause: Cause) -> float | None:
+        """The units a second of the limit behind one of its shortages. A backlog is no rate."""
+        if cause is Cause.BACKLOG:
+            return None
+        return self._key_units if cause is Cause.HOT_KEY else self._limit.units
+
     def shortage(self, partition: bytes | None, now: float) -> Shortage | None:
         if not self._is_enforced:
             return None

@@ -34,6 +34,7 @@ from storeengine.nodes.records import (
     Writes,
 )
 from storeengine.ring.tokens import range_of
+from storeengine.traces import Role
 
 T = TypeVar("T")
 
@@ -48,6 +49,11 @@ class Caller:
     zone: str
     pinned: bool
     deadline: float
+    served_by: tuple[str, Role, int] = ("", "leader", 0)
+    """The replica that answered its latest read, and how many committed entries that is known to lack.
+
+    The parts of a batch share a caller, so look as soon as the read returns.
+    """
 
     @property
     def is_out_of_time(self) -> bool:
@@ -111,6 +117,7 @@ class Coordinator:
         async def attempt(route: Route) -> ReadReply:
             reply = await self._read_leader(caller, route, schema, spans)
             await self.replicator.confirm(caller.zone, route, reply.state.last, caller.deadline)
+            caller.served_by = route.leader, "leader", 0
             return reply
 
         return await self._retrying(caller, range_id, attempt)
@@ -137,7 +144,7 @@ class Coordinator:
             nodes = sorted(
                 route.members, key=lambda node: (node == route.leader, zone_of.get(node) != caller.zone)
             )
-            stale: R | None = None
+            stale: tuple[str, R] | None = None
             for node in nodes:
                 try:
                     reply = await self._network.send(caller.zone, node, call, caller.deadline)
@@ -148,12 +155,16 @@ class Coordinator:
                     continue
                 _check_outcome(route, reply.outcome)
                 if reply.state.mark >= committed.position:
+                    caller.served_by = node, "leader" if node == route.leader else "follower", 0
                     return reply
-                if stale is None or reply.state.mark > stale.state.mark:
-                    stale = reply
+                if stale is None or reply.state.mark > stale[1].state.mark:
+                    stale = node, reply
             if stale is None:
                 raise ReplicationError("no replica answered")
-            return stale
+            node, reply = stale
+            behind = committed.position - reply.state.mark
+            caller.served_by = node, "leader" if node == route.leader else "follower", behind
+            return reply
 
         return await self._retrying(caller, range_id, attempt)
 

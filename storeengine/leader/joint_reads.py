@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from storeengine import traces
 from storeengine.errors import TransactionCancelledError, TransactionConflictError
 from storeengine.leader.coordinator import Caller, all_of
 from storeengine.leader.intents import Intents, intent_row
@@ -56,6 +57,7 @@ async def _look(intents: Intents, caller: Caller, group: Group, items: dict[int,
     range_id, schema = group
     spans = [Span(*row) for row in (*items.values(), *map(intent_row, items.values()))]
     reply = await intents.coordinator.read_latest(caller, range_id, schema, spans)
+    traces.note_replica(*caller.served_by)
     found = [span[0] if span else None for span in reply.spans]
     held = {number: intent for number, intent in zip(items, found[len(items) :], strict=True) if intent}
     pending = await intents.settle(caller, range_id, list(held.values()))

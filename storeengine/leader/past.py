@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from storeengine import sandboxes
+from storeengine import sandboxes, traces
 from storeengine.errors import RequestError
 from storeengine.leader.coordinator import Caller, Coordinator, all_of
 from storeengine.leader.feed_delays import Arrivals
@@ -70,11 +70,17 @@ class Past:
             await asyncio.sleep(_LOOK_S)
 
     async def read(self, caller: Caller, range_id: int, schema: SchemaVersion, span: Span) -> list[Row]:
-        moment = max(asyncio.get_running_loop().time() - self.age_s, self._since[sandboxes.current()])
+        now = asyncio.get_running_loop().time()
+        moment = max(now - self.age_s, self._since[sandboxes.current()])
         position = self._arrivals[range_id].position_at(moment)
+        hidden = self._coordinator.replicator.committed(range_id).position - position
         reply = await self._coordinator.ask_any(
             caller, range_id, lambda committed: ReadBack(range_id, committed, position, schema, span)
         )
+        if (trace := traces.current()) is not None:
+            member, role, behind = caller.served_by
+            traces.note_replica(member, role, max(behind, hidden))
+            trace.stale_s = now - moment
         return reply.rows
 
     async def _learn_ends(self) -> None:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 
+from storeengine import traces
 from storeengine.errors import OutcomeUnknownError, StaleSchemaError, UnavailableError, ValidationError
 from storeengine.items.schema import Table
 from storeengine.items.stored import StoredItem
@@ -107,6 +108,8 @@ class QuorumCoordinator:
         if len(asked.replies) < needed:
             raise _too_few(request.zone, len(asked.replies), needed)
         tracing.reached_quorum(asked.replies)
+        for member in asked.replies:
+            traces.note_replica(member, "home" if member in asked.homes else "stand-in", 0)
         replies += asked.replies.values()
         for group in coming:
             replies += await self._read_group(request, span, group, 0)

@@ -50,6 +50,7 @@ FORMS = [
     Form("tables/partiql.html", "/tables/{t}/partiql/", "Statement", "SELECT nothing", "Run", "statements/"),
     Form("tables/item.html", "/tables/{t}/item/", "The item in DynamoDB JSON", '{"pk": {"S": "a"}, "price": {"N": "dear"}}', "Save", "/put/", "Attribute “price”", opens=("DynamoDB JSON",), is_kept=False),
     Form("queues/list.html", "/queues/", "Name starts with", "orders"),
+    Form("traffic/requests.html", "/requests/", "Request id or item key", "ORDER#1"),
     Form("audit/list.html", "/audit/", "Target or detail", "orders"),
     Form("costs/calculator.html", "/calculator/", "Writes a second", "1,5"),
     Form("costs/elasticity.html", "/elasticity/", "Fixed units", "12"),

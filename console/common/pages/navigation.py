@@ -19,6 +19,7 @@ SIDE_BAR = {
         },
         ("Traffic", "traffic"): {
             "patterns:list": "Patterns",
+            "requests:list": "Requests",
             "recordings:list": "Recordings",
         },
         ("Replication", "replication"): {

@@ -25,6 +25,7 @@ urlpatterns = [
     path("", include("console.lab.schedules.urls")),
     path("", include("console.traffic.patterns.urls")),
     path("", include("console.traffic.recordings.urls")),
+    path("", include("console.traffic.requests.urls")),
     path("", include("console.operate.scrub.urls")),
     path("", include("console.traffic.what_if.urls")),
     path("", include("console.data.backups.urls")),

@@ -56,6 +56,21 @@ class PatternSample(Sandboxed):
         ]
 
 
+BLOCK_BITS = (20, 16, 12)
+"""Records are indexed in blocks of ids, of these sizes, so that a search can take the newest block first."""
+
+
+def terms_and_blocks() -> models.Func:
+    blocks = ", ".join(f"(id >> {bits} << 8) + {bits}" for bits in BLOCK_BITS)
+    return models.Func(
+        template=f"(terms || ARRAY[{blocks}])", output_field=ArrayField(models.BigIntegerField())
+    )
+
+
+def block_of(record_id: int, bits: int) -> int:
+    return (record_id >> bits << 8) + bits
+
+
 class RequestRecord(Sandboxed):
     request_id = models.CharField(max_length=32, db_collation="C")
     at = models.FloatField(help_text="In Unix time.")
@@ -67,7 +82,9 @@ class RequestRecord(Sandboxed):
         indexes = [
             models.Index(name="records_by_request", fields=["request_id"]),
             models.Index(name="records_of_sandbox", fields=["sandbox", "at"]),
-            GinIndex(name="records_by_term", fields=["terms"]),
+            models.Index(name="records_to_thin", fields=["is_notable", "id"]),
+            # Each step of a search reads the whole list of pending entries.
+            GinIndex(terms_and_blocks(), name="records_by_term", gin_pending_list_limit=512),
         ]
 
 

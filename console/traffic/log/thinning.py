@@ -34,6 +34,8 @@ def thin(spared: Callable[[], set[int]] = set) -> None:
     for span_s, next_span_s in pairwise(KEPT_S):
         while _merge(span_s, next_span_s, before=(now - KEPT_S[span_s]) // next_span_s * next_span_s):
             pass
+    # Before the patterns go, as they say which sandboxes have records.
+    _drop_records(now)
     longest_s = max(KEPT_S)
     PatternSample.everywhere.filter(span_s=longest_s, at__lt=now - KEPT_S[longest_s]).delete()
     PatternSample.everywhere.filter(span_s=1, at__gt=now + SET_BACK_S).delete()
@@ -41,7 +43,6 @@ def thin(spared: Callable[[], set[int]] = set) -> None:
     Flush.objects.filter(at__lt=now - KEPT_S[longest_s]).delete()
     drop_deleted_tables(now)
     _drop_gone_sandboxes(spared)
-    _drop_records(now)
 
 
 @transaction.atomic
@@ -72,7 +73,9 @@ def _drop_gone_sandboxes(spared: Callable[[], set[int]]) -> None:
 
 def _drop_records(now: int) -> None:
     records, limit = RequestRecord.everywhere.all(), settings.RINGSIDE_REQUEST_RECORDS
-    records.filter(at__lt=now - RECORDS_KEPT_S).delete()
+    # With the sandboxes named, an index finds the old records.
+    known = list(StoredPattern.everywhere.values_list("sandbox", flat=True).distinct())
+    records.filter(sandbox__in=known, at__lt=now - RECORDS_KEPT_S).delete()
     notable = records.filter(is_notable=True)
     for kind in (notable, records.filter(is_notable=False)):
         room = int(limit * NOTABLE_SHARE) if kind is notable else max(0, limit - notable.count())

@@ -1,24 +1,32 @@
 """What is kept of one request. It holds no value but keys. This is a stored format."""
 
+import re
+from functools import lru_cache
 from hashlib import blake2b
 from itertools import accumulate, takewhile
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
+from console.traffic.model.causes import Cause, cause_of, undone_in
 from console.traffic.model.counts import Counts, attempt_of
 from console.traffic.model.parts import key_of, unplanned_part
 from storeengine.items.types import Document, Item
-from storeengine.traces import Trace
+from storeengine.operations.plans.writes import WritePlan
+from storeengine.ring.members import node_name
+from storeengine.traces import Role, Trace
+from storeengine.wire.errors import UnrecognizedClientError
 from storeengine.wire.sigv4 import claimed_key_id
 
 Field: TypeAlias = Literal["operation", "table", "key", "application", "error", "pattern", "invocation"]
 """What records are found by."""
 
-ANY_ERROR = "*"
+ANY = "*"
+"""Every record has this operation, and every one that failed, if only in part, has this error."""
 
 _MAX_KEY_CHARACTERS = 8000
 _MAX_HEADER_CHARACTERS = 128
+_KEY_ID = re.compile(r"[A-Z0-9]{16,32}")
 
 
 class Record(Struct, omit_defaults=True):
@@ -48,6 +56,15 @@ class Record(Struct, omit_defaults=True):
     status: int = 200
     error: str = ""
     faults: tuple[tuple[int, str], ...] = ()
+    cause: Cause | None = None
+    undone: list[Cause] = []
+    """Why parts of a batch or a transaction were not done."""
+    replicas: list[tuple[str, Role, int]] = []
+    """Each node that served a read, with the committed log entries that the read is known to lack."""
+    stale_s: float = 0.0
+    unfed_s: float = 0.0
+    quorums: tuple[int, int, int] | None = None
+    """N, R and W of a leaderless table that it read."""
 
 
 def record_of(
@@ -64,6 +81,14 @@ def record_of(
     record.attempt = attempt_of(headers.get(b"amz-sdk-request", b""))
     if trace.failure is not None:
         record.status, record.error = trace.failure.status, trace.failure.code
+        record.cause = cause_of(trace.failure, trace)
+        # What was sent as an unknown key's id may be its secret.
+        if isinstance(trace.failure, UnrecognizedClientError) and not _KEY_ID.fullmatch(record.access_key):
+            record.access_key = ""
+    if trace.failure is not None or trace.undone:
+        record.undone = undone_in(trace)
+    if trace.replicas and trace.failure is None and not trace.is_sqs:
+        _add_reads(record, trace)
     keys = [(plan.table.name, key_of(spec, plan)) for spec, plan in trace.planned.values()]
     if keys:
         record.tables = sorted({table for table, _ in keys})
@@ -81,14 +106,16 @@ def record_of(
         record.connection = f"{trace.client[0]}:{trace.client[1]}"
     found_by: set[tuple[Field, str]] = {
         ("operation", record.operation),
+        ("operation", ANY),
         ("pattern", pattern),
         ("application", application),
         ("error", record.error),
-        ("error", record.error and ANY_ERROR),
-        ("invocation", record.invocation if record.attempt > 1 or record.error else ""),
+        ("invocation", record.invocation),
         *(("table", name) for name in (*record.tables, record.queue)),
         *(("key", text) for each in texts for text in each),
     }
+    if record.error or record.undone:
+        found_by.update(("error", code) for code in (ANY, *(cause.code for cause in record.undone)))
     return record, {pair for pair in found_by if pair[1]}
 
 
@@ -109,6 +136,18 @@ def _unprocessed(reply: Document, keys: list[tuple[str, Item]]) -> list[int]:
     ]
 
 
+def _add_reads(record: Record, trace: Trace) -> None:
+    for _, plan in trace.planned.values():
+        # A write may read first, but shows nothing of it.
+        if isinstance(plan, WritePlan):
+            return
+        if replication := plan.table.definition.replication:
+            record.quorums = replication.n, replication.r, replication.w
+    record.replicas = [(node_name(member), role, behind) for (member, role), behind in trace.replicas.items()]
+    record.stale_s, record.unfed_s = trace.stale_s, trace.unfed_s
+
+
+@lru_cache(maxsize=512)
 def term(sandbox: int, field: Field, text: str) -> int:
     """One index of these numbers serves every search."""
     digest = blake2b(f"{sandbox} {field} {text}".encode(), digest_size=8).digest()

@@ -9,7 +9,7 @@ SLOW_S = 0.1
 
 
 def is_notable(trace: Trace) -> bool:
-    if trace.failure is not None or trace.is_put_off or trace.faults:
+    if trace.failure is not None or trace.is_put_off or trace.faults or trace.undone:
         return True
     return trace.seconds >= SLOW_S and trace.operation != "ReceiveMessage"
 

@@ -1,52 +1,82 @@
-from typing import Any
+from collections.abc import Iterator
 
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework import serializers
+from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
 
 from console.common.rest.base import Endpoint, route
 from console.common.roles import Role, requires
-from console.traffic.requests import search
+from console.traffic.model.records import Field
+from console.traffic.requests import coverage, search, shapes
+from console.traffic.requests.links import add_links
 from console.traffic.requests.replies import describe_records
 from storeengine.errors import ResourceNotFoundError
+from storeengine.items.types import Document
 
-
-class SearchSerializer(serializers.Serializer[Any]):
-    operation = serializers.CharField(required=False)
-    table = serializers.CharField(required=False, help_text="A table or a queue.")
-    key = serializers.CharField(required=False, trim_whitespace=False, help_text="A key attribute's value.")
-    application = serializers.CharField(required=False)
-    error = serializers.CharField(required=False, help_text="An error's code, or `*` for any.")
-    pattern = serializers.CharField(required=False)
+_EXACT_FIELDS: tuple[Field, ...] = ("table", "application", "operation", "error", "invocation")
+_MAX_ATTEMPTS = 100
 
 
 @route("requests")
 @requires(Role.VIEWER)
 class RequestsEndpoint(Endpoint):
+    """Records hold keys, so reading them takes what reading items does: any role, within a token's sandbox."""
+
     in_sandboxes = True
     lookup_field = "id"
+    lookup_value_regex = "[^/]+"
+    pagination_class = None
 
     @extend_schema(
-        summary="List the endpoint's requests, newest first",
+        summary="Search the endpoint's requests, newest first",
         operation_id="requests_list",
-        parameters=[SearchSerializer],
-        responses=OpenApiTypes.OBJECT,
+        parameters=[shapes.RequestSearchSerializer],
+        responses={200: shapes.RequestPageSerializer},
     )
     def list(self, request: Request) -> Response:
-        asked: dict[Any, str] = self.validated(SearchSerializer, request.query_params)
-        rows = search.matching({field: [text] for field, text in asked.items()}).values_list(
-            "record", flat=True
-        )
-        return self.paged(rows, lambda page: describe_records([search.decode_record(row) for row in page]))
+        """Matches are not counted. A `search` that is a request's id gives that request, whatever else is asked."""
+        asked = self.validated(shapes.RequestSearchSerializer, request.query_params)
+        if record := search.find(asked.get("search", "").strip()):
+            return Response({"next": None, "results": describe_records([record])})
+        size, following = asked["page_size"], None
+        found = search.newest([*_wanted(asked)], size + 1, asked.get("before"))
+        if len(found) > size:
+            found.popitem()
+            following = replace_query_param(request.build_absolute_uri(), "before", min(found))
+        # Each process stores its second's records together.
+        records = sorted(found.values(), key=lambda record: -record.at)
+        return Response({"next": following, "results": describe_records(records)})
 
     @extend_schema(
         summary="Get a request by its x-amzn-RequestId",
         parameters=[OpenApiParameter("id", str, "path")],
-        responses=OpenApiTypes.OBJECT,
+        responses=shapes.RequestDetailSerializer,
     )
     def retrieve(self, request: Request, **path: str) -> Response:
-        if record := search.find(path["id"]):
-            return Response(describe_records([record])[0])
-        raise ResourceNotFoundError("There is no record of that request.")
+        """A 404 says why the record may be missing."""
+        record = search.find(path["id"])
+        if record is None:
+            absence = coverage.absence(path["id"], sees_other_sandboxes=not self.is_confined)
+            return Response({"code": ResourceNotFoundError.code, **absence}, status=404)
+        attempts = [record]
+        if record.invocation:
+            found = search.newest([[("invocation", record.invocation)]], _MAX_ATTEMPTS)
+            attempts = sorted(found.values(), key=lambda one: (one.attempt, one.at))
+        described, *others = describe_records([record, *attempts])
+        return Response(add_links(described, record) | {"attempts": others})
+
+    @extend_schema(summary="Say how many requests left no record", responses=shapes.RequestCoverageSerializer)
+    @action(detail=False)
+    def coverage(self, request: Request) -> Response:
+        return Response(coverage.coverage())
+
+
+def _wanted(asked: Document) -> Iterator[search.Choices]:
+    yield from ([(field, asked[field])] for field in _EXACT_FIELDS if field in asked)
+    yield from ([("key", text)] for text in asked.get("key", ()))
+    if text := asked.get("search"):
+        yield [("key", text), ("key", text.strip()), ("invocation", text.strip())]
+    if "pattern" in asked:
+        yield [("pattern", member) for member in search.members_of(asked["pattern"])]

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import TypeVar
 
+from storeengine import traces
 from storeengine.errors import OutcomeUnknownError, RequestError, ValidationError
 from storeengine.items.keys import ItemKey
 from storeengine.items.schema import Table
@@ -222,6 +223,8 @@ async def _run_all(
             raise outcome
         outcomes.append(outcome)
     errors = [outcome for outcome in outcomes if isinstance(outcome, RequestError)]
+    if errors:
+        traces.note_batch(specs, outcomes)
     if len(errors) == len(outcomes):
         raise errors[0]
     return outcomes

@@ -172,4 +172,6 @@ class Meter:
     def _refusal(self, shortages: list[Shortage]) -> ThrottledError:
         for shortage in shortages:
             self._throttler.usage[shortage.lane.id].count_throttle(shortage.partition, shortage.cause)
-        return throttled(self._region, shortages)
+        error = throttled(self._region, shortages)
+        error.shortages = shortages
+        return error

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from orjson import Fragment
 
+from storeengine import traces
 from storeengine.errors import RequestError, UnavailableError, ValidationError
 from storeengine.items.types import Document, Item
 from storeengine.operations.context import Context
@@ -37,6 +38,7 @@ async def run_batch(context: Context, members: Sequence[Member]) -> list[Documen
         raise ValidationError("Provided list of item keys contains duplicates")
     await context.admit_batch([each[1] for each in planned if isinstance(each, tuple)])
     outcomes = await asyncio.gather(*(_run(context, each) for each in planned), return_exceptions=True)
+    traces.note_batch(members, outcomes)
     responses = []
     for each, outcome in zip(planned, outcomes, strict=True):
         response: Document = {"TableName": each[0].table_name} if isinstance(each, tuple) else {}

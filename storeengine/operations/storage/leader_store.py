@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from hashlib import blake2b
 
+from storeengine import traces
 from storeengine.errors import CollectionTooLargeError, IndexBehindError
 from storeengine.items.keys import ItemKey, prefix_end
 from storeengine.items.schema import Index, Stream, Table
@@ -265,6 +266,7 @@ class LeaderStore:
         (found,) = await self._coordinator.read(
             self._caller, shard, _stream_schema(table, stream), [span], consistent=consistent or is_closed
         )
+        traces.note_replica(*self._caller.served_by)
         records = [(rows.sequence_number(row.key), StreamRecord.decode(row.value)) for row in found]
         return ShardPage(records, not may_grow and not span.is_cut_short(found))
 
@@ -344,9 +346,11 @@ class LeaderStore:
             return await past.read(self._caller, range_id, schema_of(table), span)
         if table.floors and not consistent:
             return await read_from_floor(self._coordinator, self._caller, table, range_id, span)
-        return await self._shared.rows.read(
+        found = await self._shared.rows.read(
             self._caller, range_id, schema_of(table), span, consistent=consistent
         )
+        traces.note_replica(*self._caller.served_by)
+        return found
 
 
 def _stream_schema(table: Table, stream: Stream) -> SchemaVersion:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
+from storeengine import traces
 from storeengine.errors import RequestError
 from storeengine.items.indexes import index_changes
 from storeengine.items.schema import Table
@@ -103,17 +104,22 @@ class OwnWrites:
         if written is None or not (dues := self._dues(written, index_id, prefix)):
             return
         if self._is_troubled(index_id):
+            _note_unfed(dues)
             return
         loop, marks = asyncio.get_running_loop(), _highest(due.marks for due in dues)
         started, until = loop.time(), max(due.at for due in dues) + self._max_wait_s
         # Its calls keep a whole deadline, because one that misses it has its connection closed.
         watcher = self._coordinator.renewed(caller, 2 * self._max_wait_s)
+        is_fed = False
         with suppress(RequestError, TimeoutError):
             async with asyncio.timeout(self._max_wait_s):
                 is_behind = await self._is_behind(watcher, written, index_id, marks)
                 if not is_behind and await self._watch(watcher, written, index_id, marks, until):
+                    is_fed = True
                     for due in dues:
                         due.marks = {pair: at for pair, at in due.marks.items() if at > marks.get(pair, 0)}
+        if not is_fed:
+            _note_unfed(dues)
         caller.deadline += loop.time() - started
 
     async def _watch(
@@ -207,6 +213,11 @@ class OwnWrites:
                 while len(samples) > 1 and now - samples[1].at >= BEHIND_S:
                     del samples[0]
         self._sweep = loop.call_later(self._max_wait_s, self._forget_old) if self._tables else None
+
+
+def _note_unfed(dues: list[_Due]) -> None:
+    if (trace := traces.current()) is not None:
+        trace.unfed_s = asyncio.get_running_loop().time() - max(due.at for due in dues)
 
 
 def _highest(all_marks: Iterable[_Marks]) -> _Marks:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+from storeengine import traces
 from storeengine.errors import RequestError, ValidationError
 from storeengine.items.types import Document
 from storeengine.queues.messages import Draft, Message
@@ -125,6 +126,8 @@ def _batch_reply(outcomes: Mapping[str, Document | RequestError | None]) -> Docu
             failed.append({"Id": entry_id, "SenderFault": outcome.status < 500, **reason})
         else:
             successful.append({"Id": entry_id, **(outcome or {})})
+    if failed:
+        traces.note_batch(outcomes, outcomes.values())
     return {"Successful": successful, "Failed": failed}
 
 

@@ -97,7 +97,17 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(fields=["request_id"], name="records_by_request"),
                     models.Index(fields=["sandbox", "at"], name="records_of_sandbox"),
-                    django.contrib.postgres.indexes.GinIndex(fields=["terms"], name="records_by_term"),
+                    models.Index(fields=["is_notable", "id"], name="records_to_thin"),
+                    django.contrib.postgres.indexes.GinIndex(
+                        models.Func(
+                            output_field=django.contrib.postgres.fields.ArrayField(
+                                base_field=models.BigIntegerField(), size=None
+                            ),
+                            template="(terms || ARRAY[(id >> 20 << 8) + 20, (id >> 16 << 8) + 16, (id >> 12 << 8) + 12])",
+                        ),
+                        gin_pending_list_limit=512,
+                        name="records_by_term",
+                    ),
                 ],
             },
         ),

@@ -1,9 +1,10 @@
 // The Faults page: the form, the faults in force, and those that have ended.
 
-import { h, show } from "../lib/dom.js";
+import { byId, h, show } from "../lib/dom.js";
 import { follow, now, state } from "../lib/feed.js";
+import { cardHeader } from "../lib/parts.js";
 import { latest } from "../lib/polling.js";
-import { actionsColumn, dataTable } from "../lib/table.js";
+import { actionsColumn, dataTable, scroller } from "../lib/table.js";
 import { endButton } from "../live/frame.js";
 import { duration, moment, sentence } from "../lib/words.js";
 import { rest } from "../lib/rest.js";
@@ -34,6 +35,19 @@ follow("tick", () => {
 follow("faults", latest(() => rest("GET", "faults/?state=ended"),
   ({ results }) => show("ended", results.length > 0 ? dataTable(ENDED, results) : note("No fault has ended yet.")),
   (error) => error && show("ended", note(`Earlier faults cannot be listed. ${error.message}`))));
+
+// A request's page links here. Its fault may be too old for the list.
+const linked = new URLSearchParams(location.search).get("show");
+if (linked) {
+  const draw = (body) => {
+    show("linked", cardHeader(`Fault ${linked}`), body);
+    byId("linked").hidden = false;
+  };
+  const ends = { title: "Until", cell: (fault) => moment(fault.ends_at) };
+  follow("faults", latest(() => rest("GET", `faults/${encodeURIComponent(linked)}/`),
+    (fault) => draw(scroller(dataTable([...ENDED.slice(0, -1), ends], [fault]), `Fault ${linked}`)),
+    (error) => error && draw(note(error.status === 404 ? "It is no longer kept." : error.message))));
+}
 
 try {
   follow("faults", startForm((await rest("GET", "faults/kinds/")).results));

@@ -11,8 +11,8 @@ import { Changed, KeyTaken, add, changesKey, load, move, remove, replace } from 
 import { itemUrl, keyFromParameters, keyOf, keyToParameters, lastSearchUrl, tableName } from "../lib/current_table.js";
 import { comparison, merger } from "./versions.js";
 
-const [editor, heading, problem, siblings, unsaved, saveButton, deleteButton, inspectLink] =
-  ["editor", "heading", "problem", "siblings", "unsaved", "save", "delete", "inspect"].map(byId);
+const [editor, heading, problem, siblings, unsaved, saveButton, deleteButton, inspectLink, requestsLink] =
+  ["editor", "heading", "problem", "siblings", "unsaved", "save", "delete", "inspect", "requests"].map(byId);
 
 const MAX_TRIES = 10;
 
@@ -34,8 +34,9 @@ function startFrom(item) {
 function open(version) {
   seen = version;
   heading.textContent = may("operator") ? `${seen ? "Edit" : "Add"} item` : "Item";
-  deleteButton.hidden = inspectLink.hidden = !seen;
+  deleteButton.hidden = inspectLink.hidden = requestsLink.hidden = !seen;
   if (seen) inspectLink.search = new URLSearchParams([["table", tableName], ...keyToParameters(seen.key)]);
+  if (seen) requestsLink.search = new URLSearchParams([["table", tableName], ...keyToParameters(seen.key).map(([, text]) => ["key", text])]);
   siblings.replaceChildren(...siblingsNotice(seen?.siblings, startFrom));
   editor.hidden = false;
   history.replaceState(null, "", itemUrl(seen?.item));
