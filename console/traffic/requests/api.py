@@ -22,7 +22,7 @@ _MAX_ATTEMPTS = 100
 @route("requests")
 @requires(Role.VIEWER)
 class RequestsEndpoint(Endpoint):
-    """Records hold keys, so reading them takes what reading items does: any role, within a token's sandbox."""
+    """Records hold keys, so they take what reading items does: any role, within a token's sandbox."""
 
     in_sandboxes = True
     lookup_field = "id"
@@ -36,7 +36,7 @@ class RequestsEndpoint(Endpoint):
         responses={200: shapes.RequestPageSerializer},
     )
     def list(self, request: Request) -> Response:
-        """Matches are not counted. A `search` that is a request's id gives that request, whatever else is asked."""
+        """Matches are not counted. A `search` that is a request's id gives it, whatever else is asked."""
         asked = self.validated(shapes.RequestSearchSerializer, request.query_params)
         if record := search.find(asked.get("search", "").strip()):
             return Response({"next": None, "results": describe_records([record])})
@@ -75,7 +75,8 @@ class RequestsEndpoint(Endpoint):
 
 def _wanted(asked: Document) -> Iterator[search.Choices]:
     yield from ([(field, asked[field])] for field in _EXACT_FIELDS if field in asked)
-    yield from ([("key", text)] for text in asked.get("key", ()))
+    for text in asked.get("key", ()):
+        yield [("key", text)]
     if text := asked.get("search"):
         yield [("key", text), ("key", text.strip()), ("invocation", text.strip())]
     if "pattern" in asked:

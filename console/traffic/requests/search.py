@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import msgspec
 from django.db import connection, transaction
-from django.db.models import Max, Min
+from django.db.models import Max, Min, QuerySet
 
 from console.traffic.log.models import BLOCK_BITS, RequestRecord, StoredPattern, block_of, terms_and_blocks
 from console.traffic.log.recorder import MEMORY_S
@@ -45,11 +45,11 @@ def newest(wanted: Sequence[Choices], count: int, before: int | None = None) -> 
 
 
 def _numbers(terms: list[list[int]], before: int | None) -> Iterator[int]:
-    """An index of terms has no order. So go back a block at a time: a large one, unless it has many matches."""
+    """The index has no order, so go back a block at a time: a large one, unless that has many matches."""
     ends = RequestRecord.everywhere.aggregate(first=Min("id", default=1), last=Max("id", default=0))
     before = min(before or ends["last"] + 1, ends["last"] + 1)
     # Terms differ from one sandbox to the next.
-    matches = RequestRecord.everywhere.alias(searched=terms_and_blocks())
+    matches: QuerySet[RequestRecord] = RequestRecord.everywhere.alias(searched=terms_and_blocks())
     for choices in terms:
         matches = matches.filter(searched__overlap=choices)
     while before > ends["first"]:

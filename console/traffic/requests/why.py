@@ -101,7 +101,9 @@ def _of_parts(record: Record, faults: Sequence[Met]) -> str:
 
 
 def _of_success(record: Record, parts: Sequence[Part], faults: Sequence[Met]) -> str:
-    words = _of_read(record, parts) if record.replicas else "It succeeded"
+    words = f"It succeeded at attempt {record.attempt}" if record.attempt > 1 else "It succeeded"
+    if record.replicas:
+        words = _of_read(record, parts)
     if is_slow(record):
         words += f"; it took {_duration(record.seconds)}"
     if hits := [f"the {fault.description}" for fault in faults if fault.hit]:
@@ -110,25 +112,33 @@ def _of_success(record: Record, parts: Sequence[Part], faults: Sequence[Met]) ->
 
 
 def _of_read(record: Record, parts: Sequence[Part]) -> str:
-    served = _listed(f"{role} {node}" for node, role, _ in sorted(record.replicas))
+    served = _replicas_in_words(record)
     node, role, behind = max(record.replicas, key=lambda replica: replica[2])
     entries = f"{behind:,} committed log {'entry' if behind == 1 else 'entries'} of its range"
+    age = _duration(record.stale_s or record.unfed_s)
     if record.stale_s:
-        words = f"It read the data as it was {_duration(record.stale_s)} earlier, because its sandbox has stale reads on"
+        words = f"It read the data as it was {age} earlier, because its sandbox has stale reads on"
         return f"{words}, and so missed at least {entries}" if behind else words
     if behind:
         return f"It may have read old data, because {role} {node}, which served it, lacked at least {entries}"
     index = next((part.index for part in parts if part.index and not part.consistent), "")
     if record.unfed_s:
-        age = _duration(record.unfed_s)
-        return f"It may have read old data, because a write made {age} earlier had not been seen to reach index {index}"
+        unseen = f"a write made {age} earlier had not been seen to reach index {index}"
+        return f"It may have read old data, because {unseen}"
     if record.quorums:
         return _of_quorum(record, served, *record.quorums)
     if record.operation == "TransactGetItems" or (parts and all(part.consistent for part in parts)):
         return f"It read the latest data, from {served}"
     if index:
         return f"It read index {index} from {served}, and an index can be behind its table"
-    return f"It was an eventually consistent read from {served}, not known to lack any write"
+    return f"It was an eventually consistent read from {served}, and is not known to have missed a write"
+
+
+def _replicas_in_words(record: Record) -> str:
+    if len(record.replicas) > _MAX_NAMED:
+        roles = sorted({f"{role}s" for _, role, _ in record.replicas})
+        return f"{_listed(roles)} on {len({node for node, _, _ in record.replicas})} nodes"
+    return _listed(f"{role} {node}" for node, role, _ in sorted(record.replicas))
 
 
 def _of_quorum(record: Record, served: str, n: int, r: int, w: int) -> str:
@@ -137,7 +147,7 @@ def _of_quorum(record: Record, served: str, n: int, r: int, w: int) -> str:
     nodes = _listed(sorted({node for node, _, _ in record.replicas}))
     words = f"It read a leaderless table from {nodes}"
     if r + w <= n:
-        return f"{words}, and may have missed a write, because R ({r}) and W ({w}) add up to no more than N ({n})"
+        return f"{words}, and may have missed a write, because R + W ({r} + {w}) is not above N ({n})"
     return f"{words}, where a read waits for {r} of {n} copies and a write for {w}"
 
 

@@ -27,7 +27,7 @@ async def send_batch(call: Call) -> Document:
     entries = _entries(call)
     settings = (await call.queues.find(call.queue_name)).settings
     drafts: dict[str, Draft] = {}
-    outcomes: dict[str, Document | RequestError | None] = {}
+    outcomes: dict[str, Document | RequestError | None] = dict.fromkeys(entries)
     size_bytes = 0
     for entry_id, entry in entries.items():
         try:

@@ -103,7 +103,10 @@ class Migration(migrations.Migration):
                             output_field=django.contrib.postgres.fields.ArrayField(
                                 base_field=models.BigIntegerField(), size=None
                             ),
-                            template="(terms || ARRAY[(id >> 20 << 8) + 20, (id >> 16 << 8) + 16, (id >> 12 << 8) + 12])",
+                            template=(
+                                "(terms || ARRAY[(id >> 20 << 8) + 20, (id >> 16 << 8) + 16, "
+                                "(id >> 12 << 8) + 12])"
+                            ),
                         ),
                         gin_pending_list_limit=512,
                         name="records_by_term",

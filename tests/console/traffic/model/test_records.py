@@ -164,6 +164,7 @@ BY_KIND = {
     "KeySchema": [{"AttributeName": "kind", "KeyType": "HASH"}],
     "Projection": {"ProjectionType": "ALL"},
 }
+OVERDRAWN = "had used up the 1,000 write units a second that one key may take"
 FIVE = {"ReadCapacityUnits": 5, "WriteCapacityUnits": 5}
 
 
@@ -178,12 +179,12 @@ FIVE = {"ReadCapacityUnits": 5, "WriteCapacityUnits": 5}
         (
             {},
             "aaaaa",
-            "the hot key PK = a of table Shop had used up the 1,000 write units a second that one key may take",
+            f"the hot key PK = a of table Shop {OVERDRAWN}",
         ),
         (
             {"GlobalSecondaryIndexes": [BY_KIND]},
             "abcde",
-            "the hot key kind = big of index ByKind of table Shop had used up the 1,000 write units a second that one key may take",
+            f"the hot key kind = big of index ByKind of table Shop {OVERDRAWN}",
         ),
     ],
 )

@@ -93,7 +93,8 @@ def test_an_outage_names_only_the_faults_that_could_explain_it(get):
     RequestRecord.objects.bulk_create([row(1, status=503, error=cause.code, cause=cause), row(2)])
     assert [one["why"] for one in get("")["results"]] == [
         "It succeeded.",
-        "It failed because of ServiceUnavailable (“Range 3 is unavailable”), while the crash of n1 was in force.",
+        "It failed because of ServiceUnavailable (“Range 3 is unavailable”), "
+        "while the crash of n1 was in force.",
     ]
 
 
