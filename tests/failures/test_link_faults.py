@@ -8,6 +8,7 @@ from botocore.exceptions import ClientError
 
 from tests.support.dynamodb import index, key, table_request
 from tests.support.faults import fault, nodes
+from tests.support.request_records import records_of
 from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.long
@@ -43,6 +44,10 @@ def test_replica_lag_gives_stale_reads_in_its_zone_and_no_failover(cluster, tabl
         assert found(local, table) == 0
         assert found(local, table, ConsistentRead=True) == len(KEYS)
         assert found(cluster.client("b"), table) == len(KEYS)
+        (old,) = records_of(cluster, lambda: local.get_item(TableName=table, Key=KEYS[0]))
+        (replica,) = old["replicas"]
+        assert old["why"].startswith(f"It may have read old data, because follower {replica['node']}")
+        assert f"the replica-lag of {replica['node']}" in old["why"]
     wait_for(lambda: found(local, table) == len(KEYS))
     assert leaders(cluster) == before
 

@@ -58,13 +58,7 @@ class PatternSample(Sandboxed):
 
 BLOCK_BITS = (20, 16, 12)
 """Records are indexed in blocks of ids, of these sizes, so that a search can take the newest block first."""
-
-
-def terms_and_blocks() -> models.Func:
-    blocks = ", ".join(f"(id >> {bits} << 8) + {bits}" for bits in BLOCK_BITS)
-    return models.Func(
-        template=f"(terms || ARRAY[{blocks}])", output_field=ArrayField(models.BigIntegerField())
-    )
+TERMS_AND_BLOCKS = f"(terms || ARRAY[{', '.join(f'(id >> {bits} << 8) + {bits}' for bits in BLOCK_BITS)}])"
 
 
 def block_of(record_id: int, bits: int) -> int:
@@ -84,7 +78,11 @@ class RequestRecord(Sandboxed):
             models.Index(name="records_of_sandbox", fields=["sandbox", "at"]),
             models.Index(name="records_to_thin", fields=["is_notable", "id"]),
             # Each step of a search reads the whole list of pending entries.
-            GinIndex(terms_and_blocks(), name="records_by_term", gin_pending_list_limit=512),
+            GinIndex(
+                models.Func(template=TERMS_AND_BLOCKS, output_field=ArrayField(models.BigIntegerField())),
+                name="records_by_term",
+                gin_pending_list_limit=512,
+            ),
         ]
 
 

@@ -8,9 +8,10 @@ from typing import TypeAlias
 
 import msgspec
 from django.db import connection, transaction
-from django.db.models import Max, Min, QuerySet
+from django.db.backends.utils import CursorWrapper
+from django.db.models import Max, Min
 
-from console.traffic.log.models import BLOCK_BITS, RequestRecord, StoredPattern, block_of, terms_and_blocks
+from console.traffic.log.models import BLOCK_BITS, TERMS_AND_BLOCKS, RequestRecord, StoredPattern, block_of
 from console.traffic.log.recorder import MEMORY_S
 from console.traffic.model.counts import Counts
 from console.traffic.model.patterns import Pattern
@@ -39,29 +40,25 @@ def newest(wanted: Sequence[Choices], count: int, before: int | None = None) -> 
     with transaction.atomic(), connection.cursor() as cursor:
         # The planner knows nothing of how terms and blocks go together, and would bet on an early match.
         cursor.execute("SET LOCAL enable_seqscan = off")
-        numbers = list(islice(_numbers(terms, before), count))
+        numbers = list(islice(_numbers(cursor, terms, before), count))
     rows = RequestRecord.objects.filter(id__in=numbers).values_list("id", "record")
     return {number: decode_record(row) for number, row in sorted(rows, reverse=True)}
 
 
-def _numbers(terms: list[list[int]], before: int | None) -> Iterator[int]:
+def _numbers(cursor: CursorWrapper, terms: list[list[int]], before: int | None) -> Iterator[int]:
     """The index has no order, so go back a block at a time: a large one, unless that has many matches."""
     ends = RequestRecord.everywhere.aggregate(first=Min("id", default=1), last=Max("id", default=0))
     before = min(before or ends["last"] + 1, ends["last"] + 1)
     # Terms differ from one sandbox to the next.
-    matches: QuerySet[RequestRecord] = RequestRecord.everywhere.alias(searched=terms_and_blocks())
-    for choices in terms:
-        matches = matches.filter(searched__overlap=choices)
+    tests = "".join(f" AND {TERMS_AND_BLOCKS} && %s::bigint[]" for _ in terms)
+    query = f"SELECT id FROM traffic_requestrecord WHERE {TERMS_AND_BLOCKS} @> %s::bigint[]{tests} LIMIT %s"
     while before > ends["first"]:
         for bits in BLOCK_BITS:
-            found = matches.filter(searched__contains=[block_of(before - 1, bits)]).values_list(
-                "id", flat=True
-            )
-            if bits == BLOCK_BITS[-1]:
-                numbers = list(found)
-            elif before % (1 << bits) == 0:
-                numbers = list(found[:_MOST_OF_LARGE_BLOCK])
-                if len(numbers) < _MOST_OF_LARGE_BLOCK:
+            most = None if bits == BLOCK_BITS[-1] else _MOST_OF_LARGE_BLOCK
+            if most is None or before % (1 << bits) == 0:
+                cursor.execute(query, [[block_of(before - 1, bits)], *terms, most])
+                numbers = [number for (number,) in cursor.fetchall()]
+                if len(numbers) != most:
                     break
         yield from sorted((number for number in numbers if number < before), reverse=True)
         before = (before - 1) >> bits << bits

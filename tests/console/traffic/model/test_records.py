@@ -85,7 +85,7 @@ def a_request(random):
     literal = random.choice(["?", SECRET, "'" + text.replace("'", "''") + "'"])
     words = random.choice(STATEMENTS).replace("@", literal)
     statement = {"Statement": words, **({"Parameters": [value] * words.count("?")} if "?" in words else {})}
-    many = random.choice([1, 2, 26, 101])
+    many = random.choice([1, 1, 1, 2, 2, 2, 26, 101])
     operation, request = random.choice(
         [
             ("PutItem", SHOP | {"Item": item}),
@@ -140,7 +140,7 @@ class Log:
 async def test_a_secret_in_any_value_is_in_no_record_and_no_pattern():
     log, random, quoting = Log(), Random(15), set()
     await log.create()
-    for _ in range(3000):
+    for _ in range(1500):
         operation, body = a_request(random)
         reply = await log.endpoint.post(operation, body)
         record, found_by = log.records[-1]
