@@ -11,6 +11,7 @@ import { basis, callsStat, errorsStat, latency, smallUsd, throttlesStat, unitsOf
 import { filters, onFilters, withFilters } from "./filters.js";
 import { followInsights } from "./insights.js";
 import { partsView, patternName, targetOf } from "./pattern_view.js";
+import { offerIndex } from "./try_index.js";
 import { followWindow, offer } from "./window_controls.js";
 
 const EXAMPLES = { latest: 6, failed: 3, everyMs: 5000 };
@@ -88,6 +89,7 @@ function draw(pattern) {
   document.title = document.title.replace(/^Pattern\b/, patternName(pattern));
   show("name", patternName(pattern));
   show("parts", partsView(pattern));
+  offerIndex(pattern);
   offer("application", "All applications", pattern.applications);
   byId("figures").hidden = byId("each-call").hidden = byId("headline").hidden = pattern.calls === 0;
   show("idle", pattern.calls === 0 && notice("info", "It had no calls in this window. Try a longer one."));

@@ -97,7 +97,7 @@ function measured({ result, changes }) {
           `a month${before.usd_a_month ? `, ${percent(Math.abs(saving) / before.usd_a_month)}` : ""}`, breaks(result) ? "error" : Math.abs(saving) >= LEAST_USD && (saving > 0 ? "ok" : "warning")),
         figures("A month", "usd_a_month", usd), figures("Read units", "read_units", figure), figures("Write units", "write_units", figure), figures("Stored", "stored_bytes", size)),
       noticesOf(result),
-      h("p", { class: "muted" }, `Units are those of one run. Dollars are for a month ${volumeOf(changes, result)}, and include each index's writes and storage.`)),
+      h("p", { class: "muted" }, `Units are those of one run. Dollars are for a month ${volumeOf(changes, result)}, and include each index's storage and its share of the recorded writes.`)),
     scroller(dataTable(PATTERN_COLUMNS, result.patterns), "By pattern"),
     examples.length > 0 && h("div", { class: "card-body stack" }, h("h3", {}, "Examples"), examples),
     h("footer", { class: "card-footer" }, h("details", {}, h("summary", {}, "The two bills"), h("div", { class: "stack" },

@@ -4,6 +4,7 @@ import pytest
 from botocore.exceptions import ClientError
 
 from tests.support.sandboxes import sandbox
+from tests.support.tables import rest_table
 from tests.support.waiting import wait_for
 from tests.support.what_if import (
     LATE,
@@ -167,3 +168,45 @@ def test_tables_made_meanwhile_are_replayed_and_values_go_with_the_recording(clu
         assert inside.rest("DELETE", f"recordings/{recording_id}/")[0] == 204
         assert inside.rest("GET", f"what-ifs/{run_id}/")[0] == 404
         wait_for(lambda: not scratch_sandboxes(cluster, cancelled), 90)
+
+
+def test_with_no_change_both_copies_consume_what_the_application_did(cluster):
+    with sandbox(cluster) as inside, rest_table(inside, "Carts", pk="S", Replication={"Mode": "leaderless"}):
+        client = inside.client()
+        open_shop(client, 20)
+        client.put_item(TableName="Carts", Item=order(1))
+        keys = [{"pk": {"S": f"ORDER#{number}"}} for number in range(5)]
+        replies = []
+
+        def call(operation, **request):
+            replies.append(getattr(client, operation)(**request, ReturnConsumedCapacity="TOTAL"))
+
+        with recording(inside) as recording_id:
+            for number in range(10):
+                # Each index read comes straight after a write that it must see.
+                call("put_item", TableName="Orders", Item=order(100 + 10 * number))
+                call("query", **OF_CUSTOMER)
+            call("batch_get_item", RequestItems={name: {"Keys": keys} for name in ("Orders", "Carts")})
+            for _ in range(2):
+                call(
+                    "transact_write_items",
+                    TransactItems=[{"Delete": {"TableName": "Orders", "Key": keys[1]}}],
+                    ClientRequestToken="once",
+                )
+            client.update_table(
+                TableName="Orders", GlobalSecondaryIndexUpdates=[{"Delete": {"IndexName": "by-customer"}}]
+            )
+            wait_for(
+                lambda: "GlobalSecondaryIndexes" not in client.describe_table(TableName="Orders")["Table"], 90
+            )
+            call("put_item", TableName="Orders", Item=order(500))
+        result = measure(inside, recording_id)
+    assert result["before"] == result["after"]
+    assert (result["failed"], result["differed"], result["left_out"]) == (0, 0, 0)
+    assert pattern(result, "Query")["after"]["scanned"] == sum(range(3, 13))
+    others = [reply["ConsumedCapacity"] for reply in replies if "Items" not in reply]
+    consumed = sum(
+        one["CapacityUnits"] for each in others for one in (each if isinstance(each, list) else [each])
+    )
+    measured = [one["after"] for one in result["patterns"] if one["operation"] != "Query"]
+    assert sum(one["read_units"] + one["write_units"] for one in measured) == consumed
