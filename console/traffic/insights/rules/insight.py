@@ -48,7 +48,3 @@ def counted(amount: float, noun: str, plural: str = "") -> str:
 def percent(part: float, whole: float) -> str:
     """Never 100% of what is not all."""
     return f"{int(100 * part / whole)}%"
-
-
-def source_in_words(table: str, index: str) -> str:
-    return f"the index {index} of {table}" if index else table

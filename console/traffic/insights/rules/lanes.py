@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from console.traffic.insights.rules.insight import Insight, counted, percent, source_in_words
+from console.traffic.insights.rules.insight import Insight, counted, percent
 from console.traffic.insights.rules.observed import Lane, Observed
 from console.traffic.model.seen import Seen
 from console.traffic.model.templates import template_of
@@ -64,7 +64,7 @@ def unread_indexes(observed: Observed) -> Iterator[Insight]:
         is_local = any(one.name == index for one in observed.tables[table].definition.local_indexes)
         yield Insight(
             kind="unread_index",
-            title=f"The index {index} is written and never read",
+            title="An index is written and never read",
             table=table,
             index=index,
             patterns=[seen.id for seen in users[lane]],
@@ -131,7 +131,7 @@ def _hot_key(lane: Lane, key: Item, evidence: str, users: list[Seen]) -> Insight
         fix = "Cache what is read, or keep copies of it under several keys and read one at random."
     return Insight(
         kind="hot_key",
-        title=f"A key is hot with {lane.direction}s in {source_in_words(lane.table, lane.index_name)}",
+        title=f"One partition key takes too many of the {lane.direction}s",
         table=lane.table,
         index=lane.index_name,
         patterns=[seen.id for seen in naming or users],

@@ -114,13 +114,13 @@ def _loop_insight(observed: Observed, seen: Seen, loops: list[_Loop], examined: 
         saved_units = sum(_saved_by_query(loop, consistent=part.consistent) for loop in queried)
         trips = sum(len(loop.gets) - 1 for loop in queried)
         price = (
-            f"A Query would save {counted(trips, 'round trip')} of those, and units too, as it pays for "
+            f"A Query would have saved {counted(trips, 'round trip')}, and units too, as it pays for "
             "the items' total size. The saving holds if no other items lie between them."
         )
         fix = "The items share a partition key. Read them with one Query, on a range or prefix of sort keys."
     else:
         trips = sum(len(loop.gets) - 1 - (len(loop.gets) - 1) // _BATCH_KEYS for loop in loops)
-        price = f"A batch would save {counted(trips, 'round trip')} of those, and no units."
+        price = f"A batch would have saved {counted(trips, 'round trip')}, and no units."
         fix = f"Read up to {_BATCH_KEYS} items with one BatchGetItem, and send its UnprocessedKeys again."
     if longest.after is not None:
         related, after = (

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from console.traffic.insights.rules.insight import Insight, counted, percent, source_in_words
+from console.traffic.insights.rules.insight import Insight, counted, percent
 from console.traffic.insights.rules.observed import Observed
 from console.traffic.model.counts import Counts
 from console.traffic.model.patterns import Part
@@ -34,7 +34,7 @@ def scans(observed: Observed) -> Iterator[Insight]:
             )
         yield Insight(
             kind="scan",
-            title=f"A Scan reads through {source_in_words(part.table, part.index)}",
+            title=f"A Scan reads through the {'index' if part.index else 'table'}",
             table=part.table,
             index=part.index,
             patterns=[seen.id],
@@ -92,7 +92,7 @@ def unread_pages(observed: Observed) -> Iterator[Insight]:
             table=part.table,
             index=part.index,
             patterns=[seen.id],
-            evidence=f"{counts.pages_cut:,} of {counted(counts.calls, 'reply', 'replies')} stopped short, "
+            evidence=f"{counted(counts.pages_cut, 'reply', 'replies')} of {counts.calls:,} stopped short, "
             f"because {cause or 'a page holds at most 1 MB'}. No request went on from there.",
             price="The application may miss items, and gets no error. Reading the rest will cost more.",
             fix=f"While a reply has a {cursor}, ask again with that as the {start}, "

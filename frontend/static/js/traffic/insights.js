@@ -11,6 +11,7 @@ import { designButton } from "./to_design.js";
 import { tryIndexButton, whatIfUrl } from "./try_index.js";
 
 const EVERY_MS = 5000;
+const AT_A_GLANCE = 8;
 
 const RISKS = { unprocessed: "Drops entries", read_then_put: "Can lose updates", unread_page: "Can miss items", hot_key: "Can throttle" };
 
@@ -26,12 +27,12 @@ const ACTIONS = {
 
 // The markup is patched on every poll, so what the user has opened or closed is kept here.
 const opened = new Map();
-delegate("click", ".insight > summary", ({ parentElement }) => opened.set(parentElement.dataset.key, !parentElement.open));
+delegate("click", ":is(.insight, .more-insights) > summary", ({ parentElement }) => opened.set(parentElement.dataset.key, !parentElement.open));
 
-/** A recording's insights are priced for one run. */
+/** One run of a recording costs too little to show in cents. */
 const dollarsOf = (insight) => ("usd_a_month" in insight
   ? { cost: insight.usd_a_month, saving: insight.saving_usd_a_month, per: "a month" }
-  : { cost: insight.usd, saving: insight.saving_usd, per: "a run" });
+  : { cost: insight.usd && insight.usd * 1e6, saving: insight.saving_usd && insight.saving_usd * 1e6, per: "per million runs" });
 
 function stake(insight) {
   const { cost, saving, per } = dollarsOf(insight);
@@ -75,8 +76,13 @@ function tally(insights) {
 }
 
 /** `options` has the id of the `pattern` or the `recording` whose page this is, and whether each insight starts `open`. */
-export const insightsCard = (insights, options = {}) => insights.length > 0 && h("section", { class: "card", "aria-label": "Insights" },
-  cardHeader("Insights", tally(insights)), insights.map((insight) => insightView(insight, options)));
+export function insightsCard(insights, options = {}) {
+  const views = insights.map((insight) => insightView(insight, options));
+  const more = views.splice(AT_A_GLANCE);
+  return views.length > 0 && h("section", { class: "card", "aria-label": "Insights" }, cardHeader("Insights", tally(insights)), views,
+    more.length > 0 && h("details", { class: "more-insights", "data-key": "more", open: opened.get("more") },
+      h("summary", {}, `${more.length} more`), more));
+}
 
 /** Keeps the element #insights filled, by the page's filters, and hidden while there are none. */
 export function followInsights(pattern) {
