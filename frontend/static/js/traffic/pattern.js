@@ -61,7 +61,7 @@ function drawFigures(pattern) {
   const facts = [
     pattern.usd !== null && ["A million calls", smallUsd((pattern.usd / calls) * 1e6)],
     pattern.scanned > 0 && ["Items a call", `${figure(pattern.scanned / calls)} scanned, ${figure(pattern.returned / calls)} returned`],
-    ["Bytes a call", `${size(pattern.request_bytes / calls)} sent, ${size(pattern.reply_bytes / calls)} received`],
+    ["Bytes a call", `${size(Math.round(pattern.request_bytes / calls))} sent, ${size(Math.round(pattern.reply_bytes / calls))} received`],
   ];
   show("each-call", facts.filter(Boolean).map(([label, words]) => [h("dt", {}, label), h("dd", {}, words)]));
 }

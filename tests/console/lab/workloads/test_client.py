@@ -25,6 +25,7 @@ class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
     def do_POST(self):
+        self.server.agent = self.headers["User-Agent"]
         self.server.requests.append(
             (self.path, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         )
@@ -75,6 +76,7 @@ def test_a_write_is_sent_once_and_fails_only_if_it_cannot_have_landed(server, an
     assert (operation.outcome, operation.error) == (outcome, error)
     wait_for(lambda: server.requests)
     assert server.requests == [("/zones/b", {})]
+    assert "app/ringside" in server.agent.split()
 
 
 def test_a_write_that_was_never_sent_failed():
