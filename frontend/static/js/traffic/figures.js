@@ -4,7 +4,7 @@ import { h } from "../lib/dom.js";
 import { notice, stat } from "../lib/parts.js";
 import { clock, count, duration, figure, moment, percent, usd } from "../lib/words.js";
 
-const BURST_S = 60;
+const BURST_S = 30;
 const DAY_S = 86400;
 const cents = new Intl.NumberFormat("en", { style: "currency", currency: "USD", maximumSignificantDigits: 2 });
 
@@ -36,5 +36,5 @@ export function basis({ measured_s: measuredS, first_at: firstAt, last_at: lastA
     h("a", { href: "/costs/prices/" }, "on-demand prices"), " even for provisioned tables. Storage and queues are left out.",
   ];
   if (measuredS >= BURST_S) return h("p", { class: "hint" }, words);
-  return notice("info", h("strong", {}, "This is less than a minute of traffic, so trust the shares more than the dollars. "), words);
+  return notice("info", h("strong", {}, "This is only a short burst of traffic, so trust the shares more than the dollars. "), words);
 }
