@@ -63,7 +63,7 @@ def call_on(plan: Plan, samples: Samples) -> Call:
         taken = [target.key for target in targets]
         fitting = [item for item in samples.of_entity(specimen.name) if _fits(specimen.opened(item), given)]
         free = [item for item in fitting if key_attributes(specimen.definition.keys, item) not in taken]
-        for item in (free or [_stand_in(specimen, given, len(targets))])[: part.count]:
+        for item in (free or [_stand_in(specimen, given, taken)])[: part.count]:
             changes = {
                 name: _changed(specimen, name, item, pattern)
                 for name in updated
@@ -151,11 +151,16 @@ def _fits(item: Item, given: dict[str, str]) -> bool:
     return all(key_templates.text_of(item[name]) == given[name] for name in given.keys() & item.keys())
 
 
-def _stand_in(specimen: Specimen, given: dict[str, str], number: int) -> Item:
-    item = specimen.opened(specimen.item(number + 1, max_value_bytes=_EXAMPLE_VALUE_BYTES))
-    for name in given.keys() & specimen.attributes.keys():
-        item[name] = key_templates.value_of(specimen.attributes[name].type, given[name])
-    return specimen.stored(item)
+def _stand_in(specimen: Specimen, given: dict[str, str], taken: list[Item]) -> Item:
+    """With a key that is not `taken`, if there is room for one."""
+    for number in range(len(taken) + 1, 2 * len(taken) + 2):
+        item = specimen.opened(specimen.item(number, max_value_bytes=_EXAMPLE_VALUE_BYTES))
+        for name in given.keys() & specimen.attributes.keys():
+            item[name] = key_templates.value_of(specimen.attributes[name].type, given[name])
+        item = specimen.stored(item)
+        if key_attributes(specimen.definition.keys, item) not in taken:
+            break
+    return item
 
 
 def _changed(specimen: Specimen, name: str, item: Item, pattern: Pattern) -> Value:

@@ -11,6 +11,7 @@ from functools import lru_cache
 from console.designer.model import key_templates
 from storeengine.errors import RequestError, ValidationError
 from storeengine.expressions import KeyTerm, Placeholders, parse_key_condition
+from storeengine.items.keys import MAX_PARTITION_KEY_BYTES
 from storeengine.items.types import Document, Item, Value
 
 _TOKEN = re.compile(
@@ -95,7 +96,8 @@ class Expressions:
         return key_templates.value_of(kind, key_templates.fill(template, self.parameters))
 
     def _example_text(self, name: str) -> str | None:
-        return key_templates.text_of(self.example[name]) if name in self.example else None
+        text = key_templates.text_of(self.example[name]) if name in self.example else None
+        return text and text[:MAX_PARTITION_KEY_BYTES]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,6 @@
 """A pattern's expressions, whose values are blank, as the Designer writes them: with named parameters."""
 
 import re
-from collections.abc import Collection
 
 from console.designer.model import key_templates
 from console.designer.model.conditions import quoted, spelled
@@ -10,9 +9,9 @@ from console.traffic.designs.drafting import names
 from console.traffic.model.patterns import Part
 from console.traffic.model.templates import BLANK
 
-_NAME = r"[^\s(),.\[\]{}=<>]+"
+_WORD = r"(?!(?:AND|OR|NOT|IN|BETWEEN) )[^\s(),.\[\]{}=<>]+"
+_NAME = rf"(?<![^ (.]){_WORD}(?: {_WORD})*"
 _TOKEN = re.compile(rf"\[\{{\}}\]|\.\{{\}}|\{{\}}|(?P<function>\w+\()|(?P<step>\.)?(?P<name>{_NAME})")
-_KEYWORDS = frozenset({"AND", "OR", "NOT", "IN", "BETWEEN"})
 _SECTION = re.compile(r"(?:^| )(SET|REMOVE|ADD|DELETE) ")
 _ARGUMENTS = re.compile(r"\([^()]*\)")
 _STAND_INS = {"size(": "1", "attribute_type(": "S"}
@@ -35,18 +34,18 @@ def key_condition(part: Part, entity: Entity) -> str:
     return " AND ".join(clauses)
 
 
-def filter_of(text: str, known: Collection[str] = ()) -> tuple[str, dict[str, str]]:
-    """With the examples of those parameters that no sample can give. `known` names may hold spaces."""
+def filter_of(text: str) -> tuple[str, dict[str, str]]:
+    """With the examples of those parameters that no sample can give."""
     subject, function, used, examples = "value", "", set[str](), {}
 
     def swap(token: re.Match[str]) -> str:
         nonlocal subject, function
-        if token["function"] or token["name"] in _KEYWORDS:
+        if token["function"]:
             return token[0]
         if token["name"]:
             if not token["step"]:
                 function = next((one for one in _STAND_INS if text.endswith(one, 0, token.start())), "")
-            subject = token["name"].replace("\0", " ")
+            subject = token["name"]
             return (token["step"] or "") + spelled(subject)
         if token[0] != BLANK:
             return "[0]" if token[0].startswith("[") else ".key"
@@ -56,8 +55,6 @@ def filter_of(text: str, known: Collection[str] = ()) -> tuple[str, dict[str, st
             examples[name] = _STAND_INS[function]
         return f'"{{{name}}}"' if function == "attribute_type(" else f"{{{name}}}"
 
-    for name in sorted((name for name in known if " " in name), key=len, reverse=True):
-        text = text.replace(name, name.replace(" ", "\0"))
     return _TOKEN.sub(swap, text), examples
 
 

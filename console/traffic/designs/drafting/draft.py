@@ -17,7 +17,7 @@ from console.designer.model.design import (
 )
 from console.designer.model.inference import with_entities
 from console.designer.model.overlaps import reads_one_item, strays_of
-from console.designer.model.plans import Plan
+from console.designer.model.plans import MAX_ITEMS, Plan
 from console.designer.model.rehearsal import rehearse
 from console.designer.model.samples import Samples
 from console.designer.model.workloads import evaluated, work_of
@@ -173,6 +173,8 @@ def _fitted(
     except RequestError as error:
         notes.append(f"“{pattern.name}” is left out, with {_units(use):,.0f} units. {error.message}")
         return None
+    if use.is_done_in_part:
+        plan = _without_undone(plan, use)
     mean_percent = 100.0
     if pattern.operation == "Scan" and (typical := sum(count for _, count in evaluated(plan))):
         mean_percent = 100 * use.counts.scanned / use.calls / typical or 100
@@ -182,6 +184,16 @@ def _fitted(
     if abs(priced - measured) > measured * _CLOSE_ENOUGH:
         notes.append(f"“{pattern.name}” is priced at {priced:,.2f} units a call, but took {measured:,.2f}.")
     return plan
+
+
+def _without_undone(plan: Plan, use: Use) -> Plan:
+    """Unprocessed entries are free, and only the units tell how many they were."""
+    work = work_of(plan)
+    typical = work.read_units + sum(write.units for write in work.writes if write.index is None)
+    share = min(1, use.units.get("", 0) / typical)
+    means = {(part.entity, part.action): part.mean * share for part, _ in plan.parts}
+    items = parts_of(means, MAX_ITEMS[use.operation])
+    return Plan.of(replace(plan.pattern, items=items), plan.blueprint)
 
 
 def _with_strays(plan: Plan) -> Plan:

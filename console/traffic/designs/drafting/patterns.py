@@ -77,9 +77,7 @@ def _paged(pattern: Pattern, use: Use, entities: Entities) -> Pattern:
     if part.action == "query" and not part.key:
         part = _with_any_key(part, entities)
     touched = entities.touched_by(part)
-    text, examples = conditions.filter_of(
-        part.filter, {name for each in touched for name in entities.held(each)}
-    )
+    text, examples = conditions.filter_of(part.filter)
     filtered = attributes_in(text)
     if part.action == "scan":
         touched = [name for name in touched if filtered <= entities.held(name)] or touched

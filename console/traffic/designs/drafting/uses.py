@@ -50,12 +50,19 @@ class Use:
         return self.seen.counts
 
     @property
+    def is_done_in_part(self) -> bool:
+        """Then its parts count entries that were never read or written."""
+        return self.operation in BATCHES and bool(self.counts.put_off or self.counts.errors)
+
+    @property
     def failed_share(self) -> float:
         return 0 if self.is_read else min(1, _failed_conditions(self.counts) / _paid_calls(self.counts))
 
     @property
     def missing_share(self) -> float:
         """Of keyed reads."""
+        if self.is_done_in_part:
+            return 0
         asked = sum(self.counts.parts) * _paid_calls(self.counts) / self.counts.calls
         return max(0, 1 - self.counts.scanned / asked)
 

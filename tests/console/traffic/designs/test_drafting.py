@@ -86,6 +86,50 @@ def test_throttled_calls_are_not_priced():
     assert (pattern.rate, pattern.mix.missing_percent) == (1, 0)
 
 
+def test_unprocessed_entries_are_not_priced():
+    batch = seen("BatchWriteItem", Part("put", "app", USER), units={"app//write": 125}, put_off=5)
+    batch.counts.parts = [250]
+    design, notes, analysis = drafted(USERS, batch)
+    assert (design.patterns[0].items[0].mean, analysis["patterns"][0]["write_units"], notes) == (
+        12.5,
+        12.5,
+        [],
+    )
+
+
+def test_a_batch_runs_although_its_first_part_takes_every_sample():
+    parts = Part("delete", "app", USER), Part("put", "app", USER)
+    batch = Seen(Pattern("BatchWriteItem", parts), Counts(1, parts=[2, 2], units={"app//write": 4}))
+    assert drafted([], batch)[2]["patterns"][0]["write_units"] == 4
+
+
+@pytest.mark.parametrize(
+    ("seen_as", "written"),
+    [
+        (
+            "NOT a.b[{}] = {} AND contains(full name, {})",
+            "NOT a.b[0] = {b} AND contains(`full name`, {full_name})",
+        ),
+        ("size(name) BETWEEN {} AND {}", "size(name) BETWEEN {nameSize} AND {nameSize2}"),
+        (
+            "ORDERED IN ({}) OR attribute_type(name, {})",
+            'ORDERED IN ({ORDERED}) OR attribute_type(name, "{nameType}")',
+        ),
+    ],
+)
+def test_a_filter_is_written_as_the_designer_reads_it(seen_as, written):
+    design, notes, _ = drafted(
+        USERS, seen("Scan", Part("scan", "app", consistent=True, filter=seen_as), scanned=50)
+    )
+    assert (design.patterns[0].filter, notes) == (written, [])
+
+
+def test_a_filter_on_a_long_attribute_runs_on_the_samples():
+    scan = seen("Scan", Part("scan", "app", filter="contains(body, {})"), scanned=10)
+    _, notes, analysis = drafted([item("DOC#1", "A", body="x" * 6000)], scan)
+    assert (analysis["patterns"][0]["result"]["count"], notes) == (1, [])
+
+
 def test_overwrites_leave_an_index_alone_until_it_holds_more():
     index = IndexDesign("by-name", partition_keys=(Key("name"),), projection="KEYS_ONLY")
     put = seen("PutItem", Part("put", "app", USER), units={"app//write": 10, "app/by-name/write": 1})
