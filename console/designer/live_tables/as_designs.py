@@ -1,5 +1,6 @@
 """A live table in a design's terms: its definition, how many items it has, and some of them."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from console.data.tables import directory
 from console.designer.live_tables import loaded_samples
 from console.designer.model.design import TableDesign
 from console.designer.model.tables import INDEX_LISTS, definition_of, table_from_request
+from storeengine.errors import ThrottledError
 from storeengine.items.types import Document, Item
 from storeengine.operations.requests.keys import key_of_item
 from storeengine.operations.tables.replication import settings_of
@@ -64,6 +66,10 @@ def _as_requested(description: Document) -> Document:
 def _some_items(name: str) -> tuple[list[Item], bool]:
     """From several parts of the ring, as the first items of a Scan may all be of one partition."""
     request = {"TableName": name, "TotalSegments": SAMPLE_SEGMENTS, "Limit": SAMPLES_PER_SEGMENT}
-    pages = [runtime.call("Scan", {**request, "Segment": segment}) for segment in range(SAMPLE_SEGMENTS)]
-    items = [item for page in pages for item in page["Items"]]
-    return items, not any("LastEvaluatedKey" in page for page in pages)
+    pages = []
+    # A table that is being throttled is the one whose design is most wanted.
+    with suppress(ThrottledError):
+        for segment in range(SAMPLE_SEGMENTS):
+            pages.append(runtime.call("Scan", {**request, "Segment": segment}))
+    are_all = len(pages) == SAMPLE_SEGMENTS and not any("LastEvaluatedKey" in page for page in pages)
+    return [item for page in pages for item in page["Items"]], are_all

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from math import ceil, inf
+from math import ceil
 from typing import TypeVar
 
 from console.designer.model.blueprints import Blueprint
@@ -92,17 +92,28 @@ def _gets(plan: Plan, scale: float) -> Iterator[Read]:
         yield Read(f"{each.name}, not found", None, part.mean * missing, 0, *manner)
 
 
+def _means(plan: Plan) -> tuple[list[tuple[Specimen, float]], float]:
+    """What an average call evaluates of each entity, and in all."""
+    pattern = plan.pattern
+    if pattern.operation == "Scan" or not any(part.fraction for part, _ in plan.parts):
+        counts = evaluated(plan)
+        return list(counts), sum(count for _, count in counts)
+    strays = [] if reads_one_item(plan) else strays_of(plan)
+    means = [(each, part.mean) for part, each in plan.parts]
+    means += [(each, each.per_partition(plan.source.index)) for each in strays]
+    means = [(each, mean) for each, mean in means if mean and each.size_in(plan.source.index)]
+    whole = sum(mean for _, mean in means)
+    total = min(whole, pattern.limit or whole)
+    return [(each, mean * total / whole) for each, mean in means], total
+
+
 def _pages(plan: Plan, scale: float) -> Iterator[Read]:
     """Each page is rounded on its own. Entities are taken to be evenly mixed over the pages."""
-    pattern, fetches, whole = plan.pattern, plan.fetches, evaluated(plan)
-    typical = sum(count for _, count in whole)
-    total: float = typical
-    if pattern.operation == "Query":
-        total = max(0, min(total + sum(part.fraction for part, _ in plan.parts), pattern.limit or inf))
+    pattern, fetches = plan.pattern, plan.fetches
+    counts, total = _means(plan)
     # Where pages have a limit, a call that reads more has more of them.
     if pattern.page_limit:
-        total, scale = total * scale, 1
-    counts = [(each, count * total / typical) for each, count in whole]
+        counts, total, scale = [(each, count * scale) for each, count in counts], total * scale, 1
     size_bytes = scale * sum(count * each.size_in(plan.source.index) for each, count in counts)
     fetched = [(each.name, count, ceil(each.size_in(None) * scale)) for each, count in counts if fetches]
     handled_bytes = size_bytes + sum(count * in_blocks(size) for _, count, size in fetched)

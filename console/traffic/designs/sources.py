@@ -1,6 +1,7 @@
 """Gathers what a design is drafted from: recent traffic or a recording, and the live tables."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from time import time
 
 from console.data.tables import directory
@@ -9,7 +10,7 @@ from console.designer.model.design import Design
 from console.traffic.designs.busy_keys import busy_keys
 from console.traffic.designs.drafting.draft import Draft, KnownTable, draft, tables_used
 from console.traffic.model.seen import Seen
-from console.traffic.patterns.windows import DEFAULT_S, Window, recent_samples
+from console.traffic.patterns.windows import DEFAULT_S, Window, of_table, recent_samples
 from console.traffic.recordings.models import Recording
 from console.traffic.recordings.reading import contents_of
 from storeengine.capacity.bill import MONTH_S
@@ -21,8 +22,8 @@ def design_of_table(name: str) -> Design:
 
 
 def of_recent_traffic(seconds: int, table: str | None = None, application: str | None = None) -> Draft:
-    window = Window.of(recent_samples(seconds, application))
-    patterns = [seen for seen in window.patterns if table is None or table in seen.pattern.tables]
+    window = Window.of(recent_samples(seconds, application), table)
+    patterns = of_table(window.patterns, table)
     if table and not tables_used(patterns):
         directory.identify(table)
     origin = f"Made from {_requests(patterns)} in {window.seconds:,} s."
@@ -43,6 +44,9 @@ def of_recording(recording: Recording, runs_a_month: float | None = None) -> Dra
     origin = f"Made from the {_requests(contents.patterns)} of {recording}, {pace}."
     until = recording.ended_at.timestamp() if recording.ended_at else time()
     tables = _tables(tables_used(contents.patterns), recording.started_at.timestamp(), until)
+    if recording.is_uploaded:
+        # What the meter counted while it was uploaded was other traffic.
+        tables = {name: known and replace(known, busy_keys=None) for name, known in tables.items()}
     return _remembered(draft(str(recording), origin, contents.patterns, seconds, tables), tables)
 
 
@@ -69,7 +73,7 @@ def _known(name: str, since: float, until: float) -> KnownTable | None:
 
 
 def _remembered(made: Draft, tables: dict[str, KnownTable | None]) -> Draft:
-    for table in made.design.tables:
-        if tables[table.name]:
+    for table, known in zip(made.design.tables, tables.values(), strict=True):
+        if known:
             remember_samples(table)
     return made

@@ -24,7 +24,7 @@ from console.designer.model.workloads import evaluated, work_of
 from console.traffic.designs.drafting import lost_tables, names
 from console.traffic.designs.drafting.entities import Entities
 from console.traffic.designs.drafting.mixes import with_mix
-from console.traffic.designs.drafting.patterns import parts_of, pattern_of
+from console.traffic.designs.drafting.patterns import parts_of, pattern_of, told_apart
 from console.traffic.designs.drafting.sampled import with_sampled_entities
 from console.traffic.designs.drafting.skews import BusyKey, with_skews
 from console.traffic.designs.drafting.uses import Use, uses_of
@@ -133,7 +133,7 @@ def _table(
         ),
     )
     drafted = {at: pattern_of(uses[at], entities, seconds) for at in order}
-    pairs = [(use, drafted[at]) for at, use in enumerate(uses)]
+    pairs = told_apart([(use, drafted[at]) for at, use in enumerate(uses)])
     _measure_guessed(entities, pairs, known, notes)
     blueprint = Blueprint.of(with_entities(entities.finished(), known.item_count))
     samples = Samples.of(blueprint)
@@ -173,8 +173,8 @@ def _fitted(
     except RequestError as error:
         notes.append(f"“{pattern.name}” is left out, with {_units(use):,.0f} units. {error.message}")
         return None
-    if use.is_done_in_part:
-        plan = _without_undone(plan, use)
+    if use.is_done_in_part or use.lacks_entries:
+        plan = _with_entries_paid_for(plan, use)
     mean_percent = 100.0
     if pattern.operation == "Scan" and (typical := sum(count for _, count in evaluated(plan))):
         mean_percent = 100 * use.counts.scanned / use.calls / typical or 100
@@ -186,11 +186,12 @@ def _fitted(
     return plan
 
 
-def _without_undone(plan: Plan, use: Use) -> Plan:
-    """Unprocessed entries are free, and only the units tell how many they were."""
+def _with_entries_paid_for(plan: Plan, use: Use) -> Plan:
+    """For a batch of which only the units tell how many entries were done. Unprocessed ones are free."""
     work = work_of(plan)
     typical = work.read_units + sum(write.units for write in work.writes if write.index is None)
-    share = min(1, use.units.get("", 0) / typical)
+    most = MAX_ITEMS[use.operation] / len(use.parts) if use.lacks_entries else 1
+    share = min(most, use.units.get("", 0) / typical)
     means = {(part.entity, part.action): part.mean * share for part, _ in plan.parts}
     items = parts_of(means, MAX_ITEMS[use.operation])
     return Plan.of(replace(plan.pattern, items=items), plan.blueprint)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from console.designer.model.design import IndexDesign, Key, TableDesign
 from console.traffic.designs.drafting.uses import Use
+from console.traffic.model.templates import BLANK
 from storeengine.capacity.units import READ_BLOCK_BYTES, WRITE_BLOCK_BYTES
 from storeengine.items.sizes import MAX_ITEM_BYTES
 
@@ -14,7 +15,7 @@ _GUESSED_COUNT = 1000
 def table_shown_by(name: str, uses: Sequence[Use]) -> TableDesign:
     """Keys are taken to be strings, and indexes to be global and to hold whole items."""
     partition, *sort = _keys(uses, "") or [Key("PK")]
-    return with_indexes_shown_by(TableDesign(name, partition, next(iter(sort), None)), uses)
+    return with_indexes_shown_by(TableDesign(_usable(name), partition, next(iter(sort), None)), uses)
 
 
 def with_indexes_shown_by(table: TableDesign, uses: Sequence[Use]) -> TableDesign:
@@ -46,13 +47,25 @@ def item_count(uses: Sequence[Use], sharing: int) -> int:
 
 
 def _bytes_paid_for(use: Use) -> float:
-    items = sum(use.parts.values())
-    blocks = use.units.get("", 0) / items / (2 if "Transact" in use.operation else 1)
-    paid = blocks * (READ_BLOCK_BYTES if use.is_read else WRITE_BLOCK_BYTES)
-    handled = use.counts.item_bytes / max(1, sum(use.counts.parts))
+    """Of an item. The last block is taken to be half full, and a single one says next to nothing."""
+    counts, manner = use.counts, 2 if "Transact" in use.operation else 1
+    if use.lacks_entries or (use.is_read and not counts.scanned):
+        return 0
+    if use.is_read:
+        blocks = sum(use.units.values()) * use.calls / (manner if use.first.consistent or manner > 1 else 0.5)
+        roundings = counts.calls if use.first.action != "get" else sum(counts.parts)
+        return (blocks - roundings / 2) * READ_BLOCK_BYTES / counts.scanned if blocks > roundings else 0
+    blocks = use.units.get("", 0) / sum(use.parts.values()) / manner
     return (
-        0 if use.is_read else min(paid, max(handled, paid - WRITE_BLOCK_BYTES / 2) if handled else paid / 2)
+        (blocks - 0.5) * WRITE_BLOCK_BYTES
+        if blocks > 1
+        else min(counts.item_bytes / sum(counts.parts), WRITE_BLOCK_BYTES)
     )
+
+
+def _usable(name: str) -> str:
+    """A recording's file has a blank for the part of a name that each run makes up."""
+    return name.replace(BLANK, "run")
 
 
 def _keys(uses: Sequence[Use], index: str) -> list[Key]:

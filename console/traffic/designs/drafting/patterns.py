@@ -19,9 +19,35 @@ _VERBS = {"get": "Get", "put": "Put", "update": "Update", "delete": "Delete", "c
 
 
 def pattern_of(use: Use, entities: Entities, seconds: float) -> Pattern:
-    pattern = Pattern("", use.table, use.operation, float(f"{use.calls / seconds:.5g}"))
+    pattern = Pattern("", entities.table.name, use.operation, float(f"{use.calls / seconds:.5g}"))
     pattern = replace(pattern, consistent=use.first.consistent and not pattern.is_transaction)
     return (_paged if use.first.action in ("query", "scan") else _keyed)(pattern, use, entities)
+
+
+def told_apart(pairs: list[tuple[Use, Pattern]]) -> list[tuple[Use, Pattern]]:
+    """Patterns of one name each gain the first trait that their namesakes do not all share."""
+
+    def named(use: Use, pattern: Pattern) -> Pattern:
+        others = [_traits(*pair) for pair in pairs if pair[1].name == pattern.name]
+        own = (each for each in _traits(use, pattern) if not all(each in other for other in others))
+        return replace(pattern, name=pattern.name + next(own, ""))
+
+    return [(use, named(use, pattern)) for use, pattern in pairs]
+
+
+def _traits(use: Use, pattern: Pattern) -> list[str]:
+    part = use.first
+    traits = (
+        part.descending and ", descending",
+        part.consistent and ", consistently",
+        part.projection and f", only {names.some(part.projection)}",
+        part.condition and f", if {part.condition.replace(BLANK, '…')}",
+        part.index and f", in {part.index}",
+        part.has_limit and ", with a limit",
+        len(part.key) > 1 and pattern.operation == "Query" and f", and by {part.key[-1][0]}",
+        "Execute" in use.seen.pattern.operation and ", in PartiQL",
+    )
+    return [str(each) for each in traits if each]
 
 
 def parts_of(
@@ -112,7 +138,8 @@ def _with_any_key(part: Part, entities: Entities) -> Part:
 def _limits(use: Use) -> tuple[int | None, int | None]:
     """Of a whole call, and of each of its pages."""
     counts, requests = use.counts, use.calls + use.counts.pages_resumed
-    each = round(counts.limits / requests) or None
+    # A recording's file has no limits, and full pages are the best sign of one.
+    each = ceil((counts.limits or counts.scanned * use.first.has_limit) / requests) or None
     if not counts.pages_resumed and each:
         return each, None
     stops_early = (counts.pages_offered - counts.pages_resumed) * 2 > use.calls

@@ -36,13 +36,16 @@ def with_skews(plans: Sequence[Plan], busy: Sequence[BusyKey]) -> Iterator[Patte
     def percent(place: _Place) -> float:
         whole = sum(units for other, units in totals.items() if other[:2] == place[:2])
         shares = (each.share for each in busy if each[:2] == place[:2] and _fits(each.key, place[2]))
-        return round(min(100, 100 * max(shares, default=0) * whole / totals[place]), 1)
+        return min(100, 100 * max(shares, default=0) * whole / totals[place])
 
     for plan, load in zip(plans, loads, strict=True):
         pattern = plan.pattern
-        for place in sorted(load, key=load.__getitem__):
-            if place[2] and (hottest := percent(place)):
-                pattern = _skewed(plan, pattern, "" if pattern.is_read else place[0], hottest)
+        for index_name in dict.fromkeys(place[0] for place in load):
+            # A batch may have only a few items under the template whose key is busy.
+            own = {place: units for place, units in load.items() if place[0] == index_name}
+            hottest = max(percent(place) * units if place[2] else 0 for place, units in own.items())
+            if hottest := round(hottest / sum(own.values()), 1):
+                pattern = _skewed(plan, pattern, "" if pattern.is_read else index_name, hottest)
         yield pattern
 
 

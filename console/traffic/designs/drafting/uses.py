@@ -55,13 +55,18 @@ class Use:
         return self.operation in BATCHES and bool(self.counts.put_off or self.counts.errors)
 
     @property
+    def lacks_entries(self) -> bool:
+        """A recording's file does not say how many a batch had. Nor does it have bytes."""
+        return self.operation in BATCHES and not self.counts.request_bytes and set(self.parts.values()) == {1}
+
+    @property
     def failed_share(self) -> float:
         return 0 if self.is_read else min(1, _failed_conditions(self.counts) / _paid_calls(self.counts))
 
     @property
     def missing_share(self) -> float:
         """Of keyed reads."""
-        if self.is_done_in_part:
+        if self.is_done_in_part or self.lacks_entries:
             return 0
         asked = sum(self.counts.parts) * _paid_calls(self.counts) / self.counts.calls
         return max(0, 1 - self.counts.scanned / asked)
@@ -110,7 +115,7 @@ def _weight(parts: dict[Part, int]) -> float:
 
 
 def _failed_conditions(counts: Counts) -> int:
-    return sum(counts.errors.get(code, 0) for code in _FAILED_CONDITIONS) if counts.failed_units else 0
+    return sum(counts.errors.get(code, 0) - counts.vain_errors.get(code, 0) for code in _FAILED_CONDITIONS)
 
 
 def _paid_calls(counts: Counts) -> float:

@@ -36,8 +36,8 @@ function attributeLines(path, entity) {
     h("div", { class: "attribute titles", "aria-hidden": true }, ["Attribute", "Type", "Bytes", "Different"].map((title) => h("span", {}, title))),
     h("div", { class: "members" }, entity.attributes.map(line)),
     button(path, "Add attribute", () => append([...path, "attributes"], newAttribute()), { symbol: "plus", class: "quiet", "data-repeats": true }),
-    keyOnlyChoices(path, entity),
-    h("p", { class: "hint" }, "Bytes are those of a typical value. Say how many different values there are where there are few, as with a status."));
+    h("p", { class: "hint" }, "Bytes are those of a typical value. Say how many different values there are where there are few, as with a status."),
+    keyOnlyChoices(path, entity));
 }
 
 function keyOnlyChoices(path, entity) {

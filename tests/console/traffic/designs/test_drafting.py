@@ -79,6 +79,15 @@ def test_a_query_of_a_whole_partition_names_every_entity_in_it():
     assert (notes, analysis["advice"]) == ([], [])
 
 
+def test_a_query_that_finds_less_than_one_item_of_each_entity_is_priced():
+    orders = [item(f"USER#{number}", f"ORDER#{number}", body="x" * 50_000) for number in range(5)]
+    query = seen(
+        "Query", Part("query", "app", USER[:1], has_limit=True), units={"app//read": 20}, scanned=5, limits=10
+    )
+    _, notes, analysis = drafted(USERS + orders, query)
+    assert (analysis["patterns"][0]["read_units"], notes) == (pytest.approx(2, rel=0.002), [])
+
+
 def test_throttled_calls_are_not_priced():
     errors = {"ProvisionedThroughputExceededException": 30}
     get = seen("GetItem", Part("get", "app", USER), 40, {"app//read": 5}, errors=errors, scanned=10)
@@ -128,6 +137,14 @@ def test_a_filter_on_a_long_attribute_runs_on_the_samples():
     scan = seen("Scan", Part("scan", "app", filter="contains(body, {})"), scanned=10)
     _, notes, analysis = drafted([item("DOC#1", "A", body="x" * 6000)], scan)
     assert (analysis["patterns"][0]["result"]["count"], notes) == (1, [])
+
+
+def test_a_table_whose_name_each_run_makes_up_gets_a_usable_one():
+    put = Seen(
+        Pattern("PutItem", (Part("put", "app-{}", USER),)), Counts(1, parts=[1], units={"app-{}//write": 1})
+    )
+    design = draft("App", "", [put], 1, {"app-{}": None}).design
+    assert (design.tables[0].name, len(design.patterns), analyze(design)["problems"]) == ("app-run", 1, [])
 
 
 def test_overwrites_leave_an_index_alone_until_it_holds_more():

@@ -1,3 +1,4 @@
+import json
 from collections import Counter
 from contextlib import contextmanager, suppress
 from random import Random
@@ -10,6 +11,10 @@ from console.designer.pricing.estimates import estimate
 from console.lab.demo import items, shop
 from console.lab.demo.shoppers import Shoppers
 from console.lab.demo.staff import Staff
+from console.lab.workloads.base import keyed_by
+from console.traffic.designs.drafting.draft import draft
+from console.traffic.recordings.files.format import read
+from console.traffic.recordings.files.steady import patterns_of as patterns_in_file
 from storeengine.capacity.bill import MONTH_S
 from tests.support.sandboxes import sandbox
 from tests.support.waiting import wait_for
@@ -65,6 +70,7 @@ def test_the_demo_becomes_a_design_that_costs_what_was_metered(cluster):
         assert entities["Product"].count == items.PRODUCTS
         assert entities["Order"].keys == {"PK": "CUSTOMER#{customerId}", "SK": "ORDER#{orderDate}#{orderId}"}
         patterns = {each.name: each for each in design.patterns}
+        assert {"Get product", "Get product, only Shipping and Tags"} <= patterns.keys()
         orders = patterns["List orders by customer"]
         assert orders.key_condition == 'PK = "CUSTOMER#{customerId}" AND begins_with(SK, "ORDER#")'
         assert patterns["Scan for orders, filtered on Status"].filter == "Status = {Status}"
@@ -184,6 +190,26 @@ def test_uneven_traffic_is_priced_as_it_was_metered(cluster):
         for name in ("docs", "totals"):
             client.delete_table(TableName=name)
         assert_priced_as_metered(design_of(inside, **recording)[0], inside)
+
+        file = json.dumps(inside.rest("GET", f"recordings/{recording['recording']}/file/")[1])
+        design = draft(
+            "File", "", patterns_in_file(read(file.encode())), 1, dict.fromkeys(("docs", "totals"))
+        ).design
+        assert analyze(design)["problems"] == []
+        assert_priced_as_metered(design, inside)
+        [batch] = (each for each in design.patterns if each.operation == "BatchGetItem")
+        assert batch.items[0].mean > 2
+
+
+def test_a_table_that_is_being_throttled_still_gets_a_design(cluster):
+    with sandbox(cluster) as inside:
+        client, units = inside.client(), {"ReadCapacityUnits": 1, "WriteCapacityUnits": 1000}
+        client.create_table(TableName="large", ProvisionedThroughput=units, **keyed_by("pk"))
+        key = {"pk": {"S": "FILE#1"}}
+        client.put_item(TableName="large", Item=key | {"body": {"S": "x" * 400_000}})
+        with pytest.raises(client.exceptions.ProvisionedThroughputExceededException):
+            [client.get_item(TableName="large", Key=key, ConsistentRead=True) for _ in range(50)]
+        assert design_of(inside, table="large")[0].tables[0].capacity.read_units == 1
 
 
 def test_a_design_needs_a_source_with_traffic(cluster):
