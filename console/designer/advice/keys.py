@@ -55,14 +55,15 @@ def _crowding(
             f"a second at most, and the busiest is at {load:.0%} of that."
         )
     elif load and skew >= LOPSIDED:
+        room = float(f"{1 / load:.2g}")
         kind, title, shards = (
             "lopsided_key",
-            f"One value of the key {template} of {where} draws much",
+            f"The key {template} of {where} has one busy value",
             _USUAL_SHARDS,
         )
         reason = (
             f"It takes {skew:.0%} of {pattern_name}. One partition key serves {KEY_UNITS[direction]:,} "
-            f"{direction} units a second, so it would be throttled at {figure(1 / load)} times this traffic."
+            f"{direction} units a second, so it would be throttled at {figure(room)} times this traffic."
         )
     else:
         return

@@ -33,6 +33,11 @@ def patterns_of(inside):
     return inside.rest("GET", "patterns/")[1]["results"]
 
 
+def units_by_key(inside, table):
+    """The meter stores its usage apart from the patterns."""
+    return sum(each["write_units"] for each in inside.rest("GET", f"tables/{table}/metrics/")[1]["hot_keys"])
+
+
 def design_of(inside, **source):
     status, made = inside.rest("POST", "designs/from-traffic/", source)
     assert status == 201, made
@@ -179,6 +184,8 @@ def test_uneven_traffic_is_priced_as_it_was_metered(cluster):
                 with suppress(errors.ConditionalCheckFailedException, errors.TransactionCanceledException):
                     call()
 
+        for name, least_units in (("docs", 300), ("totals", 1)):
+            wait_for(lambda name=name, least=least_units: units_by_key(inside, name) >= least)
         design, analysis, warnings = design_of(inside, **recording)
         assert_priced_as_metered(design, inside)
         assert [each.name for each in design.tables] == ["docs", "totals"]
