@@ -38,6 +38,7 @@ from console.common.jobs.locks import exclusively
 from console.common.notifications import Topic, notify
 from console.designer.designs.models import SavedDesign
 from console.lab.demo.models import Demo
+from console.traffic.recordings.models import Recording
 from storeengine.items.schema import Table
 from storeengine.sequences.records import TABLE as SEQUENCES_TABLE
 
@@ -142,7 +143,8 @@ class Restoration:
 def _check_empty() -> None:
     counts = {"table": CatalogEntry.objects.count(), "queue": QueueEntry.objects.count()}
     counts["on-demand backup"] = BackupEntry.objects.count()
-    # Designs keep their ids, which those of a sandbox may have.
+    # Designs and recordings keep their ids, which those of a sandbox may have.
+    counts["sandbox recording"] = Recording.everywhere.count() - Recording.objects.count()
     counts["sandbox design"] = SavedDesign.everywhere.count() - SavedDesign.objects.count()
     counts |= {kind.noun: kind.rows.count() for kind in RECORDS.values() if kind.noun and not kind.merges}
     if found := in_words(counts):

@@ -6,5 +6,7 @@ def thin_traffic() -> None:
     from console.traffic.log import thinning
     from console.traffic.recordings import lifecycle
 
-    lifecycle.tend()
-    thinning.thin(spared=lifecycle.counted_copies)
+    try:
+        lifecycle.tend()
+    finally:
+        thinning.thin(spared=lifecycle.counted_copies)

@@ -27,6 +27,7 @@ from console.designer.costs.models import ScalingActivity
 from console.designer.designs.models import LoadedSamples, SavedDesign
 from console.lab.drills.models import Run
 from console.lab.schedules.models import Firing, Schedule
+from console.traffic.recordings.models import Recording
 from tests.support.runs import make_run
 
 
@@ -58,6 +59,19 @@ def load(parts, new_ids=None):
     loader.finish()
     connection.check_constraints()
     return loader.notes
+
+
+@pytest.mark.django_db
+def test_a_finished_recording_comes_back_with_its_counts_and_no_values():
+    finished = Recording.objects.create(
+        ended_at=timezone.now(), frozen=b'{"patterns": []}', keeps_values=True
+    )
+    Recording.objects.create(name="running")
+
+    load(empty_out())
+
+    restored = Recording.objects.get()
+    assert (restored.pk, restored.frozen, restored.keeps_values) == (finished.pk, finished.frozen, False)
 
 
 @pytest.mark.django_db

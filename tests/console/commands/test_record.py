@@ -24,12 +24,12 @@ db.put_item(TableName=table, Item=keys[0])
 left = {table: [{"PutRequest": {"Item": key}} for key in keys]}
 while left:
     left = db.batch_write_item(RequestItems=left)["UnprocessedItems"]
-db.scan(TableName=table)
+db.scan(TableName=table, ConsistentRead=True)
 """
 
 
 def record(cluster, out, *command):
-    return ringside("record", "--out", out, "--", *command, **cluster.env)
+    return ringside("record", "--out", out, "--", *command, AWS_MAX_ATTEMPTS="10", **cluster.env)
 
 
 @pytest.mark.long

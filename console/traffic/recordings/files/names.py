@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from console.traffic.model.templates import BLANK
 
+_MAX_CHARACTERS = 255
 _UUID = re.compile(r"[0-9a-f]{8}([-_])(?:[0-9a-f]{4}\1){3}[0-9a-f]{12}", re.IGNORECASE)
 _PIECE = re.compile(r"[A-Za-z0-9]+")
 # A number, a short hexadecimal one, or one of pytest-xdist's workers.
@@ -26,7 +27,7 @@ def steady_name(name: str, wildcards: Sequence[str] = ()) -> str:
     for wildcard in wildcards:
         if fnmatchcase(name, wildcard):
             return wildcard.replace("*", BLANK)
-    return _BLANKS.sub(BLANK, _PIECE.sub(_steady_piece, _UUID.sub(BLANK, name)))
+    return _BLANKS.sub(BLANK, _PIECE.sub(_steady_piece, _UUID.sub(BLANK, name[:_MAX_CHARACTERS])))
 
 
 def _steady_piece(found: re.Match[str]) -> str:

@@ -108,7 +108,7 @@ def price(file: RecordingFile, volume: Volume, prices: Prices, measured: Measure
         loads.append(Load(table, storage_bytes=stored, table_class=measured.classes.get(table, "STANDARD")))
     month = report(_summed(loads), Assumptions(stream_reads_per_s=stream_rate), prices)
     warnings += [*sizes.warnings, *month["warnings"], *["The recording is incomplete."] * file.incomplete]
-    if volume.items:
+    if any(load.index and load.table in volume.items for load in loads):
         warnings.append("The storage of indexes is left out.")
     return {
         "run_usd": sum(row["run_usd"] for row in rows),

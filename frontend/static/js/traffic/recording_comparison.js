@@ -13,7 +13,7 @@ import { patternView } from "./pattern_view.js";
 const TONES = { came: "info", went: "neutral", changed: "warning" };
 
 const step = (before, after) => (before === after ? figure(after) : `${figure(before)} → ${figure(after)}`);
-const stepColumn = (title, name) => ({ title, class: "number", cell: (change) => step(change.old?.[name], change.new?.[name]) });
+const stepColumn = (title, name) => ({ title, class: "number", cell: (change) => step((change.old ?? change.new)[name], (change.new ?? change.old)[name]) });
 
 const COLUMNS = [
   { title: "Pattern", cell: (change) => patternView(change) },

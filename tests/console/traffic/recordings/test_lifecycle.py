@@ -37,6 +37,10 @@ def test_a_recording_counts_what_lies_between_its_start_and_its_stop(cluster):
         assert (stopped["calls"], stopped["is_complete"], stopped["is_running"]) == (5, True, False)
         assert inside.rest("POST", f"{path}stop/")[1] == stopped
         assert inside.rest("GET", "recordings/")[1]["results"] == [stopped]
+        for query in ("diff/?tolerance=nan&old=1", "diff/", "file/?name=orders"):
+            assert inside.rest("GET", path + query)[0] == 400
+        for volume in ({"calls_per_s": "nan"}, {"rates": {"absent": 1}}, {"items": {"orders": -1}}):
+            assert inside.rest("POST", f"{path}price/", volume)[0] == 400
         assert inside.rest("DELETE", path)[0] == 204
         assert inside.rest("GET", path)[0] == 404
 
