@@ -91,10 +91,7 @@ class Counts(Struct, omit_defaults=True):
         if (meter := trace.meter) is not None:
             self.item_bytes += meter.handled_bytes or 0
             self.scanned += meter.scanned
-            for table, charges in meter.charges.items():
-                for index, direction, amount in charges:
-                    lane = f"{table}/{index.name if index else ''}/{direction}"
-                    units[lane] = units.get(lane, 0) + amount
+            _add_charges(units, meter)
         if failure is not None:
             if trace.is_put_off or failure.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
                 self._count_vain(failure.code, meter)
@@ -110,10 +107,7 @@ class Counts(Struct, omit_defaults=True):
         self.vain_errors[code] = self.vain_errors.get(code, 0) + 1
         if meter is not None:
             self.vain_scanned += meter.scanned
-            for table, charges in meter.charges.items():
-                for index, direction, amount in charges:
-                    lane = f"{table}/{index.name if index else ''}/{direction}"
-                    self.vain_units[lane] = self.vain_units.get(lane, 0) + amount
+            _add_charges(self.vain_units, meter)
 
     def _count_page(self, request: dict[str, Any], reply: dict[str, Any]) -> None:
         returned, limit = reply["Count"] if "Count" in reply else len(reply["Items"]), request.get("Limit")
@@ -159,6 +153,13 @@ class Counts(Struct, omit_defaults=True):
 
     def percentile_ms(self, percent: int) -> float | None:
         return Tally(self.calls, latencies=defaultdict(int, self.latencies)).percentile_ms(percent)
+
+
+def _add_charges(units: dict[str, float], meter: Any) -> None:
+    for table, charges in meter.charges.items():
+        for index, direction, amount in charges:
+            lane = f"{table}/{index.name if index else ''}/{direction}"
+            units[lane] = units.get(lane, 0) + amount
 
 
 def sum_of(many: Sequence[Counts]) -> Counts:
