@@ -116,7 +116,8 @@ function drawSampling({ calls, left_out: leftOut }) {
     "Errors and slow requests are kept first, and the ", h("a", { href: "/traffic/" }, "patterns"), " count every request."));
 }
 
-function search() {
+/** The address changes at once, so that Back finds what was typed. */
+function search(afterMs = 0) {
   clearTimeout(typing);
   history.replaceState(null, "", withChange((parameters) => {
     for (const name of FIELDS) {
@@ -126,18 +127,14 @@ function search() {
     }
   }));
   drawNarrowing();
-  refresh();
+  typing = setTimeout(refresh, afterMs);
 }
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   search();
 });
-form.addEventListener("input", ({ target }) => {
-  clearTimeout(typing);
-  if (target instanceof HTMLSelectElement) search();
-  else typing = setTimeout(search, TYPING_MS);
-});
+form.addEventListener("input", ({ target }) => search(target instanceof HTMLSelectElement ? 0 : TYPING_MS));
 delegate("click", "#pause", () => {
   isPaused = !isPaused;
   drawState();

@@ -106,7 +106,7 @@ def test_a_read_says_who_served_it_and_why_it_may_be_old(inside):
     )
     assert latest["why"].startswith(f"It read the latest data, from leader {latest['replicas'][0]['node']}")
     assert len(eventual["replicas"]) == 1
-    assert eventual["faults_in_force"] == [] or eventual["latency_ms"] >= 100
+    assert eventual["faults_in_force"] == []
     assert quorum["why"].startswith("It read a leaderless table from n")
     assert len(quorum["replicas"]) >= 2
     assert indexed["returned"] == 0
