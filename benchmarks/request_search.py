@@ -6,10 +6,12 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import django
 import msgspec
+import psutil
 
 from benchmarks.speed import servers
 from console.traffic.model.counts import Counts
@@ -121,6 +123,16 @@ def _timed(work: Callable[[], object]) -> float:
     return 1000 * (time.perf_counter() - began)
 
 
+def _processor_ms(cluster: Cluster) -> float:
+    """Of `web` and the control database so far. Unlike wall time, it holds on a busy machine."""
+    total_s, pids = 0.0, cluster.pids()
+    for parent in map(psutil.Process, (pids["web"], pids["control"])):
+        for process in (parent, *parent.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                total_s += sum(process.cpu_times()[:4])
+    return 1000 * total_s
+
+
 def _ask(cluster: Cluster, search: str, expected: int) -> None:
     status, page = cluster.rest("GET", f"requests/?{search}")
     assert (status, len(page.get("results", ()))) == (200, expected), search
@@ -136,9 +148,14 @@ def measure(cluster: Cluster, rows: int, repeats: int) -> float:
     _store()
     medians = []
     for search, expected in _searches(rows).items():
+        before_ms = _processor_ms(cluster)
         took_ms = [_timed(partial(_ask, cluster, search, expected)) for _ in range(repeats)]
         medians.append(statistics.median(took_ms))
-        print(f"{medians[-1]:6.0f} ms, at most {max(took_ms):5.0f}  ?{search}", flush=True)
+        used_ms = (_processor_ms(cluster) - before_ms) / repeats
+        print(
+            f"{medians[-1]:5.0f} ms, at most {max(took_ms):4.0f}, processor {used_ms:4.0f}  ?{search}",
+            flush=True,
+        )
     print(f"Thinning takes {min(_timed(thinning.thin) for _ in range(repeats)):.0f} ms.")
     return max(medians)
 
