@@ -15,6 +15,7 @@ from tests.support.endpoint import Endpoint
 SECRET = "7305918264"
 """It passes for a number, a name and Base64."""
 KEY = {"PK": {"S": "a"}, "SK": {"S": "b"}}
+ARN = "arn:aws:dynamodb:us-east-1:000000000000:table/Shop"
 SHOP = {"TableName": "Shop"}
 # Each has the secret beyond the words at which some message's quotation ends.
 DISGUISES = [
@@ -86,6 +87,7 @@ def a_request(random):
     words = random.choice(STATEMENTS).replace("@", literal)
     statement = {"Statement": words, **({"Parameters": [value] * words.count("?")} if "?" in words else {})}
     many = random.choice([1, 1, 1, 2, 2, 2, 26, 101])
+    tag = {"Key": random.choice(["k", "ringside:throttling"]), "Value": text * many}
     operation, request = random.choice(
         [
             ("PutItem", SHOP | {"Item": item}),
@@ -102,7 +104,7 @@ def a_request(random):
             ("ExecuteStatement", statement),
             ("ExecuteStatement", statement),
             ("BatchExecuteStatement", {"Statements": [statement] * many}),
-            ("TagResource", {"ResourceArn": "Shop", "Tags": [{"Key": "k", "Value": text * many}]}),
+            ("TagResource", {"ResourceArn": ARN, "Tags": [tag]}),
         ]
     )
     if random.random() < 0.1:
