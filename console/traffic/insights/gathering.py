@@ -1,23 +1,27 @@
 """Collects what the rules look at, from the current sandbox's log and from the capacity meter."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from math import inf
 from time import time
 
 from django.db.models import Q, QuerySet
 
 from console.cluster.catalog.tables import entries
+from console.common import waiting
 from console.data.capacity.models import UsageSample
 from console.designer.costs.price_list import current_prices
+from console.traffic.insights.rules.batches import unprocessed_entries
 from console.traffic.insights.rules.finding import insights_in
 from console.traffic.insights.rules.insight import Insight
 from console.traffic.insights.rules.lanes import BUSY_UNITS, lanes_in
-from console.traffic.insights.rules.observed import Gap, Lane, Observed
+from console.traffic.insights.rules.observed import SETTLE_S, Gap, Lane, Observed
+from console.traffic.insights.rules.pages import unread_pages
 from console.traffic.log.models import PatternSample, RequestRecord
-from console.traffic.log.reading import decode_counts
+from console.traffic.log.reading import decode_counts, patterns_in
 from console.traffic.model.records import Record
-from console.traffic.model.seen import Seen
+from console.traffic.model.seen import Seen, merged
 from console.traffic.requests.search import decode_record
 from storeengine.capacity.limits import Direction
 from storeengine.capacity.usage import Usage
@@ -31,32 +35,60 @@ MIN_INDEX_AGE_S = 300
 _SLACK_S = 2
 
 
-def insights_of(
-    samples: QuerySet[PatternSample], patterns: Sequence[Seen], run: QuerySet[RequestRecord] | None = None
-) -> list[Insight]:
-    """`patterns` are those of the samples. `run` has the records of a run that is over, such as a recording.
+def insights_of(samples: QuerySet[PatternSample], patterns: Sequence[Seen]) -> list[Insight]:
+    """`patterns` are those of the samples."""
+    return insights_in(_observed(samples, patterns, RequestRecord.objects.all(), time())) if patterns else []
 
-    That is judged by itself, whatever came before it or might follow.
+
+def insights_of_run(
+    samples: QuerySet[PatternSample], patterns: Sequence[Seen], records: QuerySet[RequestRecord], end: float
+) -> list[Insight]:
+    """Of a run that is over, such as a recording. It is judged by itself, whatever came before it.
+
+    Its end may fall between a reply and the request that goes on from it. Only then, this waits for that.
     """
     if not patterns:
         return []
+    observed = _observed(samples, patterns, records, inf)
+    certain = _unfinished(replace(observed, now=end), unprocessed_entries, unread_pages)
+    doubtful = unanswered = _unfinished(observed, unprocessed_entries, unread_pages) - certain
+    later = PatternSample.objects.filter(at__gte=end - _SLACK_S).exclude(pk__in=samples.values("pk"))
+    stored = records | RequestRecord.objects.all()
+    for _ in waiting.tries(end + SETTLE_S - time(), every_s=1):
+        if unanswered:
+            since = _observed(samples | later, merged([*patterns, *patterns_in(later)]), stored, inf)
+            # Only the run's own batches have had their time.
+            unsent = _unfinished(replace(since, now=end + SETTLE_S), unprocessed_entries)
+            unanswered = doubtful & (unsent | _unfinished(since, unread_pages))
+        if not unanswered:
+            break
+    answered = doubtful - unanswered
+    return [one for one in insights_in(observed) if (one.kind, one.table, one.index) not in answered]
+
+
+def _unfinished(
+    observed: Observed, *rules: Callable[[Observed], Iterator[Insight]]
+) -> set[tuple[str, str, str]]:
+    """What these rules find, which a later request can disprove."""
+    return {(one.kind, one.table, one.index) for rule in rules for one in rule(observed)}
+
+
+def _observed(
+    samples: QuerySet[PatternSample], patterns: Sequence[Seen], stored: QuerySet[RequestRecord], now: float
+) -> Observed:
     start = min(seen.counts.first_at for seen in patterns) - _SLACK_S
     end = max(seen.counts.last_at for seen in patterns) + 1 + _SLACK_S
     tables = {table.name: table for table in entries.load(deleting=False)}
-    now = time() if run is None else inf
-    stored = RequestRecord.objects.all() if run is None else run
     records, whole_since = _records(stored.filter(at__gte=start), patterns)
-    return insights_in(
-        Observed(
-            patterns,
-            tables,
-            current_prices(),
-            now,
-            records,
-            list(_gaps(samples, patterns, whole_since)) if any(one.unprocessed for one in records) else (),
-            _busy_seconds(patterns, tables, start, end),
-            frozenset(_idle_indexes(patterns, tables, now)),
-        )
+    return Observed(
+        patterns,
+        tables,
+        current_prices(),
+        now,
+        records,
+        list(_gaps(samples, patterns, whole_since)) if any(one.unprocessed for one in records) else (),
+        _busy_seconds(patterns, tables, start, end),
+        frozenset(_idle_indexes(patterns, tables, now)),
     )
 
 

@@ -13,7 +13,7 @@ from console.cluster.control.presence import SILENCE_S
 from console.cluster.models import Process
 from console.common import waiting
 from console.common.notifications import Topic, notify
-from console.traffic.insights.gathering import insights_of
+from console.traffic.insights.gathering import insights_of_run
 from console.traffic.log import values
 from console.traffic.recordings.contents import Contents
 from console.traffic.recordings.files.format import RecordingFile
@@ -68,7 +68,8 @@ def stop(recording: Recording) -> Recording:
     waiting.until(all_stored, _PATIENCE_S, every_s=_POLL_S)
     if ended := row.first():
         contents = contents_of(ended)
-        contents.insights = insights_of(samples_of(ended), contents.patterns, records_of(ended))
+        end = (ended.ended_at or timezone.now()).timestamp()
+        contents.insights = insights_of_run(samples_of(ended), contents.patterns, records_of(ended), end)
         row.update(
             frozen=msgspec.json.encode(contents),
             calls=contents.calls,

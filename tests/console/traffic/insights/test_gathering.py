@@ -55,6 +55,21 @@ async def test_a_resend_through_another_process_counts_even_once_its_record_is_d
     assert await kinds() == []
 
 
+async def test_a_resend_just_after_the_end_of_a_run_counts(shop, kinds):
+    def of_run():
+        run, records = PatternSample.objects.filter(recording=1), RequestRecord.objects.all()
+        return [one.kind for one in gathering.insights_of_run(run, patterns_in(run), records, end)]
+
+    await leave_one(shop)
+    await kinds()
+    end = (await in_control_database(RequestRecord.objects.get)).at
+    await in_control_database(lambda: PatternSample.objects.update(recording=1))
+    assert await in_control_database(of_run) == ["unprocessed"]
+    await shop.put(2)
+    await kinds()
+    assert await in_control_database(of_run) == []
+
+
 async def test_a_resend_that_sampling_left_out_raises_nothing(shop, kinds, monkeypatch):
     monkeypatch.setattr(sampling, "BURST", 0)
     await shop.send("BatchWriteItem", RequestItems=await leave_one(shop))
