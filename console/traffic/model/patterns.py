@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 Action: TypeAlias = Literal["get", "query", "scan", "put", "update", "delete", "check", "call"]
+WRITES: tuple[Action, ...] = ("put", "update", "delete")
 """What a part does to items, whichever operation carries it. A `call` touched none, or was refused first."""
 
 Term: TypeAlias = tuple[str, str, str]

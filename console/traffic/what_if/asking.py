@@ -1,5 +1,6 @@
 """Asking for a what-if and cancelling it, in the current sandbox."""
 
+from collections import defaultdict
 from datetime import timedelta
 
 import msgspec
@@ -11,6 +12,8 @@ from console.common.jobs.declaring import JobRef
 from console.traffic.log.models import KeptRequest
 from console.traffic.log.reading import patterns_in
 from console.traffic.log.thinning import KEPT_S
+from console.traffic.model.patterns import WRITES
+from console.traffic.model.seen import Seen
 from console.traffic.patterns.windows import Window, recent_samples
 from console.traffic.recordings import lifecycle
 from console.traffic.recordings.models import Recording
@@ -70,7 +73,8 @@ def try_index(pattern_id: str, owner: User) -> WhatIf:
         frozen=None
     )
     for recording in recent[:1]:
-        if any(pattern in members for one in Material.of(recording).proposals() for pattern in one.patterns):
+        proposed = {pattern for one in Material.of(recording).proposals() for pattern in one.patterns}
+        if not proposed.isdisjoint(members) and not lacks_writes(recording, members):
             return ask(recording, owner, at_live_rates(), members)
     # A transaction's other tables are needed too, or its writes to the index would go uncounted.
     tables = {name for one in patterns if part.table in one.pattern.tables for name in one.pattern.tables}
@@ -79,11 +83,31 @@ def try_index(pattern_id: str, owner: User) -> WhatIf:
     return recording.what_ifs.create(owner=owner, state=State.RECORDING, patterns=members)
 
 
+def lacks_writes(recording: Recording, patterns: list[str]) -> bool:
+    """Whether the table that these patterns read has been written lately, and never in the recording."""
+    live = patterns_in(recent_samples())
+    tables = {name for one in live if not one.members.isdisjoint(patterns) for name in one.pattern.tables}
+    writers = {digest for one in live if tables & _writes_of(one).keys() for digest in one.members}
+    kept = KeptRequest.objects.filter(recording=recording.pk, digest__in=writers)
+    return bool(writers) and not kept.exists()
+
+
+def _writes_of(seen: Seen, times: float = 1) -> dict[str, float]:
+    """By table, the items that its successful calls wrote."""
+    counts, writes = seen.counts, defaultdict[str, float](float)
+    succeeded = counts.calls - sum(counts.errors.values())
+    for part, count in zip(seen.pattern.parts, counts.parts, strict=True):
+        if succeeded and part.action in WRITES:
+            writes[part.table] += times * count * succeeded / counts.calls
+    return dict(writes)
+
+
 def at_live_rates() -> Changes:
     """No change, priced at the rates that the Traffic page shows."""
     window = Window.of(recent_samples())
+    times = MONTH_S / window.seconds
     rates = (
-        Rate(tuple(sorted(one.members)), one.counts.calls * MONTH_S / window.seconds)
+        Rate(tuple(sorted(one.members)), one.counts.calls * times, _writes_of(one, times))
         for one in window.patterns
     )
     return Changes(rates=tuple(rates))

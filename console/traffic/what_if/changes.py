@@ -73,6 +73,8 @@ class Rate(Struct, frozen=True):
 
     patterns: tuple[str, ...]
     calls_a_month: float
+    writes_a_month: dict[str, float] = {}
+    """The items that those calls write, by table."""
 
 
 class Changes(Struct, frozen=True):

@@ -64,6 +64,7 @@ class Copy:
         """As the user would have them. One that was deleted stays, as it last was."""
         self.stored_bytes: dict[tuple[str, str], int] = {}
         """As billed, by table and index."""
+        self.mean_bytes: dict[tuple[str, str], int] = {}
         self._live: set[str] = set()
 
     async def create(self, definition: TableDefinition, items: Sequence[StoredItem] = ()) -> None:
@@ -132,7 +133,9 @@ class Copy:
             raise UnavailableError("The scratch sandbox was deleted.")
         for part in (None, *table.definition.live_indexes):
             items, size_bytes = await self._operations.serve(partial(_totals, table, part))
-            self.stored_bytes[name, part.name if part else ""] = billed_total_bytes(size_bytes, items)
+            place = name, part.name if part else ""
+            self.stored_bytes[place] = billed_total_bytes(size_bytes, items)
+            self.mean_bytes[place] = size_bytes // max(1, items)
 
     def has(self, name: str) -> bool:
         return name in self._live

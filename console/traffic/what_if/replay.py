@@ -52,7 +52,8 @@ class Replay:
         """Each copy's units of a month, by the second of the recording that they stem from."""
         self.left_out = 0
         """Calls on tables that the recording does not hold."""
-        self._volumes = volumes
+        self.volumes = volumes
+        """Of each recorded pattern."""
         self._sorter = Sorter()
         self._has_diverged = False
 
@@ -99,7 +100,7 @@ class Replay:
         tally.before.add(before.counts)
         tally.after.add(after.counts)
         for total, seconds, taken in zip(tally.monthly, self.seconds, (before, after), strict=True):
-            monthly = _times(taken.counts, self._volumes[step.pattern])
+            monthly = _times(taken.counts, self.volumes[step.pattern])
             total.add(monthly)
             seconds.setdefault(int(step.at), Counts()).add(monthly)
         tally.outcomes["rewritten"] += bool(query)

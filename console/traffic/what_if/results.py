@@ -6,6 +6,7 @@ from typing import TypeAlias, cast
 
 from console.traffic.model.costs import usd_of
 from console.traffic.model.counts import Counts
+from console.traffic.model.patterns import WRITES
 from console.traffic.model.seen import Seen, merged
 from console.traffic.patterns.replies import describe_part
 from console.traffic.what_if.changes import Billing
@@ -16,6 +17,7 @@ from storeengine.capacity.bill import MONTH_S, monthly_bill, total_usd
 from storeengine.capacity.limits import Direction, units_in
 from storeengine.capacity.loads import Load, whole_units
 from storeengine.capacity.prices import Prices
+from storeengine.capacity.units import write_units
 from storeengine.items.schema import TableDefinition, Throughput
 from storeengine.items.types import Document
 
@@ -40,9 +42,25 @@ def result_of(replay: Replay, seconds: int, prices: Prices) -> Document:
         "saving_usd_a_month": before["usd_a_month"] - after["usd_a_month"],
         "is_resized": is_resized,
         "left_out": replay.left_out,
+        "unrecorded_writes": list(_unrecorded_writes(replay, prices)),
         **{name: sum(one[name] for one in patterns) for name in _OUTCOMES},
         "patterns": patterns,
     }
+
+
+def _unrecorded_writes(replay: Replay, prices: Prices) -> Iterator[Document]:
+    """Each changed table whose writes the saving leaves out, with an estimate where live traffic allows."""
+    changes, parts = replay.changes, (part for one in replay.patterns.values() for part in one.parts)
+    written = {part.table for part in parts if part.action in WRITES}
+    missed = [rate for rate in changes.rates if replay.volumes.keys().isdisjoint(rate.patterns)]
+    for name in sorted(changes.tables & replay.before.tables.keys()):
+        if writes := sum(rate.writes_a_month.get(name, 0) for rate in missed):
+            sizes = (replay.after.mean_bytes[name, one.name] for one in changes.indexes if one.table == name)
+            counts = Counts(units={f"{name}//{Direction.WRITE}": writes * sum(map(write_units, sizes))})
+            usd = usd_of("", counts, prices, {name: replay.before.tables[name].table_class or "STANDARD"})
+            yield {"table": name, "writes_a_month": writes, "usd_a_month": usd}
+        elif name not in written:
+            yield {"table": name, "writes_a_month": None, "usd_a_month": None}
 
 
 def _patterns(replay: Replay, prices: Prices) -> Iterator[Document]:

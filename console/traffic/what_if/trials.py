@@ -6,7 +6,7 @@ from django.utils import timezone
 from console.data.transfers.watch import printable
 from console.traffic.log.models import KeptRequest
 from console.traffic.recordings import lifecycle
-from console.traffic.what_if.asking import RUN_WHAT_IFS, at_live_rates
+from console.traffic.what_if.asking import RUN_WHAT_IFS, at_live_rates, lacks_writes
 from console.traffic.what_if.material import Material
 from console.traffic.what_if.models import State, WhatIf
 from storeengine import sandboxes
@@ -14,6 +14,7 @@ from storeengine.errors import ValidationError
 
 ENOUGH = ((3, 5), (1, 20), (0, 300))
 """So many calls of the pattern, after so many seconds. The time lets the table's writes show too."""
+WAIT_FOR_WRITES_S = 20
 
 
 def tend() -> None:
@@ -23,8 +24,12 @@ def tend() -> None:
                 recording=trial.recording_id, digest__in=trial.patterns
             ).count()
             age_s = (timezone.now() - trial.created_at).total_seconds()
-            if not trial.recording.is_running or any(calls >= n and age_s >= s for n, s in ENOUGH):
-                _queue(trial)
+            if trial.recording.is_running:
+                if not any(calls >= n and age_s >= s for n, s in ENOUGH):
+                    continue
+                if age_s < WAIT_FOR_WRITES_S and lacks_writes(trial.recording, trial.patterns):
+                    continue
+            _queue(trial)
 
 
 def _queue(trial: WhatIf) -> None:

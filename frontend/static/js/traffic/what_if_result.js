@@ -30,9 +30,20 @@ export function titleOf({ changes: { indexes, projections = [], rewrites = [], b
   ].filter(Boolean).join(", and ") || "change nothing");
 }
 
-export function verdictOf({ saving_usd_a_month: saving }) {
-  if (Math.abs(saving) < LEAST_USD) return "Costs the same";
-  return saving > 0 ? `Saves ${usd(saving)} a month` : `Costs ${usd(-saving)} more a month`;
+const provisoOf = (result) => (result.unrecorded_writes.length ? ", without unrecorded writes" : "");
+
+export function verdictOf(result) {
+  const saving = result.saving_usd_a_month;
+  const change = saving > 0 ? `Saves ${usd(saving)} a month` : `Costs ${usd(-saving)} more a month`;
+  return (Math.abs(saving) < LEAST_USD ? "Costs the same" : change) + provisoOf(result);
+}
+
+function unrecordedNotice({ table, writes_a_month: writes, usd_a_month: cost }, saving) {
+  const advice = "To measure them, record a whole run with its values.";
+  if (writes === null) return notice("warning", `The recording holds no write to ${table}, so what the index costs in writes is left out. ${advice}`);
+  const rest = saving > cost ? `leave a saving of ${usd(saving - cost)}` : "leave no saving";
+  return notice("warning", `Left out: ${table} gets about ${count(Math.round(writes), "write")} a month of kinds that the recording missed. `
+    + `At one index entry each, they would cost about ${usd(cost)} a month on demand and ${rest}. ${advice}`);
 }
 
 const shift = (before, after, words) => (words(before) === words(after) ? words(after)
@@ -65,6 +76,7 @@ const BILL_COLUMNS = [
 function noticesOf(result) {
   const { failed, differed, uncompared, left_out: leftOut, after } = result;
   return [
+    result.unrecorded_writes.map((writes) => unrecordedNotice(writes, result.saving_usd_a_month)),
     failed > 0 && notice("error", `${count(failed, "request")} would now fail. What fails is not billed, so that is no saving.`),
     differed > 0 && notice("warning", `${count(differed, "request")} would answer differently.`),
     after.shortfalls.map(({ table, index, direction, needed, provisioned }) => notice("error",
@@ -94,7 +106,8 @@ function measured({ result, changes }) {
     h("div", { class: "card-body stack" },
       h("dl", { class: "stats" },
         stat(saving > -LEAST_USD ? "Measured saving" : "Measured extra cost", usd(Math.abs(saving)),
-          `a month${before.usd_a_month ? `, ${percent(Math.abs(saving) / before.usd_a_month)}` : ""}`, breaks(result) ? "error" : Math.abs(saving) >= LEAST_USD && (saving > 0 ? "ok" : "warning")),
+          `a month${before.usd_a_month ? `, ${percent(Math.abs(saving) / before.usd_a_month)}` : ""}${provisoOf(result)}`,
+          breaks(result) ? "error" : Math.abs(saving) >= LEAST_USD && (saving > 0 && !provisoOf(result) ? "ok" : "warning")),
         figures("A month", "usd_a_month", usd), figures("Read units", "read_units", figure), figures("Write units", "write_units", figure), figures("Stored", "stored_bytes", size)),
       noticesOf(result),
       h("p", { class: "muted" }, `Units are those of one run. Dollars are for a month ${volumeOf(changes, result)}, and include each index's storage and its share of the recorded writes.`)),

@@ -85,6 +85,7 @@ def test_a_scan_gets_an_index_whose_saving_is_measured(cluster, shop):
         True,
         True,
     )
+    assert result["unrecorded_writes"] == []
     assert result["after"]["stored_bytes"] > result["before"]["stored_bytes"]
     by_pattern = sum(one["before"]["usd_a_month"] - one["after"]["usd_a_month"] for one in result["patterns"])
     assert by_pattern - 0.01 < result["saving_usd_a_month"] < by_pattern
@@ -94,6 +95,31 @@ def test_a_scan_gets_an_index_whose_saving_is_measured(cluster, shop):
     assert [one["IndexName"] for one in table["GlobalSecondaryIndexes"]] == ["by-customer"]
     patterns = shop.inside.rest("GET", "patterns/?table=Orders")[1]["results"]
     assert [one["calls"] for one in patterns if one["operation"] in ("Scan", "Query")] == [9, 1]
+
+
+def test_writes_that_a_recording_missed_are_named_and_priced(cluster):
+    with sandbox(cluster) as inside:
+        client = inside.client()
+        open_shop(client, 20)
+        with recording(inside) as recording_id:
+            client.scan(**LATE)
+        (proposal,) = inside.rest("GET", f"recordings/{recording_id}/proposals/")[1]["results"]
+        result = measure(inside, recording_id, proposal=proposal["patterns"][0])
+        assert result["unrecorded_writes"] == [
+            {"table": "Orders", "writes_a_month": None, "usd_a_month": None}
+        ]
+
+        trial = inside.rest("POST", f"patterns/{proposal['patterns'][0]}/try-index/")[1]
+        assert trial["recording"] != recording_id
+        client.scan(**LATE)
+        inside.rest("POST", f"recordings/{trial['recording']}/stop/")
+        run = reaches(inside, trial["id"], "finished", "failed")
+    assert run["result"], run["error"]
+    (missed,) = run["result"]["unrecorded_writes"]
+    (scans,) = [one for one in run["changes"]["rates"] if one["patterns"] == proposal["patterns"]]
+    # Twenty writes for two Scans, and an entry of the narrow index is one unit.
+    assert missed["writes_a_month"] == pytest.approx(10 * scans["calls_a_month"])
+    assert missed["usd_a_month"] == pytest.approx(missed["writes_a_month"] * 0.625 / 1e6)
 
 
 def test_a_narrower_projection_and_too_little_capacity_show_what_they_break(shop):
