@@ -11,6 +11,7 @@ from django.db import transaction
 
 from console.cluster.catalog.sandboxes.models import Sandbox
 from console.common.clock import SET_BACK_S
+from console.traffic.log import reindexing
 from console.traffic.log.batches import SampleRow, copy_rows
 from console.traffic.log.models import Flush, PatternSample, RequestRecord, StoredPattern
 from console.traffic.log.reading import decode_counts
@@ -35,14 +36,15 @@ def thin(spared: Callable[[], set[int]] = set) -> None:
         while _merge(span_s, next_span_s, before=(now - KEPT_S[span_s]) // next_span_s * next_span_s):
             pass
     # Before the patterns go, as they say which sandboxes have records.
-    _drop_records(now)
+    with reindexing.after_each_turn():
+        _drop_records(now)
+        _drop_gone_sandboxes(spared)
     longest_s = max(KEPT_S)
     PatternSample.everywhere.filter(span_s=longest_s, at__lt=now - KEPT_S[longest_s]).delete()
     PatternSample.everywhere.filter(span_s=1, at__gt=now + SET_BACK_S).delete()
     StoredPattern.everywhere.filter(seen_at__lt=now - KEPT_S[longest_s] - MEMORY_S - longest_s).delete()
     Flush.objects.filter(at__lt=now - KEPT_S[longest_s]).delete()
     drop_deleted_tables(now)
-    _drop_gone_sandboxes(spared)
 
 
 @transaction.atomic

@@ -1,8 +1,9 @@
 import pytest
+from django.db import connection
 
 from console.common.database import in_control_database
 from console.traffic.log import recorder as recorder_module
-from console.traffic.log import thinning
+from console.traffic.log import reindexing, thinning
 from console.traffic.log.models import OperationTotal, PatternSample, RequestRecord, StoredPattern
 from console.traffic.log.reading import patterns_in
 from console.traffic.log.recorder import TrafficRecorder
@@ -103,3 +104,25 @@ async def test_the_traffic_of_a_deleted_sandbox_goes():
     await in_control_database(thinning.thin)
     for model in (PatternSample, RequestRecord, StoredPattern):
         assert await in_control_database(model.everywhere.count) == 1
+
+
+def test_the_index_of_terms_stays_as_small_as_the_log_though_every_term_is_new(settings, monkeypatch):
+    settings.RINGSIDE_REQUEST_RECORDS = 1000
+    monkeypatch.setattr(reindexing, "MIN_TURN", 1)
+    sizes = []
+    with connection.cursor() as cursor:
+        for _ in range(6):
+            cursor.execute(
+                """
+                INSERT INTO traffic_requestrecord (request_id, at, is_notable, terms, record)
+                SELECT '', extract(epoch FROM now()), false,
+                    ARRAY(SELECT (random() * 1e15)::bigint + n FROM generate_series(1, 20)), ''
+                FROM generate_series(1, 1000) n
+                """
+            )
+            thinning.thin()
+            cursor.execute("VACUUM traffic_requestrecord")
+            cursor.execute("SELECT pg_relation_size('records_by_term')")
+            sizes += cursor.fetchone()
+    # A rebuild also takes in the dropped rows that some snapshot may still see, which is one turn's.
+    assert sizes[-1] < 2.5 * sizes[0]
