@@ -1,5 +1,7 @@
 """The changes that a what-if tries. These types are stored, so they may only gain fields."""
 
+from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import replace
 from typing import Literal
 
@@ -20,6 +22,20 @@ class NewIndex(Struct, frozen=True):
     sort: tuple[KeyAttribute, ...] = ()
     projection: ProjectionType = "ALL"
     included: tuple[str, ...] = ()
+
+    @classmethod
+    def made_by(cls, request: Document, table: TableDefinition) -> Iterator["NewIndex"]:
+        """Those of an UpdateTable that succeeded."""
+        known = attributes_in_use(table.keys, table.live_indexes)
+        for one in request.get("AttributeDefinitions") or ():
+            known[one["AttributeName"]] = KeyAttribute(one["AttributeName"], one["AttributeType"])
+        for index in _created(request):
+            keys: dict[str, tuple[KeyAttribute, ...]] = {"HASH": (), "RANGE": ()}
+            for key in index["KeySchema"]:
+                keys[key["KeyType"]] += (known[key["AttributeName"]],)
+            held = index["Projection"]
+            kind, included = held["ProjectionType"], tuple(held.get("NonKeyAttributes") or ())
+            yield cls(table.name, index["IndexName"], keys["HASH"], keys["RANGE"], kind, included)
 
     @property
     def keys(self) -> IndexKeys:
@@ -98,15 +114,30 @@ class Changes(Struct, frozen=True):
         return any((one.table, one.index) == (table, index) for one in self.projections)
 
     def applied_to(self, table: TableDefinition) -> TableDefinition:
-        """Raises ValidationError as DynamoDB would."""
-        for change in self.projections:
-            if change.table == table.name:
-                table = _reprojected(table, change)
+        """Raises ValidationError as DynamoDB would. An index that is made later gets its projection then."""
+        for old in table.live_indexes:
+            for change in self.projections:
+                if (change.table, change.index) == (table.name, old.name):
+                    table = _reprojected(table, change)
         for new in self.indexes:
             if new.table == table.name:
                 table = _with_index(table, new)
         check_definition(table)
         return table
+
+    def applied_to_update(self, request: Document) -> Document:
+        request = deepcopy(request)
+        for index in _created(request):
+            for change in self.projections:
+                if (change.table, change.index) == (request["TableName"], index["IndexName"]):
+                    index["Projection"] = _projection(change.projection, change.included)
+        return request
+
+
+def _created(update_table: Document) -> list[Document]:
+    return [
+        one["Create"] for one in update_table.get("GlobalSecondaryIndexUpdates") or () if one.get("Create")
+    ]
 
 
 def _projection(kind: ProjectionType, included: tuple[str, ...]) -> Document:
@@ -127,9 +158,7 @@ def _with_index(table: TableDefinition, new: NewIndex) -> TableDefinition:
 
 
 def _reprojected(table: TableDefinition, change: NewProjection) -> TableDefinition:
-    old = next((one for one in table.live_indexes if one.name == change.index), None)
-    if old is None:
-        raise ValidationError(f"{table.name} has no index {change.index}.")
+    old = next(one for one in table.live_indexes if one.name == change.index)
     request = NewIndex(
         table.name, old.name, old.keys.partition, old.keys.sort, change.projection, change.included
     ).as_created()

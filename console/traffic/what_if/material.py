@@ -1,11 +1,12 @@
 """What a recording gives a what-if to work with."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 
 from console.traffic.log import values
 from console.traffic.recordings.models import Recording
-from console.traffic.what_if.changes import Changes
+from console.traffic.what_if.changes import Changes, NewIndex
 from console.traffic.what_if.proposals import Proposal, proposals_for
 from console.traffic.what_if.steps import Step, steps_of
 from storeengine.capacity.bill import MONTH_S
@@ -22,7 +23,7 @@ class Material:
     """Those that had a request."""
     at_start: dict[str, TableDefinition]
     tables: dict[str, TableDefinition]
-    """With those that were made during the recording."""
+    """With the tables and indexes that were made during the recording."""
 
     @classmethod
     def of(cls, recording: Recording) -> "Material":
@@ -38,7 +39,14 @@ class Material:
             for step in steps
             if step.operation == "CreateTable"
         }
-        return cls(steps, is_cut_short, len({int(one.at) for one in requests}), at_start, at_start | made)
+        tables = at_start | made
+        for step in steps:
+            if step.operation == "UpdateTable" and (name := step.tables[0]) in tables:
+                # It may take the place of one that was deleted.
+                with suppress(ValidationError):
+                    new = tuple(NewIndex.made_by(step.request, tables[name]))
+                    tables[name] = Changes(new).applied_to(tables[name])
+        return cls(steps, is_cut_short, len({int(one.at) for one in requests}), at_start, tables)
 
     def proposals(self) -> list[Proposal]:
         return proposals_for(self.steps, self.tables)
@@ -70,3 +78,6 @@ class Material:
             if name not in self.tables:
                 raise ValidationError(f"The recording holds no table {name}.")
             changes.applied_to(self.tables[name])
+        for change in changes.projections:
+            if all(one.name != change.index for one in self.tables[change.table].live_indexes):
+                raise ValidationError(f"{change.table} has no index {change.index}.")

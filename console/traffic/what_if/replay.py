@@ -72,7 +72,8 @@ class Replay:
     async def _change_table(self, step: Step) -> None:
         name, both = step.tables[0], (self.before, self.after)
         if step.operation == "UpdateTable":
-            await all_of(copy.update(step.request) for copy in both)
+            changed = self.changes.applied_to_update(step.request)
+            await all_of([self.before.update(step.request), self.after.update(changed)])
             return
         await all_of(copy.delete(name) for copy in both if copy.has(name))
         if step.operation == "CreateTable":

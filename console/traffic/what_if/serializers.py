@@ -56,6 +56,11 @@ class TriedBillingSerializer(StrictShape):
     )
     write_units = serializers.IntegerField(min_value=1, max_value=_MAX_UNITS, required=False)
 
+    def validate(self, attrs: Document) -> Document:
+        if attrs["mode"] == "on_demand" and attrs.keys() & {"read_units", "write_units"}:
+            raise serializers.ValidationError("Only provisioned capacity has read and write units.")
+        return attrs
+
 
 class NewWhatIfSerializer(StrictShape):
     proposal = serializers.CharField(

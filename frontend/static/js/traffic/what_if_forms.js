@@ -20,7 +20,7 @@ const keyOf = (values, name) => (values.get(name) ? [{ name: values.get(name), t
 
 function projectionOf(values) {
   const included = values.get("included").split(",").map((name) => name.trim()).filter(Boolean);
-  return { projection: values.get("projection"), included: values.get("projection") === "INCLUDE" ? included : [] };
+  return { projection: values.get("projection"), included };
 }
 
 const numbersOf = (values, ...names) => Object.fromEntries(names.filter((name) => values.get(name)).map((name) => [name, Number(values.get(name))]));

@@ -3,6 +3,8 @@ from types import SimpleNamespace
 import pytest
 from botocore.exceptions import ClientError
 
+from console.traffic.what_if.changes import NewIndex
+from storeengine.items.schema import KeyAttribute
 from tests.support.sandboxes import sandbox
 from tests.support.tables import rest_table
 from tests.support.waiting import wait_for
@@ -153,6 +155,11 @@ def test_a_narrower_projection_and_too_little_capacity_show_what_they_break(shop
             "indexName",
         ),
         ({"proposal": "0"}, "no Scan or wasteful Query"),
+        ({"billing": {"mode": "on_demand", "read_units": 5}}, "Only provisioned"),
+        (
+            {"projections": [{"table": "Orders", "index": "by-customer", "included": ["a"]}]},
+            "NonKeyAttributes",
+        ),
         ({"billing": {"mode": "free"}}, "Must be one of"),
     ],
 )
@@ -194,6 +201,24 @@ def test_tables_made_meanwhile_are_replayed_and_values_go_with_the_recording(clu
         assert inside.rest("DELETE", f"recordings/{recording_id}/")[0] == 204
         assert inside.rest("GET", f"what-ifs/{run_id}/")[0] == 404
         wait_for(lambda: not scratch_sandboxes(cluster, cancelled), 90)
+
+
+def test_an_index_made_meanwhile_is_proposed_and_can_be_narrowed(cluster):
+    with sandbox(cluster) as inside:
+        client = inside.client()
+        open_shop(client, 20)
+        index = NewIndex("Orders", "by-status", (KeyAttribute("status", "S"),))
+        with recording(inside) as recording_id:
+            client.scan(**LATE)
+            client.update_table(**index.as_update(None))
+            client.put_item(TableName="Orders", Item=order(20))
+            client.scan(**LATE)
+        (proposal,) = inside.rest("GET", f"recordings/{recording_id}/proposals/")[1]["results"]
+        assert (proposal["index"], proposal["query"]["IndexName"]) == (None, "by-status")
+        narrower = {"table": "Orders", "index": "by-status", "projection": "INCLUDE", "included": ["amount"]}
+        result = measure(inside, recording_id, proposal=proposal["patterns"][0], projections=[narrower])
+    assert (result["rewritten"], result["failed"], result["differed"]) == (1, 0, 0)
+    assert (result["before"]["write_units"], result["after"]["write_units"]) == (6, 5)
 
 
 def test_with_no_change_both_copies_consume_what_the_application_did(cluster):
