@@ -30,7 +30,10 @@ _Owner: TypeAlias = tuple[str, str | None]
 def result_of(replay: Replay, seconds: int, prices: Prices) -> Document:
     """`seconds` are those of the recording that had a request, so idle time lowers no price."""
     billing, tallies = replay.changes.billing, replay.tallies.values()
-    patterns = sorted(_patterns(replay, prices), key=lambda one: -one["before"]["usd_a_month"])
+    # Those that break come first, and then the dearest.
+    patterns = sorted(
+        _patterns(replay, prices), key=lambda one: (not one["examples"], -one["before"]["usd_a_month"])
+    )
     # Fixed capacity costs the same whatever it serves. It would hide what a change to the tables does.
     is_resized = billing is None and any(one.throughput for one in replay.before.tables.values())
     before = _bill(replay.before, replay.seconds[0], None, seconds, prices, is_resized=is_resized)

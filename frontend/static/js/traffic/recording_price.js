@@ -70,7 +70,7 @@ export function showPrice(price) {
     stat("Read units", figure(sum("read_units"))),
     stat("Write units", figure(sum("write_units"))),
     stat("One run", runUsd(price.run_usd)),
-    stat("A month", usd(price.monthly_usd), price.calls_per_s !== null && `at ${figure(price.calls_per_s)}/s`));
+    stat("A month", usd(price.monthly_usd), price.calls_per_s !== null && `at\u00a0${figure(price.calls_per_s)}/s`));
   show("patterns", patterns.length > 0 ? scroller(dataTable(COLUMNS, patterns), "List of patterns")
     : empty("traffic", null, "No request has been counted."));
   show("volume-fields",

@@ -53,8 +53,8 @@ const shiftColumn = (title, member, words = figure) => ({ title, class: "number"
 
 const answersOf = ({ failed, differed, uncompared, rewritten }) => h("div", { class: "row" },
   rewritten > 0 && badge("info", "Now a Query"),
-  failed > 0 && badge("error", `${figure(failed)} now fail`),
-  differed > 0 && badge("warning", `${figure(differed)} differ`),
+  failed > 0 && badge("error", `${figure(failed)} would fail`),
+  differed > 0 && badge("warning", `${figure(differed)} would differ`),
   uncompared > 0 && badge("neutral", `${figure(uncompared)} not compared`),
   !(failed || differed || uncompared) && h("span", { class: "muted" }, "Same"));
 

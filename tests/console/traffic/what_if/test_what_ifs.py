@@ -133,6 +133,7 @@ def test_a_narrower_projection_and_too_little_capacity_show_what_they_break(shop
         runs_a_month=30 * 24 * 3600,
     )
     assert pattern(result, "Scan")["before"] == pattern(result, "Scan")["after"]
+    assert result["patterns"][0]["operation"] == "Query"
     (example,) = pattern(result, "Query")["examples"]
     assert example["words"] == "15 of its 15 items differ. One now lacks amount, note, status."
     assert result["after"]["write_units"] == result["before"]["write_units"] - 3
