@@ -38,6 +38,14 @@ class ResourceNotFoundError(RequestError):
     code = "ResourceNotFoundException"
 
 
+class MissingTableError(ResourceNotFoundError):
+    """DynamoDB's message does not say which of a request's tables is missing."""
+
+    def __init__(self, table: str) -> None:
+        super().__init__("Requested resource not found")
+        self.table = table
+
+
 class ResourceInUseError(RequestError):
     code = "ResourceInUseException"
 

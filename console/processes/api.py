@@ -44,7 +44,7 @@ class _Api:
         self._has_started = False
         self._cluster = cluster_client("api")
         self._recorder = Recorder()
-        self._traffic = TrafficRecorder()
+        self._traffic = TrafficRecorder(self._cluster.catalog.cached)
         self._tagger = Tagger(self._traffic, self._cluster.faults.process_id)
         self._cluster.loaders[Topic.RECORDINGS] = self._tagger.reload
         self._keyring = Keyring()

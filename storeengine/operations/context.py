@@ -17,8 +17,8 @@ import orjson
 
 from storeengine.errors import (
     IndexBehindError,
+    MissingTableError,
     RequestError,
-    ResourceNotFoundError,
     StaleSchemaError,
     ValidationError,
 )
@@ -226,5 +226,5 @@ class Context:
                 self._reloaded[name] = await self.catalog.table(name, fresh=True)
             table = self._reloaded[name]
         if table is None or not table.is_serving:
-            raise ResourceNotFoundError("Requested resource not found")
+            raise MissingTableError(name)
         return table

@@ -20,6 +20,7 @@ from console.traffic.log.models import StoredPattern
 from console.traffic.model.counts import Counts
 from console.traffic.model.kept import Room, kept_of
 from console.traffic.model.records import record_of, term
+from console.traffic.model.refused import TableNamed
 from console.traffic.model.sampling import Allowance, is_notable
 from console.traffic.model.sorting import Sorter
 from storeengine import sandboxes
@@ -56,7 +57,8 @@ class _Sandbox:
 class TrafficRecorder:
     """Use it from one event loop."""
 
-    def __init__(self) -> None:
+    def __init__(self, table_named: TableNamed = lambda _: None) -> None:
+        self._table_named = table_named
         self.recordings: dict[int, int] = {}
         """The id of the recording that is running, by sandbox."""
         self.keeping: dict[int, Room] = {}
@@ -91,7 +93,7 @@ class TrafficRecorder:
         is_wanted = own.allowances[notable].take() or not counts.recorded
         if is_wanted and self._waiting_bytes + self._open.size_bytes < MAX_WAITING_BYTES * (1 + notable) // 2:
             counts.recorded += 1
-            record, found_by = record_of(trace, time(), digest, application)
+            record, found_by = record_of(trace, time(), digest, application, self._table_named)
             terms = ",".join([str(term(sandbox, field, text)) for field, text in found_by])
             row = RecordRow(sandbox, record.id, record.at, notable, f"{{{terms}}}", _encode(record))
             self._open.records.append(row)
@@ -110,9 +112,14 @@ class TrafficRecorder:
     async def run(self) -> None:
         """Flush once a second until cancelled, and then once more."""
         try:
-            while True:
-                await asyncio.sleep(1 - time() % 1)
-                await self.flush()
+            async with asyncio.TaskGroup() as tasks:
+                storing = tasks.create_task(self._store())
+                while True:
+                    await asyncio.sleep(1 - time() % 1)
+                    # Seconds end on time, also while a frozen database holds up the storing.
+                    self._seal_if_room()
+                    if storing.done():
+                        storing = tasks.create_task(self._store())
         except asyncio.CancelledError:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_LAST_FLUSH_TIMEOUT_S):
@@ -121,9 +128,16 @@ class TrafficRecorder:
 
     async def flush(self) -> bool:
         """Returns whether all that was noted before the call is stored."""
-        is_sealed = self._waiting_bytes < MAX_WAITING_BYTES
-        if is_sealed:
+        is_sealed = self._seal_if_room()
+        return await self._store() and is_sealed
+
+    def _seal_if_room(self) -> bool:
+        has_room = self._waiting_bytes < MAX_WAITING_BYTES
+        if has_room:
             self._seal(time())
+        return has_room
+
+    async def _store(self) -> bool:
         while self._waiting:
             batch = self._waiting[0]
             try:
@@ -137,7 +151,7 @@ class TrafficRecorder:
             # Another flush may have stored it meanwhile.
             if self._waiting and self._waiting[0] is batch:
                 self._waiting_bytes -= self._waiting.popleft().size_bytes
-        return is_sealed
+        return True
 
     def _seal(self, now: float) -> None:
         batch = self._open

@@ -8,10 +8,17 @@ from console.traffic.model.messages import without_values
 from console.traffic.model.parts import part_of
 from storeengine.capacity import limits
 from storeengine.capacity.lanes import Shortage
-from storeengine.errors import ConditionFailedError, RequestError, ThrottledError, TransactionCancelledError
+from storeengine.errors import (
+    ConditionFailedError,
+    MissingTableError,
+    RequestError,
+    ThrottledError,
+    TransactionCancelledError,
+)
 from storeengine.items.indexes import partition_values
 from storeengine.items.types import Item
 from storeengine.traces import Trace
+from storeengine.wire.sqs.errors import code_of
 
 
 class Limit(Struct, omit_defaults=True):
@@ -32,6 +39,7 @@ class Cause(Struct, omit_defaults=True):
     limits: list[Limit] = []
     condition: str = ""
     """The one that did not hold."""
+    missing_table: str = ""
     parts: list[tuple[int, int | None]] = []
     """Each part that failed so: its place in the request and, if it has a key, its place among those."""
 
@@ -65,9 +73,11 @@ def undone_in(trace: Trace) -> list[Cause]:
 
 def _cause(error: RequestError, planned: tuple[Any, Any] | None) -> Cause:
     # A batch's own reason for leaving keys out of a full reply is no error of DynamoDB's.
-    cause = Cause(getattr(error, "code", ""), without_values(error.message))
+    cause = Cause(code_of(error) if hasattr(error, "code") else "", without_values(error.message))
     if isinstance(error, ThrottledError):
         cause.limits = [_limit(shortage) for shortage in error.shortages]
+    elif isinstance(error, MissingTableError):
+        cause.missing_table = error.table
     elif isinstance(error, ConditionFailedError) and planned:
         cause.condition = part_of(*planned).condition
     return cause

@@ -13,6 +13,7 @@ from console.cluster.metrics.tally import Tally, bucket_of
 from storeengine.capacity.limits import Direction
 from storeengine.errors import IndexBehindError, LimitExceededError, ThrottledError
 from storeengine.traces import Trace
+from storeengine.wire.sqs.errors import code_of
 
 _PAGED = frozenset({"Query", "Scan", "ExecuteStatement"})
 _THROTTLES = (ThrottledError, IndexBehindError, LimitExceededError)
@@ -83,7 +84,8 @@ class Counts(Struct, omit_defaults=True):
         units, failure = self.units, trace.failure
         if failure is not None:
             units = self.failed_units
-            self.errors[failure.code] = self.errors.get(failure.code, 0) + 1
+            code = code_of(failure)
+            self.errors[code] = self.errors.get(code, 0) + 1
         if trace.is_put_off:
             self.put_off += 1
             self.throttles += is_throttled(trace)
@@ -94,7 +96,7 @@ class Counts(Struct, omit_defaults=True):
             _add_charges(units, meter)
         if failure is not None:
             if trace.is_put_off or failure.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
-                self._count_vain(failure.code, meter)
+                self._count_vain(code_of(failure), meter)
             return
         if trace.operation in _PAGED:
             self._count_page(trace.request, trace.reply)

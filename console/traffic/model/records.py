@@ -11,12 +11,15 @@ from msgspec import Struct
 from console.traffic.model.causes import Cause, cause_of, undone_in
 from console.traffic.model.counts import Counts, attempt_of
 from console.traffic.model.parts import key_of, unplanned_part
+from console.traffic.model.refused import TableNamed, refused_keys
+from storeengine.errors import SerializationError, ValidationError
 from storeengine.items.types import Document, Item
 from storeengine.operations.plans.writes import WritePlan
 from storeengine.ring.members import node_name
 from storeengine.traces import Role, Trace
 from storeengine.wire.errors import UnrecognizedClientError
 from storeengine.wire.sigv4 import claimed_key_id
+from storeengine.wire.sqs.errors import code_of
 
 Field: TypeAlias = Literal["operation", "table", "key", "application", "error", "pattern", "invocation"]
 """What records are found by."""
@@ -68,7 +71,7 @@ class Record(Struct, omit_defaults=True):
 
 
 def record_of(
-    trace: Trace, at: float, pattern: str, application: str
+    trace: Trace, at: float, pattern: str, application: str, table_named: TableNamed = lambda _: None
 ) -> tuple[Record, set[tuple[Field, str]]]:
     """With all that it can be found by."""
     counts, headers = Counts(), trace.headers
@@ -80,7 +83,7 @@ def record_of(
     record.invocation = headers.get(b"amz-sdk-invocation-id", b"")[:_MAX_HEADER_CHARACTERS].decode("latin-1")
     record.attempt = attempt_of(headers.get(b"amz-sdk-request", b""))
     if trace.failure is not None:
-        record.status, record.error = trace.failure.status, trace.failure.code
+        record.status, record.error = trace.failure.status, code_of(trace.failure)
         record.cause = cause_of(trace.failure, trace)
         # What was sent as an unknown key's id may be its secret.
         if isinstance(trace.failure, UnrecognizedClientError) and not _KEY_ID.fullmatch(record.access_key):
@@ -96,6 +99,11 @@ def record_of(
         part = unplanned_part(trace)
         record.tables, record.queue = [part.table] if part.table else [], part.queue
     keys = [(table, key) for table, key in keys if key]
+    if record.cause or record.undone:
+        if isinstance(trace.failure, ValidationError | SerializationError):
+            keys = refused_keys(trace.operation, trace.request, table_named) or keys
+        missing = (cause.missing_table for cause in (record.cause, *record.undone) if cause)
+        record.tables = sorted({*record.tables, *(table for table, _ in keys), *filter(None, missing)})
     texts = [[text for value in key.values() for text in value.values()] for _, key in keys]
     sizes = accumulate(sum(map(len, each)) for each in texts)
     record.keys = keys[: len(list(takewhile(lambda size: size <= _MAX_KEY_CHARACTERS, sizes)))]

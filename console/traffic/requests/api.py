@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from contextlib import suppress
 
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.decorators import action
@@ -12,7 +13,8 @@ from console.traffic.model.records import Field
 from console.traffic.requests import coverage, search, shapes
 from console.traffic.requests.links import add_links
 from console.traffic.requests.replies import describe_records
-from storeengine.errors import ResourceNotFoundError
+from storeengine.errors import ResourceNotFoundError, ValidationError
+from storeengine.items.numbers import parse_number
 from storeengine.items.types import Document
 
 _EXACT_FIELDS: tuple[Field, ...] = ("table", "application", "operation", "error", "invocation")
@@ -78,6 +80,13 @@ def _wanted(asked: Document) -> Iterator[search.Choices]:
     for text in asked.get("key", ()):
         yield [("key", text)]
     if text := asked.get("search"):
-        yield [("key", text), ("key", text.strip()), ("invocation", text.strip())]
+        yield [("key", text), *_spellings(text.strip()), ("invocation", text.strip())]
     if "pattern" in asked:
         yield [("pattern", member) for member in search.members_of(asked["pattern"])]
+
+
+def _spellings(text: str) -> Iterator[tuple[Field, str]]:
+    """A number is recorded in its shortest form, whatever the client wrote."""
+    yield "key", text
+    with suppress(ValidationError):
+        yield "key", parse_number(text)

@@ -32,7 +32,8 @@ def _links(described: Document, record: Record, tables: dict[str, Table]) -> Ite
         yield "sandbox", "The sandbox's stale reads", "/sandboxes/"
     keys = described["keys"]
     at_fault = [place for cause in record.undone for _, place in cause.parts]
-    places = [0] if len(keys) == 1 else at_fault if len(at_fault) == 1 else []
+    is_about_one = len(keys) == len(record.tables) == 1 and not at_fault
+    places = [0] if is_about_one else at_fault if len(at_fault) == 1 else []
     for place in places:
         if place is not None and place < len(keys) and keys[place]["url"]:
             yield "item", "The item", keys[place]["url"]

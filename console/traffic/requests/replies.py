@@ -52,9 +52,9 @@ def describe_record(record: Record, pattern: Pattern | None, faults: Sequence[Fa
         "latency_ms": round(record.seconds * 1000, 3),
         "status": record.status,
         "error": record.error or None,
-        "cause": record.cause and _describe_cause(record, record.cause, met),
+        "cause": record.cause and _describe_cause(record.cause, met),
         "undone": [
-            _describe_cause(record, cause, met)
+            _describe_cause(cause, met)
             | {"parts": [{"place": place, "key": _kept(record, key)} for place, key in cause.parts]}
             for cause in record.undone
         ],
@@ -69,11 +69,11 @@ def describe_record(record: Record, pattern: Pattern | None, faults: Sequence[Fa
     }
 
 
-def _describe_cause(record: Record, cause: Cause, met: Sequence[Met]) -> Document:
+def _describe_cause(cause: Cause, met: Sequence[Met]) -> Document:
     return {
         "error": cause.code or None,
         "message": cause.message,
-        "reason": reason(record, cause, met),
+        "reason": reason(cause, met),
         "condition": cause.condition or None,
         "limits": [asdict(limit) | {"index": limit.index or None} for limit in cause.limits],
     }

@@ -45,7 +45,7 @@ def why(record: Record, parts: Sequence[Part], faults: Sequence[Met]) -> str:
     return f"{words}."
 
 
-def reason(record: Record, cause: Cause, faults: Sequence[Met]) -> str:
+def reason(cause: Cause, faults: Sequence[Met]) -> str:
     """Words that can follow "because"."""
     if cause.limits:
         return _listed(map(limit_in_words, cause.limits))
@@ -58,12 +58,8 @@ def reason(record: Record, cause: Cause, faults: Sequence[Met]) -> str:
             return "an item with that key was there already"
         case "TransactionConflictException":
             return "a transaction that was under way held the item"
-        case "ResourceNotFoundException" if len(record.tables) == 1 and cause.message.endswith(
-            "resource not found"
-        ):
-            # Of several tables, the record names only those that were found.
-            if not record.operation.startswith(("Batch", "Transact", "ExecuteTransaction")):
-                return f"there was no active table named {record.tables[0]}"
+        case "ResourceNotFoundException" if cause.missing_table:
+            return f"there was no active table named {cause.missing_table}"
         case "":
             return "the reply had no room for more items"
     return f"of {cause.code} (“{cause.message.rstrip('.')}”)"
@@ -80,7 +76,7 @@ def _of_failure(record: Record, cause: Cause, faults: Sequence[Met]) -> str:
     if fault and fault.kind == "error-after-write":
         return f"It was carried out, but the {fault.description} replaced its reply with an error"
     is_throttled = cause.limits or (fault and cause.code in _THROTTLES)
-    return f"It {'was throttled' if is_throttled else 'failed'} because {reason(record, cause, faults)}"
+    return f"It {'was throttled' if is_throttled else 'failed'} because {reason(cause, faults)}"
 
 
 def _of_parts(record: Record, faults: Sequence[Met]) -> str:
@@ -92,7 +88,7 @@ def _of_parts(record: Record, faults: Sequence[Met]) -> str:
         subject = f"{len(cause.parts)} parts" if others else f"part {place + 1}"
         if not others and key_place is not None and key_place < len(record.keys):
             subject += f" ({_key_in_words(record.keys[key_place][1])})"
-        clauses.append(f"{subject} failed because {reason(record, cause, faults)}")
+        clauses.append(f"{subject} failed because {reason(cause, faults)}")
     if rest := sum(len(cause.parts) for cause in record.undone[_MAX_NAMED:]):
         clauses.append(f"{rest} more failed")
     if record.error == "TransactionCanceledException":

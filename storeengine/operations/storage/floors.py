@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from storeengine import traces
 from storeengine.items.schema import Table
 from storeengine.leader.coordinator import Caller, Coordinator
 from storeengine.nodes.calls import Read
@@ -18,11 +19,18 @@ async def read_from_floor(
         caller, range_id, partial(Read, range_id, None, schema=schema, spans=[span])
     )
     if reply.state.mark >= floor:
+        traces.note_replica(*caller.served_by)
         return reply.spans[0]
     # This also makes later reads pass over a replica that is behind, unless a fault keeps them on it.
     latest = await coordinator.read_latest(caller, range_id, schema, [span])
+    leader = caller.served_by
     # Such a fault is there to be seen, so the answer is as old as it may be.
     oldest = await coordinator.ask_any(
         caller, range_id, partial(ReadBack, range_id, position=floor, schema=schema, span=span)
     )
-    return oldest.rows if oldest.state.mark >= floor else latest.spans[0]
+    if oldest.state.mark < floor:
+        traces.note_replica(*leader)
+        return latest.spans[0]
+    node, role, _ = caller.served_by
+    traces.note_replica(node, role, max(0, latest.state.mark - floor))
+    return oldest.rows

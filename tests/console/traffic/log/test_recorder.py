@@ -1,3 +1,6 @@
+import asyncio
+from contextlib import suppress
+
 import pytest
 from django.db import connection
 
@@ -5,7 +8,7 @@ from console.common.database import in_control_database
 from console.traffic.log import recorder as recorder_module
 from console.traffic.log import reindexing, thinning
 from console.traffic.log.models import OperationTotal, PatternSample, RequestRecord, StoredPattern
-from console.traffic.log.reading import patterns_in
+from console.traffic.log.reading import decode_counts, patterns_in
 from console.traffic.log.recorder import TrafficRecorder
 from console.traffic.model import sampling
 from storeengine import sandboxes
@@ -75,6 +78,35 @@ async def test_a_long_outage_costs_records_but_no_count(monkeypatch):
     calls, records, _ = await in_control_database(stored)
     assert calls == 1000
     assert 0 < records < 10
+
+
+async def test_seconds_stay_apart_while_the_database_is_frozen(clock, monkeypatch):
+    async def frozen(*_):
+        await asyncio.Event().wait()
+
+    async def pass_a_second(_):
+        if (second := clock[0] - start) == 4:
+            passed.set()
+            await asyncio.Event().wait()
+        note(recorder, second + 1)
+        clock[0] += 1
+        await sleep(0)
+
+    recorder, start, passed, sleep = TrafficRecorder(), clock[0], asyncio.Event(), asyncio.sleep
+    with monkeypatch.context() as patch:
+        patch.setattr(recorder_module, "in_control_database", frozen)
+        patch.setattr(recorder_module, "_LAST_FLUSH_TIMEOUT_S", 0)
+        patch.setattr(asyncio, "sleep", pass_a_second)
+        running = asyncio.create_task(recorder.run())
+        await asyncio.wait_for(passed.wait(), 30)
+        running.cancel()
+        with suppress(asyncio.CancelledError):
+            await running
+    assert await recorder.flush()
+    samples = await in_control_database(list, PatternSample.objects.order_by("at"))
+    assert [(one.at - start, decode_counts(one.counts).calls) for one in samples] == [
+        (second, second + 1) for second in range(4)
+    ]
 
 
 async def test_thinning_keeps_every_count_and_the_notable_records(clock, settings):

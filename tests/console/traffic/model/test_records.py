@@ -118,7 +118,9 @@ class Log:
         self.endpoint = Endpoint(note=self.note)
 
     def note(self, trace):
-        self.records.append(record_of(trace, 0, self.sorter.sort(trace)[0], ""))
+        self.records.append(
+            record_of(trace, 0, self.sorter.sort(trace)[0], "", self.endpoint.backend.tables.get)
+        )
 
     async def send(self, operation, **request):
         await self.endpoint.post(operation, orjson.dumps(request))
@@ -159,6 +161,55 @@ async def test_a_message_keeps_all_but_its_value():
     await log.create()
     record = await log.send("PutItem", **SHOP, Item=KEY | {"tags": {"SS": ["x]", "x]"]}})
     assert record.cause.message.endswith("Input collection [{}] contains duplicates.")
+
+
+INVALID = KEY | {"tags": {"SS": []}}
+OTHER = KEY | {"SK": {"S": "c"}}
+
+
+@pytest.mark.parametrize(
+    ("operation", "members", "keys"),
+    [
+        ("PutItem", SHOP | {"Item": INVALID}, [KEY]),
+        ("UpdateItem", SHOP | {"Key": KEY, "UpdateExpression": "REMOVE status"}, [KEY]),
+        ("GetItem", SHOP | {"Key": {"PK": {"N": "1.0"}, "SK": 5}}, [{"PK": {"N": "1"}}]),
+        ("BatchGetItem", {"RequestItems": {"Shop": {"Keys": [KEY, 5, INVALID]}}}, [KEY, KEY]),
+        (
+            "BatchWriteItem",
+            {
+                "RequestItems": {
+                    "Shop": [{"DeleteRequest": {"Key": OTHER}}, {"PutRequest": {"Item": INVALID}}]
+                }
+            },
+            [OTHER, KEY],
+        ),
+        ("TransactWriteItems", {"TransactItems": [{"Put": SHOP | {"Item": INVALID}}, []]}, [KEY]),
+    ],
+)
+async def test_an_invalid_request_keeps_its_keys(operation, members, keys):
+    log = Log()
+    await log.create()
+    record = await log.send(operation, **members)
+    assert (record.status, record.tables) == (400, ["Shop"])
+    assert record.keys == [("Shop", key) for key in keys]
+
+
+async def test_the_missing_one_of_several_tables_is_named():
+    log = Log()
+    await log.create()
+    names = ("Shop", "Typo")
+    statements = [{"Statement": f"SELECT * FROM {name} WHERE PK = 'a' AND SK = 'b'"} for name in names]
+    for operation, members in (
+        ("BatchGetItem", {"RequestItems": {name: {"Keys": [KEY]} for name in names}}),
+        (
+            "TransactWriteItems",
+            {"TransactItems": [{"Put": {"TableName": one, "Item": KEY}} for one in names]},
+        ),
+        ("BatchExecuteStatement", {"Statements": statements}),
+    ):
+        record = await log.send(operation, **members)
+        assert why(record, (), ()).endswith("because there was no active table named Typo.")
+        assert ("table", "Typo") in log.records[-1][1]
 
 
 BY_KIND = {

@@ -68,6 +68,11 @@ def test_one_box_takes_an_id_a_call_or_a_key(get):
         assert [*numbers_of(get, f"?search={text}")] == expected
 
 
+def test_a_number_is_found_however_it_is_written(get):
+    row(1, ("key", "10.5")).save()
+    assert [*numbers_of(get, "?search=10.50")] == [1]
+
+
 def test_a_merged_pattern_finds_the_records_of_all_its_members(get):
     words = [f"tenant{chr(97 + number)}" for number in range(25)]
     patterns = [Pattern("GetItem", (Part("get", "Shop", (("PK", "=", f"{word}#{{}}"),)),)) for word in words]

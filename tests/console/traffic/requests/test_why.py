@@ -116,11 +116,30 @@ def test_a_read_says_who_served_it_and_why_it_may_be_old(inside):
     assert "because its sandbox has stale reads on, and so missed at least" in stale["why"]
 
 
+def test_after_a_reset_reads_name_their_replica_and_invalid_writes_their_key(inside):
+    dynamodb = inside.client()
+    dynamodb.put_item(**SHOP, Item=A)
+    for step in ("save", "reset"):
+        assert inside.rest("POST", f"sandboxes/{inside.id}/{step}/")[0] == 200
+    read, invalid = records_of(
+        inside,
+        lambda: dynamodb.get_item(**SHOP, Key=A),
+        lambda: dynamodb.put_item(**SHOP, Item=B | {"tags": {"SS": ["a", "a"]}}),
+    )
+    assert len(read["replicas"]) == 1
+    assert [key["Key"] for key in invalid["keys"]] == [B]
+
+
 def test_a_queue_batch_keeps_its_reasons_and_no_message(inside):
     sqs = inside.client(service="sqs")
     url = sqs.create_queue(QueueName="mail")["QueueUrl"]
     entries = [{"Id": "a", "MessageBody": "hunter2"}, {"Id": "b", "MessageBody": "hunter2\0"}]
-    (record,) = records_of(inside, lambda: sqs.send_message_batch(QueueUrl=url, Entries=entries))
+    record, twins = records_of(
+        inside,
+        lambda: sqs.send_message_batch(QueueUrl=url, Entries=entries),
+        lambda: sqs.send_message_batch(QueueUrl=url, Entries=entries[:1] * 2),
+    )
+    assert twins["error"] == twins["cause"]["error"] == "BatchEntryIdsNotDistinct"
     assert record["why"].startswith("The batch was not done in full: part 2 failed")
     assert "hunter2" not in str(record)
     assert "#x0'" not in str(record)
