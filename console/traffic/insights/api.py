@@ -30,7 +30,8 @@ class InsightsEndpoint(Endpoint):
         asked = self.validated(InsightFiltersSerializer, request.query_params)
         samples = windows.recent_samples(asked["seconds"], asked.get("application"))
         window = windows.Window.of(samples, asked.get("table"))
-        found = insights_of(samples, window.patterns)
+        among = windows.recent_samples(asked["seconds"]) if "application" in asked else None
+        found = insights_of(samples, window.patterns, among=among)
         if "table" in asked:
             found = [insight for insight in found if insight.table == asked["table"]]
         if "pattern" in asked:

@@ -35,9 +35,18 @@ MIN_INDEX_AGE_S = 300
 _SLACK_S = 2
 
 
-def insights_of(samples: QuerySet[PatternSample], patterns: Sequence[Seen]) -> list[Insight]:
-    """`patterns` are those of the samples."""
-    return insights_in(_observed(samples, patterns, RequestRecord.objects.all(), time())) if patterns else []
+def insights_of(
+    samples: QuerySet[PatternSample], patterns: Sequence[Seen], among: QuerySet[PatternSample] | None = None
+) -> list[Insight]:
+    """`patterns` are those of the samples. If those are one application's, `among` has the samples of all."""
+    if not patterns:
+        return []
+    stored = RequestRecord.objects.all()
+    observed = _observed(samples, patterns, stored, time())
+    # Another application may have sent again what a batch handed back.
+    if among is not None and any(one.unprocessed for one in observed.records):
+        observed = replace(observed, everyone=_observed(among, patterns_in(among), stored, observed.now))
+    return insights_in(observed)
 
 
 def insights_of_run(

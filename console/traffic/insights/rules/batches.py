@@ -16,16 +16,17 @@ def unprocessed_entries(observed: Observed) -> Iterator[Insight]:
     if not batches:
         return
     last_sent: dict[tuple[bool, ItemId], float] = {}
-    gaps = list(observed.gaps)
-    for record in observed.records:
+    everyone = observed.everyone or observed
+    gaps = list(everyone.gaps)
+    for record in everyone.records:
         if len(record.keys) < record.key_count:
             gaps.append(Gap(record.pattern, record.at, record.at))
-        if (is_read := _is_read(observed, record.pattern)) is not None:
+        if (is_read := _is_read(everyone, record.pattern)) is not None:
             last_sent |= {(is_read, item_id(*key)): record.at for key in record.keys}
     unknown: defaultdict[tuple[bool | None, str], list[Gap]] = defaultdict(list)
     for gap in gaps:
-        for table in observed.by_digest[gap.digest].pattern.tables:
-            unknown[_is_read(observed, gap.digest), table].append(gap)
+        for table in everyone.by_digest[gap.digest].pattern.tables:
+            unknown[_is_read(everyone, gap.digest), table].append(gap)
 
     dropped: defaultdict[tuple[str, str], list[Record]] = defaultdict(list)
     for batch in batches:

@@ -51,6 +51,8 @@ class Observed:
     """From the capacity meter."""
     idle_indexes: frozenset[tuple[str, str]] = frozenset()
     """The indexes, each with its table, that are known to have had time to be read, and no reader."""
+    everyone: "Observed | None" = None
+    """If this is one application's traffic, that of all."""
 
     @cached_property
     def by_digest(self) -> dict[str, Seen]:

@@ -26,14 +26,16 @@ def kinds(shop, monkeypatch):
     monkeypatch.setattr(gathering.entries, "load", lambda **_: shop.endpoint.backend.tables.values())
     monkeypatch.setattr(gathering, "time", lambda: time() + 60)
 
-    def find():
-        samples = PatternSample.objects.all()
-        return [insight.kind for insight in gathering.insights_of(samples, patterns_in(samples))]
+    def find(application):
+        samples, among = PatternSample.objects.all(), None
+        if application:
+            samples, among = samples.filter(application=application), samples
+        return [insight.kind for insight in gathering.insights_of(samples, patterns_in(samples), among=among)]
 
-    async def kinds():
+    async def kinds(application=None):
         for recorder in recorders.values():
             assert await recorder.flush()
-        return await in_control_database(find)
+        return await in_control_database(find, application)
 
     return kinds
 
@@ -68,6 +70,20 @@ async def test_a_resend_just_after_the_end_of_a_run_counts(shop, kinds):
     await shop.put(2)
     await kinds()
     assert await in_control_database(of_run) == []
+
+
+async def test_a_resend_by_another_application_counts_in_the_view_of_one(shop, kinds):
+    note = shop.also_note
+
+    def note_as_application(trace):
+        trace.headers[b"user-agent"] = b"app/port%d" % shop.port
+        note(trace)
+
+    shop.also_note = note_as_application
+    left = await leave_one(shop)
+    assert await kinds("port1") == ["unprocessed"]
+    await shop.send("BatchWriteItem", RequestItems=left, port=2)
+    assert await kinds("port1") == []
 
 
 async def test_a_resend_that_sampling_left_out_raises_nothing(shop, kinds, monkeypatch):
