@@ -48,7 +48,7 @@ const COLUMNS = [
   { title: "Time", cell: (request) => h("a", { href: `/requests/${request.id}/` }, shortTime(request.at)) },
   { title: "Request", cell: (request) => [operationTag(request), " ", placeOf(request), request.application && h("p", { class: "hint" }, request.application)] },
   { title: "Key", class: "keys", cell: firstKey },
-  { title: "Outcome", cell: (request) => [outcome(request), !["OK", "Slow"].includes(verdictOf(request)[1]) && h("p", { class: "hint why" }, request.why)] },
+  { title: "Outcome", class: "outcome", cell: (request) => [outcome(request), !["OK", "Slow"].includes(verdictOf(request)[1]) && h("p", { class: "hint why" }, request.why)] },
   { title: "Units", class: "number", cell: (request) => figure(unitsOf(request)) },
   { title: "Latency", class: "number", cell: (request) => milliseconds(request.latency_ms) },
 ];
