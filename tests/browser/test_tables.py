@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.tables import fresh_name, rest_table
+from tests.support.waiting import wait_for
 
 
 @pytest.fixture(scope="module")
@@ -177,3 +178,20 @@ def test_the_reference_works_offline_and_can_call_the_api(cluster, sign_in):
     button(page, "Execute").click()
     expect(page.locator(".live-responses-table tbody .response-col_status")).to_have_text("200")
     assert [address for address in addresses if not address.startswith(cluster.url)] == []
+
+
+@pytest.mark.long
+def test_a_draft_does_not_replace_what_was_typed_while_scripts_loaded(cluster, sign_in):
+    page = sign_in(cluster, "/tables/~new/")
+    page.wait_for_load_state()
+    name, key = page.get_by_label("Table name"), page.get_by_label("Partition key", exact=True)
+    name.fill("older")
+    key.fill("kept")
+    held = []
+    page.route("**/lib/drafts.js*", lambda route: held.append(route))
+    page.reload(wait_until="commit")
+    name.fill("newer")
+    wait_for(lambda: name.input_value() and held)
+    held[0].continue_()
+    expect(key).to_have_value("kept")
+    expect(name).to_have_value("newer")

@@ -33,10 +33,12 @@ function enter(form, values) {
 }
 
 /** Call this once the form shows its first values. `name` tells it from the page's other forms. */
-export function keepDraft(form, name = form.id) {
+export function keepDraft(form, name = form.id, { isFromServer = false } = {}) {
   const place = () => `draft ${sandboxId} ${location.pathname}${location.search} ${name}`;
   const opened = valuesOf(form);
-  const draft = storage.get(place()) ?? [];
+  // The server's forms take typing before their scripts have loaded, and that is newer than any draft.
+  const isRetyped = (control) => isFromServer && control && !isBox(control) && !control.options && control.value !== control.defaultValue;
+  const draft = (storage.get(place()) ?? []).filter(([key]) => !isRetyped(controlsOf(form).get(key)));
   const differing = draft.filter(([key, value]) => opened.get(key) !== value);
   const isStale = differing.some(([key, , was]) => opened.has(key) && opened.get(key) !== was);
   let saved = new Map([...opened, ...draft.map(([key, , was]) => [key, was])]);

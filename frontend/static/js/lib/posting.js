@@ -53,5 +53,5 @@ addEventListener("pageshow", ({ persisted }) => persisted && settleSent());
 addEventListener("DOMContentLoaded", () => {
   if (!userId) return;
   settleSent();
-  for (const [place, form] of document.querySelectorAll("main form:is([method=post], [role=search])").entries()) drafts.set(form, keepDraft(form, place));
+  for (const [place, form] of document.querySelectorAll("main form:is([method=post], [role=search])").entries()) drafts.set(form, keepDraft(form, place, { isFromServer: true }));
 });
