@@ -35,10 +35,14 @@ class Trace(Struct):
     failure: RequestError | None = None
     is_put_off: bool = False
     seconds: float = 0.0
+    at: float = 0.0
+    """When it was answered, in Unix time. Whoever observes it sets that."""
+    is_light: bool = False
+    """A small DynamoDB request that went well. It is observed after its reply is sent, and not released."""
     undone: tuple[tuple[int, Any, RequestError], ...] = ()
     """The place, the spec and the error of each entry that a batch did not do."""
-    replicas: dict[tuple[str, Role], int] = {}
-    """Those that served its reads, each with the most committed log entries that a read is known to lack."""
+    reads: list[tuple[str, Role, int]] = []
+    """The replica that served each, and the committed log entries that the read is known to lack."""
     stale_s: float = 0.0
     """How far back its sandbox's stale reads took it."""
     unfed_s: float = 0.0
@@ -57,8 +61,8 @@ begin = _current.set
 
 
 def note_replica(member: str, role: Role, entries_behind: int) -> None:
-    if (trace := current()) is not None and entries_behind >= trace.replicas.get((member, role), 0):
-        trace.replicas[member, role] = entries_behind
+    if (trace := current()) is not None:
+        trace.reads.append((member, role, entries_behind))
 
 
 def note_batch(specs: Iterable[object], outcomes: Iterable[object]) -> None:

@@ -47,6 +47,7 @@ Scope: TypeAlias = Mapping[str, Any]
 Receive: TypeAlias = Callable[[], Awaitable[Mapping[str, Any]]]
 Send: TypeAlias = Callable[[dict[str, Any]], Awaitable[None]]
 
+_LIGHT_BYTES = 8192
 _LEAST_WEIGHED_BODY_BYTES = 4096
 # A body is in memory as text, decoded, and as the rows to write. Each of its values becomes a dict, twice.
 _COPIES_OF_BODY = 3
@@ -73,7 +74,7 @@ class WireApp:
 
     `key_for` gives the access key with an id, or None if it is unknown. Without it, no key or
     signature is checked, and `sandbox_of` places the id. `observe` is shown the trace of each answered
-    request, and must not keep it.
+    request, and may keep only one that `is_light`.
     An unknown key is asked about again after `search_for_key`. `injector` has the API faults.
     `witness` surrounds each change to a table, a backup or a queue as a whole.
     Without `sqs`, only DynamoDB is served. Large replies count towards `budget` until they are sent.
@@ -151,6 +152,14 @@ class WireApp:
         if operation not in (sqs_dispatch.OPERATIONS if sqs else OPERATIONS):
             trace.operation = "Unknown"
         trace.reply_bytes, trace.seconds = len(body), time.perf_counter() - started
+        is_plain = not (sqs or failure or trace.faults or trace.undone or trace.is_put_off)
+        if is_plain and len(body) + trace.request_bytes <= _LIGHT_BYTES:
+            trace.is_light = True
+            try:
+                await _respond(send, status, reply_headers, body)
+            finally:
+                self._observe(trace)
+            return
         self._observe(trace)
         trace.release()
         if len(body) <= SMALL_BYTES:

@@ -4,18 +4,20 @@ import asyncio
 import logging
 import uuid
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from time import time
 
 from django.db import DatabaseError
 
 from console.cluster.metrics.models import Sample, Total
-from console.cluster.metrics.tally import Tally
+from console.cluster.metrics.tally import Tally, bucket_of
 from console.common.clock import SET_BACK_S
 from console.common.database import in_control_database
 from console.common.notifications import Topic, notify
 from storeengine import sandboxes
 from storeengine.errors import UnavailableError
+from storeengine.traces import Trace
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +41,11 @@ class Recorder:
     def observe(self, operation: str, status: int, seconds: float, is_put_off: bool = False) -> None:
         second = max(int(time()), self._first_open_second)
         self._seconds[second, sandboxes.current()].count(status, seconds, is_put_off)
+
+    def observe_served(self, sandbox: int, traces: Sequence[Trace]) -> None:
+        """Many requests that went well, all in the second of the last."""
+        tally = self._seconds[max(int(traces[-1].at), self._first_open_second), sandbox]
+        tally.merge(len(traces), 0, 0, [(bucket_of(trace.seconds), 1) for trace in traces])
 
     async def run(self) -> None:
         """Flush once a second until cancelled, and then once more."""

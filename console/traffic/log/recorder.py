@@ -8,6 +8,7 @@ import asyncio
 import logging
 import uuid
 from collections import defaultdict, deque
+from collections.abc import Callable
 from contextlib import suppress
 from time import time
 
@@ -21,7 +22,7 @@ from console.traffic.model.counts import Counts
 from console.traffic.model.kept import Room, kept_of
 from console.traffic.model.records import record_of, term
 from console.traffic.model.refused import TableNamed
-from console.traffic.model.sampling import Allowance, is_notable
+from console.traffic.model.sampling import BUSY_PER_S, SLOW_S, Allowance, is_notable
 from console.traffic.model.sorting import Sorter
 from storeengine import sandboxes
 from storeengine.errors import UnavailableError
@@ -35,6 +36,7 @@ MEMORY_S = 3600
 
 _MAX_PATTERNS_IN_MEMORY = 50_000
 _FORGOTTEN_AFTER_S = 60
+_BUNCH = 64
 _ROW_OVERHEAD_BYTES = 400
 _LAST_FLUSH_TIMEOUT_S = 0.5
 
@@ -42,16 +44,17 @@ _encode = msgspec.json.encode
 
 
 class _Sandbox:
-    __slots__ = ("allowances", "counts", "idle_s", "since", "sorter")
+    __slots__ = ("bunch", "counts", "for_notable", "for_ordinary", "idle_s", "since", "sorter")
 
     def __init__(self) -> None:
         self.since = time()
         self.idle_s = 0
         self.sorter = Sorter()
-        self.allowances = Allowance(), Allowance()
-        """For ordinary requests, and for notable ones."""
+        self.for_ordinary, self.for_notable = Allowance(), Allowance()
         self.counts: defaultdict[tuple[int, str, str], Counts] = defaultdict(Counts)
         """By recording, application and pattern."""
+        self.bunch: list[Trace] = []
+        """Requests that will leave no record. Counting many in a row is a third quicker."""
 
 
 class TrafficRecorder:
@@ -59,6 +62,8 @@ class TrafficRecorder:
 
     def __init__(self, table_named: TableNamed = lambda _: None) -> None:
         self._table_named = table_named
+        self.on_bunch: Callable[[int, list[Trace]], None] = lambda *_: None
+        """Is shown what `note_later` took, with its sandbox, once that is counted."""
         self.recordings: dict[int, int] = {}
         """The id of the recording that is running, by sandbox."""
         self.keeping: dict[int, Room] = {}
@@ -70,38 +75,72 @@ class TrafficRecorder:
         self._waiting_bytes = 0
 
     def note(self, trace: Trace) -> None:
-        try:
-            self._note(trace)
-        except Exception:
-            logger.exception("Request %s was served, but not recorded", trace.id.decode())
-
-    def _note(self, trace: Trace) -> None:
         sandbox = sandboxes.current()
         own = self._sandboxes[sandbox]
-        digest, parts = own.sorter.sort(trace)
-        application = own.sorter.application(trace.headers)
-        counts = own.counts[self.recordings.get(sandbox, 0), application, digest]
-        counts.count(trace)
-        if len(parts) == len(counts.parts) == 1:
-            counts.parts[0] += parts[0]
-        else:
-            counts.count_parts(parts)
-        if sandbox in self.keeping:
-            self._keep(trace, sandbox, digest)
+        trace.at = time()
         notable = is_notable(trace)
-        # Each pattern has an example in every second, however busy the others are.
-        is_wanted = own.allowances[notable].take() or not counts.recorded
-        if is_wanted and self._waiting_bytes + self._open.size_bytes < MAX_WAITING_BYTES * (1 + notable) // 2:
-            counts.recorded += 1
-            record, found_by = record_of(trace, time(), digest, application, self._table_named)
-            terms = ",".join([str(term(sandbox, field, text)) for field, text in found_by])
-            row = RecordRow(sandbox, record.id, record.at, notable, f"{{{terms}}}", _encode(record))
-            self._open.records.append(row)
-            self._open.size_bytes += len(row.record) + len(terms) + _ROW_OVERHEAD_BYTES
+        is_wanted = own.for_notable.take() if notable else own.for_ordinary.take_unless_rushed(trace.at)
+        self._count(sandbox, [trace], self.recordings.get(sandbox, 0), is_wanted=is_wanted)
+
+    def note_later(self, trace: Trace) -> bool:
+        """Takes only a request that will leave no record, in place of `note`. Returns whether it did."""
+        sandbox = sandboxes.current()
+        own = self._sandboxes[sandbox]
+        if (
+            own.for_ordinary.left
+            or not trace.is_light
+            or trace.seconds >= SLOW_S
+            or sandbox in self.recordings
+        ):
+            return False
+        trace.at = time()
+        own.bunch.append(trace)
+        if len(own.bunch) >= _BUNCH:
+            self._count_bunch(sandbox)
+        return True
+
+    def _count_bunch(self, sandbox: int) -> None:
+        own = self._sandboxes[sandbox]
+        bunch, own.bunch = own.bunch, []
+        self._count(sandbox, bunch, 0, is_wanted=False)
+        self.on_bunch(sandbox, bunch)
+
+    def _count(self, sandbox: int, traces: list[Trace], recording: int, *, is_wanted: bool) -> None:
+        own = self._sandboxes[sandbox]
+        sort, application_of = own.sorter.sort, own.sorter.application
+        for trace in traces:
+            try:
+                digest, parts = sort(trace)
+                application = application_of(trace.headers)
+                counts = own.counts[recording, application, digest]
+                counts.count(trace)
+                if len(parts) == len(counts.parts) == 1:
+                    counts.parts[0] += parts[0]
+                else:
+                    counts.count_parts(parts)
+                if recording and sandbox in self.keeping:
+                    self._keep(trace, sandbox, digest)
+                # Each pattern has an example in every second, however busy the others are.
+                if is_wanted or not counts.recorded:
+                    counts.recorded += self._record(trace, sandbox, digest, application)
+            except Exception:
+                logger.exception("Request %s was served, but not recorded", trace.id.decode())
+
+    def _record(self, trace: Trace, sandbox: int, digest: str, application: str) -> bool:
+        """Returns whether there was room."""
+        notable = is_notable(trace)
+        if self._waiting_bytes + self._open.size_bytes >= MAX_WAITING_BYTES * (1 + notable) // 2:
+            return False
+        record, found_by = record_of(trace, trace.at, digest, application, self._table_named)
+        terms = ",".join([str(term(sandbox, field, text)) for field, text in found_by])
+        row = RecordRow(sandbox, record.id, record.at, notable, f"{{{terms}}}", _encode(record))
+        self._open.records.append(row)
+        self._open.size_bytes += len(row.record) + len(terms) + _ROW_OVERHEAD_BYTES
+        return True
 
     def _keep(self, trace: Trace, sandbox: int, digest: str) -> None:
         room = self.keeping[sandbox]
-        if room.is_full or (kept := kept_of(trace, time(), digest)) is None:
+        if room.is_full or (kept := kept_of(trace, trace.at, digest)) is None:
             return
         body = _encode(kept)
         if not room.take(len(body), is_blocked=self._waiting_bytes >= MAX_WAITING_BYTES):
@@ -159,6 +198,8 @@ class TrafficRecorder:
         batch.at = second = round(now) - 1
         is_crowded = sum(len(own.sorter) for own in self._sandboxes.values()) > _MAX_PATTERNS_IN_MEMORY
         for sandbox, own in list(self._sandboxes.items()):
+            if own.bunch:
+                self._count_bunch(sandbox)
             for digest, pattern in own.sorter.unstored.items():
                 row = StoredPattern(sandbox=sandbox, digest=digest, pattern=_encode(pattern), seen_at=second)
                 batch.patterns.append(row)
@@ -171,9 +212,9 @@ class TrafficRecorder:
                 batch.size_bytes += 2 * (len(encoded) + _ROW_OVERHEAD_BYTES)
             own.idle_s = 0 if own.counts else own.idle_s + 1
             own.sorter.unstored.clear()
+            own.for_ordinary.refill(is_busy=sum(counts.calls for counts in own.counts.values()) > BUSY_PER_S)
+            own.for_notable.refill()
             own.counts.clear()
-            for allowance in own.allowances:
-                allowance.refill()
             if is_crowded or not 0 <= now - own.since < MEMORY_S:
                 own.sorter, own.since = Sorter(), now
             if own.idle_s > _FORGOTTEN_AFTER_S:

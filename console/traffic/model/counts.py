@@ -160,7 +160,7 @@ class Counts(Struct, omit_defaults=True):
 def _add_charges(units: dict[str, float], meter: Any) -> None:
     for table, charges in meter.charges.items():
         for index, direction, amount in charges:
-            lane = f"{table}/{index.name if index else ''}/{direction}"
+            lane = (f"{table}/{index.name}/" if index else table + "//") + direction
             units[lane] = units.get(lane, 0) + amount
 
 

@@ -90,7 +90,7 @@ def record_of(
             record.access_key = ""
     if trace.failure is not None or trace.undone:
         record.undone = undone_in(trace)
-    if trace.replicas and trace.failure is None and not trace.is_sqs:
+    if trace.reads and trace.failure is None and not trace.is_sqs:
         _add_reads(record, trace)
     keys = [(plan.table.name, key_of(spec, plan)) for spec, plan in trace.planned.values()]
     if keys:
@@ -151,7 +151,8 @@ def _add_reads(record: Record, trace: Trace) -> None:
             return
         if replication := plan.table.definition.replication:
             record.quorums = replication.n, replication.r, replication.w
-    record.replicas = [(node_name(member), role, behind) for (member, role), behind in trace.replicas.items()]
+    furthest = {(member, role): behind for member, role, behind in sorted(trace.reads)}
+    record.replicas = [(node_name(member), role, behind) for (member, role), behind in furthest.items()]
     record.stale_s, record.unfed_s = trace.stale_s, trace.unfed_s
 
 

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Hashable
 
-from console.traffic.model.parts import part_of, unplanned_part
+from console.traffic.model.parts import mark_of, part_of, unplanned_part
 from console.traffic.model.patterns import Part, Pattern, tallied
 from console.traffic.model.vocabulary import Vocabulary
 from storeengine.traces import Trace
@@ -27,6 +28,7 @@ class Sorter:
         """New patterns by digest, for whoever stores them to take."""
         self.patterns: dict[str, Pattern] = {}
         self._digests: dict[Pattern, str] = {}
+        self._marked: dict[Hashable, str] = {}
         self._sizes: Counter[str] = Counter()
         self._vocabulary = Vocabulary(_PATIENCE)
         self._agents: dict[bytes, str] = {}
@@ -37,12 +39,19 @@ class Sorter:
 
     def sort(self, trace: Trace) -> tuple[str, list[int]]:
         """The digest of its pattern, and how many it has of each of that one's parts."""
-        if len(trace.planned) > 1:
-            parts = ((part_of(spec, plan), 1) for spec, plan in trace.planned.values())
-            pattern, counts = tallied(trace.operation, parts)
+        planned = trace.planned.values()
+        if len(planned) == 1:
+            ((spec, plan),) = planned
+            mark = mark_of(trace.operation, spec, plan)
+            if (known := self._marked.get(mark)) is not None:
+                return known, _ONE
+            pattern, counts = Pattern(trace.operation, (part_of(spec, plan),)), _ONE
+            if mark and pattern in self._digests:
+                self._marked[mark] = self._digests[pattern]
+        elif planned:
+            pattern, counts = tallied(trace.operation, ((part_of(spec, plan), 1) for spec, plan in planned))
         else:
-            part = part_of(*next(iter(trace.planned.values()))) if trace.planned else unplanned_part(trace)
-            pattern, counts = Pattern(trace.operation, (part,)), _ONE
+            pattern, counts = Pattern(trace.operation, (unplanned_part(trace),)), _ONE
         digest = self._digests.get(pattern)
         return (digest, counts) if digest else self._sort_new(pattern, counts)
 

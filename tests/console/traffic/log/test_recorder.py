@@ -158,3 +158,20 @@ def test_the_index_of_terms_stays_as_small_as_the_log_though_every_term_is_new(s
             sizes += cursor.fetchone()
     # A rebuild also takes in the dropped rows that some snapshot may still see, which is one turn's.
     assert sizes[-1] < 2.5 * sizes[0]
+
+
+async def test_a_rush_is_sampled_at_once_and_every_request_of_it_is_counted(clock):
+    recorder, shown = TrafficRecorder(), []
+    recorder.on_bunch = lambda _, traces: shown.extend(traces)
+    noted = 0
+    for _ in range(2):
+        for _ in range(2000):
+            trace = Trace(b"id", "ListTables", {}, False, reply={}, seconds=0.001, is_light=True)
+            if not recorder.note_later(trace):
+                recorder.note(trace)
+                noted += 1
+        note(recorder, 3, ValidationError("no"))
+        assert await recorder.flush()
+    calls, ordinary, notable = await in_control_database(stored)
+    assert (calls, notable, noted + len(shown)) == (4006, 6, 4000)
+    assert sampling.PER_BUSY_S < ordinary < 600
