@@ -35,10 +35,8 @@ class Trace(Struct):
     failure: RequestError | None = None
     is_put_off: bool = False
     seconds: float = 0.0
-    at: float = 0.0
-    """When it was answered, in Unix time. Whoever observes it sets that."""
     is_light: bool = False
-    """A small DynamoDB request that went well. It is observed after its reply is sent, and not released."""
+    """A small DynamoDB request that went well. It is observed after its reply is sent."""
     undone: tuple[tuple[int, Any, RequestError], ...] = ()
     """The place, the spec and the error of each entry that a batch did not do."""
     reads: list[tuple[str, Role, int]] = []

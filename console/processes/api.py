@@ -45,7 +45,7 @@ class _Api:
         self._cluster = cluster_client("api")
         self._recorder = Recorder()
         self._traffic = TrafficRecorder(self._cluster.catalog.cached)
-        self._traffic.on_bunch = self._recorder.observe_served
+        self._traffic.on_gets = self._recorder.observe_served
         self._tagger = Tagger(self._traffic, self._cluster.faults.process_id)
         self._cluster.loaders[Topic.RECORDINGS] = self._tagger.reload
         self._keyring = Keyring()
@@ -88,7 +88,7 @@ class _Api:
             await send({"type": "lifespan.startup.failed", "message": str(error)})
 
     def _observe(self, trace: Trace) -> None:
-        if self._traffic.note_later(trace):
+        if self._traffic.note_plain_get(trace):
             return
         # A long poll's wait is no latency, and would drown that of every other request.
         if trace.operation != "ReceiveMessage" or trace.failure is not None:

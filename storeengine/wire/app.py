@@ -74,7 +74,7 @@ class WireApp:
 
     `key_for` gives the access key with an id, or None if it is unknown. Without it, no key or
     signature is checked, and `sandbox_of` places the id. `observe` is shown the trace of each answered
-    request, and may keep only one that `is_light`.
+    request, and must not keep it.
     An unknown key is asked about again after `search_for_key`. `injector` has the API faults.
     `witness` surrounds each change to a table, a backup or a queue as a whole.
     Without `sqs`, only DynamoDB is served. Large replies count towards `budget` until they are sent.
@@ -159,6 +159,7 @@ class WireApp:
                 await _respond(send, status, reply_headers, body)
             finally:
                 self._observe(trace)
+                trace.release()
             return
         self._observe(trace)
         trace.release()

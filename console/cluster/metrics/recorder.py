@@ -4,20 +4,19 @@ import asyncio
 import logging
 import uuid
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from time import time
 
 from django.db import DatabaseError
 
 from console.cluster.metrics.models import Sample, Total
-from console.cluster.metrics.tally import Tally, bucket_of
+from console.cluster.metrics.tally import Tally
 from console.common.clock import SET_BACK_S
 from console.common.database import in_control_database
 from console.common.notifications import Topic, notify
 from storeengine import sandboxes
 from storeengine.errors import UnavailableError
-from storeengine.traces import Trace
 
 logger = logging.getLogger(__name__)
 
@@ -42,10 +41,10 @@ class Recorder:
         second = max(int(time()), self._first_open_second)
         self._seconds[second, sandboxes.current()].count(status, seconds, is_put_off)
 
-    def observe_served(self, sandbox: int, traces: Sequence[Trace]) -> None:
-        """Many requests that went well, all in the second of the last."""
-        tally = self._seconds[max(int(traces[-1].at), self._first_open_second), sandbox]
-        tally.merge(len(traces), 0, 0, [(bucket_of(trace.seconds), 1) for trace in traces])
+    def observe_served(self, second: int, sandbox: int, latencies: Mapping[int, int]) -> None:
+        """Many requests that went well, by the bucket of their latency."""
+        tally = self._seconds[max(second, self._first_open_second), sandbox]
+        tally.merge(sum(latencies.values()), 0, 0, latencies.items())
 
     async def run(self) -> None:
         """Flush once a second until cancelled, and then once more."""

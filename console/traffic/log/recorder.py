@@ -8,7 +8,7 @@ import asyncio
 import logging
 import uuid
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from time import time
 
@@ -20,6 +20,7 @@ from console.traffic.log.batches import Batch, KeptRow, RecordRow, SampleRow, st
 from console.traffic.log.models import StoredPattern
 from console.traffic.model.counts import Counts
 from console.traffic.model.kept import Room, kept_of
+from console.traffic.model.plain_gets import PlainGets, kind_of
 from console.traffic.model.records import record_of, term
 from console.traffic.model.refused import TableNamed
 from console.traffic.model.sampling import BUSY_PER_S, SLOW_S, Allowance, is_notable
@@ -36,7 +37,6 @@ MEMORY_S = 3600
 
 _MAX_PATTERNS_IN_MEMORY = 50_000
 _FORGOTTEN_AFTER_S = 60
-_BUNCH = 64
 _ROW_OVERHEAD_BYTES = 400
 _LAST_FLUSH_TIMEOUT_S = 0.5
 
@@ -44,7 +44,7 @@ _encode = msgspec.json.encode
 
 
 class _Sandbox:
-    __slots__ = ("bunch", "counts", "for_notable", "for_ordinary", "idle_s", "since", "sorter")
+    __slots__ = ("counts", "for_notable", "for_ordinary", "gets", "idle_s", "since", "sorter")
 
     def __init__(self) -> None:
         self.since = time()
@@ -53,8 +53,8 @@ class _Sandbox:
         self.for_ordinary, self.for_notable = Allowance(), Allowance()
         self.counts: defaultdict[tuple[int, str, str], Counts] = defaultdict(Counts)
         """By recording, application and pattern."""
-        self.bunch: list[Trace] = []
-        """Requests that will leave no record. Counting many in a row is a third quicker."""
+        self.gets: dict[Hashable, tuple[PlainGets, tuple[int, str, str]]] = {}
+        """By kind, each with its place in `counts`."""
 
 
 class TrafficRecorder:
@@ -62,8 +62,8 @@ class TrafficRecorder:
 
     def __init__(self, table_named: TableNamed = lambda _: None) -> None:
         self._table_named = table_named
-        self.on_bunch: Callable[[int, list[Trace]], None] = lambda *_: None
-        """Is shown what `note_later` took, with its sandbox, once that is counted."""
+        self.on_gets: Callable[[int, int, Mapping[int, int]], None] = lambda *_: None
+        """Is told of what `note_plain_get` took: its second, its sandbox, and its latencies by bucket."""
         self.recordings: dict[int, int] = {}
         """The id of the recording that is running, by sandbox."""
         self.keeping: dict[int, Room] = {}
@@ -75,63 +75,51 @@ class TrafficRecorder:
         self._waiting_bytes = 0
 
     def note(self, trace: Trace) -> None:
-        sandbox = sandboxes.current()
-        own = self._sandboxes[sandbox]
-        trace.at = time()
-        notable = is_notable(trace)
-        is_wanted = own.for_notable.take() if notable else own.for_ordinary.take_unless_rushed(trace.at)
-        self._count(sandbox, [trace], self.recordings.get(sandbox, 0), is_wanted=is_wanted)
+        try:
+            self._note(trace)
+        except Exception:
+            logger.exception("Request %s was served, but not recorded", trace.id.decode())
 
-    def note_later(self, trace: Trace) -> bool:
-        """Takes only a request that will leave no record, in place of `note`. Returns whether it did."""
-        sandbox = sandboxes.current()
-        own = self._sandboxes[sandbox]
-        if (
-            own.for_ordinary.left
-            or not trace.is_light
-            or trace.seconds >= SLOW_S
-            or sandbox in self.recordings
-        ):
+    def note_plain_get(self, trace: Trace) -> bool:
+        """In place of `note`, for a GetItem that will leave no record. Returns whether it took the trace."""
+        if not trace.is_light or trace.operation != "GetItem" or trace.seconds >= SLOW_S:
             return False
-        trace.at = time()
-        own.bunch.append(trace)
-        if len(own.bunch) >= _BUNCH:
-            self._count_bunch(sandbox)
-        return True
-
-    def _count_bunch(self, sandbox: int) -> None:
+        sandbox = sandboxes.current()
         own = self._sandboxes[sandbox]
-        bunch, own.bunch = own.bunch, []
-        self._count(sandbox, bunch, 0, is_wanted=False)
-        self.on_bunch(sandbox, bunch)
+        if own.for_ordinary.left or sandbox in self.recordings or (kind := kind_of(trace)) is None:
+            return False
+        if (known := own.gets.get(kind)) is not None:
+            known[0].count(trace)
+            return True
+        digest, _ = own.sorter.sort(trace)
+        own.gets[kind] = PlainGets(trace), (0, own.sorter.application(trace.headers), digest)
+        return False
 
-    def _count(self, sandbox: int, traces: list[Trace], recording: int, *, is_wanted: bool) -> None:
+    def _note(self, trace: Trace) -> None:
+        sandbox = sandboxes.current()
         own = self._sandboxes[sandbox]
-        sort, application_of = own.sorter.sort, own.sorter.application
-        for trace in traces:
-            try:
-                digest, parts = sort(trace)
-                application = application_of(trace.headers)
-                counts = own.counts[recording, application, digest]
-                counts.count(trace)
-                if len(parts) == len(counts.parts) == 1:
-                    counts.parts[0] += parts[0]
-                else:
-                    counts.count_parts(parts)
-                if recording and sandbox in self.keeping:
-                    self._keep(trace, sandbox, digest)
-                # Each pattern has an example in every second, however busy the others are.
-                if is_wanted or not counts.recorded:
-                    counts.recorded += self._record(trace, sandbox, digest, application)
-            except Exception:
-                logger.exception("Request %s was served, but not recorded", trace.id.decode())
+        digest, parts = own.sorter.sort(trace)
+        application = own.sorter.application(trace.headers)
+        counts = own.counts[self.recordings.get(sandbox, 0), application, digest]
+        counts.count(trace)
+        if len(parts) == len(counts.parts) == 1:
+            counts.parts[0] += parts[0]
+        else:
+            counts.count_parts(parts)
+        if sandbox in self.keeping:
+            self._keep(trace, sandbox, digest)
+        notable = is_notable(trace)
+        is_wanted = own.for_notable.take() if notable else own.for_ordinary.take_unless_rushed(time())
+        # Each pattern has an example in every second, however busy the others are.
+        if is_wanted or not counts.recorded:
+            counts.recorded += self._record(trace, sandbox, digest, application)
 
     def _record(self, trace: Trace, sandbox: int, digest: str, application: str) -> bool:
         """Returns whether there was room."""
         notable = is_notable(trace)
         if self._waiting_bytes + self._open.size_bytes >= MAX_WAITING_BYTES * (1 + notable) // 2:
             return False
-        record, found_by = record_of(trace, trace.at, digest, application, self._table_named)
+        record, found_by = record_of(trace, time(), digest, application, self._table_named)
         terms = ",".join([str(term(sandbox, field, text)) for field, text in found_by])
         row = RecordRow(sandbox, record.id, record.at, notable, f"{{{terms}}}", _encode(record))
         self._open.records.append(row)
@@ -140,7 +128,7 @@ class TrafficRecorder:
 
     def _keep(self, trace: Trace, sandbox: int, digest: str) -> None:
         room = self.keeping[sandbox]
-        if room.is_full or (kept := kept_of(trace, trace.at, digest)) is None:
+        if room.is_full or (kept := kept_of(trace, time(), digest)) is None:
             return
         body = _encode(kept)
         if not room.take(len(body), is_blocked=self._waiting_bytes >= MAX_WAITING_BYTES):
@@ -170,7 +158,16 @@ class TrafficRecorder:
         is_sealed = self._seal_if_room()
         return await self._store() and is_sealed
 
+    def _add_gets(self) -> None:
+        for sandbox, own in self._sandboxes.items():
+            for gets, place in own.gets.values():
+                if (counts := gets.counts()).calls:
+                    own.counts[place].add(counts)
+                    self.on_gets(round(time()) - 1, sandbox, counts.latencies)
+            own.gets.clear()
+
     def _seal_if_room(self) -> bool:
+        self._add_gets()
         has_room = self._waiting_bytes < MAX_WAITING_BYTES
         if has_room:
             self._seal(time())
@@ -198,8 +195,6 @@ class TrafficRecorder:
         batch.at = second = round(now) - 1
         is_crowded = sum(len(own.sorter) for own in self._sandboxes.values()) > _MAX_PATTERNS_IN_MEMORY
         for sandbox, own in list(self._sandboxes.items()):
-            if own.bunch:
-                self._count_bunch(sandbox)
             for digest, pattern in own.sorter.unstored.items():
                 row = StoredPattern(sandbox=sandbox, digest=digest, pattern=_encode(pattern), seen_at=second)
                 batch.patterns.append(row)

@@ -3,7 +3,7 @@
 So PartiQL and the legacy parameters give the same parts as the expressions that they mean.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -45,22 +45,6 @@ def part_of(spec: Any, plan: Any) -> Part:
         shown = paths_in_words((spec.statement.columns or {}).values())
         return Part("get", table.name, _whole_key(table, key_of(spec, plan)), spec.consistent, shown)
     return _select(spec, plan)
-
-
-def mark_of(operation: str, spec: Any, plan: Any) -> Hashable:
-    """A quicker stand-in for the pattern of a get or a put without expressions. None for any other."""
-    if operation == "GetItem" and spec.view.projection is None:
-        item, kind = spec.key, plan.consistent
-    elif operation == "PutItem" and plan.guard is None:
-        item, kind = plan.named, None
-    else:
-        return None
-    table = plan.table
-    keys = table.definition.keys
-    name = keys.partition.name
-    partition = (text := item[name].get("S")) and template_of(name, text)
-    sort = keys.sort and (text := item[keys.sort.name].get("S")) and template_of(keys.sort.name, text)
-    return table.id, kind, partition, sort
 
 
 def key_of(spec: Any, plan: Any) -> Item:

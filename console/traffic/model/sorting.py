@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable
 
-from console.traffic.model.parts import mark_of, part_of, unplanned_part
+from console.traffic.model.parts import part_of, unplanned_part
 from console.traffic.model.patterns import Part, Pattern, tallied
 from console.traffic.model.vocabulary import Vocabulary
 from storeengine.traces import Trace
@@ -28,7 +27,6 @@ class Sorter:
         """New patterns by digest, for whoever stores them to take."""
         self.patterns: dict[str, Pattern] = {}
         self._digests: dict[Pattern, str] = {}
-        self._marked: dict[Hashable, str] = {}
         self._sizes: Counter[str] = Counter()
         self._vocabulary = Vocabulary(_PATIENCE)
         self._agents: dict[bytes, str] = {}
@@ -42,12 +40,7 @@ class Sorter:
         planned = trace.planned.values()
         if len(planned) == 1:
             ((spec, plan),) = planned
-            mark = mark_of(trace.operation, spec, plan)
-            if (known := self._marked.get(mark)) is not None:
-                return known, _ONE
             pattern, counts = Pattern(trace.operation, (part_of(spec, plan),)), _ONE
-            if mark and pattern in self._digests:
-                self._marked[mark] = self._digests[pattern]
         elif planned:
             pattern, counts = tallied(trace.operation, ((part_of(spec, plan), 1) for spec, plan in planned))
         else:

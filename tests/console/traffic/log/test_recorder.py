@@ -1,5 +1,6 @@
 import asyncio
 from contextlib import suppress
+from random import Random
 
 import pytest
 from django.db import connection
@@ -14,6 +15,7 @@ from console.traffic.model import sampling
 from storeengine import sandboxes
 from storeengine.errors import UnavailableError, ValidationError
 from storeengine.traces import Trace
+from tests.support.endpoint import Endpoint
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -160,18 +162,33 @@ def test_the_index_of_terms_stays_as_small_as_the_log_though_every_term_is_new(s
     assert sizes[-1] < 2.5 * sizes[0]
 
 
-async def test_a_rush_is_sampled_at_once_and_every_request_of_it_is_counted(clock):
-    recorder, shown = TrafficRecorder(), []
-    recorder.on_bunch = lambda _, traces: shown.extend(traces)
-    noted = 0
-    for _ in range(2):
-        for _ in range(2000):
-            trace = Trace(b"id", "ListTables", {}, False, reply={}, seconds=0.001, is_light=True)
-            if not recorder.note_later(trace):
-                recorder.note(trace)
-                noted += 1
-        note(recorder, 3, ValidationError("no"))
-        assert await recorder.flush()
-    calls, ordinary, notable = await in_control_database(stored)
-    assert (calls, notable, noted + len(shown)) == (4006, 6, 4000)
-    assert sampling.PER_BUSY_S < ordinary < 600
+async def test_a_rush_is_sampled_at_once_and_its_gets_are_counted_as_any_others(clock, traffic):
+    quick, usual, taken = TrafficRecorder(), TrafficRecorder(), []
+    quick.on_gets = lambda _, __, latencies: taken.append(sum(latencies.values()))
+
+    def note_in_both(trace):
+        if not quick.note_plain_get(trace):
+            quick.note(trace)
+        with sandboxes.entered(7):
+            usual.note(trace)
+
+    traffic.endpoint, chance = Endpoint(backend=traffic.endpoint.backend, note=note_in_both), Random(1)
+    for _ in range(1200):
+        key = {"PK": {"S": f"USER#{chance.randrange(40)}"}, "SK": {"S": chance.choice(["CART", "ORDER#1"])}}
+        if chance.random() < 0.05:
+            await traffic.send(
+                "PutItem", TableName="Shop", Item=key | {"pad": {"S": "p" * chance.randrange(6000)}}
+            )
+        else:
+            view = chance.choice([{}, {}, {"ConsistentRead": True}, {"ProjectionExpression": "PK"}])
+            await traffic.send("GetItem", TableName="Shop", Key=key, **view)
+    assert await quick.flush()
+    assert await usual.flush()
+
+    def counts_in(sandbox):
+        with sandboxes.entered(sandbox):
+            return [(seen.pattern, seen.counts) for seen in patterns_in(PatternSample.objects.all())]
+
+    assert await in_control_database(counts_in, sandboxes.DEFAULT) == await in_control_database(counts_in, 7)
+    calls, records, _ = await in_control_database(stored)
+    assert (calls, sum(taken) > 400, records < 600) == (1200, True, True)

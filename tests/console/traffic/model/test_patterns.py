@@ -177,14 +177,3 @@ async def test_alternatives_that_differ_only_in_values_are_shown_once(traffic):
         )
     (seen,) = traffic.patterns
     assert seen.pattern.parts[0].filter == "kind = {} AND version = {}"
-
-
-async def test_plain_gets_and_puts_keep_their_patterns_however_often_they_come(traffic):
-    for number in range(4):
-        for sort in ("PROFILE", f"ORDER#{number}"):
-            named = {"TableName": "Shop", "Key": key(f"USER#{number}", sort)}
-            await traffic.send("PutItem", TableName="Shop", Item=named["Key"])
-            await traffic.send("GetItem", **named)
-            await traffic.send("GetItem", **named, ConsistentRead=True)
-            await traffic.send("GetItem", **named, ProjectionExpression="PK")
-    assert [seen.counts.calls for seen in traffic.patterns] == [4] * 8
