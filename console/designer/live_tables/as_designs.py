@@ -15,7 +15,7 @@ from storeengine.operations.requests.keys import key_of_item
 from storeengine.operations.tables.replication import settings_of
 
 SAMPLE_SEGMENTS = 5
-SAMPLES_PER_SEGMENT = 200
+MAX_SAMPLES = 1000
 
 
 class LiveTable(NamedTuple):
@@ -65,11 +65,21 @@ def _as_requested(description: Document) -> Document:
 
 def _some_items(name: str) -> tuple[list[Item], bool]:
     """From several parts of the ring, as the first items of a Scan may all be of one partition."""
-    request = {"TableName": name, "TotalSegments": SAMPLE_SEGMENTS, "Limit": SAMPLES_PER_SEGMENT}
-    pages = []
+    items: list[Item] = []
+    unfinished: dict[int, Item | None] = dict.fromkeys(range(SAMPLE_SEGMENTS))
     # A table that is being throttled is the one whose design is most wanted.
     with suppress(ThrottledError):
-        for segment in range(SAMPLE_SEGMENTS):
-            pages.append(runtime.call("Scan", {**request, "Segment": segment}))
-    are_all = len(pages) == SAMPLE_SEGMENTS and not any("LastEvaluatedKey" in page for page in pages)
-    return [item for page in pages for item in page["Items"]], are_all
+        # In the second round, long segments take what short ones have left, so a small table is read whole.
+        for limit in (MAX_SAMPLES // SAMPLE_SEGMENTS, MAX_SAMPLES):
+            for segment, start in list(unfinished.items()):
+                if len(items) == MAX_SAMPLES:
+                    break
+                request = {"TableName": name, "TotalSegments": SAMPLE_SEGMENTS, "Segment": segment}
+                rest = {"ExclusiveStartKey": start, "Limit": min(limit, MAX_SAMPLES - len(items))}
+                page = runtime.call("Scan", request | rest)
+                items += page["Items"]
+                if cursor := page.get("LastEvaluatedKey"):
+                    unfinished[segment] = cursor
+                else:
+                    del unfinished[segment]
+    return items, not unfinished

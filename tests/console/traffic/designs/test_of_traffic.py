@@ -229,3 +229,15 @@ def test_a_design_needs_a_source_with_traffic(cluster):
             ({"runs_a_month": 5}, 400),
         ):
             assert inside.rest("POST", "designs/from-traffic/", body)[0] == status, body
+
+
+def test_a_small_table_is_read_whole_though_one_partition_holds_most_of_it(cluster):
+    with sandbox(cluster) as inside:
+        client = inside.client()
+        client.create_table(TableName="uneven", BillingMode="PAY_PER_REQUEST", **keyed_by("pk", "sk"))
+        for start in range(0, 250, 25):
+            keys = (f"{'LINE' if n < 240 else 'NOTE'}#{n}" for n in range(start, start + 25))
+            puts = [{"PutRequest": {"Item": {"pk": {"S": "ORDER#1"}, "sk": {"S": key}}}} for key in keys]
+            assert not client.batch_write_item(RequestItems={"uneven": puts})["UnprocessedItems"]
+        entities = design_of(inside, table="uneven")[0].tables[0].entities
+        assert sorted(each.count for each in entities) == [10, 240]
