@@ -46,7 +46,9 @@ def test_replica_lag_gives_stale_reads_in_its_zone_and_no_failover(cluster, tabl
         assert found(cluster.client("b"), table) == len(KEYS)
         (old,) = records_of(cluster, lambda: local.get_item(TableName=table, Key=KEYS[0]))
         (replica,) = old["replicas"]
-        assert old["why"].startswith(f"It may have read old data, because follower {replica['node']}")
+        assert old["why"].startswith(
+            f"It may have read old data, because {replica['role']} {replica['node']}"
+        )
         assert f"the replica-lag of {replica['node']}" in old["why"]
     wait_for(lambda: found(local, table) == len(KEYS))
     assert leaders(cluster) == before
