@@ -1,8 +1,9 @@
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 
-from console.cluster.client.isolation import SILENCE_S, Isolation
+from console.cluster.client.isolation import LONG_FREEZE_S, SILENCE_S, Isolation
 from console.common.loops import running
 from tests.simulation.virtual_time import run_in_virtual_time
 
@@ -30,3 +31,30 @@ def test_a_process_stops_only_while_it_alone_is_cut_off(others_reach_it):
 
     seen = run_in_virtual_time(story())
     assert (seen[0], any(seen), seen[-1]) == (False, others_reach_it, False)
+
+
+@pytest.mark.parametrize("hears_first", [False, True])
+def test_after_a_long_freeze_it_serves_only_once_it_has_reloaded(monkeypatch, hears_first):
+    clock, reloads = [0.0], []
+    monkeypatch.setattr("console.cluster.client.isolation.time", SimpleNamespace(monotonic=lambda: clock[0]))
+
+    async def beats():
+        return {}
+
+    async def story():
+        async def reload():
+            reloads.append(isolation.is_cut_off)
+            return True
+
+        isolation = Isolation(beats, reload)
+        async with running(isolation.watch()):
+            await asyncio.sleep(1)
+            seen = [isolation.is_cut_off]
+            clock[0] += LONG_FREEZE_S + 1
+            if hears_first:
+                isolation.heard()
+            seen.append(isolation.is_cut_off)
+            await asyncio.sleep(0.1 if hears_first else SILENCE_S)
+            return [*seen, isolation.is_cut_off]
+
+    assert (run_in_virtual_time(story()), reloads) == ([False, True, False], [True])
