@@ -50,7 +50,7 @@ def furnished(cluster):
         table = stack.enter_context(rest_table(cluster, id="S", StreamSpecification=stream))
         table.put({"id": {"S": "one"}, **EVERY_TYPE}, {"id": {"S": "two"}})
         recording = make("recordings/", {"name": "toured"}, "id")
-        cluster.client().scan(TableName=table.name)
+        scanned = cluster.client().scan(TableName=table.name)
         cluster.rest("POST", f"recordings/{recording}/stop/")
         carts = stack.enter_context(carts_table(cluster))
         carts.diverge("mine", "A", "AB", "AC")
@@ -71,6 +71,8 @@ def furnished(cluster):
             "patterns:pattern": {"id": cluster.rest("GET", "patterns/")[1]["results"][0]["id"]},
             "queues:queue": {"name": queue},
             "recordings:recording": {"recording_id": recording},
+            "requests:detail": {"request_id": scanned["ResponseMetadata"]["RequestId"]},
+            "what_if:page": {"recording_id": recording},
         }
         queries = {
             "experiments:experiment": {"run": experiment["id"]},

@@ -33,7 +33,7 @@ export function basis({ measured_s: measuredS, first_at: firstAt, last_at: lastA
   const time = Date.now() / 1000 - firstAt < DAY_S / 2 ? clock : moment;
   const words = [
     `These calls would have cost ${smallUsd(spent)}. The monthly figure repeats the ${duration(measuredS)} from ${time(firstAt)} to ${time(lastAt + 1)} for 30 days, at `,
-    h("a", { href: "/costs/prices/" }, "on-demand prices"), " even for provisioned tables. Storage and queues are left out.",
+    h("a", { href: "/prices/" }, "on-demand prices"), " even for provisioned tables. Storage and queues are left out.",
   ];
   if (measuredS >= BURST_S) return h("p", { class: "hint" }, words);
   return notice("info", h("strong", {}, "This is only a short burst of traffic, so trust the shares more than the dollars. "), words);
