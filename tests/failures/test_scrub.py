@@ -15,6 +15,7 @@ pytestmark = [pytest.mark.long, pytest.mark.timeout(600)]
 
 KEY = {"pk": {"S": "only"}}
 ROT = "UPDATE stored_row SET value = replace(encode(value, 'escape'), 'sound', 'rusty')::bytea"
+IS_SOUND = "SELECT FROM (SELECT * FROM stored_row WHERE position('sound' IN value) > 0) sound"
 
 
 @pytest.fixture(scope="module")
@@ -26,8 +27,13 @@ def test_under_load_only_real_damage_is_found(cluster):
     with rest_table(cluster, pk="S") as table, Counters(cluster, "scrubbed", count=16, clients=4) as counters:
         table.put(KEY | {"word": {"S": "sound"}})
         counters.wait_until_all_advance()
-        node, _ = damage(cluster, table, KEY, ROT)
-        first, *later = [scrub(cluster) for _ in range(3)]
+        for _ in range(3):
+            node, _ = damage(cluster, table, KEY, ROT)
+            if (first := scrub(cluster))["findings"]:
+                break
+            # Other upkeep may come upon the row first. A scrub that missed it would leave it rotten.
+            damage(cluster, table, KEY, IS_SOUND)
+        later = [scrub(cluster) for _ in range(2)]
     assert [(one["node"], one["table"], one["damage"]) for one in first["findings"]] == [
         (node, table.name, "changed")
     ]

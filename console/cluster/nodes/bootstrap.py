@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from django.db import transaction
+from django.db.migrations.recorder import MigrationRecorder
+from django.utils import timezone
 
 from console.cluster.models import Node, Range
 from console.common.notifications import Topic, notify
@@ -94,4 +96,6 @@ def found_ring(nodes: Sequence[NodeServer], *, managed: bool) -> None:
             for node, incarnation in zip(nodes, incarnations, strict=True)
         )
         Range.objects.bulk_create(Range(id=n, members=list(members)) for n, members in enumerate(placement))
+        # They tell the cluster's age, and may have been applied to a template long ago.
+        MigrationRecorder.Migration.objects.update(applied=timezone.now())
         notify(Topic.TOPOLOGY)

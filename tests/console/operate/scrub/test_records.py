@@ -6,6 +6,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
 from console.cluster.models import Event
+from console.cluster.nodes.bootstrap import NodeServer, found_ring
 from console.operate.scrub import due, starting
 from console.operate.scrub.models import Scrub
 from console.operate.scrub.running import record
@@ -75,3 +76,9 @@ def test_the_schedule(settings, every_hours, age_hours, is_due):
 def test_the_first_is_due_an_hour_after_the_cluster_was_made(age_hours, is_due):
     MigrationRecorder.Migration.objects.update(applied=timezone.now() - timedelta(hours=age_hours))
     assert due.is_due() is is_due
+
+
+def test_a_cluster_from_an_old_template_is_new(postgres):
+    MigrationRecorder.Migration.objects.update(applied=timezone.now() - timedelta(days=9))
+    found_ring([NodeServer("n1", "a", postgres.create_database())], managed=True)
+    assert not due.is_due()
