@@ -61,4 +61,4 @@ def crowd(cluster, *works):
         people.stopping.set()
         for thread in threads:
             thread.join()
-    assert people.surprises == []
+    assert not people.surprises, people.surprises

@@ -176,6 +176,9 @@ async def _plan(
             plans.append(await context.plan(spec))
         except cancelling as error:
             misfits[number] = error
+    # Tables are reloaded one by one, and nodes refuse those of before a reset only a moment after it.
+    if len({plan.table.resets for plan in plans}) > 1:
+        raise StaleSchemaError("The sandbox was reset.")
     for plan in plans:
         LeaderOnly.TRANSACTIONS.refuse_on(plan.table.definition)
     if any(misfits):

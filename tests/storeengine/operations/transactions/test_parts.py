@@ -1,5 +1,7 @@
 """Transactions against a cache of tables that is out of date."""
 
+from dataclasses import replace
+
 import pytest
 
 from storeengine.errors import SerializationError, TransactionCancelledError
@@ -42,3 +44,19 @@ async def test_request_too_deep_to_digest_is_refused(call):
         unknown = [unknown]
     with pytest.raises(SerializationError):
         await call("TransactWriteItems", TransactItems=PUT, ClientRequestToken="token", Unknown=unknown)
+
+
+async def test_transaction_never_mixes_tables_of_before_and_after_a_reset(backend, call):
+    used = []
+
+    async def transact(parts, token):
+        used.append([part.table.resets for part in parts])
+        return [await backend.change(part.table, part.key, part.decide) for part in parts]
+
+    backend.transact = transact
+    await call("CreateTable", **table_request("other", pk="S"))
+    backend.cached["simple"] = backend.tables["simple"]
+    backend.tables = {name: replace(table, resets=1) for name, table in backend.tables.items()}
+    backend.cached["other"] = backend.tables["other"]
+    await call("TransactWriteItems", TransactItems=[*PUT, {"Put": {"TableName": "other", "Item": key("a")}}])
+    assert used == [[1, 1]]
