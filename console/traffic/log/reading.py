@@ -14,7 +14,7 @@ from console.traffic.model.seen import Seen, merged
 
 decode_counts = msgspec.json.Decoder(Counts).decode
 _decode_many = msgspec.json.Decoder(list[Counts]).decode
-_decode_pattern = msgspec.json.Decoder(Pattern).decode
+decode_pattern = msgspec.json.Decoder(Pattern).decode
 
 
 class Stored(NamedTuple):
@@ -25,7 +25,7 @@ class Stored(NamedTuple):
 
 def stored_patterns(digests: Collection[str]) -> dict[str, Pattern]:
     rows = StoredPattern.objects.filter(digest__in=digests).values_list("digest", "pattern")
-    return {digest: _decode_pattern(pattern) for digest, pattern in rows}
+    return {digest: decode_pattern(pattern) for digest, pattern in rows}
 
 
 def counts_in(samples: QuerySet[PatternSample]) -> Iterator[Stored]:

@@ -7,7 +7,7 @@ import msgspec
 from django.db.models import Q, QuerySet
 
 from console.traffic.log.models import PatternSample, RequestRecord, StoredPattern
-from console.traffic.log.reading import decode_counts
+from console.traffic.log.reading import decode_counts, decode_pattern
 from console.traffic.model.patterns import Pattern
 from console.traffic.model.seen import Seen, merged
 from console.traffic.recordings.contents import Contents
@@ -36,7 +36,7 @@ def contents_of(recording: Recording) -> Contents:
         seen[digest].applications.add(application)
     stored = StoredPattern.everywhere.filter(sandbox__in=[recording.sandbox, *recording.copies])
     for digest, pattern in stored.filter(digest__in=seen).distinct("digest").values_list("digest", "pattern"):
-        seen[digest].pattern, seen[digest].members = msgspec.json.decode(pattern, type=Pattern), {digest}
+        seen[digest].pattern, seen[digest].members = decode_pattern(pattern), {digest}
     return Contents(merged(one for one in seen.values() if one.members), max(1, len(busy)))
 
 

@@ -12,9 +12,9 @@ from django.db.backends.utils import CursorWrapper
 from django.db.models import Max, Min
 
 from console.traffic.log.models import BLOCK_BITS, TERMS_AND_BLOCKS, RequestRecord, StoredPattern, block_of
+from console.traffic.log.reading import decode_pattern
 from console.traffic.log.recorder import MEMORY_S
 from console.traffic.model.counts import Counts
-from console.traffic.model.patterns import Pattern
 from console.traffic.model.records import ANY, Field, Record, term
 from console.traffic.model.seen import Seen, merged
 from console.traffic.patterns.windows import DEFAULT_S
@@ -28,7 +28,6 @@ REQUEST_ID = re.compile(r"[0-9A-Fa-f]{32}")
 _MOST_OF_LARGE_BLOCK = 500
 
 decode_record = msgspec.json.Decoder(Record).decode
-_decode_pattern = msgspec.json.Decoder(Pattern).decode
 
 
 def newest(wanted: Sequence[Choices], count: int, before: int | None = None) -> dict[int, Record]:
@@ -77,7 +76,7 @@ def members_of(digest: str) -> set[str]:
     Their counts play no part in that, so no sample is read.
     """
     rows = StoredPattern.objects.values_list("digest", "pattern", "seen_at")
-    stored = {its_digest: (_decode_pattern(pattern), seen_at) for its_digest, pattern, seen_at in rows}
+    stored = {its_digest: (decode_pattern(pattern), seen_at) for its_digest, pattern, seen_at in rows}
     members = {digest}
     if digest not in stored or not (tables := set(stored[digest][0].tables)):
         return members
