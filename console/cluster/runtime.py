@@ -31,6 +31,7 @@ def run(work: Callable[[ClusterClient], Awaitable[T]]) -> T:
     loop, cluster = _connect()
 
     async def do() -> T:
+        await cluster.catch_up()
         return await work(cluster)
 
     # While nodes are down each call waits for seconds, and the console must still answer others.

@@ -5,6 +5,7 @@ Everything is cached, so requests are served while the control database is down.
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -16,7 +17,7 @@ from console.cluster.catalog.queue_cache import CachedQueues
 from console.cluster.catalog.sandboxes.models import Sandbox
 from console.cluster.catalog.table_cache import CachedCatalog
 from console.cluster.client.commit_notices import CommitNotices
-from console.cluster.client.isolation import Isolation
+from console.cluster.client.isolation import LONG_FREEZE_S, Isolation
 from console.cluster.client.link_faults import HEARTBEAT_S, LinkFaults
 from console.cluster.control import startup
 from console.cluster.control.release import refuse_unfit
@@ -113,6 +114,7 @@ class ClusterClient:
         if self._past:
             self.chores.append(self._past.follow_probes)
         self.isolation = Isolation(self._confirmed_beats, self._reload)
+        self._called_at = time.monotonic()
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
@@ -142,6 +144,15 @@ class ClusterClient:
             await self._postgres.close()
             with suppress(UnavailableError):
                 await in_control_database(self.faults.leave)
+
+    async def catch_up(self) -> None:
+        """Before each call, where nothing watches `isolation`. A long pause may have been a freeze."""
+        now = time.monotonic()
+        if now - self._called_at > LONG_FREEZE_S:
+            with suppress(UnavailableError):
+                for topic in (Topic.TABLES, Topic.QUEUES):
+                    await self.loaders[topic]("")
+        self._called_at = now
 
     async def _load_all(self) -> str | None:
         """Returns what is in the way, if anything."""

@@ -4,7 +4,9 @@ from types import SimpleNamespace
 import pytest
 
 from console.cluster.client.isolation import LONG_FREEZE_S, SILENCE_S, Isolation
+from console.cluster.client.parts import ClusterClient
 from console.common.loops import running
+from console.common.notifications import Topic
 from tests.simulation.virtual_time import run_in_virtual_time
 
 
@@ -58,3 +60,17 @@ def test_after_a_long_freeze_it_serves_only_once_it_has_reloaded(monkeypatch, he
             return [*seen, isolation.is_cut_off]
 
     assert (run_in_virtual_time(story()), reloads) == ([False, True, False], [True])
+
+
+async def test_the_console_reloads_its_tables_only_after_a_long_pause(monkeypatch):
+    clock, loads = [0.0], []
+    monkeypatch.setattr("console.cluster.client.parts.time", SimpleNamespace(monotonic=lambda: clock[0]))
+
+    async def load(_):
+        loads.append(clock[0])
+
+    client = SimpleNamespace(_called_at=0.0, loaders=dict.fromkeys((Topic.TABLES, Topic.QUEUES), load))
+    for pause_s in (LONG_FREEZE_S, LONG_FREEZE_S, LONG_FREEZE_S + 1, 1):
+        clock[0] += pause_s
+        await ClusterClient.catch_up(client)
+    assert loads == [3 * LONG_FREEZE_S + 1] * 2
