@@ -141,6 +141,7 @@ INSTALLED_APPS = [
     "console.lab.drills",
     "console.lab.experiments",
     "console.lab.schedules",
+    "console.lab.shakes",
     "console.lab.verify",
     "console.operate.live",
     "console.operate.monitoring",
@@ -149,6 +150,7 @@ INSTALLED_APPS = [
     "console.processes",
     "console.traffic.log",
     "console.traffic.recordings",
+    "console.traffic.trails",
     "console.traffic.what_if",
 ]
 

@@ -14,6 +14,8 @@ from storeengine.errors import RequestError
 Role: TypeAlias = Literal["leader", "follower", "home", "stand-in"]
 """What a replica is to a range. The last two are for leaderless tables."""
 
+_MAX_ID_BYTES = 128
+
 
 class Trace(Struct):
     id: bytes
@@ -30,6 +32,8 @@ class Trace(Struct):
     meter: Any = None
     faults: tuple[tuple[int, str], ...] = ()
     """The id and kind of each API fault that hit it."""
+    spared_by: frozenset[int] = frozenset()
+    """The ids of the API faults that are aimed at other patterns or calls."""
     reply: Any = None
     reply_bytes: int = 0
     failure: RequestError | None = None
@@ -46,10 +50,17 @@ class Trace(Struct):
     unfed_s: float = 0.0
     """The age of a write that was not seen to reach the global index which it read."""
 
+    @property
+    def invocation(self) -> bytes:
+        """The SDK's id for all attempts of one call, if it sends one."""
+        return self.headers.get(b"amz-sdk-invocation-id", b"")[:_MAX_ID_BYTES]
+
     def release(self) -> None:
         """A slow client, or a task that the request started, must not keep its items in memory."""
         self.request = self.reply = self.failure = None
         self.undone = ()
+        if self.meter is not None:
+            self.meter.effects = None
         self.planned.clear()
 
 

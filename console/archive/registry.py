@@ -56,6 +56,7 @@ _RECORDS = [
     Kind("schedules.schedule", "schedule"),
     Kind("schedules.firing", wanted=Q(run=None) | Q(run__state__in=ENDED)),
     Kind("experiments.experimentrun", "experiment run", wanted=Q(state__in=ENDED)),
+    Kind("shakes.savedshake", "shake", wanted=~Q(ended_at=None)),
     Kind("demo.demo", merges=True),
     # Their counts are kept. The requests and the data that one may hold are not.
     Kind("recordings.recording", "recording", wanted=~UNFINISHED, switch="keeps_values"),
@@ -109,6 +110,9 @@ LEFT_OUT = {
         "sessions.session",
         "tables.backfill",
         "tables.deletedtable",
+        "shakes.shakerun",
+        "trails.storedstretch",
+        "trails.trail",
         "transfers.chunk",
         "transfers.refusal",
         "transfers.transfer",

@@ -70,10 +70,15 @@ _PROBABILITY = Field("probability", "number", "Probability", "The share of calls
 _SEED = Field("seed", "integer", "Seed", "The same seed makes the same draws.", 0, 2**32 - 1, default=0)
 _COUNT = Field("count", "integer", "Count", "Hit exactly this many requests, and no more.", 1, 1_000_000)
 _ENTRIES = Field("entries", "integer", "Entries", "How many of each batch.", 1, 100, required=True)
+_PATTERN = Field("pattern", "name", "Pattern", "Only requests of the pattern with this id.")
+_SKIP = Field("skip", "integer", "Skip", "Spare this many calls first.", 0, 1_000_000)
+_CALLS = Field("calls", "integer", "Calls", "Hit this many calls, with the SDK's retries.", 1, 1_000_000)
+_PAGE_ENTRIES = Field("entries", "integer", "Entries", "How many items a page reads.", 1, 1000, default=1)
 _ROWS = Field("rows", "integer", "Rows", "How many of each table, and of its log.", 1, 1000, default=20)
 _SILENT = Field("silent", "boolean", "Silent", "Hide it from PostgreSQL's own checksums.")
 
 _PLACE = (_NODE, _ZONE)
+_CHOICE = (_PROBABILITY, _SEED, _COUNT, _PATTERN, _SKIP, _CALLS)
 
 
 def _on_links(name: str, label: str, help_text: str, *settings: Field) -> Kind:
@@ -81,7 +86,12 @@ def _on_links(name: str, label: str, help_text: str, *settings: Field) -> Kind:
 
 
 def _on_requests(name: str, label: str, help_text: str, *settings: Field) -> Kind:
-    settings = (_TABLE, *settings, _OPERATIONS, _KEY, _PROBABILITY, _SEED, _COUNT)
+    settings = (_TABLE, *settings, _OPERATIONS, _KEY, *_CHOICE)
+    return Kind(name, Family.API, label, help_text, (), settings, needs_target=False)
+
+
+def _on_sends(name: str, label: str, help_text: str, *settings: Field) -> Kind:
+    settings = (_QUEUE, *settings, _OPERATIONS, *_CHOICE)
     return Kind(name, Family.API, label, help_text, (), settings, needs_target=False)
 
 
@@ -128,13 +138,15 @@ _ALL = (
     _on_requests("error-after-write", "Error after write", "Let a write land, then answer 500.", _QUEUE),
     _on_requests("conflict", "Transaction conflict", "Refuse as if a transaction held the item."),
     _on_requests("unprocessed", "Unprocessed entries", "Leave part of a batch undone.", _ENTRIES),
-    Kind(
-        "duplicate",
-        Family.API,
-        "Duplicate messages",
-        "Deliver twice each message that is sent to a queue.",
-        settings=(_QUEUE, _OPERATIONS, _PROBABILITY, _SEED, _COUNT),
-        needs_target=False,
+    _on_requests("short-page", "Short page", "End a page early, with a cursor.", _PAGE_ENTRIES),
+    _on_requests("empty-page", "Empty page", "Answer with no items, and a cursor."),
+    _on_requests("stale-read", "Stale read", "Answer an eventual read as before the last write."),
+    _on_sends("duplicate", "Duplicate messages", "Deliver twice each message that is sent to a queue."),
+    _on_sends(
+        "reorder",
+        "Reorder messages",
+        "Deliver each message before those that wait.",
+        replace(_DELAY, help="Hold it back this many milliseconds instead.", required=False),
     ),
 )
 KINDS = {kind.name: kind for kind in _ALL}
@@ -152,7 +164,8 @@ def describe(body: Mapping[str, Any]) -> str:
     target = _target(body)
     if "from_zone" in body:
         return f"{kind} from zone {body['from_zone']} to {target}"
-    details = [wording.format(body[name]) for name, wording in _DETAILS.items() if body.get(name)]
+    wordings = _DETAILS | ({"entries": "{} to a page"} if kind == "short-page" else {})
+    details = [wording.format(body[name]) for name, wording in wordings.items() if body.get(name)]
     if body.get("probability", 1) < 1:
         details.append(f"{100 * body['probability']:g}% of calls")
     family = KINDS[kind].family if kind in KINDS else None
@@ -168,6 +181,9 @@ _DETAILS = {
     "period_s": "every {:g} s",
     "entries": "{} of each batch",
     "count": "count {}",
+    "pattern": "pattern {}",
+    "skip": "skip {}",
+    "calls": "calls {}",
     "silent": "silent",
 }
 
@@ -183,7 +199,7 @@ def _target(body: Mapping[str, Any]) -> str:
         return f"index {body['index']} of table {body['table']}"
     if body["kind"] not in kinds_of(Family.API):
         return "every node"
-    if "queue" in body or body["kind"] == "duplicate":
+    if "queue" in body or "table" not in KINDS[body["kind"]].fields:
         place = f"queue {body['queue']}" if "queue" in body else "every queue"
     elif "table" in body:
         place = f"table {body['table']}"

@@ -35,6 +35,7 @@ class Topic(StrEnum):
     WATCHERS = "ringside_watchers"
     FLOWS = "ringside_flows"
     RECORDINGS = "ringside_recordings"
+    TRAILS = "ringside_trails"
 
 
 def notify(topic: Topic, subject: str = "") -> None:

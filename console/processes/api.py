@@ -25,7 +25,9 @@ from console.common.loops import running
 from console.common.notifications import Topic
 from console.processes.wiring import cluster_client
 from console.traffic.log.recorder import TrafficRecorder
+from console.traffic.model.aims import aims_of_request
 from console.traffic.recordings.tagging import Tagger
+from console.traffic.trails.taking import TrailTaker
 from storeengine.nodes.records import ANY_SCHEMA
 from storeengine.traces import Trace
 from storeengine.wire.app import WireApp
@@ -51,6 +53,9 @@ class _Api:
         self._keyring = Keyring()
         self._cluster.loaders[Topic.KEYS] = self._keyring.reload
         injector = ApiFaults(self._cluster.faults).injector
+        injector.patterns_of = aims_of_request
+        self._trails = TrailTaker(injector, self._cluster.faults.process_id)
+        self._cluster.loaders[Topic.TRAILS] = self._trails.reload
         self._wire = WireApp(
             self._cluster.operations,
             key_for=None if settings.RINGSIDE_ANY_KEY else self._keyring.find,
@@ -88,6 +93,8 @@ class _Api:
             await send({"type": "lifespan.startup.failed", "message": str(error)})
 
     def _observe(self, trace: Trace) -> None:
+        if self._trails.open:
+            self._trails.note(trace)
         if self._traffic.note_plain_get(trace):
             return
         # A long poll's wait is no latency, and would drown that of every other request.
@@ -102,17 +109,19 @@ class _Api:
             running(
                 self._recorder.run(),
                 self._traffic.run(),
+                self._trails.run(),
                 presence.show("api"),
                 self._cluster.isolation.watch(),
                 use.keep_noting(self._keyring.used),
             ),
         ):
-            self._has_started = self._tagger.is_serving = True
+            self._has_started = self._tagger.is_serving = self._trails.is_serving = True
             self._end_long_polls_on(signal.SIGTERM)
             self._end_long_polls_on(signal.SIGINT)
             await send({"type": "lifespan.startup.complete"})
             await receive()
         await self._tagger.leave()
+        await self._trails.leave()
         await asyncio.to_thread(journal.flush)
         await send({"type": "lifespan.shutdown.complete"})
 

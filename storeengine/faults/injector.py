@@ -6,12 +6,15 @@ never exceeded: a hit that cannot be claimed is not dealt. Chance needs no agree
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import Protocol
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
+from typing import Any, Protocol, TypeVar
 
 from storeengine import sandboxes, traces
 from storeengine.errors import UnavailableError
+from storeengine.faults.calls import CallCounter
 from storeengine.faults.rules import Part, Rule
+
+T = TypeVar("T")
 
 _END_CHECK_S = 0.1
 
@@ -29,6 +32,13 @@ class FaultSource(Protocol):
 
 class Injector:
     def __init__(self, source: FaultSource) -> None:
+        self.patterns_of: Callable[[traces.Trace], Collection[str]] = lambda _: ()
+        """The ids that a rule's `pattern` can name a planned request by."""
+        self.watched: Container[int] = ()
+        """The sandboxes whose requests have their effects noted, with or without faults."""
+        self.orderly: Container[int] = ()
+        """Those of them whose queues keep their order, so that only a fault changes it."""
+        self._memories: dict[int, dict[object, Any]] = {}
         self._rules: dict[int, tuple[Rule, ...]] = {}
         self._source = source
         self._matched: Counter[int] = Counter()
@@ -36,21 +46,53 @@ class Injector:
 
     @property
     def rules(self) -> tuple[Rule, ...]:
-        """The current sandbox's, oldest first. While there are none, a service has nothing to ask."""
+        """The current sandbox's, oldest first."""
         return self._rules.get(sandboxes.current(), ())
+
+    @property
+    def is_wanted(self) -> bool:
+        """Whether the current sandbox's requests must be served through it."""
+        sandbox = sandboxes.current()
+        return bool(self._rules.get(sandbox)) or sandbox in self.watched
+
+    def memory(self, rule: Rule, kind: Callable[[], T]) -> T:
+        """What this process keeps of that kind for as long as the rule lasts."""
+        kept = self._memories.setdefault(rule.id, {})
+        if kind not in kept:
+            kept[kind] = kind()
+        memory: T = kept[kind]
+        return memory
+
+    def meet(self, parts: Mapping[int, Part]) -> None:
+        """Call once for each request, before anything else, with all of its parts."""
+        aimed = [rule for rule in self.rules if rule.pattern or rule.skip or rule.calls]
+        if not aimed or (trace := traces.current()) is None:
+            return
+        patterns = self.patterns_of(trace) if any(rule.pattern for rule in aimed) else ()
+        trace.spared_by = frozenset(
+            rule.id
+            for rule in aimed
+            if not (
+                (not rule.pattern or rule.pattern in patterns)
+                and any(map(rule.matches, parts.values()))
+                and self.memory(rule, CallCounter).chooses(rule, trace)
+            )
+        )
 
     def set_rules(self, rules: Iterable[Rule]) -> None:
         """A rule that was already here keeps its place in its sequence of chances."""
         by_id = {rule.id: rule for rule in rules}
         self._matched = Counter({rule_id: self._matched[rule_id] for rule_id in by_id})
         self._spent &= by_id.keys()
+        self._memories = {rule_id: kept for rule_id, kept in self._memories.items() if rule_id in by_id}
         self._rules = {}
         for rule in (by_id[rule_id] for rule_id in sorted(by_id.keys() - self._spent)):
             self._rules[rule.sandbox] = (*self._rules.get(rule.sandbox, ()), rule)
 
     def matching(self, kind: str, parts: Mapping[int, Part]) -> list[tuple[Rule, list[int]]]:
         """The rules of this kind that match any of the numbered parts, each with the numbers that it does."""
-        rules = (rule for rule in self.rules if rule.kind == kind)
+        spared_by = trace.spared_by if (trace := traces.current()) else ()
+        rules = (rule for rule in self.rules if rule.kind == kind and rule.id not in spared_by)
         matches = ((rule, [number for number, part in parts.items() if rule.matches(part)]) for rule in rules)
         return [(rule, numbers) for rule, numbers in matches if numbers]
 

@@ -32,7 +32,10 @@ class Part:
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    """`operations` holds names and groups, and is empty for all groups. `count` is in requests."""
+    """`operations` holds names and groups, and is empty for all groups. `count` is in requests.
+
+    `skip` and `calls` are in calls, each of which is a request together with the SDK's retries of it.
+    """
 
     id: int
     kind: str
@@ -44,6 +47,9 @@ class Rule:
     delay_s: float = 0.0
     entries: int = 0
     sandbox: int = 0
+    pattern: str = ""
+    skip: int = 0
+    calls: int | None = None
 
     def matches(self, part: Part) -> bool:
         if not self.traits <= part.traits:

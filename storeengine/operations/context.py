@@ -27,7 +27,7 @@ from storeengine.items.types import Item
 from storeengine.nodes.memory import SHARE_BYTES, SMALL_BYTES
 from storeengine.nodes.weight_calls import Weight
 from storeengine.operations.catalogs.tables import Catalog
-from storeengine.operations.metering.meter import Meter
+from storeengine.operations.metering.meter import Effect, Meter
 from storeengine.operations.plans.admission import FIRST_GUESS_BYTES, Ticket
 from storeengine.operations.plans.reads import GetPlan
 from storeengine.operations.plans.writes import WritePlan
@@ -59,6 +59,9 @@ class Spec(Protocol[_Plan_co]):
 class Gate(Protocol):
     """Stands between one request's steps 2 and 3, which is where API faults act."""
 
+    effects: list[Effect]
+    """What the request has changed so far."""
+
     async def refusals(self, plans: Sequence[object]) -> Sequence[RequestError | None]:
         """Why each plan may not run, if it may not. Raises an error that fails the whole request.
 
@@ -67,6 +70,9 @@ class Gate(Protocol):
 
     async def run(self, plan: object, work: Callable[[], Awaitable[_Result]]) -> _Result:
         """Do the plan's work, or raise its refusal."""
+
+    def as_served(self, plan: Plan[_Result]) -> Plan[_Result]:
+        """What the work is to run in the plan's place."""
 
 
 class Context:
@@ -192,7 +198,8 @@ class Context:
         try:
             for _ in range(_MAX_RELOADS):
                 try:
-                    return await plan.run(self.store, self.meter)
+                    served = plan if self.gate is None else self.gate.as_served(plan)
+                    return await served.run(self.store, self.meter)
                 except StaleSchemaError:
                     plan = spec.plan(await self._reload(spec.table_name, plan.table))
                 except IndexBehindError as error:

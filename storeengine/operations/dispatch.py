@@ -83,7 +83,8 @@ class Operations:
             raise SerializationError("The request must be a JSON object")
         unsupported.refuse_parameters(operation, request)
         context = self._context(zone)
-        context.gate = gate
+        if gate is not None:
+            context.gate, context.meter.effects = gate, gate.effects
         if (trace := traces.current()) is not None:
             trace.meter, context.planned = context.meter, trace.planned
         try:

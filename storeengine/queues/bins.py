@@ -4,6 +4,7 @@ import random
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import NamedTuple, TypeAlias
 
 from storeengine.errors import StaleSchemaError, UnavailableError
@@ -137,6 +138,7 @@ class Storage:
         self.options = options
         self.usual_letter_bytes = 0
         """The size of the letters that were received lately. It rises at once, and sinks slowly."""
+        self._numbers = count()
         range_ids = ranges_of(storage_id, len(coordinator.topology.routes))
         self.bins = [Bin(coordinator, storage_id, *numbered) for numbered in enumerate(range_ids)]
 
@@ -151,14 +153,22 @@ class Storage:
             await self.coordinator.topology.wait_for_change(RETRY_S)
         return working
 
-    async def add(self, caller: Caller, letters: Sequence[tuple[Letter, int]]) -> None:
-        """Store each (letter, time at which it is visible), all in one bin."""
+    async def add(
+        self, caller: Caller, letters: Sequence[tuple[Letter, int]], *, in_line: bool = False
+    ) -> None:
+        """Store each (letter, time at which it is visible), all in one bin.
+
+        Those that are stored `in_line` share a bin, and are received strictly in the order of their times.
+        """
         chance = self.options.chance
-        keyed = [
-            (time_key(letter.sent_at_ms) + chance.randbytes(RANDOM_BYTES), letter, visible_at_ms)
-            for letter, visible_at_ms in letters
-        ]
-        first = chance.choice(await self.some_working(caller))
+
+        def key_of(letter: Letter) -> bytes:
+            number = (next(self._numbers) % 2**32).to_bytes(4) if in_line else b""
+            return time_key(letter.sent_at_ms) + number + chance.randbytes(RANDOM_BYTES - len(number))
+
+        keyed = [(key_of(letter), letter, visible_at_ms) for letter, visible_at_ms in letters]
+        working = await self.some_working(caller)
+        first = working[0] if in_line else chance.choice(working)
         try:
             await first.add(caller, keyed)
         except StaleSchemaError:

@@ -39,12 +39,22 @@ class Content:
 
 
 @dataclass(frozen=True, slots=True)
+class Mishap:
+    """What faults make of a message that is sent."""
+
+    copies: int = 1
+    """More than one makes duplicates: they share an id, and each is received and deleted by itself."""
+    place: Literal["any", "first", "last"] = "any"
+    """Among the waiting messages that were given a place too."""
+    late_ms: int = 0
+
+
+@dataclass(frozen=True, slots=True)
 class Draft:
     content: Content
     delay_s: int | None = None
     """None takes the queue's."""
-    copies: int = 1
-    """More than one makes duplicates: they share an id, and each is received and deleted by itself."""
+    mishap: Mishap = Mishap()
 
     def check(self, settings: QueueSettings) -> None:
         if not self.content.body:

@@ -15,13 +15,14 @@ from storeengine.queues.messages import Message
 from storeengine.queues.moving import Deliver, move
 from storeengine.queues.receipts import Receipt
 from storeengine.queues.rows import Letter, Sighting, State, time_of
-from storeengine.queues.shortlists import Shortlist
+from storeengine.queues.shortlists import LANDING_MS, Shortlist
 
 MAX_ROUNDS = 16
 TOP_UP_MS = 500
 """A receive that holds some messages stops looking for more after this, as their timeouts are running."""
 UNCOUNTED_RECEIVES = 1000
 RECOUNT_MS = 1000
+OVERTAKEN_MS = 500
 
 
 class Outlet:
@@ -33,6 +34,13 @@ class Outlet:
         self.headroom = min(UNCOUNTED_RECEIVES, storage.options.max_in_flight)
         """How many more messages may be handed out before those in flight are counted again."""
         self._full_until_ms = 0
+        self._front_ms = 0
+
+    def time_to_overtake(self, now_ms: int) -> int:
+        """A time of visibility before those that this gave lately. Reads would miss one too long ago."""
+        is_recent = now_ms - LANDING_MS * 0.8 < self._front_ms <= now_ms
+        self._front_ms = (self._front_ms if is_recent else now_ms - OVERTAKEN_MS) - 1
+        return self._front_ms
 
     async def has_visible(self, caller: Caller) -> bool:
         lists = [self.shortlists[one.place] for one in self.storage.working(caller)]

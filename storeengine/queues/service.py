@@ -47,11 +47,12 @@ class Queues(Directory):
             for message_id, draft in zip(ids, drafts, strict=True):
                 draft.check(queue.settings)
                 delay_s = queue.settings.delay_s if draft.delay_s is None else draft.delay_s
-                letters += [
-                    (Letter(message_id, draft.content, now_ms), now_ms + 1000 * delay_s)
-                ] * draft.copies
+                visible_at_ms = now_ms + 1000 * delay_s + draft.mishap.late_ms
+                if draft.mishap.place == "first" and not delay_s:
+                    visible_at_ms = self._outlet(queue).time_to_overtake(now_ms)
+                letters += [(Letter(message_id, draft.content, now_ms), visible_at_ms)] * draft.mishap.copies
             if letters:
-                await storage.add(caller, letters)
+                await storage.add(caller, letters, in_line=drafts[0].mishap.place != "any")
                 self._rooms.wake(name)
 
         await self._using(name, zone, work)

@@ -245,7 +245,7 @@ class WireApp:
     def _call_on(
         self, operations: Operations, operation: str, request: Any, zone: str | None
     ) -> Awaitable[Document]:
-        if self._injector is not None and self._injector.rules:
+        if self._injector is not None and self._injector.is_wanted:
             return serve_with_faults(self._injector, operations, operation, request, zone)
         return operations.call(operation, request, zone=zone)
 

@@ -1,5 +1,6 @@
 """The terms of API faults: operations, the kinds that can act on each, keys and queues."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -19,6 +20,8 @@ READS, WRITES = "reads", "writes"
 _STATEMENTS = ("ExecuteStatement", "BatchExecuteStatement", "ExecuteTransaction")
 _READS = ("GetItem", "Query", "Scan", "BatchGetItem", "TransactGetItems")
 _WRITES = ("PutItem", "UpdateItem", "DeleteItem", "BatchWriteItem", "TransactWriteItems", *_STATEMENTS)
+_BATCHES = ("BatchGetItem", "BatchWriteItem", "BatchExecuteStatement")
+_PAGED = (READS, "Query", "Scan", "ExecuteStatement")
 _TABLE_CHANGES = ("CreateTable", "UpdateTable", "DeleteTable", "UpdateTimeToLive")
 _OF_NO_TABLE = frozenset(("ListTables", "DescribeLimits", "DescribeEndpoints"))
 
@@ -31,8 +34,12 @@ _OPERATIONS_BY_KIND = {
     "latency": _ANY,
     "error-after-write": (WRITES, *_WRITES, *_TABLE_CHANGES, *sqs_faults.WRITES),
     "conflict": (READS, WRITES, "TransactGetItems", *_WRITES),
-    "unprocessed": (READS, WRITES, "BatchGetItem", "BatchWriteItem"),
+    "unprocessed": (READS, WRITES, *_BATCHES, *sqs_faults.BATCHES),
+    "short-page": _PAGED,
+    "empty-page": _PAGED,
+    "stale-read": (*_PAGED, "GetItem", "BatchGetItem", "BatchExecuteStatement"),
     "duplicate": sqs_faults.SENDS,
+    "reorder": sqs_faults.SENDS,
 }
 KINDS = tuple(_OPERATIONS_BY_KIND)
 
@@ -69,6 +76,9 @@ def rule_of(fault_id: int, kind: str, body: Mapping[str, Any]) -> Rule:
         count=body.get("count"),
         delay_s=(body.get("delay_ms") or 0) / 1000,
         entries=body.get("entries") or 0,
+        pattern=_pattern(body.get("pattern")),
+        skip=body.get("skip") or 0,
+        calls=body.get("calls"),
     )
 
 
@@ -87,6 +97,14 @@ def table_traits(name: str | None) -> Traits:
 
 def key_trait(attribute: str, kind: str, value: bytes) -> tuple[str, tuple[str, str, bytes]]:
     return "key", (attribute, kind, value)
+
+
+def _pattern(given: str | None) -> str:
+    if given is not None and not re.fullmatch("[0-9a-f]{16}", given):
+        raise FaultError(
+            "A `pattern` is an id of 16 hexadecimal digits, as a request's record shows.", "pattern"
+        )
+    return given or ""
 
 
 def _check_index(body: Mapping[str, Any], operations: frozenset[str]) -> None:

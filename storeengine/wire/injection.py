@@ -6,9 +6,11 @@ count, and a refused part becomes an unprocessed entry or a cancellation reason 
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
+from storeengine import traces
 from storeengine.capacity.lanes import Shortage
 from storeengine.capacity.limits import Cause, Direction
 from storeengine.errors import (
@@ -21,21 +23,26 @@ from storeengine.faults.injector import Injector
 from storeengine.faults.rules import Part, Rule
 from storeengine.items.schema import Index, Table
 from storeengine.items.types import Document
+from storeengine.operations.context import Plan
 from storeengine.operations.dispatch import OPERATIONS, Operations
+from storeengine.operations.metering.meter import Effect, Meter
 from storeengine.operations.metering.throttles import throttled
 from storeengine.operations.partiql.selects import SelectPlan
 from storeengine.operations.plans.reads import GetPlan
 from storeengine.operations.plans.writes import WritePlan
 from storeengine.operations.queries.pages import QueryPlan, ScanPlan
 from storeengine.operations.requests.parameters import table_name
+from storeengine.operations.storage.store import ItemStore
 from storeengine.operations.streams.stream_names import ShardIterator, StreamName
+from storeengine.wire import cut_pages
 from storeengine.wire.errors import InternalError
 from storeengine.wire.fault_rules import ITEM_OPERATIONS, READS, WRITES, key_trait, table_traits
+from storeengine.wire.stale_reads import RecentWrites, StoreBefore
 
 T = TypeVar("T")
 
 _TRANSACTIONAL_READS = ("TransactGetItems", "ExecuteTransaction")
-_BATCHES = ("BatchGetItem", "BatchWriteItem")
+_BATCHES = ("BatchGetItem", "BatchWriteItem", "BatchExecuteStatement")
 _TABLE_MEMBERS: dict[str, Callable[[str], str]] = {
     "TableName": table_name,
     "ResourceArn": table_name,
@@ -51,11 +58,15 @@ async def serve_with_faults(
 ) -> Document:
     if operation in ITEM_OPERATIONS:
         gate = _Gate(injector, operations, operation)
-        reply = await operations.call(operation, request, zone=zone, gate=gate)
+        try:
+            reply = await operations.call(operation, request, zone=zone, gate=gate)
+        finally:
+            _remember(injector, gate.effects)
         written = gate.written()
     else:
         is_served = operation in OPERATIONS and isinstance(request, dict)
         written = {0: Part(operation, None, table_traits(_named_table(request)))} if is_served else {}
+        injector.meet(written)
         await _delay_or_fail(injector, written)
         if await injector.strikes("throttle", written):
             error = LimitExceededError if operation == "GetRecords" else ThrottledError
@@ -79,18 +90,24 @@ class _Gate:
         self._open: dict[int, Part] = {}
         """The parts that have neither been refused nor failed, by their place in `_accesses`."""
         self._refusals: list[RequestError | None] = []
+        self._hidden: Sequence[Effect] = ()
+        self._cut: Callable[[Any], Any] | None = None
+        self.effects: list[Effect] = []
 
     async def refusals(self, plans: Sequence[object]) -> Sequence[RequestError | None]:
-        if not self._plans:
+        if plans and not self._plans:
             self._plans, self._refusals = plans, [None] * len(plans)
             self._accesses = [(number, each) for number, plan in enumerate(plans) for each in _accesses(plan)]
             self._open = {
                 place: _part(self._operation, access) for place, (_, access) in enumerate(self._accesses)
             }
+            self._injector.meet(self._open)
             await _delay_or_fail(self._injector, self._open)
             await self._throttle()
             await self._conflict()
             await self._leave_unprocessed()
+            await self._hide_last_write()
+            await self._cut_page()
         return self._refusals
 
     async def run(self, plan: object, work: Callable[[], Awaitable[T]]) -> T:
@@ -103,6 +120,11 @@ class _Gate:
         except RequestError:
             self._open.pop(number, None)
             raise
+
+    def as_served(self, plan: Plan[T]) -> Plan[T]:
+        if self._cut is not None:
+            plan = self._cut(plan)
+        return _Before(plan, self._hidden) if self._hidden else plan
 
     def written(self) -> dict[int, Part]:
         """The writes that landed, if the request succeeded."""
@@ -125,10 +147,42 @@ class _Gate:
         if self._operation not in _BATCHES:
             return
         for rule, places in self._injector.matching("unprocessed", self._open):
+            if self._operation == "BatchExecuteStatement" and self._operation not in rule.operations:
+                continue
             # DynamoDB never hands a whole batch back, and a caller's loop relies on that to end.
             places = self._still_open(places)[::-1][: min(rule.entries, len(self._open) - 1)]
             if places and await self._injector.hits(rule):
                 self._refuse(places, partial(self._throttled, rule))
+
+    async def _hide_last_write(self) -> None:
+        if self._operation in _TRANSACTIONAL_READS:
+            return
+        for rule, places in self._injector.matching("stale-read", self._open):
+            recent, specs = self._injector.memory(rule, RecentWrites), _specs()
+            accesses = (self._accesses[place] for place in places)
+            hidden = recent.last_shown_by(
+                (specs.get(id(self._plans[number])), self._plans[number], access)
+                for number, access in accesses
+                if not isinstance(access, WritePlan)
+            )
+            if hidden and await self._injector.hits(rule):
+                recent.forget_until(hidden)
+                self._hidden = hidden
+                return
+
+    async def _cut_page(self) -> None:
+        plan = self._plans[0]
+        if not isinstance(plan, cut_pages.Paged):
+            return
+        for rule, _ in self._injector.matching("empty-page", self._open):
+            spec = _specs().get(id(plan))
+            if spec is not None and cut_pages.can_empty(spec, plan) and await self._injector.hits(rule):
+                self._cut = cut_pages.Emptied
+                return
+        for rule, _ in self._injector.matching("short-page", self._open):
+            if cut_pages.can_shorten(plan, rule.entries) and await self._injector.hits(rule):
+                self._cut = partial(cut_pages.shortened, entries=rule.entries)
+                return
 
     def _still_open(self, places: list[int]) -> list[int]:
         return [place for place in places if place in self._open]
@@ -148,6 +202,32 @@ class _Gate:
         lane = self._operations.throttler.lane(access.table, next(aimed_at, _index(access)), direction)
         cause = Cause.PROVISIONED if access.table.definition.throughput else Cause.SCALING
         return throttled(self._operations.region, [Shortage(lane, cause)])
+
+
+@dataclass(frozen=True, slots=True)
+class _Before:
+    plan: Plan[Any]
+    hidden: Sequence[Effect]
+
+    @property
+    def table(self) -> Table:
+        return self.plan.table
+
+    async def run(self, store: ItemStore, meter: Meter) -> Any:
+        return await self.plan.run(cast("ItemStore", StoreBefore(store, self.hidden)), meter)
+
+
+def _remember(injector: Injector, effects: Sequence[Effect]) -> None:
+    for rule in injector.rules:
+        if rule.kind == "stale-read":
+            table = dict(rule.traits).get("table")
+            if own := [effect for effect in effects if table in (None, effect.table.name)]:
+                injector.memory(rule, RecentWrites).note(own)
+
+
+def _specs() -> dict[int, Any]:
+    """By the identity of their plans."""
+    return {id(plan): spec for spec, plan in trace.planned.values()} if (trace := traces.current()) else {}
 
 
 async def _delay_or_fail(injector: Injector, parts: dict[int, Part]) -> None:

@@ -23,8 +23,8 @@ _GROUPS = {
     "node": kinds_of(Family.PROCESS),
     "network": kinds_of(Family.NETWORK),
     "lag": kinds_of(Family.LAG),
-    # No table's workload sends batches, and duplicates would blunt the checker of a queue.
-    "api": [kind for kind in kinds_of(Family.API) if kind not in ("unprocessed", "duplicate")],
+    # The other kinds would hit none of the workloads' requests, or blunt their checkers.
+    "api": ["throttle", "error", "latency", "error-after-write", "conflict"],
     "own process": ["crash", "freeze"],
 }
 _WEIGHTS = (4, 4, 1, 1, 1)

@@ -38,6 +38,7 @@ _MODULES = (
     "console.lab.drills.reports.api",
     "console.lab.experiments.api",
     "console.lab.schedules.api",
+    "console.lab.shakes.api",
     "console.lab.verify.api",
     "console.operate.rebuilds.api",
     "console.operate.replication.api",

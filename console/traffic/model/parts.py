@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from console.traffic.model.patterns import Action, Part, Term
+from console.traffic.model.patterns import Action, Part, Pattern, Term, tallied
 from console.traffic.model.templates import BLANK, template_of
 from console.traffic.model.wording import in_words, paths_in_words, update_in_words
 from storeengine.errors import RequestError
@@ -26,6 +26,18 @@ from storeengine.traces import Trace
 from storeengine.wire.needs import CLASSIFIED, needs
 
 _MAX_QUEUE_CHARACTERS = 80
+_ONE = [1]
+
+
+def pattern_of(trace: Trace) -> tuple[Pattern, list[int]]:
+    """With how many the request has of each of its parts."""
+    planned = trace.planned.values()
+    if len(planned) == 1:
+        ((spec, plan),) = planned
+        return Pattern(trace.operation, (part_of(spec, plan),)), _ONE
+    if planned:
+        return tallied(trace.operation, ((part_of(spec, plan), 1) for spec, plan in planned))
+    return Pattern(trace.operation, (unplanned_part(trace),)), _ONE
 
 
 def part_of(spec: Any, plan: Any) -> Part:

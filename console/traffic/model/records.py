@@ -80,7 +80,7 @@ def record_of(
     record = Record(trace.id.decode(), at, trace.operation, pattern, trace.seconds, counts)
     record.application, record.faults = application, trace.faults
     record.access_key = claimed_key_id(headers)[:_MAX_HEADER_CHARACTERS]
-    record.invocation = headers.get(b"amz-sdk-invocation-id", b"")[:_MAX_HEADER_CHARACTERS].decode("latin-1")
+    record.invocation = trace.invocation.decode("latin-1")
     record.attempt = attempt_of(headers.get(b"amz-sdk-request", b""))
     if trace.failure is not None:
         record.status, record.error = trace.failure.status, code_of(trace.failure)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from console.traffic.model.parts import part_of, unplanned_part
+from console.traffic.model.parts import pattern_of
 from console.traffic.model.patterns import Part, Pattern, tallied
 from console.traffic.model.vocabulary import Vocabulary
 from storeengine.traces import Trace
@@ -18,7 +18,6 @@ OTHER_APPLICATIONS = "(other)"
 _PATIENCE = 2
 _MAX_AGENTS = 200
 _APPLICATION = re.compile(rb"(?:^| )app/([!-~]{1,100})")
-_ONE = [1]
 
 
 class Sorter:
@@ -37,14 +36,7 @@ class Sorter:
 
     def sort(self, trace: Trace) -> tuple[str, list[int]]:
         """The digest of its pattern, and how many it has of each of that one's parts."""
-        planned = trace.planned.values()
-        if len(planned) == 1:
-            ((spec, plan),) = planned
-            pattern, counts = Pattern(trace.operation, (part_of(spec, plan),)), _ONE
-        elif planned:
-            pattern, counts = tallied(trace.operation, ((part_of(spec, plan), 1) for spec, plan in planned))
-        else:
-            pattern, counts = Pattern(trace.operation, (unplanned_part(trace),)), _ONE
+        pattern, counts = pattern_of(trace)
         digest = self._digests.get(pattern)
         return (digest, counts) if digest else self._sort_new(pattern, counts)
 

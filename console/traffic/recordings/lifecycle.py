@@ -2,19 +2,15 @@
 
 from collections.abc import Collection
 from datetime import timedelta
-from uuid import UUID
 
 import msgspec
 from django.db import IntegrityError, transaction
-from django.db.models.functions import Now
 from django.utils import timezone
 
-from console.cluster.control.presence import SILENCE_S
-from console.cluster.models import Process
-from console.common import waiting
 from console.common.notifications import Topic, notify
 from console.traffic.insights.gathering import insights_of_run
 from console.traffic.log import values
+from console.traffic.log.following import end_following, wait_until_followed
 from console.traffic.recordings.contents import Contents
 from console.traffic.recordings.files.format import RecordingFile
 from console.traffic.recordings.files.steady import patterns_of
@@ -27,9 +23,6 @@ from storeengine.errors import LimitExceededError, ResourceInUseError
 MAX_RECORDINGS = 100
 """In each sandbox."""
 MAX_LENGTH = timedelta(hours=6)
-
-_PATIENCE_S = 15.0
-_POLL_S = 0.01
 
 
 def start(
@@ -45,27 +38,14 @@ def start(
     except IntegrityError:
         raise ResourceInUseError("A recording is already running here. Stop that one first.") from None
     notify(Topic.RECORDINGS)
-    row = Recording.objects.filter(pk=recording.pk, ended_at=None)
-
-    def all_tag() -> bool:
-        return not row.exclude(taggers__contains=_live_apis()).exists()
-
-    if not waiting.until(all_tag, _PATIENCE_S, every_s=_POLL_S):
-        row.update(is_complete=False)
-    row.update(has_begun=True)
+    wait_until_followed(Recording.objects.filter(pk=recording.pk, ended_at=None))
     return find(recording.pk)
 
 
 def stop(recording: Recording) -> Recording:
     """Every request that was answered before this call is counted. It is safe to repeat."""
     row = Recording.objects.filter(UNFINISHED, pk=recording.pk)
-    row.filter(ended_at=None).update(ended_at=timezone.now())
-    notify(Topic.RECORDINGS)
-
-    def all_stored() -> bool:
-        return not row.filter(taggers__overlap=_live_apis()).exists()
-
-    waiting.until(all_stored, _PATIENCE_S, every_s=_POLL_S)
+    end_following(row, Topic.RECORDINGS)
     if ended := row.first():
         contents = contents_of(ended)
         end = (ended.ended_at or timezone.now()).timestamp()
@@ -123,8 +103,3 @@ def tend() -> None:
 def counted_copies() -> set[int]:
     """The sandboxes that unfinished recordings count, besides their own."""
     return set().union(*Recording.everywhere.filter(UNFINISHED).values_list("copies", flat=True))
-
-
-def _live_apis() -> list[UUID]:
-    live = Process.objects.filter(role="api", seen_at__gt=Now() - timedelta(seconds=SILENCE_S))
-    return list(live.values_list("id", flat=True))

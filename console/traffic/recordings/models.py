@@ -9,22 +9,18 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from console.cluster.catalog.sandboxes.models import Sandbox
-from console.common.sandboxed import Disposable
+from console.traffic.log.following import Followed
 
 UNFINISHED = Q(frozen=None)
 """It is running, or being stopped. Its counts are still in the log's samples."""
 
 
-class Recording(Disposable):
+class Recording(Followed):
     name = models.CharField(max_length=80, blank=True)
     started_by = models.CharField(max_length=150)
     started_at = models.DateTimeField(default=timezone.now)
-    ended_at = models.DateTimeField(null=True)
     keeps_values = models.BooleanField(default=False)
     is_uploaded = models.BooleanField(default=False, help_text="It came from a file, which holds no times.")
-    is_complete = models.BooleanField(default=True, help_text="Every api process took part throughout.")
-    has_begun = models.BooleanField(default=False, help_text="A process that joins now is late.")
-    taggers = ArrayField(models.UUIDField(), default=list, help_text="Processes that may hold its counts.")
     copies = ArrayField(models.BigIntegerField(), default=list, help_text="Those made while it ran count.")
     busy_seconds = ArrayField(models.BigIntegerField(), default=list, help_text="Noted before thinning.")
     calls = models.BigIntegerField(default=0, help_text="Once it is finished.")
@@ -38,10 +34,6 @@ class Recording(Disposable):
 
     def __str__(self) -> str:
         return self.name or f"Recording {self.pk}"
-
-    @property
-    def is_running(self) -> bool:
-        return self.ended_at is None
 
 
 @receiver(post_save, sender=Sandbox)

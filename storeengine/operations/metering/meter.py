@@ -4,6 +4,8 @@ What work costs is known only afterwards. So admission takes a deposit, which le
 requests that arrive together see each other. Deposits that no work used go back when the request ends.
 """
 
+from typing import NamedTuple
+
 from storeengine.capacity.lanes import Lane, Shortage
 from storeengine.capacity.limits import Cause, Direction
 from storeengine.capacity.throttler import Throttler
@@ -24,6 +26,14 @@ _LEAST_READ_UNITS = read_units(0, consistent=False)
 _LEAST_WRITE_UNITS = write_units(0)
 
 
+class Effect(NamedTuple):
+    """A change that a request made to an item."""
+
+    table: Table
+    key: ItemKey
+    written: Written
+
+
 class Meter:
     """One request's account. The admit methods raise ThrottledError.
 
@@ -37,6 +47,7 @@ class Meter:
         "_region",
         "_throttler",
         "charges",
+        "effects",
         "handled_bytes",
         "scanned",
     )
@@ -45,6 +56,8 @@ class Meter:
         self._throttler = throttler
         self._region = region
         self.charges: dict[str, list[Charge]] = {}
+        self.effects: list[Effect] | None = None
+        """Is filled if it is set."""
         self.scanned = 0
         """The items that it has read, before any filter."""
         self._deposits: dict[tuple[Lane, bytes | None], float] = {}
@@ -119,6 +132,8 @@ class Meter:
         self._charge(table, None, _WRITE, key.partition, units)
         if old is new:
             return
+        if self.effects is not None and not (old and new and old.same_as(new)):
+            self.effects.append(Effect(table, key, written))
         for change in index_changes(definition.keys, definition.live_indexes, old, new):
             if units := index_write_units(change):
                 if change.moves and change.old:

@@ -42,7 +42,7 @@ def resume(partition: bytes, interval: SortInterval, start: ItemKey, *, forward:
         raise ValidationError(
             "The provided starting key is outside query boundaries based on provided conditions"
         )
-    if start.sort < interval.low or (interval.high is not None and start.sort >= interval.high):
+    if start.sort not in interval:
         raise ValidationError("The provided starting key does not match the range key predicate")
     if forward:
         return SortInterval(start.sort + b"\0", interval.high)

@@ -56,7 +56,7 @@ class PageReader:
         *,
         forward: bool = True,
     ) -> Page:
-        """`is_wanted` tells the keys that `entries` covers, within a partition that it has yielded."""
+        """`is_wanted` tells the keys that `entries` covers."""
         table, index = self.source.table, self.source.index
         async with aclosing(entries):
             meter.admit_read(table, index, partition)

@@ -146,11 +146,11 @@ class QueryPlan:
             index=self.reader.source.index,
         )
         return await self.reader.read(
-            store, meter, entries, self.partition, self._covers, forward=self.forward
+            store, meter, entries, self.partition, self.covers, forward=self.forward
         )
 
-    def _covers(self, key: ItemKey) -> bool:
-        return self.interval.low <= key.sort and (self.interval.high is None or key.sort < self.interval.high)
+    def covers(self, key: ItemKey) -> bool:
+        return key.partition == self.partition and key.sort in self.interval
 
 
 @dataclass(frozen=True, slots=True)
@@ -207,10 +207,10 @@ class ScanPlan:
             index=self.reader.source.index,
             segment=self.segment,
         )
-        return await self.reader.read(store, meter, entries, None, self._covers)
+        return await self.reader.read(store, meter, entries, None, self.covers)
 
-    def _covers(self, key: ItemKey) -> bool:
-        return self.after is None or key.partition != self.after.partition or key.sort > self.after.sort
+    def covers(self, key: ItemKey) -> bool:
+        return self.reader.source.is_ahead(key, self.after, self.segment)
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,6 +12,8 @@ from storeengine.items.types import Item
 from storeengine.operations.plans.index_checks import check_index_keys
 from storeengine.operations.requests.keys import check_key_shape, exact_key, key_attributes
 from storeengine.operations.requests.parameters import invalid
+from storeengine.operations.storage.rows import is_in_segment, row_id
+from storeengine.operations.storage.store import Segment
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +66,15 @@ class Source:
             check_index_keys(definition, cursor)
             raise RuntimeError(f"A cursor passed its checks, but has no place in {self.index.name}")
         return key
+
+    def is_ahead(self, key: ItemKey, after: ItemKey | None, segment: Segment) -> bool:
+        """Whether a Scan of the segment that resumes past `after` has yet to come to the key."""
+        is_later = after is None or self.row(key) > self.row(after)
+        return is_later and is_in_segment(self.table, self.index, key, segment)
+
+    def row(self, key: ItemKey) -> bytes:
+        """Its entries are read in the order of these."""
+        return row_id(self.table, self.index, key).key
 
     def lacks(self, names: Collection[str]) -> list[str]:
         held = self.held_names

@@ -24,6 +24,9 @@ class SortInterval:
     low: bytes = b""
     high: bytes | None = None
 
+    def __contains__(self, sort: bytes) -> bool:
+        return self.low <= sort and (self.high is None or sort < self.high)
+
 
 @dataclass(frozen=True, slots=True)
 class Segment:

@@ -1,12 +1,13 @@
 """One request: its members by type, and the names that it uses for queues."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from storeengine import sandboxes
 from storeengine.errors import SerializationError
 from storeengine.items.types import Document
+from storeengine.queues.messages import Mishap
 from storeengine.queues.service import Queues
 from storeengine.wire.sqs.errors import RefusalError
 
@@ -24,8 +25,10 @@ class Call:
     zone: str | None
     sender: str
     request: Document
-    copies: int = 1
-    """How many times each message is stored. Only a fault raises it."""
+    mishap: Mishap = field(default_factory=Mishap)
+    """What becomes of each message that it sends."""
+    failing_entries: int = 0
+    """How many entries at the end of a batch fail. Only a fault raises it."""
 
     @property
     def queue_name(self) -> str:

@@ -57,6 +57,6 @@ class Sqs:
             raise UnknownOperationError(f"SQS has no operation {quote(operation)}")
         members = typed(request, dict, "The request")
         call = Call(self.queues, self.region, self.endpoint_url, zone, sender, members)
-        if self.injector is not None and self.injector.rules:
+        if self.injector is not None and self.injector.is_wanted:
             return await serve_with_faults(self.injector, operation, OPERATIONS[operation], call)
         return await OPERATIONS[operation](call)

@@ -3,15 +3,18 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from storeengine import sandboxes
 from storeengine.errors import ThrottledError
 from storeengine.faults.injector import Injector
 from storeengine.faults.rules import Part
 from storeengine.items.types import Document
+from storeengine.queues.messages import Mishap
 from storeengine.wire.errors import InternalError
 from storeengine.wire.sqs.calls import Call
 
 RECEIVES = ("ReceiveMessage",)
 SENDS = ("SendMessage", "SendMessageBatch")
+BATCHES = ("SendMessageBatch", "DeleteMessageBatch")
 WRITES = (
     *SENDS,
     "DeleteMessage",
@@ -34,15 +37,35 @@ async def serve_with_faults(
     name = call.queue_name if "QueueUrl" in call.request else call.request.get("QueueName")
     traits = frozenset([("queue", name)] if isinstance(name, str) else [])
     parts = {0: Part(operation, _GROUPS.get(operation), traits)}
+    injector.meet(parts)
     await injector.delay(parts)
     if await injector.strikes("error", parts):
         raise InternalError("Internal server error")
     if await injector.strikes("throttle", parts):
         raise RequestThrottledError("Request is throttled.")
-    if operation in SENDS and await injector.strikes("duplicate", parts):
-        call = replace(call, copies=2)
+    if operation in BATCHES:
+        call = replace(call, failing_entries=await _failing_entries(injector, parts, call.request))
+    if operation in SENDS:
+        call = replace(call, mishap=await _mishap(injector, parts))
     reply = await serve(call)
     has_written = operation in WRITES and reply.get("Successful") != []
     if has_written and await injector.strikes("error-after-write", parts):
         raise InternalError("Internal server error")
     return reply
+
+
+async def _failing_entries(injector: Injector, parts: dict[int, Part], request: Document) -> int:
+    entries = request.get("Entries")
+    most = len(entries) - 1 if isinstance(entries, list) else 0
+    for rule, _ in injector.matching("unprocessed", parts):
+        if parts[0].operation in rule.operations and most > 0 and await injector.hits(rule):
+            return min(rule.entries, most)
+    return 0
+
+
+async def _mishap(injector: Injector, parts: dict[int, Part]) -> Mishap:
+    copies = 2 if await injector.strikes("duplicate", parts) else 1
+    for rule, _ in injector.matching("reorder", parts):
+        if await injector.hits(rule):
+            return Mishap(copies, "last" if rule.delay_s else "first", round(1000 * rule.delay_s))
+    return Mishap(copies, "last" if sandboxes.current() in injector.orderly else "any")

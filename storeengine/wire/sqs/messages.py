@@ -8,6 +8,7 @@ from storeengine import traces
 from storeengine.errors import RequestError, ValidationError
 from storeengine.items.types import Document
 from storeengine.queues.messages import Draft, Message
+from storeengine.wire.errors import InternalError
 from storeengine.wire.sqs import contents
 from storeengine.wire.sqs.calls import Call, optional, refuse, required, strings, typed
 from storeengine.wire.sqs.errors import RefusalError, code_of
@@ -29,7 +30,10 @@ async def send_batch(call: Call) -> Document:
     drafts: dict[str, Draft] = {}
     outcomes: dict[str, Document | RequestError | None] = dict.fromkeys(entries)
     size_bytes = 0
+    outcomes |= _failing(call, entries)
     for entry_id, entry in entries.items():
+        if outcomes[entry_id]:
+            continue
         try:
             draft = contents.read_draft(entry, call.sender)
             size_bytes += draft.content.size_bytes
@@ -66,9 +70,11 @@ async def delete(call: Call) -> Document:
 
 async def delete_batch(call: Call) -> Document:
     entries = _entries(call)
-    receipts = [required(entry, "ReceiptHandle", str) for entry in entries.values()]
-    outcomes = await call.queues.delete(call.queue_name, receipts, zone=call.zone)
-    return _batch_reply(dict(zip(entries, outcomes, strict=True)))
+    receipts = {entry_id: required(entry, "ReceiptHandle", str) for entry_id, entry in entries.items()}
+    failing = _failing(call, entries)
+    kept = {entry_id: receipt for entry_id, receipt in receipts.items() if entry_id not in failing}
+    outcomes = await call.queues.delete(call.queue_name, list(kept.values()), zone=call.zone)
+    return _batch_reply(dict(zip(kept, outcomes, strict=True)) | failing)
 
 
 async def change_visibility(call: Call) -> Document:
@@ -84,7 +90,7 @@ async def change_visibility_batch(call: Call) -> Document:
 
 
 async def _store(call: Call, drafts: list[Draft]) -> list[Document]:
-    drafts = [replace(draft, copies=call.copies) for draft in drafts]
+    drafts = [replace(draft, mishap=call.mishap) for draft in drafts]
     ids = await call.queues.send(call.queue_name, drafts, zone=call.zone)
     return [
         {"MessageId": message_id, **contents.checksums(draft.content)}
@@ -110,6 +116,11 @@ def _entries(call: Call) -> dict[str, Document]:
     if len(entries) < len(given):
         raise RefusalError("BatchEntryIdsNotDistinct", "Two entries of the batch have the same Id.")
     return entries
+
+
+def _failing(call: Call, entries: Mapping[str, Document]) -> dict[str, RequestError]:
+    last = list(entries)[len(entries) - call.failing_entries :]
+    return {entry_id: InternalError("Internal server error") for entry_id in last}
 
 
 def _single_reply(error: RequestError | None) -> Document:

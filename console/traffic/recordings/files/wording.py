@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from console.traffic.model.patterns import Part
+from console.traffic.model.patterns import Part, Pattern
 from console.traffic.recordings.files.comparison import Change, Comparison, totals
 from console.traffic.recordings.files.format import Entry
 from storeengine.capacity.figures import figure
@@ -20,7 +20,7 @@ def printable(text: str) -> str:
     return "".join(sign if sign.isprintable() else ascii(sign)[1:-1] for sign in text)
 
 
-def entry_in_words(entry: Entry) -> str:
+def entry_in_words(entry: Entry | Pattern) -> str:
     is_carrier = entry.operation.startswith(("Batch", "Transact", "Execute"))
     parts = "; ".join(_part_in_words(part, with_action=is_carrier) for part in entry.parts)
     return printable(f"{entry.operation} {parts}".strip())

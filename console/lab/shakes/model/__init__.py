@@ -1,0 +1,1 @@
+"""Planning and judging a shake. Nothing here needs Django, or knows the time unless it is told."""

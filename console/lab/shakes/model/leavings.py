@@ -1,0 +1,74 @@
+"""The data that a run leaves, worked out from its trail.
+
+Every run starts from the same data, so the items that it changed say it all. A table that the command deleted
+counts with what it held by then.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+import orjson
+from msgspec import Struct
+
+from console.traffic.model.steps import Change, Step, Stretch, calls_in, digest_of
+from storeengine.items.types import Item
+
+
+class Left(Struct, omit_defaults=True):
+    table: str
+    key: Item
+    before: Item | None = None
+    after: Item | None = None
+    additions: dict[str, int] = {}
+    """How often each attribute was changed by arithmetic."""
+
+
+class Leavings(Struct):
+    items: list[Left]
+    messages: list[tuple[str, str]]
+    """The queue and the body of each that nobody received. One that an SDK sent again counts once."""
+
+
+def leavings_of(trail: Stretch) -> Leavings:
+    changes: defaultdict[tuple[int, bytes], list[Change]] = defaultdict(list)
+    for step in trail.steps:
+        for change in step.changes:
+            changes[change.table_id, _text(change.key)].append(change)
+    items = filter(None, map(_left, changes.values()))
+    received = {digest for step in trail.steps for _, digest in step.received}
+    sends = (next((step for step in attempts if step.sent), None) for attempts in calls_in(trail.steps))
+    messages = [
+        (trail.patterns[step.pattern].parts[0].queue, body)
+        for step in filter(None, sends)
+        for body in step.sent
+        if digest_of(body.encode()) not in received
+    ]
+    return Leavings(list(items), messages)
+
+
+def unsettled(steps: Iterable[Step]) -> int:
+    """How many different messages were sent, and never deleted."""
+    sent: set[str] = set()
+    bodies: dict[str, str] = {}
+    deleted: set[str] = set()
+    for step in steps:
+        sent.update(digest_of(body.encode()) for body in step.sent)
+        bodies.update(step.received)
+        deleted.update(step.deleted)
+    return len(sent - {bodies.get(receipt) for receipt in deleted})
+
+
+def _left(changes: Sequence[Change]) -> Left | None:
+    """Concurrent writes may be answered out of order. The last value is the one that nothing replaced."""
+    balance = Counter(_text(change.new) for change in changes)
+    balance.subtract(_text(change.old) for change in changes)
+    befores = [change.old for change in changes if balance[_text(change.old)] < 0]
+    afters = [change.new for change in changes if balance[_text(change.new)] > 0]
+    if not afters:
+        return None
+    additions = Counter(name for change in changes for name in change.added_to)
+    return Left(changes[0].table, changes[0].key, befores[0], afters[-1], dict(additions))
+
+
+def _text(item: Item | None) -> bytes:
+    return orjson.dumps(item, option=orjson.OPT_SORT_KEYS)

@@ -1,0 +1,101 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from console.common.rest.serializers import Shape, StrictShape
+from console.lab.shakes.model.happenings import Shot
+
+DEFAULT_SECONDS = 120
+
+
+class _Output(serializers.CharField):
+    def __init__(self) -> None:
+        help_text = "The end of what it printed."
+        super().__init__(
+            default="", allow_blank=True, trim_whitespace=False, max_length=20_000, help_text=help_text
+        )
+
+
+class NewShakeSerializer(StrictShape):
+    name = serializers.CharField(max_length=200, help_text="Every user sees it.")
+    seconds = serializers.FloatField(
+        min_value=1, max_value=86_400, default=DEFAULT_SECONDS, help_text="Its budget."
+    )
+    jobs = serializers.IntegerField(
+        min_value=1, max_value=32, default=1, help_text="How many runs may work at once."
+    )
+    in_place = serializers.BooleanField(
+        default=False, help_text="Runs take turns in this sandbox, which the runner resets before each."
+    )
+    accepted = serializers.ListField(
+        child=serializers.CharField(max_length=200),
+        max_length=10_000,
+        default=list,
+        help_text="Ids of findings.",
+    )
+    repeat = serializers.CharField(
+        max_length=20_000,
+        default="",
+        allow_blank=True,
+        help_text="The command that repeats a run, with `{run}` for its name. Only you and admins see it.",
+    )
+    only = serializers.CharField(default=None, help_text="Make only the run of this name, and judge nothing.")
+
+    def validate_only(self, name: str | None) -> Shot | None:
+        try:
+            return None if name is None else Shot.parse(name)
+        except ValueError as error:
+            raise serializers.ValidationError(str(error)) from error
+
+    def validate_seconds(self, seconds: float) -> float:
+        if not seconds > 0:
+            raise serializers.ValidationError("A valid number is required.")
+        return seconds
+
+
+class EndingSerializer(StrictShape):
+    status = serializers.IntegerField(
+        allow_null=True, min_value=-255, max_value=255, help_text="Null if it was stopped at its time limit."
+    )
+    seconds = serializers.FloatField(min_value=0, max_value=10**6)
+    output = _Output()
+    check_status = serializers.IntegerField(
+        allow_null=True, default=None, min_value=-255, max_value=255, help_text="Null if no check was run."
+    )
+    check_output = _Output()
+    callers = serializers.DictField(
+        child=serializers.CharField(max_length=500),
+        default=dict,
+        help_text="The line that made each call, by the SDK's invocation id.",
+    )
+
+
+class ShakeSerializer(Shape):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    started_by = serializers.CharField()
+    started_at = serializers.DateTimeField()
+    ended_at = serializers.DateTimeField(allow_null=True)
+
+    def to_representation(self, saved: Any) -> dict[str, Any]:
+        return {**super().to_representation(saved), **saved.report}
+
+
+class RunSerializer(Shape):
+    number = serializers.IntegerField()
+    words = serializers.CharField(help_text="What happens in it.")
+    limit_s = serializers.FloatField(help_text="Stop the command after this long.")
+    env = serializers.DictField(
+        child=serializers.CharField(), help_text="Its sandbox's, unless it runs in place."
+    )
+    defaults = serializers.DictField(
+        child=serializers.CharField(), help_text="More variables, unless they are set."
+    )
+
+
+class NextRunSerializer(Shape):
+    run = RunSerializer(allow_null=True, help_text="Null if the shake has ended, or if a run must end first.")
+    has_ended = serializers.BooleanField()
+    done = serializers.IntegerField()
+    planned = serializers.IntegerField()
+    findings = serializers.IntegerField()
