@@ -28,19 +28,20 @@ class Happening:
 
 _ONCE = {"count": 1}
 _ALL_BUT_ONE = {"kind": "unprocessed", "entries": 100}
+_ONE_ITEM = {"kind": "short-page", "entries": 1, **_ONCE}
 _ALL = (
     Happening(
         "lost-reply", "it lands and its reply is lost", "resent", ({"kind": "error-after-write", **_ONCE},)
     ),
     Happening("duplicate", "its message comes twice", "resent", ({"kind": "duplicate", **_ONCE},)),
     Happening("unprocessed", "some entries are not processed", "unprocessed", (_ALL_BUT_ONE | _ONCE,)),
-    Happening("short-page", "the page ends early", "page", ({"kind": "short-page", **_ONCE},)),
+    Happening("short-page", "the page ends early", "page", (_ONE_ITEM,)),
     Happening("empty-page", "the page is empty", "page", ({"kind": "empty-page", **_ONCE},)),
     Happening(
         "empty-second-page",
         "the second page is empty",
         "page",
-        ({"kind": "short-page", **_ONCE}, {"kind": "empty-page", **_ONCE}),
+        (_ONE_ITEM, {"kind": "empty-page", **_ONCE}),
         column="empty-page",
     ),
     Happening(
