@@ -14,7 +14,7 @@ from storeengine.leader.schemas import purge_node
 from storeengine.queues import errors
 from storeengine.queues.bins import Bin, Storage
 from storeengine.queues.definitions import Counts, DeadLetterPolicy, QueueSettings
-from storeengine.queues.messages import Attribute, Content, Draft
+from storeengine.queues.messages import Attribute, Content, Draft, Mishap
 from storeengine.queues.rows import Tables
 from storeengine.queues.service import Queues
 from storeengine.wire.sqs.dispatch import Sqs
@@ -77,7 +77,7 @@ async def test_a_message_hides_comes_back_and_stays_away_once_deleted(scene, que
 @simulated
 async def test_counts_and_peeks_tell_the_states_apart_and_change_nothing(scene, queues):
     await queues.send("q", drafts("late", delay_s=2))
-    await queues.send("q", drafts("twin", copies=3))
+    await queues.send("q", drafts("twin", mishap=Mishap(copies=3)))
     await queues.receive("q")
     states = ["delayed", "in_flight", "waiting", "waiting"]
     assert sorted(message.state for message in await queues.peek("q")) == states

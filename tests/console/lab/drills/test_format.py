@@ -182,7 +182,11 @@ def test_a_random_timeline_is_repeatable_varied_and_spares_the_data(nodes):
     assert timelines[7] == lay_out(plan, cast(nodes), [], 7).steps != timelines[8]
     assert {step.body["kind"] for steps in timelines for step in steps} == KINDS.keys() - {
         "unprocessed",
+        "short-page",
+        "empty-page",
+        "stale-read",
         "duplicate",
+        "reorder",
     }
     for steps in timelines:
         assert {KINDS[step.body["kind"]].family for step in steps} == set(Family)
