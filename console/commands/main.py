@@ -3,12 +3,12 @@
 import argparse
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 
 from console.commands.loading import add_load_flag, load_once
-from console.commands.parsing import Parser
+from console.commands.parsing import Parser, number_between
 from console.common.launching.errors import LaunchError
 from console.launcher import commands
 from console.launcher.folder import DEFAULT_PATH, MAX_NODES, DataFolder
@@ -25,6 +25,7 @@ _SUMMARIES = {
 _REST_COMMANDS = {
     "run": ("running.command", "run a command in a new sandbox, with the AWS variables set"),
     "record": ("recordings.record", "run a command in a new sandbox, and write its patterns to a file"),
+    "shake": ("shaking.command", "run a command under each fault that it can meet, and find its bugs"),
     "diff": ("recordings.diff", "compare two recordings, and fail if the newer one is worse"),
     "price": ("recordings.price", "work out what a recording costs, once or for a month"),
     "sandbox": ("sandbox", "make, list, save, reset and delete sandboxes"),
@@ -143,13 +144,13 @@ def _parser() -> argparse.ArgumentParser:
     for name, (_, summary) in _REST_COMMANDS.items():
         subparsers.add_parser(name, help=summary)
     add = subparsers.choices["up"].add_argument
-    port = _number_between(1, 65535)
+    port = number_between(1, 65535)
     add("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
     add("--port", type=port, default=8080, help="the console's port (default: %(default)s)")
     add("--api-port", type=port, default=8000, help="the DynamoDB endpoint's port (default: %(default)s)")
     add(
         "--nodes",
-        type=_number_between(1, MAX_NODES),
+        type=number_between(1, MAX_NODES),
         help=f"how many nodes a new data folder starts with (default: {DEFAULT_NODES})",
     )
     add("--any-key", action="store_true", help="check no AWS key or signature; loopback only")
@@ -168,12 +169,3 @@ def _version() -> str:
         return f"ringside {version('ringside')}"
     except PackageNotFoundError:
         return "ringside, from a checkout that is not installed"
-
-
-def _number_between(lowest: int, highest: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not (text.isdecimal() and lowest <= int(text) <= highest):
-            raise argparse.ArgumentTypeError(f"{text!r} is not a number from {lowest} to {highest}")
-        return int(text)
-
-    return parse

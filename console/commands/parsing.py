@@ -1,4 +1,5 @@
 import argparse
+from collections.abc import Callable
 from typing import NoReturn
 
 
@@ -16,3 +17,12 @@ def parser_for(
     parser = Parser(prog=f"ringside {command}", description=description, allow_abbrev=False)
     parser.add_argument("--data", metavar="DIR", help=data_help)
     return parser
+
+
+def number_between(lowest: int, highest: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and lowest <= int(text) <= highest):
+            raise argparse.ArgumentTypeError(f"{text!r} is not a number from {lowest} to {highest}")
+        return int(text)
+
+    return parse

@@ -18,7 +18,7 @@ def tell(text: str) -> None:
 def print_result(text: str) -> None:
     """For users' own names, which the terminal's encoding may lack."""
     encoding = sys.stdout.encoding
-    print(text.encode(encoding, "backslashreplace").decode(encoding))
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 def show(status: str) -> None:

@@ -10,12 +10,12 @@ from urllib.parse import urlencode
 from console.commands.parsing import parser_for
 from console.commands.running import child
 from console.commands.running.command import NOT_RUN, parse_with_command, sandbox_for
+from console.commands.running.outputs import refuse_unwritable, write_output
 from console.commands.running.sandboxes import Sandbox
 from console.commands.running.variables import confined
 from console.commands.terminal import tell
 from console.common.files.errors import FileError
 from console.common.launching.errors import LaunchError
-from console.launcher.files import write_text
 from console.traffic.recordings.files.format import RecordingFile, read, write
 from console.traffic.recordings.files.names import is_wildcard
 
@@ -23,7 +23,7 @@ from console.traffic.recordings.files.names import is_wildcard
 def main(arguments: list[str]) -> NoReturn:
     options, status = _parse(arguments), 0
     try:
-        _refuse_unwritable(options.out)
+        refuse_unwritable(options.out)
         with sandbox_for("record", options) as sandbox:
             path = f"recordings/{sandbox.client.call('POST', 'recordings/', {'name': 'record'})['id']}/"
             status = child.run(options.command, confined(os.environ, sandbox.variables))
@@ -53,25 +53,13 @@ def _save(out: Path, file: RecordingFile, *, has_failed: bool) -> None:
         trouble, file.incomplete = "The command failed", True
     if trouble and out.exists() and out.stat().st_size:
         raise LaunchError(f"{trouble}, so {out} is left as it was.")
-    try:
-        write_text(out.resolve(), write(file), mode=0o666)
-    except OSError as error:
-        raise LaunchError(f"{out} was not written: {error.strerror}.") from error
+    write_output(out, write(file))
     if trouble:
         raise LaunchError(f"{trouble}, so {out} is marked as incomplete.")
     count = len(file.patterns)
     tell(f"Wrote {count} pattern{'s' * (count != 1)} to {out}.")
     if not count:
         tell("The command sent no request to its sandbox. Does it set an endpoint or a key of its own?")
-
-
-def _refuse_unwritable(out: Path) -> None:
-    """Before the command runs, which may take long."""
-    folder = out.resolve().parent
-    if out.exists() and not out.is_file():
-        raise LaunchError(f"{out} is not a plain file.")
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise LaunchError(f"{out} cannot be written, as {folder} is not a folder that you may write to.")
 
 
 def _wildcard(text: str) -> str:

@@ -16,8 +16,11 @@ _PASSED_ON = (*_ENDING, signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM)
 _FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
 _SI_KERNEL = 0x80
 
+INTERRUPTED = tuple(-number for number in _ENDING)
+"""The statuses of a command that was told to end."""
 
-class _Signalled(BaseException):
+
+class Signalled(BaseException):
     pass
 
 
@@ -26,14 +29,14 @@ def unwinding_on_signals() -> Iterator[None]:
     """A signal that comes while no command runs ends this process, but after the block has cleaned up."""
 
     def unwind(number: int, _: object) -> None:
-        raise _Signalled(number)
+        raise Signalled(number)
 
     for number in _ENDING:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, unwind)
     try:
         yield
-    except _Signalled as signalled:
+    except Signalled as signalled:
         exit_as(-signalled.args[0])
 
 

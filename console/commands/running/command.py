@@ -4,6 +4,7 @@ import argparse
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -32,15 +33,17 @@ def main(arguments: list[str]) -> NoReturn:
 
 
 @contextmanager
-def sandbox_for(verb: str, options: argparse.Namespace, stale_ms: int = 0) -> Iterator[Sandbox]:
+def sandbox_for(
+    verb: str, options: argparse.Namespace, stale_ms: int = 0, idle_s: int | None = None
+) -> Iterator[Sandbox]:
     # Without the arguments, which may hold secrets, as every user sees this name.
     name = f"{verb} {Path(options.command[0]).name!r}"[:80]
     with (
         child.unwinding_on_signals(),
-        some_cluster(options.data) as cluster,
-        new_sandbox(cluster, name, options.load, stale_ms) as sandbox,
+        some_cluster(options.data) as (cluster, is_throwaway),
+        new_sandbox(cluster, name, options.load, stale_ms, idle_s) as sandbox,
     ):
-        yield sandbox
+        yield replace(sandbox, is_on_throwaway=is_throwaway)
 
 
 def parse_with_command(parser: Parser, arguments: list[str], example: str) -> argparse.Namespace:

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 
 from console.access.accounts.credentials import SANDBOX_PREFIX
 from console.commands.client import RestClient, RestError
 from console.commands.loading import Source, load
+from console.commands.running.background import heartbeat
 from console.commands.running.throwaway import throwaway
 from console.commands.terminal import show, tell
 from console.common import waiting
@@ -23,6 +24,7 @@ _START_TIMEOUT_S = 180
 class Sandbox:
     id: int
     variables: Mapping[str, str]
+    is_on_throwaway: bool = False
 
     @property
     def client(self) -> RestClient:
@@ -30,24 +32,27 @@ class Sandbox:
 
 
 @contextmanager
-def some_cluster(data: str | None) -> Iterator[RestClient]:
-    """That of the variables, else that of the data folder if it runs, else a throwaway one."""
+def some_cluster(data: str | None) -> Iterator[tuple[RestClient, bool]]:
+    """That of the variables, else that of the data folder if it runs, else a throwaway one (with True)."""
     if (data is None and os.environ.get("RINGSIDE_URL")) or _is_running(DataFolder(data)):
-        yield RestClient.from_environment(data)
+        yield RestClient.from_environment(data), False
         return
     show("Starting a throwaway cluster. `ringside up --detach` saves this wait.")
     with throwaway() as folder:
         show("")
-        yield RestClient.from_environment(str(folder.path))
+        yield RestClient.from_environment(str(folder.path)), True
 
 
 @contextmanager
 def new_sandbox(
-    cluster: RestClient, name: str, sources: Sequence[Source], stale_ms: int = 0
+    cluster: RestClient, name: str, sources: Sequence[Source], stale_ms: int = 0, idle_s: int | None = None
 ) -> Iterator[Sandbox]:
-    """Deleted afterwards. Inside a sandbox it is that one, and it stays."""
+    """Deleted afterwards. Inside a sandbox it is that one, and it stays.
+
+    With `idle_s`, it lasts for as long as this process does, and expires that long after a kill.
+    """
     if (enclosing := cluster.own_sandbox()) is None:
-        made = cluster.call("POST", "sandboxes/", {"name": name})
+        made = cluster.call("POST", "sandboxes/", {"name": name} | ({"idle_s": idle_s} if idle_s else {}))
         sandbox = Sandbox(made["id"], made["env"])
     elif stale_ms:
         raise LaunchError(
@@ -56,11 +61,12 @@ def new_sandbox(
     else:
         sandbox = _from_environment(enclosing)
     try:
-        load(sandbox.client, sources)
-        # Only now, as reads go back no further than this, and so see what was loaded.
-        if stale_ms:
-            cluster.call("PATCH", f"sandboxes/{sandbox.id}/", {"stale_ms": stale_ms})
-        yield sandbox
+        with heartbeat(sandbox.client.own_sandbox) if idle_s else nullcontext():
+            load(sandbox.client, sources)
+            # Only now, as reads go back no further than this, and so see what was loaded.
+            if stale_ms:
+                cluster.call("PATCH", f"sandboxes/{sandbox.id}/", {"stale_ms": stale_ms})
+            yield sandbox
     finally:
         if enclosing is None:
             _delete(cluster, sandbox)

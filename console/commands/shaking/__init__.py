@@ -1,0 +1,1 @@
+"""`ringside shake`. The cluster plans and judges the runs, and this side only makes them."""

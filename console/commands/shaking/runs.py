@@ -1,0 +1,122 @@
+"""Makes the runs that the cluster asks for, and tells it how each ended."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from console.commands.client import RestClient, RestError
+from console.commands.running import child
+from console.commands.running.background import heartbeat, start_thread
+from console.commands.running.captured import Capturer
+from console.commands.running.variables import confined
+from console.commands.terminal import tell
+from console.common.launching.errors import LaunchError
+from pytest_ringside.shake_text import harmless
+
+_ASK_EVERY_S = 1.0
+_LEAST_CHECK_LIMIT_S = 60.0
+_TIMED_OUT = 124
+
+
+class Runner:
+    def __init__(self, client: RestClient, shake_id: int, command: Sequence[str], check: str | None) -> None:
+        self._client = client
+        self._path = f"shakes/{shake_id}/"
+        self._command = command
+        self._check = ["/bin/sh", "-c", check] if check else None
+        self._capturer = Capturer()
+
+    def run_all(self, on_progress: Callable[[Mapping[str, Any]], None]) -> None:
+        endings: SimpleQueue[Exception | None] = SimpleQueue()
+        threads: list[threading.Thread] = []
+
+        def work(run: Mapping[str, Any]) -> None:
+            try:
+                self._run_captured(run)
+            except Exception as error:
+                endings.put(error)
+            else:
+                endings.put(None)
+
+        with self._attending():
+            try:
+                while not (reply := self._post("runs/"))["has_ended"]:
+                    on_progress(reply)
+                    if reply["run"]:
+                        threads = [*filter(threading.Thread.is_alive, threads)]
+                        threads.append(start_thread(partial(work, reply["run"])))
+                        continue
+                    with suppress(Empty):
+                        if error := endings.get(timeout=_ASK_EVERY_S):
+                            raise error
+            finally:
+                self._capturer.stop()
+                for thread in threads:
+                    thread.join()
+
+    def run_attached(self) -> int:
+        """The one run of a repeat. Gives the command's status."""
+        with self._attending():
+            if not (run := self._post("runs/")["run"]):
+                raise LaunchError("The shake was stopped before its run began.")
+            variables, began = confined(os.environ, run["env"]), time.monotonic()
+            status = child.run(self._command, run["defaults"] | variables)
+            seconds = time.monotonic() - began
+            try:
+                if self._check and status not in child.INTERRUPTED:
+                    self._post(f"runs/{run['number']}/calm/")
+                    failure = child.run(self._check, variables)
+                    tell(f"The check failed with status {failure}." if failure else "The check passed.")
+                self._post(f"runs/{run['number']}/finish/", {"status": status, "seconds": seconds})
+                self._post("runs/")
+                tell(harmless(self._client.call("GET", self._path)["summary"]))
+            except RestError as error:
+                # The command's own status matters more.
+                tell(f"What the fault hit is not known. {error}")
+        return status
+
+    def _run_captured(self, run: Mapping[str, Any]) -> None:
+        path, variables = f"runs/{run['number']}/", confined(os.environ, run["env"])
+        ending = asdict(self._capturer.run(self._command, run["defaults"] | variables, run["limit_s"]))
+        # Otherwise the shake has been stopped, and the next call for a run will say so.
+        with _unless_gone():
+            if self._check and ending["status"] is not None and not self._capturer.is_stopped:
+                self._post(f"{path}calm/")
+                ending |= self._checked(self._check, variables, max(run["limit_s"], _LEAST_CHECK_LIMIT_S))
+            if not self._capturer.is_stopped:
+                self._post(f"{path}finish/", ending)
+
+    def _checked(self, check: list[str], variables: Mapping[str, str], limit_s: float) -> dict[str, Any]:
+        done = self._capturer.run(check, variables, limit_s)
+        if done.status is None:
+            output = f"{done.output}\nThe check was stopped, as it was still running after {limit_s:.0f} s."
+            return {"check_status": _TIMED_OUT, "check_output": output}
+        return {"check_status": done.status, "check_output": done.output}
+
+    @contextmanager
+    def _attending(self) -> Iterator[None]:
+        try:
+            with heartbeat(partial(self._post, "renew/")):
+                yield
+        except BaseException:
+            with suppress(RestError):
+                self._post("stop/")
+            raise
+
+    def _post(self, path: str, body: object = None) -> Any:
+        return self._client.call("POST", self._path + path, body)
+
+
+@contextmanager
+def _unless_gone() -> Iterator[None]:
+    try:
+        yield
+    except RestError as error:
+        if error.status not in (404, 409):
+            raise
