@@ -12,12 +12,12 @@ from console.commands.running import child
 from console.commands.running.command import NOT_RUN, parse_with_command, sandbox_for
 from console.commands.running.outputs import refuse_unwritable, write_output
 from console.commands.running.sandboxes import Sandbox
-from console.commands.running.variables import confined
 from console.commands.terminal import tell
 from console.common.files.errors import FileError
 from console.common.launching.errors import LaunchError
 from console.traffic.recordings.files.format import RecordingFile, read, write
 from console.traffic.recordings.files.names import is_wildcard
+from pytest_ringside.variables import confined
 
 
 def main(arguments: list[str]) -> NoReturn:

@@ -12,9 +12,9 @@ from console.commands.loading import add_load_flag
 from console.commands.parsing import Parser, parser_for
 from console.commands.running import child
 from console.commands.running.sandboxes import Sandbox, new_sandbox, some_cluster
-from console.commands.running.variables import confined
 from console.commands.terminal import tell
 from console.common.launching.errors import LaunchError
+from pytest_ringside.variables import confined
 
 # As `env` and `timeout` do, so that a script can tell it from the command's own failure.
 NOT_RUN = 125

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from console.access.accounts.credentials import SANDBOX_PREFIX
 from console.commands.client import RestClient, RestError
 from console.commands.loading import Source, load
-from console.commands.running.background import heartbeat
 from console.commands.running.throwaway import throwaway
 from console.commands.terminal import show, tell
 from console.common import waiting
@@ -16,6 +15,7 @@ from console.common.client_variables import client_variables
 from console.common.launching.errors import LaunchError
 from console.common.launching.protocol import LauncherUnavailableError, ask
 from console.launcher.folder import DataFolder
+from pytest_ringside.background import heartbeat
 
 _START_TIMEOUT_S = 180
 

@@ -12,12 +12,12 @@ from typing import Any
 
 from console.commands.client import RestClient, RestError
 from console.commands.running import child
-from console.commands.running.background import heartbeat, start_thread
 from console.commands.running.captured import Capturer
-from console.commands.running.variables import confined
 from console.commands.terminal import tell
 from console.common.launching.errors import LaunchError
+from pytest_ringside.background import heartbeat, start_thread
 from pytest_ringside.shake_text import harmless
+from pytest_ringside.variables import confined
 
 _ASK_EVERY_S = 1.0
 _LEAST_CHECK_LIMIT_S = 60.0

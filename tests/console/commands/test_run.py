@@ -12,8 +12,8 @@ import boto3
 import psutil
 import pytest
 
-from console.commands.running.variables import confined
 from console.launcher.processes import is_alive
+from pytest_ringside.variables import confined
 from tests.support.cluster import RINGSIDE, clean_environment, free_ports, ringside
 from tests.support.sandboxes import sandbox
 from tests.support.waiting import wait_for

@@ -5,8 +5,6 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from console.commands.client import RestError
-
 _BEAT_S = 5.0
 
 
@@ -28,7 +26,7 @@ def heartbeat(call: Callable[[], object]) -> Iterator[None]:
 
     def beat() -> None:
         while not is_over.wait(_BEAT_S):
-            with suppress(RestError):
+            with suppress(Exception):
                 call()
 
     start_thread(beat)
