@@ -106,8 +106,14 @@ class Loader:
                     self._keep_user(present, User(**fields))
                 return False
         for field in kind.model._meta.concrete_fields:
-            if field.related_model is User and fields[field.name][0] in self._strangers:
-                return False
+            if (
+                field.related_model is User
+                and fields[field.name]
+                and fields[field.name][0] in self._strangers
+            ):
+                if not field.null:
+                    return False
+                fields[field.name] = None
             if field.related_model is CatalogEntry:
                 table_id = self._new_ids.get(record.pk if field.primary_key else fields[field.name])
                 if table_id is None:

@@ -24,7 +24,7 @@ class Kind:
     identity: str = ""
     """A unique field that tells whether the cluster has the record. If not, it gets a new primary key."""
     switch: str = ""
-    """A field that is false after a restore, whatever it was."""
+    """A field that is false or zero after a restore, whatever it was."""
 
     @property
     def model(self) -> type[Model]:
@@ -56,7 +56,8 @@ _RECORDS = [
     Kind("schedules.schedule", "schedule"),
     Kind("schedules.firing", wanted=Q(run=None) | Q(run__state__in=ENDED)),
     Kind("experiments.experimentrun", "experiment run", wanted=Q(state__in=ENDED)),
-    Kind("shakes.savedshake", "shake", wanted=~Q(ended_at=None)),
+    # Its sandbox is left out, and another one may get that id.
+    Kind("shakes.savedshake", "shake", wanted=~Q(ended_at=None), switch="source"),
     Kind("demo.demo", merges=True),
     # Their counts are kept. The requests and the data that one may hold are not.
     Kind("recordings.recording", "recording", wanted=~UNFINISHED, switch="keeps_values"),

@@ -123,6 +123,7 @@ OTHERS = {
     "sequences/list.js": 2,
     "traffic/recording.html": 1,
     "traffic/recording_actions.js": 2,
+    "shakes/actions.js": 2,
     "sign_in.html": 1,
     "tables/editor.js": 1,
     "tables/indexes.js": 1,

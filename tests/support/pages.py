@@ -8,6 +8,7 @@ from django.urls import URLResolver, get_resolver, reverse
 from tests.support import drill_runs
 from tests.support.carts import carts_table
 from tests.support.experiments import run_experiment
+from tests.support.shakes import shaken
 from tests.support.tables import EVERY_TYPE, rest_table
 
 _NOT_PAGES = {"sign-in", "sign-out"}
@@ -59,6 +60,7 @@ def furnished(cluster):
         designs = [make("designs/", {"example": name}, "id") for name in ("shop", "sensors")]
         runs = [drill_runs.finished(cluster, drill_runs.start(cluster, _DRILL))["id"] for _ in range(2)]
         experiment = run_experiment(cluster, "lookups")
+        shake = stack.enter_context(shaken(cluster))
 
         values = {
             "cluster:node": {"name": "n1"},
@@ -72,6 +74,7 @@ def furnished(cluster):
             "queues:queue": {"name": queue},
             "recordings:recording": {"recording_id": recording},
             "requests:detail": {"request_id": scanned["ResponseMetadata"]["RequestId"]},
+            "shakes:shake": {"pk": shake},
             "what_if:page": {"recording_id": recording},
         }
         queries = {

@@ -31,6 +31,7 @@ SIDE_BAR = {
     },
     "Break": {
         ("Faults", "crash"): {"cluster:faults": "Faults"},
+        ("Shakes", "shake"): {"shakes:list": "Shakes"},
         ("Drills", "play"): {
             "drills:list": "Drills",
             "drills:runs": "Runs",

@@ -1,26 +1,33 @@
+from collections.abc import Callable
 from typing import Any
 
 from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from msgspec.structs import asdict
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from console.cluster.faults.bodies import validate
 from console.common.rest.base import Endpoint, route
-from console.common.roles import Role, RoleError, audited, has_role, requires
+from console.common.rest.downloads import download
+from console.common.roles import Role, RoleError, audited, requires
 from console.lab.shakes import lifecycle
 from console.lab.shakes.model.planning import Trial
+from console.lab.shakes.model.report import Report
 from console.lab.shakes.model.state import Ending, Shake
 from console.lab.shakes.models import SavedShake
+from console.lab.shakes.reports import files, reading
 from console.lab.shakes.serializers import (
+    BriefShakeSerializer,
     EndingSerializer,
     NewShakeSerializer,
     NextRunSerializer,
     ShakeSerializer,
 )
 from storeengine import sandboxes
-from storeengine.errors import ValidationError
+from storeengine.errors import ResourceInUseError, ValidationError
 
 _RUN = "runs/(?P<number>[0-9]{1,9})"
 
@@ -33,14 +40,16 @@ class ShakesEndpoint(Endpoint):
     serializer_class = ShakeSerializer
     queryset = SavedShake.objects.defer("state")
     lookup_value_regex = "[0-9]{1,18}"
+    path_parameters = [OpenApiParameter("number", int, "path", description="The run's number.")]
 
     def get_queryset(self) -> QuerySet[SavedShake]:
         found = super().get_queryset()
         return found.filter(source=sandboxes.current()) if self.is_confined else found
 
-    @extend_schema(summary="List shakes, newest first")
+    @extend_schema(summary="List shakes, newest first", responses=BriefShakeSerializer(many=True))
     def list(self, request: Request) -> Response:
-        return self.paged(self.get_queryset(), lambda page: [self._shown(saved) for saved in page])
+        rows = reading.briefly(self.get_queryset())
+        return self.paged(rows, lambda page: [BriefShakeSerializer(row | row["brief"]).data for row in page])
 
     @extend_schema(summary="Start a shake", request=NewShakeSerializer, responses={201: ShakeSerializer})
     def create(self, request: Request) -> Response:
@@ -49,8 +58,6 @@ class ShakesEndpoint(Endpoint):
             raise ValidationError("A shake starts from a sandbox. Use that sandbox's token.")
         shake = Shake(wanted["seconds"], 1 if wanted["in_place"] else wanted["jobs"], wanted["accepted"])
         if shot := wanted["only"]:
-            for fault in shot.faults:
-                validate(fault | {"seconds": 1})
             shake.is_repeat, shake.trials = True, [Trial([shot])]
         saved = lifecycle.begin(
             self.user, wanted["name"], shake, wanted["repeat"], in_place=wanted["in_place"]
@@ -60,6 +67,20 @@ class ShakesEndpoint(Endpoint):
     @extend_schema(summary="Describe a shake, with its findings")
     def retrieve(self, request: Request, pk: str) -> Response:
         return Response(self._shown(self.get_object()))
+
+    @extend_schema(
+        summary="Download an ended shake as one HTML file", responses={(200, "text/html"): OpenApiTypes.STR}
+    )
+    @action(["get"], detail=True)
+    def html(self, request: Request, pk: str) -> HttpResponse:
+        return self._download(files.as_html, "text/html", "html")
+
+    @extend_schema(
+        summary="Download an ended shake as JUnit XML", responses={(200, "application/xml"): OpenApiTypes.STR}
+    )
+    @action(["get"], detail=True)
+    def junit(self, request: Request, pk: str) -> HttpResponse:
+        return self._download(files.as_junit, "application/xml", "xml")
 
     @extend_schema(summary="Delete a shake, and stop it if it runs")
     def destroy(self, request: Request, pk: str) -> Response:
@@ -115,9 +136,14 @@ class ShakesEndpoint(Endpoint):
         return saved
 
     def _shown(self, saved: SavedShake) -> dict[str, Any]:
-        """A command's arguments and output may hold secrets."""
-        shown = dict(ShakeSerializer(saved).data)
-        if saved.owner_id != self.user.pk and not has_role(self.user, Role.ADMIN):
-            shown["output"] = ""
-            shown["findings"] = [finding | {"repeat": "", "output": ""} for finding in shown["findings"]]
-        return shown
+        head = {name: getattr(saved, name) for name in reading.HEAD}
+        return ShakeSerializer(head | asdict(reading.report_for(self.user, saved))).data
+
+    def _download(
+        self, write: Callable[[SavedShake, Report], str], media_type: str, extension: str
+    ) -> HttpResponse:
+        saved: SavedShake = self.get_object()
+        if saved.ended_at is None:
+            raise ResourceInUseError(f"Shake {saved.pk} has not ended yet.")
+        text = write(saved, reading.report_for(self.user, saved))
+        return download(text, media_type, f"shake-{saved.pk}.{extension}")

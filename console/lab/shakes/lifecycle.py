@@ -78,14 +78,16 @@ def begin_run(saved: SavedShake, owner: User, console_url: str) -> Begun | None:
 
 def calm_run(saved: SavedShake, number: int) -> None:
     """What is sent after this meets no fault, and is no part of the run."""
-    row = _running(saved, number)
+    if (row := _running(saved, number)) is None:
+        return
     with sandboxes.entered(row.sandbox_id or 0):
         trails.stop(row.trail_id or 0)
         ending.end_own()
 
 
 def finish_run(saved: SavedShake, number: int, how: Ending, callers: Mapping[str, str]) -> None:
-    row = _running(saved, number)
+    if (row := _running(saved, number)) is None:
+        return
     with sandboxes.entered(row.sandbox_id or 0):
         trail = trails.whole(row.trail_id or 0)
     with conducting(saved) as (conductor, now_s):
@@ -145,10 +147,13 @@ def _in_words(shake: Shake, shots: list[Shot]) -> str:
     return f"{subject}: {HAPPENINGS[shots[0].happening].words}"
 
 
-def _running(saved: SavedShake, number: int) -> ShakeRun:
-    if row := saved.runs.filter(number=number).exclude(trail_id=None).defer("evidence").first():
-        return row
-    raise ResourceNotFoundError(f"Run {number} of this shake is not under way.")
+def _running(saved: SavedShake, number: int) -> ShakeRun | None:
+    """None if it is over, so that a call can be repeated, or come after the shake was stopped."""
+    if row := saved.runs.filter(number=number).defer("evidence").first():
+        return None if row.trail_id is None else row
+    if saved.ended_at is None:
+        raise ResourceNotFoundError(f"Run {number} of this shake has not begun.")
+    return None
 
 
 def _clear_run(saved: SavedShake, row: ShakeRun) -> None:

@@ -2,8 +2,12 @@ from typing import Any
 
 from rest_framework import serializers
 
+from console.cluster.faults.bodies import validate
 from console.common.rest.serializers import Shape, StrictShape
+from console.common.rest.structs import AnyField, fields_of
 from console.lab.shakes.model.happenings import Shot
+from console.lab.shakes.model.report import Report
+from console.lab.shakes.reports.reading import BRIEF, HEAD
 
 DEFAULT_SECONDS = 120
 
@@ -14,6 +18,10 @@ class _Output(serializers.CharField):
         super().__init__(
             default="", allow_blank=True, trim_whitespace=False, max_length=20_000, help_text=help_text
         )
+
+    def to_internal_value(self, data: Any) -> str:
+        """A command may print anything, but PostgreSQL stores no U+0000."""
+        return super().to_internal_value(data).replace("\0", "\N{REPLACEMENT CHARACTER}")
 
 
 class NewShakeSerializer(StrictShape):
@@ -42,15 +50,15 @@ class NewShakeSerializer(StrictShape):
     only = serializers.CharField(default=None, help_text="Make only the run of this name, and judge nothing.")
 
     def validate_only(self, name: str | None) -> Shot | None:
+        if name is None:
+            return None
         try:
-            return None if name is None else Shot.parse(name)
+            shot = Shot.parse(name)
+            for fault in shot.faults:
+                validate(fault | {"seconds": 1})
         except ValueError as error:
             raise serializers.ValidationError(str(error)) from error
-
-    def validate_seconds(self, seconds: float) -> float:
-        if not seconds > 0:
-            raise serializers.ValidationError("A valid number is required.")
-        return seconds
+        return shot
 
 
 class EndingSerializer(StrictShape):
@@ -77,11 +85,16 @@ class ShakeSerializer(Shape):
     started_at = serializers.DateTimeField()
     ended_at = serializers.DateTimeField(allow_null=True)
 
-    def to_representation(self, saved: Any) -> dict[str, Any]:
-        return {**super().to_representation(saved), **saved.report}
+    def get_fields(self) -> dict[str, AnyField]:
+        return super().get_fields() | fields_of(Report, "Shake")
 
 
-class RunSerializer(Shape):
+class BriefShakeSerializer(ShakeSerializer):
+    def get_fields(self) -> dict[str, AnyField]:
+        return {name: field for name, field in super().get_fields().items() if name in (*HEAD, *BRIEF)}
+
+
+class BegunRunSerializer(Shape):
     number = serializers.IntegerField()
     words = serializers.CharField(help_text="What happens in it.")
     limit_s = serializers.FloatField(help_text="Stop the command after this long.")
@@ -94,7 +107,9 @@ class RunSerializer(Shape):
 
 
 class NextRunSerializer(Shape):
-    run = RunSerializer(allow_null=True, help_text="Null if the shake has ended, or if a run must end first.")
+    run = BegunRunSerializer(
+        allow_null=True, help_text="Null if the shake has ended, or if a run must end first."
+    )
     has_ended = serializers.BooleanField()
     done = serializers.IntegerField()
     planned = serializers.IntegerField()

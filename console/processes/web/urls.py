@@ -21,6 +21,7 @@ urlpatterns = [
     path("connect/", connect, name="connect"),
     path("designs/", include("console.designer.web.urls")),
     path("drills/", include("console.lab.drills.urls")),
+    path("shakes/", include("console.lab.shakes.urls")),
     path("experiments/", include("console.lab.experiments.urls")),
     path("", include("console.lab.schedules.urls")),
     path("", include("console.traffic.patterns.urls")),

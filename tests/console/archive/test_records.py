@@ -27,8 +27,10 @@ from console.designer.costs.models import ScalingActivity
 from console.designer.designs.models import LoadedSamples, SavedDesign
 from console.lab.drills.models import Run
 from console.lab.schedules.models import Firing, Schedule
+from console.lab.shakes.models import SavedShake
 from console.traffic.recordings.models import Recording
 from tests.support.runs import make_run
+from tests.support.shakes import make_shake
 
 
 def test_every_model_is_archived_or_left_out_for_a_reason():
@@ -72,6 +74,19 @@ def test_a_finished_recording_comes_back_with_its_counts_and_no_values():
 
     restored = Recording.objects.get()
     assert (restored.pk, restored.frozen, restored.keeps_values) == (finished.pk, finished.frozen, False)
+
+
+def test_ended_shakes_come_back_also_when_their_owner_is_gone(admin_user):
+    kept, orphan = make_shake(admin_user), make_shake(gone := User.objects.create(username="gone"))
+    gone.delete()
+    SavedShake.objects.create(name="running", source=1, state=b"{}")
+    before = list(SavedShake.objects.exclude(ended_at=None).values("id", "ended_at", "started_by", "report"))
+
+    load(empty_out())
+
+    assert list(SavedShake.objects.values("id", "ended_at", "started_by", "report")) == before
+    owners = SavedShake.objects.values_list("id", "owner__username", "source")
+    assert list(owners) == [(orphan.pk, None, 0), (kept.pk, "admin", 0)]
 
 
 @pytest.mark.django_db

@@ -2,12 +2,12 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from django.http import HttpResponse
-from django.utils.http import content_disposition_header
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 
 from console.common.rest.base import Endpoint, route
+from console.common.rest.downloads import download
 from console.common.roles import Role, requires
 from console.lab.drills.models import Run
 from console.lab.drills.reports import files, junit
@@ -50,7 +50,4 @@ class DownloadsEndpoint(Endpoint):
         run = life.find(Run, int(self.kwargs["id"]))
         if not run.is_over:
             raise ResourceInUseError(f"Run {run.pk} is not over yet.")
-        disposition = content_disposition_header(True, f"{run.drill}-run-{run.pk}.{extension}")
-        return HttpResponse(
-            write(run), f"{media_type}; charset=utf-8", headers={"Content-Disposition": disposition}
-        )
+        return download(write(run), media_type, f"{run.drill}-run-{run.pk}.{extension}")

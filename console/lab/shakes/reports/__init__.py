@@ -1,0 +1,1 @@
+"""A shake's report as a page, and as files."""
