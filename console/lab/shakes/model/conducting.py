@@ -19,8 +19,8 @@ NO_LIMIT_S = 24 * 3600.0
 _LEAST_CLEAN_LIMIT_S = 20.0
 _GRACE_S = 45.0
 """How far past its budget a shake may go, to settle what it suspects."""
-_PATIENT_S = 35.0
-"""Longer than a queue hides a message unless it is told otherwise, and than most leases last."""
+_PATIENT_S = 45.0
+"""A queue hides a message for 30 s, and most leases last as long. A client that polls notices later."""
 _LEAST_BASIS = 4
 _SPLIT_UP = -1
 """The trial of a run that went wrong under several faults, and so says nothing of any one."""

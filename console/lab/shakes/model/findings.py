@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from functools import reduce
+from operator import and_, or_
 
 from console.lab.shakes.model.fixes import fix_for
 from console.lab.shakes.model.happenings import HAPPENINGS
@@ -87,8 +89,10 @@ def _mistake(judged: Judged) -> Mistake:
 
 def _summary(shake: Shake, judged: Judged, mistake: Mistake) -> str:
     observed, happening = judged.runs[0].observed, HAPPENINGS[judged.shot.happening]
-    subject, usual = observed.subject, Counter(shake.runs[shake.controls[0]].observed.deeds)
-    extra, missing = list(Counter(observed.deeds) - usual), list(usual - Counter(observed.deeds))
+    subject, deeds = observed.subject, Counter(observed.deeds)
+    # Some writes, such as heartbeats, are made more often in one clean run than in another.
+    usual = [Counter(shake.runs[number].observed.deeds) for number in shake.controls]
+    extra, missing = list(deeds - reduce(or_, usual)), list(reduce(and_, usual) - deeds)
     result = {
         "failed": "the command fails",
         "hung": "the command hangs",

@@ -107,7 +107,7 @@ class Judge:
         if not (ending.status or observed.is_complete):
             return "undecided"
         if ending.is_clean and not run.differences:
-            return "survived"
+            return "deferred" if observed.holds_lease else "survived"
         may_defer = may_give_up or happening.family in ("order", "page", "stale")
         if ending.status or (may_defer and observed.unsettled > self._unsettled):
             if ending.check_status and self._check_held_earlier(run):

@@ -1,15 +1,18 @@
 """The data that a run leaves, worked out from its trail.
 
 Every run starts from the same data, so the items that it changed say it all. A table that the command deleted
-counts with what it held by then.
+counts with what it held by then, and a lease that it could not release counts as gone.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 
 import orjson
 from msgspec import Struct
 
+from console.lab.shakes.model.leases import unreleased
+from console.lab.shakes.model.versions import idle_version
 from console.traffic.model.steps import Change, Step, Stretch, calls_in, digest_of
 from storeengine.items.types import Item
 
@@ -31,10 +34,20 @@ class Leavings(Struct):
 
 def leavings_of(trail: Stretch) -> Leavings:
     changes: defaultdict[tuple[int, bytes], list[Change]] = defaultdict(list)
+    unanswered: set[tuple[int, bytes]] = set()
+    idle: dict[tuple[int, bytes], str | None] = {}
     for step in trail.steps:
         for change in step.changes:
-            changes[change.table_id, _text(change.key)].append(change)
-    items = filter(None, map(_left, changes.values()))
+            item = change.table_id, _text(change.key)
+            changes[item].append(change)
+            if item in unanswered:
+                unanswered.remove(item)
+                idle[item] = idle_version(trail.patterns[step.pattern], change, step.at)
+            if "error-after-write" in step.faults:
+                unanswered.add(item)
+    leases = unreleased(trail)
+    lefts = (_left(each, idle.get(item)) for item, each in changes.items())
+    items = (one for one in lefts if one and (one.table, one.key) not in leases)
     received = {digest for step in trail.steps for _, digest in step.received}
     sends = (next((step for step in attempts if step.sent), None) for attempts in calls_in(trail.steps))
     messages = [
@@ -58,7 +71,7 @@ def unsettled(steps: Iterable[Step]) -> int:
     return len(sent - {bodies.get(receipt) for receipt in deleted})
 
 
-def _left(changes: Sequence[Change]) -> Left | None:
+def _left(changes: Sequence[Change], raised_idly: str | None) -> Left | None:
     """Concurrent writes may be answered out of order. The last value is the one that nothing replaced."""
     balance = Counter(_text(change.new) for change in changes)
     balance.subtract(_text(change.old) for change in changes)
@@ -67,7 +80,11 @@ def _left(changes: Sequence[Change]) -> Left | None:
     if not afters:
         return None
     additions = Counter(name for change in changes for name in change.added_to)
-    return Left(changes[0].table, changes[0].key, befores[0], afters[-1], dict(additions))
+    after = afters[-1]
+    if raised_idly and after and "N" in after.get(raised_idly, {}):
+        after = after | {raised_idly: {"N": str(Decimal(after[raised_idly]["N"]) - 1)}}
+        additions -= Counter([raised_idly])
+    return Left(changes[0].table, changes[0].key, befores[0], after, dict(additions))
 
 
 def _text(item: Item | None) -> bytes:

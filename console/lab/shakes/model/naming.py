@@ -41,8 +41,20 @@ def deed_of(pattern: Pattern, change: Change) -> str:
     ]
     table = steady_name(change.table)
     if updates and change.new is not None:
-        return printable(f"`{re.sub(r'(?<=[^=+,-]) [{][}]', '', updates[0])}` on {table}")
+        update = _actions_on(change.added_to, updates[0]) or updates[0]
+        return printable(f"`{re.sub(r'(?<=[^=+,-]) [{][}]', '', update)}` on {table}")
     return printable(f"the delete from {table}" if change.new is None else f"the put to {table}")
+
+
+def _actions_on(names: list[str], update: str) -> str:
+    """A mapper sets attributes of its own in every update. Those would bury the ones that add up."""
+    _, *pieces = re.split(r"(?:^| )(SET|ADD|REMOVE|DELETE) ", update)
+    clauses = []
+    for verb, actions in zip(pieces[::2], pieces[1::2], strict=True):
+        each = re.split(r", (?![^()]*\))", actions)
+        if kept := [one for one in each if re.split(r"[ .\[]", one)[0] in names or "list_append(" in one]:
+            clauses.append(f"{verb} {', '.join(kept)}")
+    return " ".join(clauses)
 
 
 def plain(value: Value) -> Any:

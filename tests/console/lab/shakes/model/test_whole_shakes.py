@@ -1,5 +1,6 @@
 import random
 from contextlib import suppress
+from itertools import count
 
 import pytest
 
@@ -61,6 +62,16 @@ async def test_an_addition_that_is_sent_again_is_found_and_can_be_repeated():
     assert (await sdk.call("GetItem", Key=key("a", 0)))["Item"]["points"] == {"N": "3"}
 
 
+async def test_a_finding_names_only_the_actions_that_add_up():
+    async def program(sdk):
+        await sdk.create()
+        update = "SET kind = :n, seen = if_not_exists(seen, :n) + :n REMOVE gone ADD points :n"
+        await sdk.call("UpdateItem", Key=key("a", 0), UpdateExpression=update, ExpressionAttributeValues=ONE)
+
+    [finding] = (await shake(program)).findings
+    assert finding.summary.startswith("`SET seen = if_not_exists(seen, {}) + {} ADD points` on shop was")
+
+
 async def test_made_up_names_keys_and_amounts_do_not_hide_it():
     async def program(sdk):
         await sdk.create(f"shop-{made_up(sdk)}")
@@ -90,6 +101,35 @@ async def test_a_write_that_fails_its_own_condition(is_sound):
         await sdk.call("PutItem", Item=key("a", 0) | {"mine": token}, ConditionExpression=condition, **values)
 
     assert mistakes(await shake(program)) == ([] if is_sound else [("own-write", "PutItem", "failed")])
+
+
+@pytest.mark.parametrize(
+    ("counter", "adds", "is_found"),
+    [("version", False, False), ("version", True, True), ("visits", False, True)],
+)
+async def test_optimistic_locking_may_write_the_same_again(counter, adds, is_found):
+    clock = count(1_800_000_000)
+
+    async def program(sdk):
+        sdk.now_s = 1_800_000_000
+        await sdk.create()
+        await put(sdk, "a", money=0, **{counter: 1})
+        while True:
+            item = (await sdk.call("GetItem", Key=key("a", 0), ConsistentRead=True))["Item"]
+            money = int(item["money"]["N"]) * adds + 1 + sdk.run.number
+            numbers = {counter: int(item[counter]["N"]) + 1, "money": money, "at": next(clock)}
+            try:
+                return await sdk.call(
+                    "PutItem",
+                    Item=item | {name: {"N": str(number)} for name, number in numbers.items()},
+                    ConditionExpression=f"{counter} = :seen",
+                    ExpressionAttributeValues={":seen": item[counter]},
+                )
+            except ServiceError as error:
+                if error.args[0] != "ConditionalCheckFailedException":
+                    raise
+
+    assert mistakes(await shake(program)) == [("own-write", "PutItem", "data")] * is_found
 
 
 @pytest.mark.parametrize("stops", ["at once", "at an empty page", "at the end"])
@@ -151,6 +191,19 @@ async def test_errors_that_one_handler_swallows_are_one_finding():
     assert [(one.clean, one.shaken) for one in finding.differences] == [('{pk: "a", sk: 0}', "no item")]
 
 
+async def test_a_heartbeat_is_not_named_as_the_write_that_was_dropped():
+    async def program(sdk):
+        await sdk.create()
+        for _ in range(2 if sdk.run.number else 3):
+            await add(sdk, 1 + sdk.run.number)
+        await sdk.call("DeleteItem", Key=key("a", 0))
+        with suppress(ServiceError):
+            await put(sdk, "b")
+
+    [finding] = (await shake(program)).findings
+    assert finding.summary.endswith("without the put to shop.")
+
+
 async def test_a_mistake_in_the_middle_call_of_a_pattern_is_found():
     async def program(sdk):
         await sdk.create()
@@ -172,7 +225,7 @@ async def test_a_program_without_retries_gives_up_at_each_error():
     assert (report.verdict, set(cells(report, "UpdateItem").values())) == ("passed", {"gave-up"})
 
 
-@pytest.mark.parametrize(("waits_s", "symptoms"), [(10**6, ["hung"]), (30, [])])
+@pytest.mark.parametrize(("waits_s", "symptoms"), [(10**6, ["hung"]), (40, [])])
 async def test_a_hang_is_told_from_a_long_wait(waits_s, symptoms):
     async def program(sdk):
         await sdk.create()
@@ -184,6 +237,30 @@ async def test_a_hang_is_told_from_a_long_wait(waits_s, symptoms):
             raise
 
     assert [finding.symptom for finding in (await shake(program)).findings] == symptoms
+
+
+@pytest.mark.parametrize(
+    ("term", "is_taken", "cell"),
+    [
+        ({"until": 30}, True, "deferred"),
+        ({"until": 30_000}, True, "deferred"),
+        ({"leaseDuration": None}, True, "deferred"),
+        ({"until": 30}, False, "finding"),
+        ({"until": -30, "released": None}, True, "finding"),
+    ],
+)
+async def test_a_release_may_fail_in_silence_only_if_the_lock_runs_out(term, is_taken, cell):
+    async def program(sdk):
+        sdk.now_s = 1_800_000_000
+        await sdk.create()
+        now = sdk.now_s * (1000 if term.get("until") == 30_000 else 1)
+        lock = key("lock", 0) | {name: {"N": str(now + n if n else 20)} for name, n in term.items()}
+        condition = {"ConditionExpression": "attribute_not_exists(holder)"}
+        await sdk.call("PutItem", Item=lock, **condition if is_taken else {})
+        with suppress(ServiceError):
+            await sdk.call("DeleteItem", Key=key("lock", 0))
+
+    assert cells(await shake(program), "DeleteItem")["throttle"] == cell
 
 
 async def moves_money(sdk):
