@@ -10,11 +10,17 @@ from pytest_ringside.accepted import FILE_NAME
 Json: TypeAlias = Mapping[str, Any]
 
 _WIDTH = 100
-_OUTPUT_LINES = 8
+_OUTPUT_LINES = 25
 _OBSTACLE_LINES = 40
 _LISTED = 8
 _REQUEST_CHARACTERS = 600
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+# The frames of libraries in Python's and Node's stack traces, which would crowd out the user's own.
+_LIBRARY_FRAMES = re.compile(
+    r'^  File "[^"\n]*/(site|dist)-packages/.*\n(    .*\n)*'
+    r"|^ +at .*(/node_modules/|\bnode:internal/).*\d\)?\n",
+    re.MULTILINE,
+)
 # Control characters but for tabs and new lines, marks that turn text around, and halves of characters.
 _STEERING = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _LEFT_OPEN = {
@@ -138,7 +144,7 @@ def _listed(lines: Sequence[str]) -> list[str]:
 
 def _tail(output: str, count: int) -> list[str]:
     """As a terminal would have left it, where a progress bar has written over its own line."""
-    lines = _COLOURS.sub("", output).strip("\r\n").rstrip().split("\n")[-count:]
+    lines = _LIBRARY_FRAMES.sub("", _COLOURS.sub("", output)).strip("\r\n").rstrip().split("\n")[-count:]
     return [_cut(line.rstrip().rpartition("\r")[2], 4 * _WIDTH) for line in lines] if any(lines) else []
 
 

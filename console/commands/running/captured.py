@@ -44,7 +44,7 @@ class Capturer:
                     # The user's PYTHONPATH and the like are for the command.
                     [sys.executable, "-I", "-S", keeper.__file__, *command],
                     env=environment,
-                    stdin=theirs,
+                    stdin=theirs.fileno(),
                     stdout=subprocess.PIPE,
                     stderr=subprocess.STDOUT,
                     start_new_session=True,

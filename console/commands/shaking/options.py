@@ -7,6 +7,7 @@ from pathlib import Path
 
 from console.commands.parsing import number_between, parser_for
 from console.commands.running.command import parse_with_command
+from console.lab.shakes.model.happenings import Shot
 from pytest_ringside.accepted import FILE_NAME
 from pytest_ringside.shake_text import harmless
 
@@ -38,7 +39,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         help="how many runs may work at once (default: one more than there are cores)",
     )
     add("--accepted", type=Path, metavar="FILE", help=f"accepted findings (default: the nearest {FILE_NAME})")
-    add("--repeat", metavar="RUN", help="make only this run of a finding, on the terminal")
+    add("--repeat", type=_run_name, metavar="RUN", help="make only this run of a finding, on the terminal")
     options = parse_with_command(parser, arguments, "ringside shake -- python app.py")
     if options.check is not None and not options.check.strip():
         parser.error("--check is empty, so it could never fail")
@@ -52,7 +53,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 def repeat_command(options: argparse.Namespace) -> str:
     """The cluster puts a run's name in place of the first `{run}`."""
     loads = [("--load", f"{one.table}={one.path}" if one.table else str(one.path)) for one in options.load]
-    words = []
+    words: list[str] = []
     for flag, value in [("--data", options.data), *loads, ("--check", options.check)]:
         if value is not None:
             words += [f"{flag}={value}"] if value.startswith("-") else [flag, value]
@@ -66,6 +67,14 @@ def public_name(command: list[str]) -> str:
     # Unlike Path's, this test takes an argument that is too long to be a name.
     files = [word for word in command[1:] if os.path.exists(word)]  # noqa: PTH110
     return harmless(" ".join(Path(word).name or word for word in [command[0], *files]))[:200]
+
+
+def _run_name(text: str) -> str:
+    try:
+        Shot.parse(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+    return text
 
 
 def _quoted(word: str) -> str:

@@ -53,7 +53,9 @@ class Runner:
                         threads.append(start_thread(partial(work, reply["run"])))
                         continue
                     with suppress(Empty):
-                        if error := endings.get(timeout=_ASK_EVERY_S):
+                        error = endings.get(timeout=_ASK_EVERY_S)
+                        # A shake that was stopped in the console refuses the endings of its runs.
+                        if error and not self._client.call("GET", self._path)["ended_at"]:
                             raise error
             finally:
                 self._capturer.stop()
@@ -84,13 +86,11 @@ class Runner:
     def _run_captured(self, run: Mapping[str, Any]) -> None:
         path, variables = f"runs/{run['number']}/", confined(os.environ, run["env"])
         ending = asdict(self._capturer.run(self._command, run["defaults"] | variables, run["limit_s"]))
-        # Otherwise the shake has been stopped, and the next call for a run will say so.
-        with _unless_gone():
-            if self._check and ending["status"] is not None and not self._capturer.is_stopped:
-                self._post(f"{path}calm/")
-                ending |= self._checked(self._check, variables, max(run["limit_s"], _LEAST_CHECK_LIMIT_S))
-            if not self._capturer.is_stopped:
-                self._post(f"{path}finish/", ending)
+        if self._check and ending["status"] is not None and not self._capturer.is_stopped:
+            self._post(f"{path}calm/")
+            ending |= self._checked(self._check, variables, max(run["limit_s"], _LEAST_CHECK_LIMIT_S))
+        if not self._capturer.is_stopped:
+            self._post(f"{path}finish/", ending)
 
     def _checked(self, check: list[str], variables: Mapping[str, str], limit_s: float) -> dict[str, Any]:
         done = self._capturer.run(check, variables, limit_s)
@@ -111,12 +111,3 @@ class Runner:
 
     def _post(self, path: str, body: object = None) -> Any:
         return self._client.call("POST", self._path + path, body)
-
-
-@contextmanager
-def _unless_gone() -> Iterator[None]:
-    try:
-        yield
-    except RestError as error:
-        if error.status not in (404, 409):
-            raise
