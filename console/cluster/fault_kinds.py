@@ -61,6 +61,7 @@ _FROM_ZONE = Field("from_zone", "name", "From zone", "The zone whose calls are d
 _TABLE = Field("table", "name", "Table", "Only this table.")
 _QUEUE = Field("queue", "name", "Queue", "Only this queue.")
 _INDEX = Field("index", "name", "Index", "A global index of the table.", required=True)
+_ONLY_INDEX = replace(_INDEX, required=False)
 _OPERATIONS = Field("operations", "names", "Operations", "Only these: their names, `reads` or `writes`.")
 _KEY = Field("key", "key", "Key", "Only this item or partition key of the table, in DynamoDB's JSON.")
 _DELAY = Field("delay_ms", "integer", "Delay", "In milliseconds.", 1, MAX_DELAY_MS, required=True)
@@ -130,22 +131,24 @@ _ALL = (
         "throttle",
         "Throttle",
         "Refuse requests as over their throughput.",
-        replace(_INDEX, required=False),
+        _ONLY_INDEX,
         _QUEUE,
     ),
     _on_requests("error", "Server error", "Answer 500, and do nothing.", _QUEUE),
     _on_requests("latency", "Latency", "Answer late.", _DELAY, _QUEUE),
     _on_requests("error-after-write", "Error after write", "Let a write land, then answer 500.", _QUEUE),
     _on_requests("conflict", "Transaction conflict", "Refuse as if a transaction held the item."),
-    _on_requests("unprocessed", "Unprocessed entries", "Leave part of a batch undone.", _ENTRIES),
-    _on_requests("short-page", "Short page", "End a page early, with a cursor.", _PAGE_ENTRIES),
-    _on_requests("empty-page", "Empty page", "Answer with no items, and a cursor."),
-    _on_requests("stale-read", "Stale read", "Answer an eventual read as before the last write."),
+    _on_requests("unprocessed", "Unprocessed entries", "Leave part of a batch undone.", _ENTRIES, _QUEUE),
+    _on_requests("short-page", "Short page", "End a page early, with a cursor.", _PAGE_ENTRIES, _ONLY_INDEX),
+    _on_requests("empty-page", "Empty page", "Answer with no items, and a cursor.", _ONLY_INDEX),
+    _on_requests(
+        "stale-read", "Stale read", "Answer an eventual read as before the last write.", _ONLY_INDEX
+    ),
     _on_sends("duplicate", "Duplicate messages", "Deliver twice each message that is sent to a queue."),
     _on_sends(
         "reorder",
         "Reorder messages",
-        "Deliver each message before those that wait.",
+        "Deliver each message before those that were sent just before it.",
         replace(_DELAY, help="Hold it back this many milliseconds instead.", required=False),
     ),
 )
@@ -205,7 +208,9 @@ def _target(body: Mapping[str, Any]) -> str:
         place = f"table {body['table']}"
         place = f"index {body['index']} of {place}" if "index" in body else place
     else:
-        place = "every table and queue" if "queue" in KINDS[body["kind"]].fields else "every table"
+        hits_queues = "queue" in KINDS[body["kind"]].fields and body["kind"] != "unprocessed"
+        names_queues = any("Message" in name for name in body.get("operations", ()))
+        place = "every table and queue" if hits_queues or names_queues else "every table"
     place = f"one key of {place}" if "key" in body else place
     return f"{', '.join(body['operations'])} of {place}" if "operations" in body else place
 

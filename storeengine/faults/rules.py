@@ -35,6 +35,7 @@ class Rule:
     """`operations` holds names and groups, and is empty for all groups. `count` is in requests.
 
     `skip` and `calls` are in calls, each of which is a request together with the SDK's retries of it.
+    If `reach` is given, the kind can act only on those operations, each as a part of that group.
     """
 
     id: int
@@ -50,9 +51,12 @@ class Rule:
     pattern: str = ""
     skip: int = 0
     calls: int | None = None
+    reach: frozenset[tuple[str, str | None]] | None = None
 
     def matches(self, part: Part) -> bool:
         if not self.traits <= part.traits:
+            return False
+        if self.reach is not None and (part.operation, part.group) not in self.reach:
             return False
         if not self.operations:
             return part.group is not None

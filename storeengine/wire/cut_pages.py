@@ -1,15 +1,16 @@
 """The `short-page` and `empty-page` faults. A caller that follows the cursors still gets every item once."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, TypeAlias
 
 from storeengine.errors import RequestError
-from storeengine.items.keys import key_bytes, key_value
+from storeengine.items.keys import ItemKey, key_bytes, key_value
 from storeengine.items.schema import Table
 from storeengine.items.types import Item, Value
+from storeengine.items.values import parse_item
 from storeengine.operations.metering.meter import Meter
 from storeengine.operations.partiql.cursors import Cursor
 from storeengine.operations.partiql.selects import Selection, SelectPlan
@@ -20,7 +21,7 @@ from storeengine.operations.storage.store import ItemStore
 
 Paged: TypeAlias = QueryPlan | ScanPlan | SelectPlan
 
-_MAX_GUESSES = 2000
+_MAX_GUESSES = 1000
 
 
 def can_shorten(plan: Paged, entries: int) -> bool:
@@ -52,7 +53,7 @@ class Emptied:
     """Ends the page at a key that no item has, just before the first that it would have read.
 
     Paginators refuse to be given the same cursor twice, so the one that was sent will not do. If there is no
-    room for such a key, the page ends after one item.
+    room for such a key, the page ends after one item. An empty page costs what a read of nothing does.
     """
 
     plan: Paged
@@ -62,45 +63,60 @@ class Emptied:
         return self.plan.table
 
     async def run(self, store: ItemStore, meter: Meter) -> Page | Selection:
-        first = await shortened(self.plan, 1).run(store, meter)
-        if isinstance(first, Page):
-            key = first.last_key and _key_before(_first_read(self.plan), first.last_key)
-            return Page([], key) if key else first
-        if not (isinstance(self.plan, SelectPlan) and (cursor := first.cursor) and cursor.after):
-            return first
-        key = _key_before(self.plan.reads[cursor.read_number], cursor.after)
-        return Selection([], Cursor(cursor.read_number, key), key) if key else first
+        plan, read = self.plan, _first_read(self.plan)
+        if isinstance(read, GetPlan):
+            return await plan.run(store, meter)
+        source, numbers = read.reader.source, list(plan.reads) if isinstance(plan, SelectPlan) else []
+        async with aclosing(replace(read, reader=replace(read.reader, limit=1)).entries(store)) as entries:
+            first = await anext(entries, None)
+        key = None if first is None else _key_before(read, source.cursor(first.decode()))
+        if key is None and (first is not None or len(numbers) < 2):
+            return await shortened(plan, 1).run(store, meter)
+        partition = read.partition if isinstance(read, QueryPlan) else None
+        meter.admit_read(read.table, source.index, partition)
+        meter.read(read.table, 0, consistent=read.reader.consistent, index=source.index, partition=partition)
+        if not numbers:
+            return Page([], key)
+        return Selection([], Cursor(numbers[0], key) if key else Cursor(numbers[1]), key)
 
 
 def _first_read(plan: Paged) -> GetPlan | QueryPlan | ScanPlan:
     return next(iter(plan.reads.values())) if isinstance(plan, SelectPlan) else plan
 
 
-def _key_before(read: GetPlan | QueryPlan | ScanPlan, first: Item) -> Item | None:
-    if isinstance(read, GetPlan):
-        return None
+def _key_before(read: QueryPlan | ScanPlan, first: Item) -> Item | None:
     source = read.reader.source
-    first_row, is_forward = source.row(source.position(first)), isinstance(read, ScanPlan) or read.forward
+    first_key = source.position(first)
+    first_row, is_forward = source.row(first_key), isinstance(read, ScanPlan) or read.forward
     near = ({**first, name: other} for name, value in first.items() for other in _neighbours(value))
-    # Partitions are ordered by their hashes, as are an index's entries with equal keys.
-    hashed = (
-        source.keys.partition[0] if isinstance(read, ScanPlan) else read.table.definition.keys.partition
-    ).name
-    far = ({**first, hashed: other} for other in _strangers(first[hashed]))
+    far = (
+        {**first, name: other} for name in _hashed_names(read, first_key) for other in _strangers(first[name])
+    )
     for guess in chain(near, far):
         with suppress(RequestError):
-            key = source.position(guess)
+            # It is checked as it will be when it comes back.
+            cursor = parse_item(guess)
+            key = source.position(cursor)
             row = source.row(key)
-            if read.covers(key) and (row < first_row if is_forward else row > first_row):
-                return guess
+            if (row < first_row if is_forward else row > first_row) and read.covers(key):
+                return cursor
     return None
+
+
+def _hashed_names(read: QueryPlan | ScanPlan, first: ItemKey) -> Iterator[str]:
+    """Partitions are ordered by their hashes, as are a global index's entries with equal keys."""
+    source = read.reader.source
+    if isinstance(read, ScanPlan) and (read.after is None or read.after.partition != first.partition):
+        yield source.keys.partition[0].name
+    elif source.index is not None and source.index.is_global:
+        yield read.table.definition.keys.partition.name
 
 
 def _neighbours(value: Value) -> Iterator[Value]:
     if "N" in value:
-        # A caller may well read a whole number into an integer.
-        if value["N"].removeprefix("-").isdigit():
-            yield from ({"N": str(int(value["N"]) + step)} for step in (-1, 1))
+        # A caller may well read a whole number into an integer, so no digit is added to one.
+        whole, _, fraction = value["N"].partition(".")
+        yield from ({"N": f"{int(whole + fraction) + step}E-{len(fraction)}"} for step in (-1, 1))
         return
     kind, content = next(iter(value)), key_bytes(value)
     lower = content[:-1] + bytes([max(content[-1] - 1, 0)]) + b"~"

@@ -41,6 +41,9 @@ _OPERATIONS_BY_KIND = {
     "duplicate": sqs_faults.SENDS,
     "reorder": sqs_faults.SENDS,
 }
+# A plain read never conflicts: it sees the item as it was.
+_READS_IN_REACH = {"conflict": {"TransactGetItems", "ExecuteTransaction"}, "unprocessed": set(_BATCHES)}
+_PAGE_KINDS = ("short-page", "empty-page")
 KINDS = tuple(_OPERATIONS_BY_KIND)
 
 
@@ -65,6 +68,8 @@ def rule_of(fault_id: int, kind: str, body: Mapping[str, Any]) -> Rule:
         traits |= frozenset(key_trait(name, *value) for name, value in _key(body["key"]).items())
         if keyless := operations - (ITEM_OPERATIONS - {"Scan"}) - {READS, WRITES}:
             raise FaultError(f"{min(keyless)} names no key, so leave `key` out.", "operations")
+        if kind in _PAGE_KINDS and len(body["key"]) > 1:
+            raise FaultError("A page is of a whole partition, so give only the partition key.", "key")
     probability = body.get("probability")
     return Rule(
         fault_id,
@@ -79,6 +84,7 @@ def rule_of(fault_id: int, kind: str, body: Mapping[str, Any]) -> Rule:
         pattern=_pattern(body.get("pattern")),
         skip=body.get("skip") or 0,
         calls=body.get("calls"),
+        reach=_reach(kind, operations, body),
     )
 
 
@@ -97,6 +103,24 @@ def table_traits(name: str | None) -> Traits:
 
 def key_trait(attribute: str, kind: str, value: bytes) -> tuple[str, tuple[str, str, bytes]]:
     return "key", (attribute, kind, value)
+
+
+def _reach(
+    kind: str, named: frozenset[str], body: Mapping[str, Any]
+) -> frozenset[tuple[str, str | None]] | None:
+    """What the kind cannot act on must not be counted as a call that it has spared or hit."""
+    if operations_for(kind) is _ANY:
+        return None
+    names = set(operations_for(kind)) - {READS, WRITES}
+    if kind == "unprocessed":
+        # These report a failed entry as an error, which few programs expect of this fault unasked.
+        names -= {"BatchExecuteStatement", *(sqs_faults.BATCHES if body.get("queue") is None else ())} - named
+        if body.get("queue") is not None and named == {READS}:
+            raise FaultError("A queue's batches are writes, so leave `reads` out.", "operations")
+    if kind in (*_PAGE_KINDS, "stale-read"):
+        return frozenset((name, READS) for name in names)
+    reads = {(name, READS) for name in names & _READS_IN_REACH.get(kind, set())}
+    return frozenset(reads | {(name, group) for name in names for group in (WRITES, None)})
 
 
 def _pattern(given: str | None) -> str:

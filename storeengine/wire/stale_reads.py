@@ -4,67 +4,149 @@ The fault remembers the writes that its process serves, and lays their old image
 """
 
 from collections import deque
-from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
-from typing import Any, TypeAlias
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, NamedTuple, TypeAlias, cast
 
+from storeengine.faults.injector import Injector
 from storeengine.items.indexes import index_changes
 from storeengine.items.keys import ItemKey
 from storeengine.items.schema import Index, Table
 from storeengine.items.stored import StoredItem
-from storeengine.items.types import Item
-from storeengine.operations.metering.meter import Effect
+from storeengine.operations.context import Plan
+from storeengine.operations.metering.meter import Effect, Meter
+from storeengine.operations.partiql.items import ItemRead
 from storeengine.operations.partiql.selects import SelectPlan
 from storeengine.operations.plans.reads import GetPlan, GetSpec
+from storeengine.operations.queries.page_reader import Page
 from storeengine.operations.queries.pages import QueryPlan, QuerySpec, ScanPlan, ScanSpec
 from storeengine.operations.queries.sources import Source
 from storeengine.operations.requests.keys import key_of_item
 from storeengine.operations.storage.store import ItemStore, SortInterval
 
-MAX_REQUESTS = 1000
+MAX_WRITES = 1000
 MAX_BYTES = 16 << 20
 
-Read: TypeAlias = GetPlan | QueryPlan | ScanPlan
 _Entries: TypeAlias = AsyncGenerator[StoredItem, None]
+
+
+class Write(NamedTuple):
+    request: int
+    """Counts up. The writes of one batch or transaction share it, and are hidden together."""
+    effect: Effect
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """One read of a request, with the spec and the plan that it is a part of."""
+
+    spec: object
+    plan: object
+    read: GetPlan | QueryPlan | ScanPlan
+
+    def may_miss(self, effect: Effect) -> bool:
+        read = self.read
+        if read.table.id != effect.table.id:
+            return False
+        if isinstance(read, GetPlan):
+            return not read.consistent and read.key == effect.key
+        return not read.reader.consistent
+
+    def notices(self, effect: Effect) -> bool:
+        return self.may_miss(effect) and self._shown(effect.written.old) != self._shown(effect.written.new)
+
+    def _shown(self, stored: StoredItem | None) -> object:
+        """What it would show of an item and where, if its page were long enough."""
+        read, spec, place = self.read, self.spec, None
+        if not isinstance(read, GetPlan):
+            entry = _entry(read.table, read.reader.source.index, stored)
+            if entry is None or not read.covers(entry[0]):
+                return None
+            place, stored = entry[0], stored if read.reader.fetches else entry[1]
+        if stored is None:
+            return None
+        if isinstance(spec, ItemRead):
+            return spec.result(stored)
+        if isinstance(spec, GetSpec):
+            return spec.view.show(stored.decode())
+        paged = spec if isinstance(spec, QuerySpec | ScanSpec) else cast("SelectPlan", self.plan)
+        shown_names = None if isinstance(read, GetPlan) else read.reader.shown_names
+        reply = paged.paging.reply(Page([stored], None, shown_names))
+        if not reply["Count"]:
+            return None
+        return "counted" if paged.paging.count_only else (place, reply["Items"])
 
 
 class RecentWrites:
     def __init__(self) -> None:
-        self._requests: deque[Sequence[Effect]] = deque()
+        self._writes: deque[Write] = deque()
         self._size_bytes = 0
+        self._requests = count()
 
     def note(self, effects: Sequence[Effect]) -> None:
-        self._requests.append(effects)
-        self._size_bytes += _size_of(effects)
-        while len(self._requests) > MAX_REQUESTS or self._size_bytes > MAX_BYTES:
-            self._size_bytes -= _size_of(self._requests.popleft())
+        request = next(self._requests)
+        self._writes.extend(Write(request, effect) for effect in effects)
+        self._size_bytes += sum(map(_size_of, effects))
+        while len(self._writes) > MAX_WRITES or self._size_bytes > MAX_BYTES:
+            # Half of a transaction must never be hidden.
+            oldest = self._writes[0].request
+            while self._writes and self._writes[0].request == oldest:
+                self._size_bytes -= _size_of(self._writes.popleft().effect)
 
-    def last_shown_by(self, reads: Iterable[tuple[Any, Any, Read]]) -> Sequence[Effect]:
-        """What the last request did that these reads would notice. Each comes with its spec and plan."""
-        eventual = [each for each in reads if not _is_consistent(each[2])]
-        for effects in reversed(self._requests):
-            if any(_notices(*each, effect) for each in eventual for effect in effects):
-                return effects
-        return ()
+    def since_last_shown(self, readings: Sequence[Reading]) -> list[Write]:
+        """The writes to hide, oldest first: those of the last request that would show, and all later ones.
 
-    def forget_until(self, hidden: Sequence[Effect]) -> None:
+        The later ones show nothing, but can move the end of a page.
+        """
+        for request, effect in reversed(self._writes):
+            if any(reading.notices(effect) for reading in readings):
+                since = (write for write in self._writes if write.request >= request)
+                return [write for write in since if any(one.may_miss(write.effect) for one in readings)]
+        return []
+
+    def forget_until(self, hidden: Write, readings: Sequence[Reading]) -> None:
         """A write is hidden once, and its table's earlier ones never. So a reader that asks again gets on."""
-        tables = {effect.table.id for effect in hidden}
-        places = [place for place, effects in enumerate(self._requests) if effects is hidden]
-        self._requests = deque(
-            effects
-            for place, effects in enumerate(self._requests)
-            if not (places and place <= places[0] and any(one.table.id in tables for one in effects))
+        tables = {reading.read.table.id for reading in readings}
+        self._writes = deque(
+            write
+            for write in self._writes
+            if write.request > hidden.request or write.effect.table.id not in tables
         )
-        self._size_bytes = sum(map(_size_of, self._requests))
+        self._size_bytes = sum(_size_of(write.effect) for write in self._writes)
 
 
-class StoreBefore:
+def remember(injector: Injector, effects: Sequence[Effect]) -> None:
+    """Call with what each request has changed."""
+    for rule in injector.rules:
+        if rule.kind == "stale-read":
+            table = dict(rule.traits).get("table")
+            if own := [effect for effect in effects if table in (None, effect.table.name)]:
+                injector.memory(rule, RecentWrites).note(own)
+
+
+@dataclass(frozen=True, slots=True)
+class PlanBefore:
+    """Runs a read as if some writes had yet to be made."""
+
+    plan: Plan[Any]
+    hidden: Sequence[Write]
+
+    @property
+    def table(self) -> Table:
+        return self.plan.table
+
+    async def run(self, store: ItemStore, meter: Meter) -> Any:
+        return await self.plan.run(cast("ItemStore", _StoreBefore(store, self.hidden)), meter)
+
+
+class _StoreBefore:
     """The reading half of an ItemStore, without some writes. Consistent reads see them."""
 
-    def __init__(self, store: ItemStore, hidden: Sequence[Effect]) -> None:
+    def __init__(self, store: ItemStore, hidden: Sequence[Write]) -> None:
         self._store = store
-        self._old = {(effect.table.id, effect.key): effect.written.old for effect in hidden}
+        self._old = {(effect.table.id, effect.key): effect.written.old for _, effect in reversed(hidden)}
 
     async def get(self, table: Table, key: ItemKey, *, consistent: bool) -> StoredItem | None:
         found = await self._store.get(table, key, consistent=consistent)
@@ -99,36 +181,6 @@ class StoreBefore:
             yield rows[row]
 
 
-def _is_consistent(read: Read) -> bool:
-    return read.consistent if isinstance(read, GetPlan) else read.reader.consistent
-
-
-def _notices(spec: Any, plan: Any, read: Read, effect: Effect) -> bool:
-    if read.table.id != effect.table.id or (isinstance(read, GetPlan) and read.key != effect.key):
-        return False
-    return _shown(spec, plan, read, effect.written.old) != _shown(spec, plan, read, effect.written.new)
-
-
-def _shown(spec: Any, plan: Any, read: Read, stored: StoredItem | None) -> Item | None:
-    """What the read would show of an item, if its page were long enough."""
-    if not isinstance(read, GetPlan):
-        entry = _entry(read.table, read.reader.source.index, stored)
-        if entry is None or not read.covers(entry[0]):
-            return None
-        stored = stored if read.reader.fetches else entry[1]
-    if stored is None:
-        return None
-    item = stored.decode()
-    if isinstance(spec, GetSpec):
-        return spec.view.show(item)
-    if not isinstance(spec, QuerySpec | ScanSpec) and not isinstance(plan, SelectPlan):
-        return item
-    paging = plan.paging if isinstance(plan, SelectPlan) else spec.paging
-    if paging.filter is not None and not paging.filter.matches(item):
-        return None
-    return {} if paging.count_only else paging.view.show(item)
-
-
 def _entry(table: Table, index: Index | None, item: StoredItem | None) -> tuple[ItemKey, StoredItem] | None:
     keys = table.definition.keys
     if index is None:
@@ -137,5 +189,5 @@ def _entry(table: Table, index: Index | None, item: StoredItem | None) -> tuple[
     return None if entry is None else (entry.key, entry.item)
 
 
-def _size_of(effects: Sequence[Effect]) -> int:
-    return sum(len(one.encoded) for each in effects for one in (each.written.old, each.written.new) if one)
+def _size_of(effect: Effect) -> int:
+    return sum(len(one.encoded) for one in (effect.written.old, effect.written.new) if one)

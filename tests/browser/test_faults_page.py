@@ -22,3 +22,17 @@ def test_a_setting_that_is_on_or_off_is_sent_as_such(cluster, sign_in):
         page.get_by_label("Silent").check()
     assert preview.value.post_data_json.items() >= {"kind": "corrupt", "node": "n2", "silent": True}.items()
     assert preview.value.response().json()["description"] == "corruption of n2 (silent)"
+
+
+def test_a_fault_is_aimed_at_a_linked_pattern_and_a_typed_queue(cluster, sign_in):
+    page = sign_in(cluster, "/faults/?kind=reorder&pattern=0123456789abcdef&operations=SendMessage")
+    page.get_by_label("Queue", exact=True).fill("jobs")
+    page.get_by_label("Skip", exact=True).fill("2")
+    with page.expect_response(lambda reply: reply.url.endswith("/faults/") and reply.status == 201) as made:
+        page.get_by_role("button", name="Set fault").click()
+    fault = made.value.json()
+    assert cluster.rest("DELETE", f"faults/{fault['id']}/")[0] == 204
+    assert (
+        fault["description"]
+        == "reorder fault on SendMessage of queue jobs (pattern 0123456789abcdef, skip 2)"
+    )

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import wraps
 from inspect import signature
 from itertools import combinations
+from random import Random
 from unittest.mock import patch
 
 import pytest
@@ -21,6 +22,7 @@ from storeengine.wire.sqs.dispatch import Sqs
 from tests.simulation.queues import WithQueues
 from tests.simulation.virtual_time import run_in_virtual_time
 from tests.support.queues import bodies, drafts
+from tests.support.stage import Stage
 
 
 def simulated(test):
@@ -192,6 +194,83 @@ async def test_creating_a_queue_again_compares_only_the_attributes_given(scene, 
     with pytest.raises(errors.QueueExistsError):
         await create(VisibilityTimeout="30")
     assert (await queues.find("q", fresh=True)).settings == QueueSettings(visibility_s=3)
+
+
+def endpoint(queues, stage):
+    sqs = Sqs(queues, "local", "http://127.0.0.1", stage.injector)
+    return lambda operation, **request: sqs.call(
+        operation, {"QueueUrl": "http://127.0.0.1/000000000000/q", **request}, zone=None, sender=""
+    )
+
+
+def entries(*bodies):
+    return [{"Id": str(place), "MessageBody": body} for place, body in enumerate(bodies)]
+
+
+async def send_numbers(call, chance, total):
+    sent = []
+    while len(sent) < total:
+        batch = [str(len(sent) + place) for place in range(chance.choice([1, 1, 4, 10]))]
+        await call("SendMessageBatch", Entries=entries(*batch))
+        await asyncio.sleep(chance.choice([0, 0, 0.03]))
+        sent += batch
+    return sent
+
+
+async def drained(queues, chance):
+    """It never waits, so every message must be there at once."""
+    received = []
+    while messages := await queues.receive("q", chance.choice([1, 3, 10]), visibility_s=600):
+        received += [message.content.body for message in messages]
+    return received
+
+
+@simulated
+async def test_an_orderly_queue_keeps_its_order_until_a_fault_reverses_it(scene, queues):
+    stage, chance = Stage(), Random(1)
+    stage.injector.watched = stage.injector.orderly = {0}
+    call = endpoint(queues, stage)
+    assert await send_numbers(call, chance, 50) == await drained(queues, chance)
+    stage.set("reorder", queue="q")
+    assert (await send_numbers(call, chance, 20))[::-1] == await drained(queues, chance)
+    stage.clear()
+    assert await send_numbers(call, chance, 10) == await drained(queues, chance)
+
+
+@simulated
+async def test_reordered_messages_are_there_at_once_for_any_process_however_long_it_lasts(scene, queues):
+    stage, chance, other = Stage(), Random(2), scene.queues("api2")
+    stage.set("reorder")
+    for _ in range(12):
+        sent = await send_numbers(endpoint(queues, stage), chance, 2)
+        assert sorted(await drained(other, chance)) == sorted(sent)
+        await asyncio.sleep(0.9)
+
+
+@simulated
+async def test_a_message_that_is_held_back_is_overtaken_and_then_comes(scene, queues):
+    stage = Stage()
+    stage.set("reorder", delay_ms=2000, count=1)
+    for body in ("late", "prompt"):
+        await endpoint(queues, stage)("SendMessage", MessageBody=body)
+    assert await drained(queues, Random(0)) == ["prompt"]
+    assert bodies(await queues.receive("q", wait_s=3)) == ["late"]
+
+
+@simulated
+async def test_unprocessed_entries_of_a_queue_fail_undone_and_hide_no_mistake(scene, queues):
+    stage = Stage()
+    call = endpoint(queues, stage)
+    stage.set("unprocessed", entries=1)
+    assert not (await call("SendMessageBatch", Entries=entries("a", "b")))["Failed"]
+    stage.set("unprocessed", entries=1, queue="q")
+    reply = await call("SendMessageBatch", Entries=entries("c", "d", ""))
+    assert [(one["Id"], one["SenderFault"]) for one in reply["Failed"]] == [("1", False), ("2", True)]
+    messages = await queues.receive("q", 10)
+    assert bodies(messages) == ["a", "b", "c"]
+    handles = [{"Id": one.content.body, "ReceiptHandle": one.receipt} for one in messages]
+    (failed,) = (await call("DeleteMessageBatch", Entries=handles))["Failed"]
+    assert bodies(await queues.receive("q", 10, wait_s=5)) == [failed["Id"]] == [handles[-1]["Id"]]
 
 
 @simulated

@@ -25,6 +25,10 @@ def code_of(call, **request):
     return (error := refusal(call, **request)) and error["Error"]["Code"]
 
 
+def flat(pages):
+    return [item for page in pages for item in page]
+
+
 def stored(client, table, partition):
     condition = {"pk": {"ComparisonOperator": "EQ", "AttributeValueList": [{"S": partition}]}}
     return client.query(TableName=table, KeyConditions=condition, ConsistentRead=True)["Items"]
@@ -119,3 +123,61 @@ def test_a_count_is_exact_under_load(ringside, client, table, partition):
 def test_a_fault_ends_at_its_time(ringside, client, table, partition):
     with ringside.fault("error", table=table, seconds=0.5):
         wait_for(lambda: not code_of(client.put_item, TableName=table, Item=key(partition, 1)))
+
+
+@pytest.mark.parametrize("mode", ["leader", "leaderless"])
+def test_a_paginator_gets_every_item_once_from_pages_that_are_cut_or_stale(
+    ringside, client, make_table, mode
+):
+    table = make_table(pk="S", sk="N", Tags=[{"Key": "ringside:mode", "Value": mode}])
+    client.batch_write_item(RequestItems={table: puts(*(key(pk, sk) for pk in "abc" for sk in (10, 11, 20)))})
+    query = {"KeyConditionExpression": "pk = :a", "ExpressionAttributeValues": {":a": {"S": "a"}}}
+    segments = [("scan", {"TotalSegments": 2, "Segment": number}) for number in range(2)]
+    reads = [("query", query), ("query", query | {"ScanIndexForward": False}), *segments]
+
+    def pages(operation, members, consistent=True):
+        paginator = client.get_paginator(operation)
+        return [
+            page["Items"]
+            for page in paginator.paginate(TableName=table, ConsistentRead=consistent, **members)
+        ]
+
+    whole = [flat(pages(*read)) for read in reads]
+    with (
+        ringside.fault("short-page", table=table),
+        ringside.fault("empty-page", table=table, probability=0.6),
+    ):
+        cut = [pages(*read) for read in reads]
+    assert [flat(each) for each in cut] == whole
+    assert {len(page) for each in cut for page in each[:-1]} == {0, 1}
+    with ringside.fault("stale-read", table=table):
+        for read in reads[:2]:
+            client.delete_item(TableName=table, Key=key("a", 11))
+            assert key("a", 11) in flat(pages(*read, consistent=False))
+            client.put_item(TableName=table, Item=key("a", 11))
+
+
+def test_a_transaction_is_hidden_whole_from_an_eventual_read_but_not_from_a_transaction(
+    ringside, client, table, partition
+):
+    items = [key(partition, 1), key(partition, 2)]
+    with ringside.fault("stale-read", table=table):
+        client.transact_write_items(
+            TransactItems=[{"Put": {"TableName": table, "Item": one}} for one in items]
+        )
+        gets = [{"Get": {"TableName": table, "Key": one}} for one in items]
+        assert client.transact_get_items(TransactItems=gets)["Responses"] == [{"Item": one} for one in items]
+        select = {"Statement": f"SELECT * FROM \"{table}\" WHERE pk = '{partition}' AND sk = 1"}
+        assert client.execute_transaction(TransactStatements=[select])["Responses"] == [{"Item": items[0]}]
+        assert not client.batch_get_item(RequestItems={table: {"Keys": items}})["Responses"].get(table)
+
+
+def test_one_call_of_a_recorded_pattern_fails_with_all_its_retries(ringside, cluster, table, partition):
+    retrying = cluster.client(retries={"total_max_attempts": 3})
+    put = {"TableName": table, "Item": key(partition, 1)}
+    guarded = put | {"ConditionExpression": "attribute_not_exists(absent)"}
+    path = f"requests/{retrying.put_item(**guarded)['ResponseMetadata']['RequestId']}/"
+    pattern = wait_for(lambda: cluster.rest("GET", path)[1].get("pattern"))
+    with ringside.fault("error", table=table, pattern=pattern, skip=1, calls=1):
+        errors = [refusal(retrying.put_item, **request) for request in (put, guarded, put, guarded, guarded)]
+    assert [one and one["ResponseMetadata"]["RetryAttempts"] for one in errors] == [None, None, None, 2, None]

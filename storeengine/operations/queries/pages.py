@@ -15,7 +15,7 @@ from storeengine.operations.metering.meter import Meter
 from storeengine.operations.operation import Operation, TableOperation
 from storeengine.operations.plans.reads import View
 from storeengine.operations.queries.key_conditions import resume, select_keys
-from storeengine.operations.queries.page_reader import Page, PageReader
+from storeengine.operations.queries.page_reader import Entries, Page, PageReader
 from storeengine.operations.queries.sources import Source
 from storeengine.operations.requests.parameters import NAME, RETURN_CONSUMED_CAPACITY, Expressions, invalid
 from storeengine.operations.requests.shapes import Attributes, Boolean, Choice, Integer, Shape, Structure
@@ -136,7 +136,13 @@ class QueryPlan:
     forward: bool
 
     async def run(self, store: ItemStore, meter: Meter) -> Page:
-        entries = store.query(
+        entries = self.entries(store)
+        return await self.reader.read(
+            store, meter, entries, self.partition, self.covers, forward=self.forward
+        )
+
+    def entries(self, store: ItemStore) -> Entries:
+        return store.query(
             self.table,
             self.partition,
             self.interval,
@@ -144,9 +150,6 @@ class QueryPlan:
             consistent=self.reader.consistent,
             wanted=self.reader.limit,
             index=self.reader.source.index,
-        )
-        return await self.reader.read(
-            store, meter, entries, self.partition, self.covers, forward=self.forward
         )
 
     def covers(self, key: ItemKey) -> bool:
@@ -199,7 +202,10 @@ class ScanPlan:
     segment: Segment
 
     async def run(self, store: ItemStore, meter: Meter) -> Page:
-        entries = store.scan(
+        return await self.reader.read(store, meter, self.entries(store), None, self.covers)
+
+    def entries(self, store: ItemStore) -> Entries:
+        return store.scan(
             self.table,
             self.after,
             consistent=self.reader.consistent,
@@ -207,7 +213,6 @@ class ScanPlan:
             index=self.reader.source.index,
             segment=self.segment,
         )
-        return await self.reader.read(store, meter, entries, None, self.covers)
 
     def covers(self, key: ItemKey) -> bool:
         return self.reader.source.is_ahead(key, self.after, self.segment)

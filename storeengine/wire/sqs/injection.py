@@ -58,7 +58,7 @@ async def _failing_entries(injector: Injector, parts: dict[int, Part], request: 
     entries = request.get("Entries")
     most = len(entries) - 1 if isinstance(entries, list) else 0
     for rule, _ in injector.matching("unprocessed", parts):
-        if parts[0].operation in rule.operations and most > 0 and await injector.hits(rule):
+        if most > 0 and await injector.hits(rule):
             return min(rule.entries, most)
     return 0
 

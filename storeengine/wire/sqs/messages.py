@@ -30,10 +30,7 @@ async def send_batch(call: Call) -> Document:
     drafts: dict[str, Draft] = {}
     outcomes: dict[str, Document | RequestError | None] = dict.fromkeys(entries)
     size_bytes = 0
-    outcomes |= _failing(call, entries)
     for entry_id, entry in entries.items():
-        if outcomes[entry_id]:
-            continue
         try:
             draft = contents.read_draft(entry, call.sender)
             size_bytes += draft.content.size_bytes
@@ -43,6 +40,9 @@ async def send_batch(call: Call) -> Document:
             outcomes[entry_id] = error
     if size_bytes > MAX_BATCH_BYTES:
         raise RefusalError("BatchRequestTooLong", f"A batch may hold {MAX_BATCH_BYTES} bytes in all.")
+    for entry_id, failure in _failing(call, drafts).items():
+        outcomes[entry_id] = failure
+        del drafts[entry_id]
     outcomes.update(zip(drafts, await _store(call, list(drafts.values())), strict=True))
     return _batch_reply(outcomes)
 
@@ -118,8 +118,8 @@ def _entries(call: Call) -> dict[str, Document]:
     return entries
 
 
-def _failing(call: Call, entries: Mapping[str, Document]) -> dict[str, RequestError]:
-    last = list(entries)[len(entries) - call.failing_entries :]
+def _failing(call: Call, entries: Mapping[str, object]) -> dict[str, RequestError]:
+    last = list(entries)[max(1, len(entries) - call.failing_entries) :]
     return {entry_id: InternalError("Internal server error") for entry_id in last}
 
 

@@ -1,68 +1,16 @@
 """API faults at an endpoint without a cluster. Transactions and streams are tested in tests/wire."""
 
 import asyncio
-from itertools import count
 
-import orjson
 import pytest
 
-from storeengine.errors import UnavailableError
-from storeengine.faults.injector import Injector
 from storeengine.faults.rules import FaultError, Part, Rule
 from storeengine.items.schema import KeyAttribute, KeySchema
 from storeengine.wire.fault_rules import check_key, rule_of
 from tests.support.dynamodb import index, key, puts, table_request, throughput
-from tests.support.endpoint import Endpoint
+from tests.support.stage import Stage
 
 THROTTLED, SERVER_ERROR = "ThrottlingException", "InternalServerError"
-
-
-class Stage:
-    """An endpoint, and the source of its faults."""
-
-    def __init__(self):
-        self.injector = Injector(self)
-        self.endpoint = Endpoint(injector=self.injector)
-        self.rules, self.remaining = [], {}
-        self.ended = self.is_down = False
-        self._ids = count(1)
-
-    def is_in_force(self, rule):
-        return not self.ended
-
-    async def claim(self, rule):
-        await asyncio.sleep(0)
-        if self.is_down:
-            raise UnavailableError("The control database is unavailable.")
-        self.remaining[rule.id] -= 1
-        return self.remaining[rule.id] >= 0
-
-    def set(self, kind, **body):
-        rule = rule_of(next(self._ids), kind, body)
-        self.remaining[rule.id] = rule.count
-        self.rules.append(rule)
-        self.injector.set_rules(self.rules)
-
-    def call(self, operation, **request):
-        return self.endpoint.post(operation, orjson.dumps(request))
-
-    async def code(self, operation, **request):
-        return (await self.call(operation, **request)).code
-
-    def put(self, partition="a", sort=1, table="orders", **members):
-        return self.code("PutItem", TableName=table, Item=key(partition, sort), **members)
-
-    def query(self, partition):
-        condition = {"pk": {"ComparisonOperator": "EQ", "AttributeValueList": [{"S": partition}]}}
-        return self.code("Query", TableName="orders", KeyConditions=condition)
-
-    async def unprocessed(self, items):
-        reply = await self.call("BatchWriteItem", RequestItems={"orders": puts(*items)})
-        return [each["PutRequest"]["Item"] for each in reply.json["UnprocessedItems"].get("orders", [])]
-
-    def stored(self, table="orders"):
-        backend = self.endpoint.backend
-        return len(backend.rows[backend.tables[table].id])
 
 
 @pytest.fixture
@@ -176,6 +124,16 @@ async def test_a_loop_that_resends_unprocessed_entries_ends(stage):
     assert stage.stored() == 10
 
 
+@pytest.mark.parametrize(("operations", "failed"), [("writes", 0), ("BatchExecuteStatement", 2)])
+async def test_statements_are_left_unprocessed_only_if_they_are_named(stage, operations, failed):
+    stage.set("unprocessed", entries=9, operations=operations)
+    inserts = [{"Statement": f"INSERT INTO orders VALUE {{'pk': '{name}', 'sk': 1}}"} for name in "abc"]
+    responses = (await stage.ok("BatchExecuteStatement", Statements=inserts))["Responses"]
+    codes = [response.get("Error", {}).get("Code") for response in responses]
+    assert codes == [None] * (3 - failed) + ["ThrottlingError"] * failed
+    assert stage.stored() == 3 - failed
+
+
 async def test_a_conflict_spares_plain_reads(stage):
     stage.set("conflict", count=1)
     assert await stage.code("GetItem", TableName="orders", Key=key("a", 1), ConsistentRead=True) == ""
@@ -287,6 +245,13 @@ async def test_another_service_brings_its_own_kinds_and_filters(stage):
         ("error", {"key": {"pk": {"B": "!"}}}, "key"),
         ("error", {"key": {"pk": {"BOOL": True}}}, "key"),
         ("error", {"key": key("")}, "key"),
+        ("error", {"pattern": "GetItem"}, "pattern"),
+        ("short-page", {"operations": ["GetItem"]}, "operations"),
+        ("empty-page", {"key": key("a", 1)}, "key"),
+        ("stale-read", {"operations": "writes"}, "operations"),
+        ("stale-read", {"operations": "TransactGetItems"}, "operations"),
+        ("reorder", {"operations": "ReceiveMessage"}, "operations"),
+        ("unprocessed", {"queue": "jobs", "operations": "reads"}, "operations"),
     ],
 )
 def test_a_fault_that_could_never_act_is_refused(kind, body, field):

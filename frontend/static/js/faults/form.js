@@ -10,6 +10,8 @@ import { rest } from "../lib/rest.js";
 import { faultPreview } from "./preview.js";
 
 const FAMILIES = { process: "Processes", network: "Network", lag: "Lag", api: "API" };
+// Names that the page has no list of.
+const TYPED = ["queue", "pattern"];
 const PREVIEW_AFTER_MS = 250;
 const { nodes, indexes, operations } = pageData("fault-places");
 const asked = new URLSearchParams(location.search);
@@ -37,11 +39,12 @@ function control(setting) {
   const hint = h("span", { class: "hint", id: `hint-${name}` }, help);
   if (type === "names") {
     return h("fieldset", { class: "wide", "aria-describedby": hint.id }, h("legend", {}, label),
-      h("div", { class: "choices" }, choicesFor(setting).map((value) => choice(value, { name, value }))), hint);
+      h("div", { class: "choices" }, choicesFor(setting).map((value) => choice(value, { name, value, checked: asked.getAll(name).includes(value) }))), hint);
   }
   if (type === "boolean") return h("div", { class: "field" }, choice(label, { name, "aria-describedby": hint.id }), hint);
   if (type === "key") return textField(label, help, { name, required, class: "mono", placeholder: '{"pk": {"S": "a"}}' });
   if (type !== "name") return numberField(label, help, { name, required, min: setting.minimum, max: setting.maximum, step: type === "integer" ? 1 : "any", placeholder: setting.default });
+  if (TYPED.includes(name)) return textField(label, help, { name, required, class: "mono", value: asked.get(name) ?? "" });
   const select = h("select", { name, required }, options(setting));
   if (choicesFor(setting).includes(asked.get(name))) select.value = asked.get(name);
   return field(label, select, help);

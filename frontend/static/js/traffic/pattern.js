@@ -10,7 +10,7 @@ import { clock, figure, moment, percent, size, usd } from "../lib/words.js";
 import { basis, callsStat, errorsStat, latency, smallUsd, throttlesStat, unitsOf } from "./figures.js";
 import { filters, onFilters, withFilters } from "./filters.js";
 import { followInsights } from "./insights.js";
-import { partsView, patternName, targetOf } from "./pattern_view.js";
+import { faultUrl, partsView, patternName, targetOf } from "./pattern_view.js";
 import { offerIndex } from "./try_index.js";
 import { followWindow, offer } from "./window_controls.js";
 
@@ -90,6 +90,7 @@ function draw(pattern) {
   show("name", patternName(pattern));
   show("parts", partsView(pattern));
   offerIndex(pattern);
+  byId("set-fault").href = faultUrl(id, pattern.operation);
   offer("application", "All applications", pattern.applications);
   byId("figures").hidden = byId("each-call").hidden = byId("headline").hidden = pattern.calls === 0;
   show("idle", pattern.calls === 0 && notice("info", "It had no calls in this window. Try a longer one."));

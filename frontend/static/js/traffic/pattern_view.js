@@ -65,3 +65,6 @@ export const partsView = (pattern) => h("div", { class: "parts" }, pattern.parts
     h("span", {}, perCall(part, pattern.calls), operationTag({ operation: part.action === "call" ? pattern.operation : part.action, parts: [part] }), " ", targetOf(part)),
     flagsOf(part)),
   clausesOf(part).length > 0 && h("dl", { class: "facts" }, clausesOf(part).map(([label, text]) => [h("dt", {}, label), h("dd", {}, expression(text))])))));
+
+/** The Faults page, filled in. An operation on tables or queues is hit only if it is named. */
+export const faultUrl = (pattern, operations) => `/faults/?${new URLSearchParams({ kind: "throttle", pattern, operations })}`;

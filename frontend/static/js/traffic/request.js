@@ -8,7 +8,7 @@ import { switchTo } from "../lib/sandbox.js";
 import { dataTable, scroller } from "../lib/table.js";
 import { showValue } from "../lib/values.js";
 import { exact, figure, milliseconds, sentence, size } from "../lib/words.js";
-import { expression, partsView } from "./pattern_view.js";
+import { expression, faultUrl, partsView } from "./pattern_view.js";
 import { exactTime, keyTexts, outcome, placeOf, requestTable, requestsUrl, unitsOf } from "./request_view.js";
 
 const AGAIN_MS = 2000;
@@ -54,7 +54,8 @@ const details = (request) => card("Details", null, body(facts([
 ])));
 
 const pattern = (request) => card("Pattern", null,
-  body(partsView(request), h("a", { href: requestsUrl({ pattern: request.pattern }) }, "Other requests of this pattern")));
+  body(partsView(request), h("a", { href: requestsUrl({ pattern: request.pattern }) }, "Other requests of this pattern"),
+    h("a", { href: faultUrl(request.pattern, request.operation), "data-needs": "operator" }, "Set a fault on this pattern")));
 
 function undone({ undone: causes, keys }) {
   const parts = causes.flatMap((cause) => cause.parts.map((part) => ({ ...cause, ...part }))).sort((one, other) => one.place - other.place);

@@ -24,6 +24,12 @@ KEY = {"id": {"S": "a"}}
             {"kind": "error", "table": "orders", "operations": "writes", "key": KEY, "count": 2},
             "error fault on writes of one key of table orders (count 2)",
         ),
+        ({"kind": "unprocessed", "entries": 2}, "unprocessed fault on every table (2 of each batch)"),
+        (
+            {"kind": "short-page", "pattern": "0123456789abcdef", "skip": 2, "calls": 1},
+            "short-page fault on every table (1 to a page, pattern 0123456789abcdef, skip 2, calls 1)",
+        ),
+        ({"kind": "reorder", "delay_ms": 500}, "reorder fault on every queue (500 ms)"),
     ],
 )
 def test_a_good_body_is_completed_and_described(body, words):
