@@ -28,6 +28,7 @@ from console.traffic.log.recorder import TrafficRecorder
 from console.traffic.model.aims import aims_of_request
 from console.traffic.recordings.tagging import Tagger
 from console.traffic.trails.taking import TrailTaker
+from storeengine import sandboxes
 from storeengine.nodes.records import ANY_SCHEMA
 from storeengine.traces import Trace
 from storeengine.wire.app import WireApp
@@ -54,6 +55,7 @@ class _Api:
         self._cluster.loaders[Topic.KEYS] = self._keyring.reload
         injector = ApiFaults(self._cluster.faults).injector
         injector.patterns_of = aims_of_request
+        self._cluster.queues.keeps_order = lambda: sandboxes.current() in injector.orderly
         self._trails = TrailTaker(injector, self._cluster.faults.process_id)
         self._cluster.loaders[Topic.TRAILS] = self._trails.reload
         self._wire = WireApp(

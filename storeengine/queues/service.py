@@ -35,6 +35,8 @@ class Queues(Directory):
         self, catalog: QueueCatalog, coordinator: Coordinator, options: QueueOptions | None = None
     ) -> None:
         super().__init__(catalog, coordinator, options)
+        self.keeps_order: Callable[[], bool] = lambda: False
+        """Whether the messages that are moved between the current sandbox's queues must stay in line."""
         self._outlets: dict[int, Outlet] = {}
         self._rooms = WaitingRooms(self._has_visible)
 
@@ -162,7 +164,8 @@ class Queues(Directory):
 
     async def _deliver(self, name: str, zone: str | None, letters: Sequence[Letter]) -> None:
         async def work(storage: Storage, _: Queue, caller: Caller) -> None:
-            await storage.add(caller, [(letter, self._options.now_ms()) for letter in letters])
+            timed = [(letter, self._options.now_ms()) for letter in letters]
+            await storage.add(caller, timed, in_line=self.keeps_order())
 
         await self._using(name, zone, work)
         self._rooms.wake(name)

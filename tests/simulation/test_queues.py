@@ -238,6 +238,17 @@ async def test_an_orderly_queue_keeps_its_order_until_a_fault_reverses_it(scene,
 
 
 @simulated
+async def test_the_dead_letters_of_an_orderly_queue_keep_their_order(scene, queues):
+    await with_dead_letters(queues)
+    queues.keeps_order = lambda: True
+    for body in "abcdef":
+        await queues.send("q", drafts(body))
+        for _ in range(3):
+            await queues.receive("q", visibility_s=0)
+    assert [message.content.body for message in await queues.receive("dead", 10)] == list("abcdef")
+
+
+@simulated
 async def test_reordered_messages_are_there_at_once_for_any_process_however_long_it_lasts(scene, queues):
     stage, chance, other = Stage(), Random(2), scene.queues("api2")
     stage.set("reorder")

@@ -126,10 +126,8 @@ def test_a_fault_ends_at_its_time(ringside, client, table, partition):
 
 
 @pytest.mark.parametrize("mode", ["leader", "leaderless"])
-def test_a_paginator_gets_every_item_once_from_pages_that_are_cut_or_stale(
-    ringside, client, make_table, mode
-):
-    table = make_table(pk="S", sk="N", Tags=[{"Key": "ringside:mode", "Value": mode}])
+def test_a_paginator_gets_every_item_once_from_pages_that_are_cut_or_stale(ringside, client, mode):
+    table = ringside.create_table(pk="S", sk="N", Tags=[{"Key": "ringside:mode", "Value": mode}])
     client.batch_write_item(RequestItems={table: puts(*(key(pk, sk) for pk in "abc" for sk in (10, 11, 20)))})
     query = {"KeyConditionExpression": "pk = :a", "ExpressionAttributeValues": {":a": {"S": "a"}}}
     segments = [("scan", {"TotalSegments": 2, "Segment": number}) for number in range(2)]
@@ -145,7 +143,7 @@ def test_a_paginator_gets_every_item_once_from_pages_that_are_cut_or_stale(
     whole = [flat(pages(*read)) for read in reads]
     with (
         ringside.fault("short-page", table=table),
-        ringside.fault("empty-page", table=table, probability=0.6),
+        ringside.fault("empty-page", table=table),
     ):
         cut = [pages(*read) for read in reads]
     assert [flat(each) for each in cut] == whole
@@ -158,7 +156,7 @@ def test_a_paginator_gets_every_item_once_from_pages_that_are_cut_or_stale(
 
 
 def test_a_transaction_is_hidden_whole_from_an_eventual_read_but_not_from_a_transaction(
-    ringside, client, table, partition
+    ringside, cluster, client, table, partition
 ):
     items = [key(partition, 1), key(partition, 2)]
     with ringside.fault("stale-read", table=table):
@@ -169,7 +167,11 @@ def test_a_transaction_is_hidden_whole_from_an_eventual_read_but_not_from_a_tran
         assert client.transact_get_items(TransactItems=gets)["Responses"] == [{"Item": one} for one in items]
         select = {"Statement": f"SELECT * FROM \"{table}\" WHERE pk = '{partition}' AND sk = 1"}
         assert client.execute_transaction(TransactStatements=[select])["Responses"] == [{"Item": items[0]}]
-        assert not client.batch_get_item(RequestItems={table: {"Keys": items}})["Responses"].get(table)
+        stale = client.batch_get_item(RequestItems={table: {"Keys": items}})
+    assert not stale["Responses"].get(table)
+    path = f"requests/{stale['ResponseMetadata']['RequestId']}/"
+    why = wait_for(lambda: cluster.rest("GET", path)[1].get("why"))
+    assert why.startswith("It was answered as before a write, because the stale-read fault")
 
 
 def test_one_call_of_a_recorded_pattern_fails_with_all_its_retries(ringside, cluster, table, partition):

@@ -11,6 +11,7 @@ _SHOWN = frozenset(
         *("name", "user", "role", "read_only", "tables", "users", "start", "next"),
         *("kind", "seconds", "node", "nodes", "zone", "from_zone", "process", "table", "queue", "index"),
         *("operations", "count", "entries", "delay_ms", "jitter_ms", "period_s", "probability", "seed"),
+        *("pattern", "skip", "calls"),
         *("to", "weight", "force", "running", "format", "section", "stale_ms"),
         *("drill", "cron", "every_s", "time_zone", "enabled"),
         *("BackupName", "TargetTableName", "IndexName", "BillingMode", "DeletionProtectionEnabled"),

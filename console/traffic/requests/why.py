@@ -19,7 +19,7 @@ _THROTTLES = (
 _FAULTS_BY_CODE = {
     **dict.fromkeys(_THROTTLES, ("throttle", "unprocessed")),
     "TransactionConflictException": ("conflict",),
-    "InternalServerError": ("error", "error-after-write"),
+    "InternalServerError": ("error", "error-after-write", "unprocessed"),
 }
 _LIMITS = {
     limits.Cause.PROVISIONED: "{place} had used up its provisioned {units}",
@@ -98,12 +98,16 @@ def _of_parts(record: Record, faults: Sequence[Met]) -> str:
 
 def _of_success(record: Record, parts: Sequence[Part], faults: Sequence[Met]) -> str:
     words = f"It succeeded at attempt {record.attempt}" if record.attempt > 1 else "It succeeded"
-    if record.replicas:
+    hits = [fault for fault in faults if fault.hit]
+    if stale := next((fault for fault in hits if fault.kind == "stale-read"), None):
+        words = f"It was answered as before a write, because the {stale.description} hit it"
+        hits.remove(stale)
+    elif record.replicas:
         words = _of_read(record, parts)
     if is_slow(record):
         words += f"; it took {_duration(record.seconds)}"
-    if hits := [f"the {fault.description}" for fault in faults if fault.hit]:
-        words += f", and {_listed(hits)} hit it"
+    if hits:
+        words += f", and {_listed(f'the {fault.description}' for fault in hits)} hit it"
     return words
 
 
@@ -149,7 +153,7 @@ def _of_quorum(record: Record, served: str, n: int, r: int, w: int) -> str:
 
 def _fault_behind(cause: Cause, faults: Sequence[Met]) -> Met | None:
     kinds = () if cause.limits else _FAULTS_BY_CODE.get(cause.code, ())
-    return next((fault for fault in faults if fault.hit and fault.kind in kinds), None)
+    return next((fault for kind in kinds for fault in faults if fault.hit and fault.kind == kind), None)
 
 
 def _key_in_words(key: Item) -> str:
