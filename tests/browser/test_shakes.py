@@ -29,6 +29,7 @@ def test_the_grid_fills_in_live_and_leads_to_the_finding(cluster, sign_in):
         expect(finding.get_by_role("heading", level=2)).to_contain_text("was applied twice")
         expect(finding.get_by_role("row", name="points 5 10")).to_be_visible()
         expect(finding).to_contain_text("--repeat lost-reply:UpdateItem:")
+        expect(finding.get_by_role("heading", name="The usual fix, in boto3")).to_be_visible()
         assert page.evaluate("window.isSameLoad")
 
         page.get_by_role("button", name="Delete this shake").click()

@@ -59,7 +59,7 @@ def finding_of(shake: Shake, group: Sequence[Judged], repeat: str) -> Finding:
         around=observed.around,
         differences=differences[:_SHOWN_DIFFERENCES],
         more_differences=len(differences[_SHOWN_DIFFERENCES:]),
-        fix=fix_for(mistake, first.shot.operation, observed.agent),
+        fix=fix_for(mistake, first.shot.operation, observed.agent, is_of_index=observed.is_of_index),
         runs=len(first.runs),
         run=str(first.shot),
         repeat=repeat.replace(RUN, str(first.shot), 1),

@@ -52,6 +52,7 @@ class Observed(Struct):
     """Whether it kept the program from releasing one."""
     subject: str = ""
     """This and the rest are about the first call that was hit."""
+    is_of_index: bool = False
     request: str = ""
     agent: str = ""
     caller: str = ""
@@ -83,6 +84,7 @@ def observe(trail: Stretch, callers: Mapping[str, str]) -> Observed:
     first = next(step for step in attempts if step.faults)
     place = next(place for place, step in enumerate(steps) if step is first)
     observed.subject = subject_of(trail.patterns[first.pattern])
+    observed.is_of_index = any(part.index for part in trail.patterns[first.pattern].parts)
     observed.request, observed.agent = first.request, first.agent
     observed.caller, observed.error = printable(callers.get(first.call, "")), attempts[-1].error
     observed.last_deed = next((deeds_of(step)[-1] for step in reversed(steps[:place]) if step.changes), "")
