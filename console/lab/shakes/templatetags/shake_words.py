@@ -24,6 +24,11 @@ def with_code(sentence: str) -> SafeString:
 
 
 @register.filter
+def without_colours(output: str) -> str:
+    return re.sub(r"\x1b\[[0-9;]*m", "", output)
+
+
+@register.filter
 def member_to_a_line(request: str) -> str:
     """A request that was cut short is no JSON, and stays as it is."""
     try:

@@ -9,10 +9,16 @@ ENDING = {"status": 0, "seconds": 0.1}
 
 
 @pytest.fixture(scope="module")
-def runner(cluster):
+def idle(cluster):
     """Its shake is never given a run."""
     with runner_on(cluster) as runner:
         yield runner
+
+
+@pytest.fixture
+def runner(idle):
+    assert idle.call("renew/")[0] == 204
+    return idle
 
 
 @pytest.mark.parametrize(

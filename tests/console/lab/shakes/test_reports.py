@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from console.access.audit.models import Entry
 from console.lab.shakes.model.report import Cell
 from console.lab.shakes.models import SavedShake
 from console.lab.shakes.reports.legend import CELLS
@@ -50,6 +51,7 @@ def test_users_text_breaks_neither_file(admin_client, admin_user):
     assert junit_of(admin_client, shake).get("name") == re.sub("[\x1b\x08\uffff]", "\ufffd", AWKWARD)
     html = admin_client.get(f"/api/v1/shakes/{shake.pk}/html/").text
     assert "&lt;script&gt;" in html
+    assert "[31m" not in re.search("<pre>secret-output.*?</pre>", html)[0]
     assert not re.search(r"<script|<link|<button|<img|url\(|@import", html)
     # Every link and icon leads to something in the file itself.
     targets = {f"#{one}" for one in re.findall(r' id="([^"]+)"', html)}
@@ -69,6 +71,18 @@ def test_only_its_owner_and_admins_see_commands_and_output(admin_user):
             assert "was applied twice" in text
             assert set(re.findall(r"secret-\w+", text)) == seen, (user, path)
         assert ("Delete this shake" in client.get(paths[0]).text) == bool(seen)
+
+
+def test_only_its_owner_and_admins_delete_a_shake_and_the_audit_names_it(admin_client):
+    path = f"/api/v1/shakes/{make_shake(make_user('operator', 'owner')).pk}/"
+    other = with_session(make_user("operator"))
+    assert other.post(f"{path}stop/").status_code == other.delete(path).status_code == 403
+    assert admin_client.delete(path).status_code == 204
+    assert list(Entry.objects.order_by("id").values_list("action", "outcome", "details__about")) == [
+        ("shake.stop", "denied", "plain"),
+        ("shake.delete", "denied", "plain"),
+        ("shake.delete", "done", "plain"),
+    ]
 
 
 def test_a_running_shake_has_no_files(admin_client, admin_user):
