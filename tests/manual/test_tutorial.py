@@ -24,13 +24,21 @@ def boxes():
     return found
 
 
+def assert_shows(printed, promised):
+    # Any lines may come between those that are promised.
+    lines = [".*".join(map(re.escape, line.split("…"))) for line in promised if line not in ("", "…")]
+    assert re.search(r"(?:.*\n)*?".join(f"^{line}\n" for line in lines), printed, re.MULTILINE), printed
+
+
 @pytest.mark.long
 @pytest.mark.timeout(600)
 def test_the_tutorial_works_as_written(start_cluster, tmp_path):
     cluster = start_cluster()
     (tmp_path / ".venv").symlink_to(Path(sys.prefix))
     (tmp_path / ".ringside").symlink_to(cluster.data)
-    script = f"echo {_NEXT_BOX}\n".join(commands for commands, _ in boxes())
+    # test_examples.py makes that shake, which is too slow to make twice.
+    steps = [box for box in boxes() if not box[0].startswith("ringside shake")]
+    script = f"echo {_NEXT_BOX}\n".join(commands for commands, _ in steps)
     shell = subprocess.run(
         ["bash", "-ec", script.replace("/tmp/", f"{tmp_path}/")],
         cwd=tmp_path,
@@ -40,6 +48,5 @@ def test_the_tutorial_works_as_written(start_cluster, tmp_path):
         text=True,
     )
     assert shell.returncode == 0, shell.stdout
-    for (_, promised), printed in zip(boxes(), shell.stdout.split(_NEXT_BOX), strict=True):
-        lines = [".*".join(map(re.escape, line.split("…"))) for line in promised]
-        assert re.search(r"(?:.*\n)*?".join(f"^{line}\n" for line in lines), printed, re.MULTILINE), printed
+    for (_, promised), printed in zip(steps, shell.stdout.split(_NEXT_BOX), strict=True):
+        assert_shows(printed, promised)
