@@ -1,10 +1,12 @@
 """Which cluster a pytest process uses, and which sandbox on it."""
 
 import os
+from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from pytest_ringside import throwaway
 from pytest_ringside.cluster import Cluster
@@ -21,6 +23,13 @@ class Wish:
     attach: bool
     worker: str | None
     resets: bool
+
+    @classmethod
+    def of(cls, options: Namespace, folder: Path, worker: str | None, *, resets: bool) -> Self:
+        nodes, data, attach = options.ringside_nodes, options.ringside_data, options.ringside_attach
+        if (nodes is not None) + (data is not None) + attach > 1:
+            raise RingsideError("Give only one of --ringside-nodes, --ringside-data and --ringside-attach.")
+        return cls(folder, nodes, data, attach, worker, resets)
 
 
 @contextmanager
@@ -40,7 +49,7 @@ def chosen(wish: Wish, host: Callable[[], Path]) -> Iterator[Cluster]:
     if named:
         rest, data = named.inside, named.data
 
-    if (given := _own_sandbox(rest)) is not None:
+    if (given := own_sandbox(rest)) is not None:
         # As under `ringside run`. An xdist worker has been given a copy by now.
         cluster = Cluster((named or Cluster.from_environment()).variables, sandbox_id=given)
         cluster.is_private = True
@@ -74,7 +83,7 @@ def _running(folder: Path) -> tuple[Rest, Path | None] | None:
     return None
 
 
-def _own_sandbox(rest: Rest) -> int | None:
+def own_sandbox(rest: Rest) -> int | None:
     """The sandbox that a token is confined to. It sees that one alone, and no nodes."""
     try:
         rest.call("GET", "nodes/")

@@ -4,7 +4,7 @@ import os
 import time
 import urllib.request
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -58,15 +58,11 @@ class Cluster:
         self.is_private = False
         """Whether nothing but this process's tests uses the sandbox."""
         self.is_saved = False
+        self.faults_started = 0
         self.turns: Turns | None = None
         self.lasting: set[creations.Made] = set()
         """What this object's callers have made. They may be fixtures that outlast the test."""
         self._cluster_faults: set[str] = set()
-        self._session = boto3.Session(
-            aws_access_key_id=variables["AWS_ACCESS_KEY_ID"],
-            aws_secret_access_key=variables["AWS_SECRET_ACCESS_KEY"],
-            region_name=variables["AWS_REGION"],
-        )
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -96,6 +92,7 @@ class Cluster:
 
     def rest(self, method: str, path: str, body: Any = None) -> Any:
         """Call a path under /api/v1/. A refusal is a RestError with Ringside's reason."""
+        self.faults_started += (method, path) == ("POST", "faults/")
         if path in self._cluster_faults:
             return self.outside.call(method, path, body)
         try:
@@ -133,6 +130,15 @@ class Cluster:
     def wait_healthy(self, timeout_s: float = _WAIT_S) -> None:
         """Wait until every node is live, every range has all its replicas, and the endpoint serves."""
         _wait(self._trouble, timeout_s)
+
+    @cached_property
+    def _session(self) -> Any:
+        """Made late, as a session copies botocore's handlers, and a shake adds one."""
+        return boto3.Session(
+            aws_access_key_id=self.variables["AWS_ACCESS_KEY_ID"],
+            aws_secret_access_key=self.variables["AWS_SECRET_ACCESS_KEY"],
+            region_name=self.variables["AWS_REGION"],
+        )
 
     def _on_cluster(self, method: str, path: str, body: Any) -> Any:
         if method != "GET" and self.turns:

@@ -1,5 +1,6 @@
 """The entry point. Every pytest run loads it, so it imports nothing more until a fixture is used."""
 
+from argparse import Namespace
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 if TYPE_CHECKING:
     from pytest_ringside.cluster import Cluster
     from pytest_ringside.sandbox import Sandbox
+    from pytest_ringside.shaking.session import Shaker
     from pytest_ringside.turns import Turns
 
 # What is left of a real AWS session. Clients would send its token with our key, or prefer its profile.
@@ -23,6 +25,7 @@ FOREIGN_VARIABLES = (
 
 _SHARED_FOLDER = pytest.StashKey[Path]()
 _TURNS: "pytest.StashKey[Turns]" = pytest.StashKey()
+_SHAKER: "pytest.StashKey[Shaker]" = pytest.StashKey()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -32,6 +35,46 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--ringside-attach", action="store_true", help="use the cluster that `ringside env`'s variables name"
     )
+    group.addoption(
+        "--ringside-shake", action="store_true", help="run each test again under DynamoDB's and SQS's faults"
+    )
+    group.addoption(
+        "--ringside-shake-seconds",
+        type=float,
+        default=60,
+        metavar="N",
+        help="shake each test for about this long at most (default: 60)",
+    )
+    group.addoption("--ringside-shake-accepted", metavar="FILE", help="the file of accepted findings")
+    group.addoption(
+        "--ringside-shake-repeat", metavar="RUN", help="make only this run, which a finding names"
+    )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """A conftest.py or a settings file may make clients as soon as it is read."""
+    _prepare_to_shake(early_config, early_config.known_args_namespace)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    """For a plugin that a conftest.py has loaded, which is too late for the hook above."""
+    _prepare_to_shake(config, config.option)
+
+
+def _prepare_to_shake(config: pytest.Config, options: Namespace) -> None:
+    is_wanted = options.ringside_shake or options.ringside_shake_repeat is not None
+    if not is_wanted or options.help or options.version or _SHAKER in config.stash:
+        return
+    from pytest_ringside.errors import RingsideError
+    from pytest_ringside.shaking.session import shaking
+
+    stack = ExitStack()
+    config.add_cleanup(stack.close)
+    try:
+        config.stash[_SHAKER] = stack.enter_context(shaking(config, options))
+    except RingsideError as error:
+        raise pytest.UsageError(str(error)) from None
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -93,9 +136,6 @@ def ringside_cluster(
     from pytest_ringside.turns import Turns
 
     config = request.config
-    nodes, data, attach = (config.getoption(f"ringside_{name}") for name in ("nodes", "data", "attach"))
-    if (nodes is not None) + (data is not None) + attach > 1:
-        pytest.fail("Give only one of --ringside-nodes, --ringside-data and --ringside-attach.", False)
     worker = getattr(config, "workerinput", {})
     resets = any("ringside_sandbox" in getattr(item, "fixturenames", ()) for item in request.session.items)
     with ExitStack() as stack:
@@ -113,11 +153,13 @@ def ringside_cluster(
             stack.enter_context(hosting(folder))
             return folder
 
-        wish = choosing.Wish(
-            config.invocation_params.dir, nodes, data, attach, worker.get("workerid"), resets
-        )
         try:
-            cluster = stack.enter_context(choosing.chosen(wish, host))
+            if _SHAKER in config.stash:
+                cluster = config.stash[_SHAKER].cluster
+            else:
+                folder, name = config.invocation_params.dir, worker.get("workerid")
+                wish = choosing.Wish.of(config.option, folder, name, resets=resets)
+                cluster = stack.enter_context(choosing.chosen(wish, host))
         except RingsideError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         cluster.turns = turns

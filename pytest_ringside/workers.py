@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pytest_ringside.errors import RestError
 from pytest_ringside.rest import Rest
 
-_SANDBOX_PREFIX = "RBOX"
+SANDBOX_PREFIX = "RBOX"
 _IDENTITY = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "RINGSIDE_TOKEN")
 
 
@@ -16,7 +16,7 @@ def copy_for(worker: str) -> Iterator[dict[str, str]]:
     """The variables to change in that worker. Outside a sandbox, there are none."""
     url, token = os.environ.get("RINGSIDE_URL"), os.environ.get("RINGSIDE_TOKEN")
     own: list[int] = []
-    if url and token and os.environ.get("AWS_ACCESS_KEY_ID", "").startswith(_SANDBOX_PREFIX):
+    if url and token and os.environ.get("AWS_ACCESS_KEY_ID", "").startswith(SANDBOX_PREFIX):
         try:
             own = [one["id"] for one in Rest(url, token).each("sandboxes/") if one["is_current"]]
         except RestError as error:

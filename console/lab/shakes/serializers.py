@@ -76,6 +76,11 @@ class EndingSerializer(StrictShape):
         default=dict,
         help_text="The line that made each call, by the SDK's invocation id.",
     )
+    spared = serializers.ListField(
+        child=serializers.CharField(max_length=100),
+        default=list,
+        help_text="The invocation ids of calls for which no fault is to be planned.",
+    )
 
 
 class ShakeSerializer(Shape):

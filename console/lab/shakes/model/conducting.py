@@ -112,8 +112,11 @@ class Conductor:
             and len(shake.controls) >= self._first_controls
         ):
             trails = (self._evidence[number].trail for number in shake.basis)
-            shake.targets, shake.trials = plan(list(filter(None, trails)))
-            if not shake.trials:
+            spared = {call for one in shake.runs if one.ending for call in one.ending.spared}
+            shake.targets, shake.trials = plan(list(filter(None, trails)), spared)
+            if spared and not shake.trials:
+                shake.is_over, shake.obstacle = True, "The only requests were the test's own checks."
+            elif not shake.trials:
                 shake.is_over, shake.obstacle = True, "The command's runs have no request in common."
 
     def _add_control(self, run: Run, evidence: Evidence) -> None:

@@ -1,7 +1,7 @@
 """From the trails of clean runs to the runs that are worth making."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -50,7 +50,7 @@ class _Call:
     is_consumed: bool
 
 
-def plan(clean: Sequence[Stretch]) -> tuple[list[Target], list[Trial]]:
+def plan(clean: Sequence[Stretch], spared: Container[str] = ()) -> tuple[list[Target], list[Trial]]:
     """The trials are in the order in which to make them."""
     runs = [_calls_by_aim(trail) for trail in clean]
     targets: list[Target] = []
@@ -58,6 +58,9 @@ def plan(clean: Sequence[Stretch]) -> tuple[list[Target], list[Trial]]:
     once: defaultdict[str, list[Shot]] = defaultdict(list)
     for aim in _steady_aims(clean[0], runs):
         calls = runs[0][aim][: min(len(run[aim]) for run in runs)]
+        numbers = [number for number, call in enumerate(calls) if call.step.call not in spared]
+        if not numbers:
+            continue
         pattern = calls[0].pattern
         is_exact = aim in aims_of(pattern)[:2]
         targets.append(
@@ -65,7 +68,7 @@ def plan(clean: Sequence[Stretch]) -> tuple[list[Target], list[Trial]]:
         )
         is_setup = pattern.operation not in {*ITEM_OPERATIONS, *sqs.WRITES, *sqs.RECEIVES}
         for rank, happening in enumerate(HAPPENINGS):
-            for place, call in enumerate(_chosen(happening, calls[:1] if is_setup else calls)):
+            for place, call in enumerate(_chosen(happening, calls, numbers[:1] if is_setup else numbers)):
                 shot = Shot(happening, pattern.operation, aim, call)
                 is_extra = place > 0 or happening == "late-message"
                 if happening in ONCE:
@@ -122,9 +125,9 @@ def _steady_aims(first: Stretch, runs: Sequence[dict[str, list[_Call]]]) -> Iter
             yield aim
 
 
-def _chosen(happening: str, calls: Sequence[_Call]) -> list[int]:
+def _chosen(happening: str, calls: Sequence[_Call], numbers: Sequence[int]) -> list[int]:
     """The last comes first, as what befalls an earlier write may be overwritten. Then one of each setting."""
-    fitting = [number for number, call in enumerate(calls) if _can_befall(happening, call)]
+    fitting = [number for number in numbers if _can_befall(happening, calls[number])]
     if HAPPENINGS[happening].family == "error":
         fitting = [number for number in fitting if calls[number].step.changes] or fitting
     if happening == "reorder" and sum(len(calls[number].step.sent) for number in fitting) < 2:

@@ -19,6 +19,8 @@ class Ending(Struct):
     check_status: int | None = None
     """None if no check was run."""
     check_output: str = ""
+    spared: list[str] = []
+    """The calls that are a test's own rather than its program's. No fault is planned for them."""
 
     @property
     def is_clean(self) -> bool:
