@@ -45,7 +45,7 @@ class _Call:
     pattern: Pattern
     step: Step
     setting: Hashable
-    """Calls from different lines of a program mostly differ in this."""
+    """Calls that take different paths through a program mostly differ in this."""
     follows_write: bool
     is_consumed: bool
 
@@ -93,7 +93,7 @@ def _calls_by_aim(trail: Stretch) -> dict[str, list[_Call]]:
     for place, (pattern, step) in enumerate(zip(patterns, steps, strict=True)):
         is_by_key = all(part.action == "get" for part in pattern.parts)
         read = [_item(*key) for key in step.keys] if is_by_key else pattern.tables
-        setting = neighbours[place], neighbours[place + 2], step.error
+        setting = neighbours[place], neighbours[place + 2], step.error, step.returned == 0
         call = _Call(pattern, step, setting, not written.isdisjoint(read), pattern.parts[0].queue in consumed)
         # A request that was refused before it met its table meets no fault either.
         is_reached = pattern.operation not in ITEM_OPERATIONS or pattern.parts[0].action != "call"
@@ -140,7 +140,7 @@ def _chosen(happening: str, calls: Sequence[_Call], numbers: Sequence[int]) -> l
     by_setting: dict[Hashable, int] = {}
     for number in from_both_ends:
         by_setting.setdefault(calls[number].setting, number)
-    chosen = list(dict.fromkeys([*fitting[:1], *fitting[-1:], *by_setting.values()]))
+    chosen = list(dict.fromkeys([*fitting[:1], *fitting[-1:], *by_setting.values(), *fitting]))
     return chosen[: 1 if happening in _ONE_CALL else MAX_CALLS]
 
 

@@ -216,6 +216,19 @@ async def test_a_mistake_in_the_middle_call_of_a_pattern_is_found():
     assert mistakes(await shake(program)) == [("dropped", "PutItem", "data")]
 
 
+async def test_the_one_read_of_a_loop_that_finds_its_item_is_tried():
+    async def program(sdk):
+        await sdk.create()
+        await put(sdk, "e", tier=2)
+        for name in "abcdefghi":
+            tier = 0
+            with suppress(ServiceError, KeyError):
+                tier = (await sdk.call("GetItem", Key=key(name, 0), ConsistentRead=True))["Item"]["tier"]["N"]
+            await put(sdk, name, tier=tier)
+
+    assert mistakes(await shake(program)) == [("dropped", "GetItem", "data")]
+
+
 async def test_a_program_without_retries_gives_up_at_each_error():
     async def program(sdk):
         sdk.attempts = 1
