@@ -5,15 +5,23 @@ import json
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from console.commands.client import RestClient, RestError
-from console.commands.parsing import Parser
-from console.commands.terminal import tell
+from console.commands.drill_command import DrilledCommand
+from console.commands.loading import add_load_flag
+from console.commands.parsing import Parser, number_between
+from console.commands.running import child
+from console.commands.running.sandboxes import new_sandbox, some_cluster
+from console.commands.terminal import print_result, tell
 from console.common.files.decoding import whole_text
 from console.common.files.errors import FileError
+from console.common.launching.errors import LaunchError
+from console.lab.drills.plan import MAX_WAIT_S
+from console.lab.drills.wording import application_in_words
 
 NO_VERDICT = 2
 
@@ -22,23 +30,33 @@ _MAX_FILE_BYTES = 1 << 20
 _POLL_S = 0.5
 _SILENT_WORKER_S = 60
 _LOST_SHOWN = 20
+_WAIT_S = 30
+_IDLE_S = 120
+"""How long the sandbox outlives a runner that was killed before its run began."""
 
 
 def main(arguments: list[str]) -> int:
-    options = _parser().parse_args(arguments)
+    options = _parse(arguments)
     # Exit status 1 is a verdict, so nothing else may end in it.
     try:
+        if options.command:
+            return _run_command(options)
         client = RestClient.from_environment(options.data)
         return _list(client, options) if options.action == "list" else _run(client, options)
-    except RestError as error:
+    except LaunchError as error:
         tell(str(error))
     except OSError as error:
         tell(f"{error.filename}: {error.strerror}.")
     return NO_VERDICT
 
 
-def follow(client: RestClient, run: dict[str, Any], say: Callable[[str], None]) -> dict[str, Any]:
-    """Wait for a run's end. Ctrl+C aborts it, and so does a worker that has gone silent."""
+def follow(
+    client: RestClient,
+    run: dict[str, Any],
+    say: Callable[[str], None],
+    tend: Callable[[dict[str, Any]], None] | None = None,
+) -> dict[str, Any]:
+    """Wait for a run's end, showing `tend` each look. Ctrl+C aborts it, and so does a silent worker."""
     path = f"runs/{run['id']}/"
     # The drill itself may take the control database down, and with it the REST API.
     patience_s = run["report"]["seconds"] + _SILENT_WORKER_S
@@ -46,6 +64,8 @@ def follow(client: RestClient, run: dict[str, Any], say: Callable[[str], None]) 
     told: set[str] = set()
     try:
         while run["state"] != "finished":
+            if tend:
+                tend(run)
             time.sleep(_POLL_S)
             earlier, run = run, client.get_through_outage(path, patience_s)
             unchanged = unchanged + 1 if run["seen_at"] == earlier["seen_at"] else 0
@@ -56,11 +76,27 @@ def follow(client: RestClient, run: dict[str, Any], say: Callable[[str], None]) 
                 if (line := f"{mark['at']:6.1f} s  {mark['text']}") not in told:
                     told.add(line)
                     say(line)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, child.Signalled, LaunchError):
         with suppress(RestError):
             client.call("POST", f"{path}abort/")
         raise
     return run
+
+
+def _parse(arguments: list[str]) -> argparse.Namespace:
+    parser = _parser()
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    options = parser.parse_args(arguments[:end])
+    options.command = arguments[end + 1 :]
+    example = "as in `ringside drill run leader-crash -- python app.py`"
+    if end < len(arguments) and not (options.action == "run" and options.command and options.command[0]):
+        parser.error(f"give a drill and a command, {example}")
+    if options.action == "run":
+        if not options.command and (options.check is not None or options.load or options.wait is not None):
+            parser.error(f"--check, --load and --wait go with a command, {example}")
+        if options.check is not None and not options.check.strip():
+            parser.error("--check is empty, so it could never fail")
+    return options
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -70,6 +106,8 @@ def _parser() -> argparse.ArgumentParser:
     running = actions.add_parser(
         "run",
         help="run a drill, and wait for its verdict",
+        usage="%(prog)s NAME_OR_FILE [options] [-- COMMAND]",
+        description="With a COMMAND, that is the workload. It runs here, in a new sandbox.",
         epilog="The exit status is 0 if it passed, 1 if it failed, and 2 without a verdict.",
         allow_abbrev=False,
     )
@@ -77,6 +115,14 @@ def _parser() -> argparse.ArgumentParser:
     running.add_argument("--encoding", help="the file's encoding, if it is not Unicode, such as cp1252")
     running.add_argument("--seed", type=int, help="repeat the choices of an earlier run")
     running.add_argument("--junit", type=Path, metavar="FILE", help="also save the report as JUnit XML")
+    running.add_argument("--check", metavar="COMMAND", help="a shell command that judges the data afterwards")
+    running.add_argument(
+        "--wait",
+        type=number_between(0, MAX_WAIT_S),
+        metavar="SECONDS",
+        help=f"how long the command may outlast the drill before it is stopped (default: {_WAIT_S})",
+    )
+    add_load_flag(running)
     for action in (listing, running):
         action.add_argument("--json", action="store_true", help="print what the REST API answers")
         action.add_argument(
@@ -99,15 +145,35 @@ def _list(client: RestClient, options: argparse.Namespace) -> int:
     return 0
 
 
-def _run(client: RestClient, options: argparse.Namespace) -> int:
+def _run_command(options: argparse.Namespace) -> int:
+    command = DrilledCommand(
+        options.command, options.check, _WAIT_S if options.wait is None else options.wait
+    )
+    # Without the arguments, which may hold secrets, as every user sees this name.
+    name = ascii(Path(options.command[0]).name)[1:-1][:70]
+    with child.unwinding_on_signals(), some_cluster(options.data) as (client, _):
+        if client.own_sandbox() is not None:
+            raise LaunchError("A drill acts on the whole cluster, so it needs the cluster's token.")
+        with new_sandbox(client, f"drill {name}", options.load, idle_s=_IDLE_S) as sandbox, command.kept():
+            told = {"name": name, "sandbox": sandbox.id, "has_check": options.check is not None}
+            return _run(client, options, told, partial(command.tend, client, sandbox.variables))
+
+
+def _run(
+    client: RestClient,
+    options: argparse.Namespace,
+    command: dict[str, Any] | None = None,
+    tend: Callable[[dict[str, Any]], None] | None = None,
+) -> int:
     if options.junit and (options.junit.is_dir() or not options.junit.parent.is_dir()):
         raise RestError(f"{options.junit} cannot be written: it must be a file in a folder that exists.")
-    run = _start(
-        client, options.drill, options.encoding, {} if options.seed is None else {"seed": options.seed}
-    )
+    body = {
+        name: value for name, value in (("seed", options.seed), ("command", command)) if value is not None
+    }
+    run = _start(client, options.drill, options.encoding, body)
     tell(f"Run {run['id']} of {run['drill']}, with seed {run['seed']}: {client.url}/drills/runs/{run['id']}/")
-    run = follow(client, run, tell)
-    print(json.dumps(run, indent=2) if options.json else _in_words(run))
+    run = follow(client, run, tell, tend)
+    print_result(json.dumps(run, indent=2) if options.json else _in_words(run))
     if options.junit:
         with options.junit.open("wb") as target:
             client.download(f"runs/{run['id']}/junit/", target)
@@ -133,7 +199,8 @@ def _start(client: RestClient, drill: str, encoding: str | None, body: dict[str,
 
 def _in_words(run: dict[str, Any]) -> str:
     report = run["report"]
-    lines = [f"{one['verdict']:8} {one['title']}: {one['detail']}" for one in report["objectives"]]
+    lines = [*application_in_words(report)]
+    lines += [f"{one['verdict']:8} {one['title']}: {one['detail']}" for one in report["objectives"]]
     for check in report["checks"]:
         if lost := check["lost_writes"]:
             lines.append(f"Lost by {check['workload']}:")

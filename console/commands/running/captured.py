@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from console.commands.running import keeper
@@ -29,8 +29,10 @@ class Captured:
 class Capturer:
     """Several threads may run a command each."""
 
-    def __init__(self) -> None:
+    def __init__(self, echo: Callable[[bytes], None] = lambda _: None) -> None:
+        """`echo` is shown the output as it comes."""
         self.is_stopped = False
+        self._echo = echo
 
     def stop(self) -> None:
         """Ends the commands that are running, and any that come later."""
@@ -67,6 +69,7 @@ class Capturer:
                 for ready, _ in selector.select(_TICK_S):
                     if ready.fileobj is not line:
                         tail = (tail + (block := os.read(output, _BLOCK_BYTES)))[-_TAIL_BYTES:]
+                        self._echo(block)
                         if not block:
                             selector.unregister(output)
                     elif not (said := line.recv(16)):
@@ -77,7 +80,8 @@ class Capturer:
                     seconds = time.monotonic() - began
                     line.shutdown(socket.SHUT_WR)
         os.set_blocking(output, False)
-        tail = (tail + (process.stdout.read(16 * _BLOCK_BYTES) or b""))[-_TAIL_BYTES:]
+        self._echo(rest := process.stdout.read(16 * _BLOCK_BYTES) or b"")
+        tail = (tail + rest)[-_TAIL_BYTES:]
         text = tail.replace(b"\0", b"").decode(errors="ignore")
         if seconds is None:
             raise LaunchError(f"The process that watched the command was ended. {text[-500:]}".strip())

@@ -7,6 +7,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from console.cluster.catalog.sandboxes.models import Sandbox
 from console.common.rest.base import Endpoint, route
 from console.common.roles import Role, audited, requires
 from console.data.tables import directory
@@ -15,6 +16,8 @@ from console.lab.drills.format import parse
 from console.lab.drills.models import Drill, Run
 from console.lab.drills.script import lay_out
 from console.lab.runs import life
+from storeengine.errors import ValidationError
+from storeengine.items.types import Document
 
 _EXAMPLE = OpenApiExample("A drill", {"source": library.TEMPLATE}, request_only=True)
 
@@ -68,15 +71,14 @@ class DrillsEndpoint(Endpoint):
 
     @extend_schema(
         summary="Run a drill",
-        request=serializers.SeedSerializer,
+        request=serializers.StartSerializer,
         responses={201: serializers.FullRunSerializer},
     )
     @action(detail=True, methods=["post"], url_path="runs")
     def run(self, request: Request, name: str) -> Response:
         """Answers at once. While another run is unfinished, the answer is 409."""
-        wanted = self.validated(serializers.SeedSerializer, self.body)
-        run = runs.start(library.find(name).source, started_by=request.user.get_username(), **wanted)
-        return Response(runs.in_full(run), status=201)
+        wanted = self.validated(serializers.StartSerializer, self.body)
+        return _start(self, wanted | {"source": library.find(name).source})
 
     def _source(self) -> str:
         return str(self.validated(serializers.DrillSourceSerializer, self.body)["source"])
@@ -84,7 +86,7 @@ class DrillsEndpoint(Endpoint):
 
 @route("runs")
 @requires(Role.VIEWER, change=Role.OPERATOR)
-@audited("run", Run, create="start")
+@audited("run", Run, create="start", command=None)
 class RunsEndpoint(Endpoint):
     serializer_class = serializers.FullRunSerializer
     queryset = Run.objects.all()
@@ -103,10 +105,7 @@ class RunsEndpoint(Endpoint):
         summary="Run a drill without saving it", request=serializers.NewRunSerializer, examples=[_EXAMPLE]
     )
     def create(self, request: Request) -> Response:
-        wanted = self.validated(serializers.NewRunSerializer, self.body)
-        return Response(
-            runs.in_full(runs.start(**wanted, started_by=request.user.get_username())), status=201
-        )
+        return _start(self, self.validated(serializers.NewRunSerializer, self.body))
 
     @extend_schema(summary="Get a run and its report, live or finished")
     def retrieve(self, request: Request, pk: str) -> Response:
@@ -124,3 +123,29 @@ class RunsEndpoint(Endpoint):
         run = life.find(Run, pk)
         life.stop(run, request.user.get_username())
         return Response(runs.in_full(run))
+
+    @extend_schema(
+        summary="Say how a run's command is doing",
+        request=serializers.CommandNewsSerializer,
+        responses={204: None},
+    )
+    @action(detail=True, methods=["post"])
+    def command(self, request: Request, pk: str) -> Response:
+        """Its runner calls this every few seconds, with all that it knows, or else the run is given up."""
+        run = life.find(Run, pk)
+        if run.started_by != self.user.get_username():
+            self.demand(Role.ADMIN)
+        if "command" not in run.report:
+            raise ValidationError(f"The {run} has no command.")
+        runs.hear(run, self.validated(serializers.CommandNewsSerializer, self.body))
+        return Response(status=204)
+
+
+def _start(endpoint: Endpoint, wanted: Document) -> Response:
+    if command := wanted.get("command"):
+        sandbox = Sandbox.objects.filter(pk=command["sandbox"]).first()
+        if sandbox is None:
+            raise ValidationError(f"There is no sandbox {command['sandbox']}.")
+        if sandbox.owner_id != endpoint.user.pk:
+            endpoint.demand(Role.ADMIN)
+    return Response(runs.in_full(runs.start(**wanted, started_by=endpoint.user.get_username())), status=201)

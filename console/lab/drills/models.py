@@ -8,6 +8,8 @@ from django.db import models
 from console.cluster import events
 from console.cluster.models import Event
 from console.lab.runs.models import BaseRun
+from console.traffic.trails import lifecycle as trails
+from storeengine import sandboxes
 
 NAME_LENGTH = 63
 
@@ -34,6 +36,15 @@ class Run(BaseRun):
     source = models.TextField(help_text="The drill as it was when the run was asked for.")
     seed = models.PositiveBigIntegerField()
     report = models.JSONField()  # A Report of report.py.
+    sandbox = models.BigIntegerField(
+        default=sandboxes.DEFAULT,
+        db_default=sandboxes.DEFAULT,
+        help_text="That of its command, if it has one.",
+    )
+    trail = models.BigIntegerField(null=True, help_text="Of the traffic that it watches, until it ends.")
+    told = models.JSONField(
+        null=True, help_text="What the runner of its command has said, and when it last did."
+    )
 
     def __str__(self) -> str:
         return f"run {self.pk} of {self.drill}"
@@ -50,6 +61,10 @@ class Run(BaseRun):
     def note_ending(self) -> None:
         report = self.report
         report["phase"] = "over"
+        if self.trail is not None:
+            with sandboxes.entered(self.sandbox):
+                trails.delete(self.trail)
+            self.trail = None
         if not self.verdict:
             report.update(verdict="unknown", summary=self.error, objectives=[])
             for fault in report["faults"]:

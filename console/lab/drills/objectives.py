@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from console.lab.checkers.result import MIN_ACKNOWLEDGED
-from console.lab.drills.report import Objective, Report, Verdict
+from console.lab.drills.report import Application, Command, Objective, Report, Verdict
 
 MIN_CALLS = 100
 RECENT_S = 5
@@ -49,6 +49,8 @@ class Circumstances:
     """What somebody else did to the faults meanwhile."""
     mistaken: int = 0
     """The watched calls that do not count as traffic."""
+    unmet: str = ""
+    """Which fault the command did not meet."""
 
 
 def reason_to_abort(conditions: Mapping[str, float], recent: Mapping[str, float | None]) -> str | None:
@@ -66,10 +68,15 @@ def conclude(report: Report, limits: Mapping[str, float], circumstances: Circums
     doubt = (
         circumstances.interruption
         or circumstances.interference
+        or circumstances.unmet
         or _too_little_traffic(report, circumstances.mistaken)
     )
-    limits = dict(limits) if report["watches"] else {"lost_writes": 0, **limits}
-    objectives = [_against(name, limit, report, doubt, circumstances) for name, limit in limits.items()]
+    limits = {"lost_writes": 0, **limits}
+    if report["watches"]:
+        del limits["lost_writes"]
+    objectives = [_once_each(report["application"])] if "application" in report else []
+    objectives += _of_command(report["command"]) if "command" in report else []
+    objectives += [_against(name, limit, report, doubt, circumstances) for name, limit in limits.items()]
     objectives += [_consistency(check, limits["lost_writes"]) for check in report["checks"]]
     health = circumstances.unhealthy or "Every node is live, and every range has all of its replicas."
     objectives.append(
@@ -95,7 +102,9 @@ def _overall(report: Report, doubt: str) -> tuple[Verdict, str]:
     if report["watches"]:
         calls = f"{totals['calls']:,} calls"
         calls += f", of which {totals['errors']:,} were not served" if totals["errors"] else ""
-        return "passed", f"Every objective was met over {calls}. The data was not checked."
+        checked = "command" in report and report["command"]["has_check"]
+        data = "The check passed." if checked else "The data was not checked."
+        return "passed", f"Every objective was met over {calls}. {data}"
     return (
         "passed",
         f"{totals['acknowledged']:,} writes were acknowledged, and {totals['lost'] or 'none'} lost.",
@@ -104,7 +113,7 @@ def _overall(report: Report, doubt: str) -> tuple[Verdict, str]:
 
 def _unjudged(report: Report, limits: Mapping[str, float]) -> str:
     """Why a watch cannot pass, though it missed no objective. It has no checker to fall back on."""
-    if not report["watches"]:
+    if not report["watches"] or "command" in report:
         return ""
     if (errors := report["totals"]["errors"]) and not limits.keys() & {"recovery_s", "error_rate"}:
         return f"{errors:,} calls were not served, and there is no `error_rate` or `recovery_s` to judge by."
@@ -169,6 +178,41 @@ def _consistency(check: Mapping[str, Any], may_lose: float) -> Objective:
         else:
             verdict, detail = "passed", f"{detail} Nothing else is wrong."
     return _unmeasured(f"check:{check['workload']}", f"Data of {check['workload']}", verdict, detail)
+
+
+def _once_each(application: Application) -> Objective:
+    def counted(name: Literal["changed_twice", "maybe_changed_twice"]) -> tuple[int, str]:
+        found = [one for one in application["patterns"] if one[name]]
+        total = sum(one[name] for one in found)
+        others = f" and {len(found) - 1} more" if found[1:] else ""
+        where = f"{found[0]['pattern']}{others}" if found else ""
+        return total, f"{total:,} {'write' if total == 1 else 'writes'} of `{where}`"
+
+    (twice, which), (maybe, doubted) = counted("changed_twice"), counted("maybe_changed_twice")
+    verdict: Verdict = "unknown"
+    if twice:
+        verdict, detail = "failed", f"{which} landed twice, and changed an item twice."
+    elif not application["is_complete"]:
+        detail = "The record of requests is incomplete, so a write may have changed an item twice unseen."
+    elif maybe:
+        detail = f"{doubted} may have changed an item twice."
+    else:
+        verdict, detail = "passed", "No retry changed an item a second time."
+    objective = _unmeasured("changed_twice", "Writes applied twice", verdict, detail)
+    return objective | {"unit": "count", "limit": 0, "measured": twice}
+
+
+def _of_command(command: Command) -> list[Objective]:
+    def ended(name: str, status: int | None) -> Objective:
+        if status is None:
+            return _unmeasured(name, f"The {name}", "unknown", "It did not finish.")
+        detail = f"It was ended by signal {-status}." if status < 0 else f"It exited with status {status}."
+        return _unmeasured(name, f"The {name}", "failed" if status else "passed", detail)
+
+    found = [ended("command", command["status"])]
+    if command["was_stopped"]:
+        found = [_unmeasured("command", "The command", "passed", "It outlasted the drill, and was stopped.")]
+    return [*found, ended("check", command["check_status"])] if command["has_check"] else found
 
 
 def _is_unfinished(check: Mapping[str, Any]) -> bool:

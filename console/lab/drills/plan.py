@@ -8,6 +8,8 @@ from storeengine.items.types import Document
 MAX_CALLS = 100_000
 MAX_SECONDS = 600
 MAX_SEED = 2**32 - 1
+MAX_WAIT_S = 600
+"""For a command that outlasts the timeline."""
 
 
 @dataclass(frozen=True, slots=True)

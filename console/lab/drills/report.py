@@ -1,16 +1,19 @@
 """A run's report: the one JSON document behind the run page, the downloads and `ringside drill`.
 
-Every member is there from the moment that the run is queued, empty or None until it is known. While the run
-is live the report is replaced about once a second, and `series`, `marks`, `faults` and `totals` grow. Its
-last seconds may still change. `objectives`, `checks` and `verdict` come at the end.
+Every required member is there from the moment that the run is queued, empty or None until it is known. While
+the run is live the report is replaced about once a second, and `series`, `marks`, `faults` and `totals` grow.
+Its last seconds may still change. `objectives`, `checks`, `application` and `verdict` come at the end.
 
 Times named `at` or ending in `_at` are seconds since `origin`.
 """
 
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
 Verdict: TypeAlias = Literal["passed", "failed", "unknown"]
-Phase: TypeAlias = Literal["queued", "preparing", "running", "healing", "checking", "cleaning", "over"]
+Phase: TypeAlias = Literal[
+    "queued", "preparing", "waiting", "running", "finishing", "healing", "checking", "cleaning", "over"
+]
+"""Only a run of a command is ever `waiting` for that to send, or `finishing` until it has ended."""
 
 
 class Series(TypedDict):
@@ -78,12 +81,46 @@ class Objective(TypedDict):
     """One sentence that says what was measured against what."""
 
 
+class PatternOutcome(TypedDict):
+    """The counts are those of `console.traffic.model.experience.Met`."""
+
+    pattern: str
+    operation: str
+    tables: list[str]
+    calls: int
+    failed: int
+    longest_gap_s: float
+    landed_twice: int
+    changed_twice: int
+    maybe_changed_twice: int
+    never_resent: int
+    stale_reads: int
+
+
+class Application(TypedDict):
+    is_complete: bool
+    """If not, some requests are missing, and each count may be too low."""
+    patterns: list[PatternOutcome]
+    """The worst first."""
+
+
+class Command(TypedDict):
+    """The user's command, as its runner tells of it. A status is negative for a signal."""
+
+    name: str
+    has_check: bool
+    status: int | None
+    was_stopped: bool
+    """It outlasted the drill, so its status is given as 0."""
+    check_status: int | None
+
+
 class Report(TypedDict):
     drill: str
     description: str
     seed: int
     watches: bool
-    """Whether it has no workload, and watches the cluster's own traffic."""
+    """Whether it runs no workload, and watches the cluster's own traffic or a command's."""
     seconds: float
     """How long the traffic is planned to last."""
     origin: float | None
@@ -103,6 +140,9 @@ class Report(TypedDict):
     objectives: list[Objective]
     checks: list[dict[str, Any]]
     """For each workload its name as `workload`, and the members of its checker's result."""
+    command: NotRequired[Command]
+    application: NotRequired[Application]
+    """What the watched traffic met. Reports of earlier releases lack it."""
 
 
 def no_recovery() -> Recovery:

@@ -1,6 +1,7 @@
 """Starting, deleting and describing a drill's runs."""
 
 import secrets
+import time
 
 from console.cluster import events
 from console.data.tables import directory
@@ -18,18 +19,35 @@ from storeengine.items.types import Document
 KEPT_RUNS = 500
 
 
-def start(source: str, *, started_by: str, seed: int | None = None) -> Run:
-    """Raises DrillError, or ResourceInUseError while another run or an experiment is unfinished."""
+def start(source: str, *, started_by: str, seed: int | None = None, command: Document | None = None) -> Run:
+    """Raises DrillError, or ResourceInUseError while another run or an experiment is unfinished.
+
+    `command` has the `name`, `sandbox` and `has_check` of one that the caller runs in place of the workloads.
+    """
     plan = parse(source)
     if seed is None:
         seed = secrets.randbelow(1_000_000) if plan.seed is None else plan.seed
-    script = lay_out(plan, casting.cast(seed), directory.names(), seed)
+    script = lay_out(plan, casting.cast(seed), None if command else directory.names(), seed)
     report = blank(plan.name, plan.description, seed=seed, watches=plan.watches, seconds=script.seconds)
     run = Run(drill=plan.name, source=source, seed=seed, report=report, started_by=started_by)
+    if command:
+        run.sandbox, report["watches"] = command["sandbox"], True
+        report["command"] = {
+            "name": command["name"],
+            "has_check": command["has_check"],
+            "status": None,
+            "was_stopped": False,
+            "check_status": None,
+        }
     life.ask(run, among=Run.objects.all(), kept=KEPT_RUNS)
     events.record("drill", f"{started_by or 'Somebody'} started {run}.")
     run_drills.send()
     return run
+
+
+def hear(run: Run, news: Document) -> None:
+    """From the runner of its command, which shows by this that it lives. The worker reads it."""
+    run.if_unfinished().update(told=news | {"at": time.time()})
 
 
 def delete(run: Run) -> None:

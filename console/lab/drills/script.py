@@ -20,8 +20,8 @@ class Script:
     """Whether a fault that starts late puts off the rest. Random ones are meant to overlap, and do not."""
 
 
-def lay_out(plan: Plan, cast: roles.Cast, tables: Collection[str], seed: int) -> Script:
-    """Raises DrillError for a name that the cluster does not have.
+def lay_out(plan: Plan, cast: roles.Cast, tables: Collection[str] | None, seed: int) -> Script:
+    """Raises DrillError for a name that the cluster does not have. `tables` is None if more may yet be made.
 
     A fault on each node or zone becomes its turns, which put off the later faults and the drill's end.
     """
@@ -49,7 +49,7 @@ def lay_out(plan: Plan, cast: roles.Cast, tables: Collection[str], seed: int) ->
     return Script(steps, plan.seconds + delay_s, keeps_gaps=not plan.random_faults)
 
 
-def _check_names(plan: Plan, cast: roles.Cast, tables: Collection[str]) -> None:
+def _check_names(plan: Plan, cast: roles.Cast, tables: Collection[str] | None) -> None:
     def check(noun: str, names: Collection[str], known: Collection[str], line: int) -> None:
         for name in names:
             if name not in known:
@@ -62,6 +62,11 @@ def _check_names(plan: Plan, cast: roles.Cast, tables: Collection[str]) -> None:
         nodes, zones = roles.targets(step.body)
         check("node", nodes, [*cast.nodes, *roles.NODE_ROLES], step.line)
         check("zone", zones, [*cast.zones, *roles.ZONE_ROLES], step.line)
-        if not step.workload and "table" in step.body and step.body["table"] not in tables:
+        if (
+            tables is not None
+            and not step.workload
+            and "table" in step.body
+            and step.body["table"] not in tables
+        ):
             cause = f"There is no table `{step.body['table']}`. For a scratch table, name its `workload`."
             raise DrillError.at(step.line, cause)

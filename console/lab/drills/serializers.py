@@ -39,13 +39,32 @@ class CheckedDrillSerializer(Shape):
     faults = serializers.IntegerField()
 
 
-class SeedSerializer(StrictShape):
+class CommandSerializer(StrictShape):
+    name = serializers.CharField(max_length=80, help_text="It is only shown. The server runs no command.")
+    sandbox = serializers.IntegerField(
+        min_value=1, max_value=10**18, help_text="Where it sends. This is deleted if its runner falls silent."
+    )
+    has_check = serializers.BooleanField(default=False)
+
+
+class CommandNewsSerializer(StrictShape):
+    status = serializers.IntegerField(
+        min_value=-255, max_value=255, default=None, allow_null=True, help_text="Once the command has ended."
+    )
+    was_stopped = serializers.BooleanField(default=False, help_text="Whether its runner ended it.")
+    check_status = serializers.IntegerField(min_value=-255, max_value=255, default=None, allow_null=True)
+
+
+class StartSerializer(StrictShape):
+    command = CommandSerializer(
+        required=False, help_text="One that the caller runs, in place of the workloads."
+    )
     seed = serializers.IntegerField(
         min_value=0, max_value=MAX_SEED, required=False, help_text="By default the file's, or else a new one."
     )
 
 
-class NewRunSerializer(_Sourced, SeedSerializer):
+class NewRunSerializer(_Sourced, StartSerializer):
     pass
 
 

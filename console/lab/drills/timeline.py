@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from console.cluster import faults
+from console.cluster.catalog.tables import entries
 from console.cluster.fault_kinds import describe
 from console.cluster.models import Fault
 from console.lab.drills import casting
@@ -52,6 +53,10 @@ class Timeline:
     def calm_at(self) -> float:
         return max((one.outcome["ended_at"] for one in self.played), default=0)
 
+    @property
+    def unplayed(self) -> int:
+        return len(self._script.steps) - len(self.played)
+
     def play(self, stop: threading.Event) -> None:
         late_s = 0.0
         for step in self._script.steps:
@@ -92,9 +97,11 @@ class Timeline:
 
     def _strike(self, step: Step) -> PlayedFault:
         body = self._cast.fill(step.body)
-        if step.workload:
-            body[step.aim] = self._tables[step.workload]
         try:
+            if step.workload in self._tables:
+                body[step.aim] = self._tables[step.workload]
+            elif step.workload:
+                body = _aimed_at_command(body)
             fault = faults.start(
                 **body,
                 started_by=f"Run {self._run.pk} of {self._run.drill}",
@@ -120,3 +127,13 @@ class Timeline:
             "refusal": refusal,
             "recovery": no_recovery(),
         }
+
+
+def _aimed_at_command(body: Document) -> Document:
+    """A command stands in for every workload, so a fault on one of those hits all that it has."""
+    if "index" not in body:
+        return {name: value for name, value in body.items() if name not in ("table", "queue", "key")}
+    for table in sorted(entries.load(deleting=False), key=lambda table: table.name):
+        for index in table.definition.global_indexes:
+            return body | {"table": table.name, "index": index.name}
+    raise FaultError("The command has no table with a global index.", "index")

@@ -30,6 +30,8 @@ class Reading:
     """Whether a workload has yet to reach its quota of writes."""
     mistaken: int = 0
     """At least this many watched calls were refused for what they asked, and show little of the cluster."""
+    has_ended: bool = False
+    """Whether the command that sent it is over."""
 
 
 class Traffic(Protocol):

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from datetime import UTC, datetime
 
 from django.db import connection
@@ -56,7 +57,7 @@ class TrafficPhase:
                 connection.close()
 
         with self._elections.watched(), ThreadPoolExecutor(1, thread_name_prefix="timeline") as thread:
-            playing = thread.submit(play)
+            playing = thread.submit(copy_context().run, play)
             try:
                 self.interruption = self._watch_until_over(
                     conditions, stopped, lambda: playing.done() and not playing.result()
@@ -126,6 +127,8 @@ class TrafficPhase:
             read_at = now + max(_READ_EVERY_S, (time.thread_time() - began) / _READING_SHARE)
             if tripped := reason_to_abort(conditions, reading.recent):
                 return f"Aborted. {tripped}"
+            if reading.has_ended:
+                break
             if is_played() and now >= (end := max(self._timeline.seconds, self._timeline.calm_at)):
                 # Ending in the middle of an outage would make it look shorter than it was.
                 self.is_recovered = self._has_recovered(reading)

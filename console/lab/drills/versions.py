@@ -9,6 +9,7 @@ from console.lab.drills.format import parse
 from console.lab.drills.models import Run
 from console.lab.drills.plan import Plan
 from console.lab.drills.yaml_lines import DrillError
+from storeengine import sandboxes
 from storeengine.errors import ResourceNotFoundError
 
 
@@ -23,7 +24,9 @@ def is_as_saved(drill: str, source: str) -> bool:
 def newest_runs(entries: Iterable[library.Entry]) -> list[int]:
     """The id of the newest run of each drill as it is now, if it has one."""
     saved = {entry.name: entry.source for entry in entries}
-    texts = Run.objects.filter(drill__in=saved).order_by("drill", "source", "-id").distinct("drill", "source")
+    # A run of a command speaks for that command.
+    own = Run.objects.filter(drill__in=saved, sandbox=sandboxes.DEFAULT)
+    texts = own.order_by("drill", "source", "-id").distinct("drill", "source")
     newest: dict[str, int] = {}
     for run_id, drill, source in sorted(texts.values_list("id", "drill", "source"), reverse=True):
         if drill not in newest and _do_the_same(saved[drill], source):

@@ -12,15 +12,15 @@ from console.cluster.metrics.tally import Tally
 from console.lab.drills.objectives import RECENT_S
 from console.lab.drills.report import Series, Totals
 from console.lab.drills.traffic import Reading, Wait, ongoing_s
-from storeengine import sandboxes
 
 # Every `api` process has stored a second by this long after its start.
 _SETTLING_S = 2
 
 
 class Watching:
-    def __init__(self) -> None:
+    def __init__(self, sandbox: int) -> None:
         self._origin = 0
+        self._sandbox = sandbox
         self._seconds: Mapping[int, Tally] = {}
 
     def begin(self) -> float:
@@ -29,9 +29,9 @@ class Watching:
         return self._origin
 
     def fetch(self) -> None:
-        self._seconds = Sample.objects.filter(
-            at__gte=self._origin, span_s=1, sandbox=sandboxes.current()
-        ).tallies(1)
+        self._seconds = Sample.objects.filter(at__gte=self._origin, span_s=1, sandbox=self._sandbox).tallies(
+            1
+        )
 
     def read(self, until_s: float) -> Reading:
         count = int(min(until_s, time.time() - self._origin - _SETTLING_S + 1))

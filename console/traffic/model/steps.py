@@ -1,7 +1,7 @@
 """A trail holds every request of a sandbox as a step, with what it did to the data."""
 
 from collections.abc import Iterable
-from hashlib import blake2b
+from http import HTTPStatus
 from typing import Any
 
 import orjson
@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from console.traffic.model.parts import key_of
 from console.traffic.model.patterns import Pattern
+from console.traffic.model.touches import Touch, digest_of, touches_of
 from storeengine.errors import TransactionCancelledError
 from storeengine.expressions import tree
 from storeengine.items.types import Document, Item
@@ -27,7 +28,6 @@ class Change(Struct, omit_defaults=True):
     key: Item
     old: Item | None = None
     new: Item | None = None
-    """Both are left out of a trail that keeps no values."""
     added_to: list[str] = []
     """The attributes that an update changed by arithmetic."""
 
@@ -60,6 +60,15 @@ class Step(Struct, omit_defaults=True):
     request: str = ""
     agent: str = ""
     """These two are kept only of a request that a fault hit, in a trail that keeps values."""
+    seconds: float = 0
+    is_unserved: bool = False
+    """It got a 5xx, or was put off as a whole."""
+    touches: list[Touch] = []
+    """A trail that keeps no values has these in place of `keys` and `changes`."""
+
+    @property
+    def began_at(self) -> float:
+        return self.at - self.seconds
 
 
 class Stretch(Struct):
@@ -73,10 +82,12 @@ class Stretch(Struct):
 def step_of(trace: Trace, at: float, pattern: str, *, keeps_values: bool) -> Step:
     call = trace.invocation.decode("latin-1") or digest_of(orjson.dumps(trace.request))
     step = Step(trace.id.decode(), at, pattern, call, is_call_guessed=not trace.invocation)
+    step.seconds = round(trace.seconds, 6)
     step.faults = [kind for _, kind in trace.faults]
     causes = [error for _, _, error in trace.undone]
     if trace.failure is not None:
         step.error = code_of(trace.failure)
+        step.is_unserved = trace.is_put_off or trace.failure.status >= HTTPStatus.INTERNAL_SERVER_ERROR
         if isinstance(trace.failure, TransactionCancelledError):
             causes = list(filter(None, trace.failure.causes))
     step.reasons = [code_of(error) if hasattr(error, "code") else "" for error in causes]
@@ -88,11 +99,14 @@ def step_of(trace: Trace, at: float, pattern: str, *, keeps_values: bool) -> Ste
         _add_messages(step, trace, keeps_values)
     elif trace.planned:
         _add_items(step, trace, keeps_values)
+    if not keeps_values and (trace.is_sqs or trace.planned):
+        step.touches = touches_of(trace)
     return step
 
 
-def digest_of(content: bytes) -> str:
-    return blake2b(content, digest_size=8).hexdigest()
+def is_work(pattern: Pattern) -> bool:
+    """Whether it is for items or messages, unlike the making of a table."""
+    return "Message" in pattern.operation or any(part.action != "call" for part in pattern.parts)
 
 
 def calls_in(steps: Iterable[Step]) -> list[list[Step]]:
@@ -110,12 +124,12 @@ def calls_in(steps: Iterable[Step]) -> list[list[Step]]:
 
 def _add_items(step: Step, trace: Trace, keeps_values: bool) -> None:
     planned, reply = trace.planned.values(), trace.reply or {}
-    step.keys = [(plan.table.name, key) for spec, plan in planned if (key := key_of(spec, plan))]
     writes = {(plan.table.id, plan.key): plan for _, plan in planned if isinstance(plan, WritePlan)}
-    step.changes = [
-        _change(effect, writes.get((effect.table.id, effect.key)), keeps_values)
-        for effect in trace.meter.effects or ()
-    ]
+    if keeps_values:
+        step.keys = [(plan.table.name, key) for spec, plan in planned if (key := key_of(spec, plan))]
+        step.changes = [
+            _change(effect, writes.get((effect.table.id, effect.key))) for effect in trace.meter.effects or ()
+        ]
     step.entries = len(planned)
     if not writes and trace.failure is None:
         step.has_more = "LastEvaluatedKey" in reply or "NextToken" in reply
@@ -125,13 +139,11 @@ def _add_items(step: Step, trace: Trace, keeps_values: bool) -> None:
             step.returned = int("Item" in reply)
 
 
-def _change(effect: Effect, plan: WritePlan | None, keeps_values: bool) -> Change:
+def _change(effect: Effect, plan: WritePlan | None) -> Change:
     table = effect.table
     old, new = (one.decode() if one else None for one in (effect.written.old, effect.written.new))
     key = {one.name: (new or old or {})[one.name] for one in table.definition.keys.attributes}
-    change = Change(table.name, table.id, key)
-    if keeps_values:
-        change.old, change.new = old, new
+    change = Change(table.name, table.id, key, old, new)
     if plan is not None and isinstance(plan.outcome, Revision) and plan.outcome.update is not None:
         change.added_to = [one.path.attribute for one in plan.outcome.update.actions if _is_arithmetic(one)]
     return change

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 from dataclasses import dataclass, field
 from time import time
 from uuid import UUID, uuid4
@@ -12,7 +13,7 @@ from console.common.database import in_control_database
 from console.traffic.log.following import Follower
 from console.traffic.model.parts import pattern_of
 from console.traffic.model.patterns import Pattern
-from console.traffic.model.steps import step_of
+from console.traffic.model.steps import is_work, step_of
 from console.traffic.trails.models import StoredStretch, Trail
 from storeengine import sandboxes
 from storeengine.errors import UnavailableError
@@ -35,6 +36,7 @@ class _Open:
     size_bytes: int = 0
     is_full: bool = False
     is_stored: bool = True
+    has_work: bool = False
     digests: dict[Pattern, str] = field(default_factory=dict)
     steps: list[msgspec.Raw] = field(default_factory=list)
 
@@ -49,6 +51,7 @@ class TrailTaker(Follower):
         self._injector = injector
         self._waiting: dict[UUID, StoredStretch] = {}
         self._waiting_bytes = 0
+        self._is_due = asyncio.Event()
 
     async def reload(self, _: str = "") -> None:
         """The loader of Topic.TRAILS."""
@@ -76,7 +79,10 @@ class TrailTaker(Follower):
 
     async def run(self) -> None:
         while True:
-            await asyncio.sleep(1)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(1):
+                    await self._is_due.wait()
+            self._is_due.clear()
             await self.flush()
 
     async def flush(self) -> bool:
@@ -97,6 +103,10 @@ class TrailTaker(Follower):
         step = step_of(trace, time(), trail.digests[pattern], keeps_values=trail.is_exact)
         trail.steps.append(encoded := msgspec.Raw(msgspec.json.encode(step)))
         trail.size_bytes += len(encoded)
+        if not (trail.is_exact or trail.has_work) and is_work(pattern):
+            # A drill's timeline waits for this step.
+            trail.has_work = True
+            self._is_due.set()
         is_too_long = trail.size_bytes > (MAX_EXACT_BYTES if trail.is_exact else MAX_BYTES)
         trail.is_full = is_too_long or self._waiting_bytes > MAX_WAITING_BYTES
 

@@ -6,6 +6,7 @@ from itertools import islice
 from console.common.files.junit import Case, Mark, suite_as_xml
 from console.lab.drills.models import Run
 from console.lab.drills.report import Report
+from console.lab.drills.wording import application_in_words
 from console.lab.history import Operation
 
 MAX_HISTORY_LINES = 20_000
@@ -40,6 +41,7 @@ def render(run: Run) -> str:
 
 
 def _evidence(report: Report) -> Iterator[str]:
+    yield from application_in_words(report)
     for check in report["checks"]:
         for violation in check["violations"]:
             yield f"{check['workload']}: {violation['message']}"
@@ -48,6 +50,7 @@ def _evidence(report: Report) -> Iterator[str]:
 
 
 def _log(run: Run) -> Iterator[str]:
+    yield from application_in_words(run.report)
     yield from (f"{mark['at']:.3f} s  {mark['text']}" for mark in run.report["marks"])
     lines = (
         f"{one.started_s:.3f} to {one.ended_s:.3f} s  {workload} client {one.client}  {one}"

@@ -10,10 +10,17 @@ from console.lab.drills.reports.axes import Linear, Span, span
 PHASES = {
     "queued": "Waiting for a worker.",
     "preparing": "Checking the cluster's health, and making the scratch tables.",
+    "waiting": "Waiting for the command to send.",
     "running": "Following the drill's timeline.",
+    "finishing": "The faults are over. Waiting for the command to end.",
     "healing": "Ending the faults, and waiting for the cluster to be whole.",
     "checking": "Reading the data back, and checking the history.",
     "cleaning": "Removing the scratch tables.",
+}
+_OF_COMMAND = {
+    "preparing": "Checking the cluster's health.",
+    "checking": "Waiting for the command's check.",
+    "cleaning": "Cleaning up.",
 }
 
 
@@ -30,8 +37,8 @@ def context(run: Run) -> dict[str, Any]:
     return {
         "run": run,
         "report": report,
-        "phases": list(PHASES),
-        "doing": PHASES.get(report["phase"], ""),
+        "phases": [one for one in PHASES if "command" in report or one not in ("waiting", "finishing")],
+        "doing": (PHASES | _OF_COMMAND if "command" in report else PHASES).get(report["phase"], ""),
         "timeline": charts.timeline(report),
         "proofs": proofs.proofs(report),
         "fault_rows": [_fault_row(fault, longest) for fault in report["faults"]],

@@ -13,7 +13,8 @@ from msgspec import Struct
 
 from console.lab.shakes.model.leases import unreleased
 from console.lab.shakes.model.versions import idle_version
-from console.traffic.model.steps import Change, Step, Stretch, calls_in, digest_of
+from console.traffic.model.steps import Change, Step, Stretch, calls_in
+from console.traffic.model.touches import digest_of
 from storeengine.items.types import Item
 
 

@@ -8,7 +8,8 @@ from boto3.dynamodb.types import TypeSerializer
 from console.lab.shakes.model.baseline import Baseline
 from console.lab.shakes.model.leavings import Leavings, Left, leavings_of, unsettled
 from console.traffic.model.patterns import Part, Pattern
-from console.traffic.model.steps import Change, Step, Stretch, digest_of
+from console.traffic.model.steps import Change, Step, Stretch
+from console.traffic.model.touches import digest_of
 
 
 def typed(item):

@@ -1,0 +1,51 @@
+"""What the watched application met, from the run's trail."""
+
+from dataclasses import asdict
+from typing import cast
+
+from console.cluster.fault_kinds import KINDS, Family
+from console.lab.drills.models import Run
+from console.lab.drills.report import Application, FaultOutcome, PatternOutcome, Report
+from console.traffic.model.experience import Experience, Met, in_order
+from console.traffic.model.patterns import Pattern
+from console.traffic.model.steps import Step, Stretch, is_work
+from console.traffic.recordings.files.wording import entry_in_words, printable
+from console.traffic.trails import lifecycle as trails
+
+_MAX_PATTERNS = 200
+
+
+def read(run: Run, report: Report, cut_at: float | None) -> tuple[Application, list[FaultOutcome]]:
+    """With the faults that no request met. `cut_at` is None if the application has ended by itself."""
+    trail, origin = run.trail or 0, report["origin"] or 0
+    whole = Stretch(is_complete=trails.stop(trail))
+    experience = Experience(whole)
+    missed = [fault for fault in report["faults"] if not fault["refusal"]]
+    for step in in_order(trails.stretches(trail), whole):
+        experience.note(step)
+        if missed and (step.faults or is_work(whole.patterns[step.pattern])):
+            missed = [fault for fault in missed if not meets(step, fault, origin)]
+    worst_first = sorted(experience.by_pattern(cut_at).items(), key=lambda one: _harm(one[1]), reverse=True)
+    patterns = [_outcome(pattern, met) for pattern, met in worst_first[:_MAX_PATTERNS]]
+    return {"is_complete": whole.is_complete, "patterns": patterns}, missed
+
+
+def meets(step: Step, fault: FaultOutcome, origin: float) -> bool:
+    """A fault on requests must have hit it. Any other need only have been in force."""
+    kind = fault["body"]["kind"]
+    if KINDS[kind].family is Family.API and kind not in step.faults:
+        return False
+    return step.at - origin >= fault["at"] and step.began_at - origin <= fault["ended_at"]
+
+
+def _harm(met: Met) -> tuple[int, ...]:
+    return (
+        *(met.changed_twice, met.maybe_changed_twice, met.never_resent, met.failed),
+        *(met.landed_twice, met.stale_reads, met.calls),
+    )
+
+
+def _outcome(pattern: Pattern, met: Met) -> PatternOutcome:
+    tables = [*map(printable, pattern.tables)]
+    names = {"pattern": entry_in_words(pattern), "operation": pattern.operation, "tables": tables}
+    return cast("PatternOutcome", names | asdict(met))
