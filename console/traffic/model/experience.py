@@ -52,6 +52,7 @@ class _Call:
     attempts: int = 0
     landings: int = 0
     is_served: bool = False
+    is_given_up: bool = False
     writing: Writing | None = None
 
 
@@ -90,6 +91,7 @@ class Experience:
         call.at, call.attempts = step.at, call.attempts + 1
         self._note_gap(step, call)
         call.is_served |= not step.is_unserved
+        call.is_given_up = step.is_last_attempt
         call.landings += self._has_landed(step)
         self._note_writes(step, call)
         self._note_entries(step)
@@ -180,7 +182,7 @@ class Experience:
     def _close(self, call: _Call, *, may_go_on: bool = False) -> None:
         met, writing = self._met[call.pattern], call.writing
         met.calls += 1
-        met.failed += not (call.is_served or may_go_on)
+        met.failed += not call.is_served and (call.is_given_up or not may_go_on)
         if not call.is_guessed:
             met.landed_twice += max(0, call.landings - 1)
         if writing:

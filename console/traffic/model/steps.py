@@ -1,5 +1,6 @@
 """A trail holds every request of a sandbox as a step, with what it did to the data."""
 
+import re
 from collections.abc import Iterable
 from http import HTTPStatus
 from typing import Any
@@ -20,6 +21,7 @@ from storeengine.wire.sqs.errors import code_of
 
 _MAX_SHOWN_CHARACTERS = 4000
 _MAX_AGENT_BYTES = 400
+_LAST_ATTEMPT = re.compile(rb"attempt=(\d+); ?max=\1\b")
 
 
 class Change(Struct, omit_defaults=True):
@@ -63,6 +65,8 @@ class Step(Struct, omit_defaults=True):
     seconds: float = 0
     is_unserved: bool = False
     """It got a 5xx, or was put off as a whole."""
+    is_last_attempt: bool = False
+    """It was not served, and its SDK says that it makes no more."""
     touches: list[Touch] = []
     """A trail that keeps no values has these in place of `keys` and `changes`."""
 
@@ -88,6 +92,7 @@ def step_of(trace: Trace, at: float, pattern: str, *, keeps_values: bool) -> Ste
     if trace.failure is not None:
         step.error = code_of(trace.failure)
         step.is_unserved = trace.is_put_off or trace.failure.status >= HTTPStatus.INTERNAL_SERVER_ERROR
+        step.is_last_attempt = bool(_LAST_ATTEMPT.search(trace.headers.get(b"amz-sdk-request", b"")[:200]))
         if isinstance(trace.failure, TransactionCancelledError):
             causes = list(filter(None, trace.failure.causes))
     step.reasons = [code_of(error) if hasattr(error, "code") else "" for error in causes]
