@@ -133,6 +133,7 @@ INSTALLED_APPS = [
     "console.common.jobs",
     "console.data.capacity",
     "console.data.leaderless",
+    "console.data.regions",
     "console.data.sequences",
     "console.data.transfers",
     "console.designer.costs",

@@ -95,6 +95,24 @@ class TransactionConflictError(RequestError):
         super().__init__("Transaction is ongoing for the item")
 
 
+class ReplicatedWriteConflictError(RequestError):
+    """Another Region is changing the item of a strong global table. Nothing was written."""
+
+    code = "ReplicatedWriteConflictException"
+
+    def __init__(self) -> None:
+        super().__init__(
+            "One or more items in this request are being modified by a request in another Region."
+        )
+
+
+class RegionCutOffError(RequestError):
+    """A strong global table's Region has no majority. Nothing was written."""
+
+    code = "InternalServerError"
+    status = 500
+
+
 class TransactionCancelledError(RequestError):
     """Nothing was written. `causes` has each item's error, or None for an item that was not at fault."""
 

@@ -19,6 +19,7 @@ class Family(StrEnum):
     NETWORK = "network"
     LAG = "lag"
     API = "api"
+    REGION = "region"
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ _NODE = Field("node", "name", "Node", "One node.")
 _ZONE = Field("zone", "name", "Zone", "Every node of a zone.")
 _NODES = Field("nodes", "names", "Nodes", "Any set of nodes.")
 _PROCESS = Field("process", "name", "Process", "One of Ringside's own.", choices=PROCESSES)
+_REGION = Field("region", "name", "Region", "One of the cluster's Regions.", required=True)
 _FROM_ZONE = Field("from_zone", "name", "From zone", "The zone whose calls are dropped.", required=True)
 _TABLE = Field("table", "name", "Table", "Only this table.")
 _QUEUE = Field("queue", "name", "Queue", "Only this queue.")
@@ -84,6 +86,10 @@ _CHOICE = (_PROBABILITY, _SEED, _COUNT, _PATTERN, _SKIP, _CALLS)
 
 def _on_links(name: str, label: str, help_text: str, *settings: Field) -> Kind:
     return Kind(name, Family.NETWORK, label, help_text, _PLACE, settings, needs_target=False)
+
+
+def _on_region(name: str, label: str, help_text: str, *settings: Field) -> Kind:
+    return Kind(name, Family.REGION, label, help_text, (), (_REGION, *settings), needs_target=False)
 
 
 def _on_requests(name: str, label: str, help_text: str, *settings: Field) -> Kind:
@@ -127,6 +133,9 @@ _ALL = (
         settings=(replace(_TABLE, help="The index's table.", required=True), _INDEX, _DELAY),
         needs_target=False,
     ),
+    _on_region("isolate", "Isolate", "It serves, but nothing replicates in or out."),
+    _on_region("outage", "Outage", "Its endpoint fails, and nothing leaves it."),
+    _on_region("region-lag", "Region lag", "Delay replication into it and out of it.", _DELAY),
     _on_requests(
         "throttle",
         "Throttle",
@@ -198,6 +207,8 @@ def _target(body: Mapping[str, Any]) -> str:
         return f"zone {body['zone']}"
     if "node" in body or "nodes" in body:
         return ", ".join(body.get("nodes") or [body["node"]])
+    if body["kind"] in kinds_of(Family.REGION):
+        return f"Region {body['region']}"
     if body["kind"] == "index-lag":
         return f"index {body['index']} of table {body['table']}"
     if body["kind"] not in kinds_of(Family.API):
@@ -215,5 +226,5 @@ def _target(body: Mapping[str, Any]) -> str:
     return f"{', '.join(body['operations'])} of {place}" if "operations" in body else place
 
 
-SANDBOX_KINDS = (*kinds_of(Family.API), "index-lag")
+SANDBOX_KINDS = (*kinds_of(Family.API, Family.REGION), "index-lag")
 """A fault of these kinds belongs to a sandbox, and acts only there. The others act on all."""

@@ -144,6 +144,18 @@ class Rebuild(models.Model):
         return cls.objects.filter(ended_at=None).exists()
 
 
+class Region(models.Model):
+    """Any but the home Region."""
+
+    name = models.CharField(max_length=64, unique=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Fault(models.Model):
     """`console.cluster.fault_kinds` has the kinds, and what each takes."""
 

@@ -4,7 +4,7 @@ from typing import ClassVar, Self, TypeVar
 
 from django.db import models
 
-from storeengine import sandboxes
+from storeengine import regions, sandboxes
 
 _Row = TypeVar("_Row", bound=models.Model)
 
@@ -38,12 +38,35 @@ class Disposable(Sandboxed):
         abstract = True
 
 
+def current_region() -> str:
+    return regions.current()
+
+
+class _InRegion(_InSandbox[_Row]):
+    def get_queryset(self) -> models.QuerySet[_Row]:
+        return super().get_queryset().filter(region=regions.current())
+
+
+class Regional(Sandboxed):
+    """`objects` are those of the current Region too. What acts on a sandbox as a whole uses `in_sandbox`."""
+
+    region = models.CharField(
+        max_length=64, default=current_region, db_default=regions.HOME, help_text="Empty for the home Region."
+    )
+
+    objects: ClassVar[_InRegion[Self]] = _InRegion()
+    in_sandbox: ClassVar[_InSandbox[Self]] = _InSandbox()
+
+    class Meta:
+        abstract = True
+
+
 def subject(name: str = "") -> str:
-    """For a notification about one name of the current sandbox, or about all of them."""
-    return f"{sandboxes.current()}/{name}"
+    """For a notification about one name of the current Region, or about all in the current sandbox."""
+    return f"{sandboxes.current()}/{regions.current()}/{name}"
 
 
-def read_subject(text: str) -> tuple[int | None, str]:
-    """The sandbox and the name. An empty subject is about every sandbox."""
-    sandbox, _, name = text.partition("/")
-    return int(sandbox) if sandbox else None, name
+def read_subject(text: str) -> tuple[int | None, str, str]:
+    """The sandbox, the Region and the name. An empty subject is about every sandbox."""
+    sandbox, region, name = text.split("/", 2) if text else ("", "", "")
+    return int(sandbox) if sandbox else None, region, name

@@ -70,9 +70,13 @@ class _Api:
             witness=witness,
             budget=self._cluster.budget,
             sqs=Sqs(
-                self._cluster.queues, self._cluster.operations.region, settings.RINGSIDE_API_URL, injector
+                self._cluster.queues,
+                self._cluster.operations.home_region,
+                settings.RINGSIDE_API_URL,
+                injector,
             ),
         )
+        self._wire.other_regions = self._cluster.other_regions
 
     async def __call__(self, scope: _Message, receive: _Receive, send: _Send) -> None:
         if scope["type"] != "lifespan":

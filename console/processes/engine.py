@@ -20,6 +20,7 @@ from console.common import waiting
 from console.common.loops import every, running
 from console.data.capacity.provisions import follow_provisions
 from console.data.leaderless import duties as leaderless
+from console.data.regions.duties import TOMBSTONES_S, RegionDuties
 from console.processes.wiring import cluster_client
 from storeengine.errors import RequestError
 from storeengine.leader.cuts.pins import PinSweeper
@@ -50,6 +51,7 @@ class Engine:
         self._disks = DiskDuty(cluster, self._is_active)
         self._feeder = Feeder(cluster.coordinator, self._current_feeds, delays_s=self._index_lags_s)
         self._feeds: tuple[int, list[Feed]] = (-1, [])
+        self._regions = RegionDuties(cluster, self._is_active)
         self._sweeper = Sweeper(cluster.stores.intents)
 
     async def run(self) -> None:
@@ -76,6 +78,8 @@ class Engine:
                 self._ring.adopt_new_disks(),
                 leaderless.run(self._cluster, self._is_active),
                 self._follow_commits(),
+                self._regions.change_members(),
+                every(TOMBSTONES_S, self._is_active, self._regions.drop_tombstones),
                 every(SWEEP_S, self._is_active, self._sweeper.resolve_abandoned),
                 every(EXPIRE_S, self._is_active, self._drop_decisions, RequestError),
                 every(EXPIRE_S, self._is_active, PinSweeper(self._cluster.coordinator).drop_abandoned),
@@ -93,7 +97,7 @@ class Engine:
                     self._cluster.network.interval_s = PROBE_INTERVAL_S if is_at_rest else TICK_S
                     await asyncio.sleep(TICK_S)
             finally:
-                await asyncio.gather(self._upkeep.stop(), self._feeder.stop())
+                await asyncio.gather(self._upkeep.stop(), self._feeder.stop(), self._regions.shipper.stop())
 
     def _has_heard_from_all(self) -> bool:
         sightings = self._cluster.network.sightings().values()
@@ -121,15 +125,20 @@ class Engine:
         return max((one.age_s + LOG_MARGIN_S for one in self._cluster.staleness.values()), default=0.0)
 
     def _wake_feeds(self, health: ClusterHealth) -> None:
+        self._regions.shipper.look_around()
         for one in health.ranges:
             marks = [replica.state.mark for replica in one.replicas.values()]
-            self._feeder.wake(one.route.range_id, max(marks, default=0))
+            self._wake(one.route.range_id, max(marks, default=0))
+
+    def _wake(self, range_id: int, committed: int) -> None:
+        self._feeder.wake(range_id, committed)
+        self._regions.shipper.wake(range_id, committed)
 
     async def _follow_commits(self) -> None:
         async for range_id, point in received_notices():
             if self._lock.should_work:
                 self._cluster.coordinator.replicator.learn_committed(range_id, point)
-                self._feeder.wake(range_id, point.position)
+                self._wake(range_id, point.position)
 
     async def _drop_decisions(self) -> None:
         while self._lock.should_work and await self._sweeper.drop_expired():

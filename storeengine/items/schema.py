@@ -13,10 +13,14 @@ ProjectionType: TypeAlias = Literal["KEYS_ONLY", "INCLUDE", "ALL"]
 IndexState: TypeAlias = Literal["building", "active", "deleting"]
 StreamView: TypeAlias = Literal["KEYS_ONLY", "NEW_IMAGE", "OLD_IMAGE", "NEW_AND_OLD_IMAGES"]
 Throttling: TypeAlias = Literal["on", "strict", "off"]
+MemberState: TypeAlias = Literal["joining", "active", "leaving", "parted"]
 MergeRule: TypeAlias = Literal["siblings", "last-write-wins", "union", "observed-remove"]
 
 THROTTLING_TAG = "ringside:throttling"
 THROTTLING_MODES: dict[str, Throttling] = {"on": "on", "strict": "strict", "off": "off"}
+
+OWN_PARTS = 5
+"""How many serials a member of a global table takes, besides one for each peer."""
 
 _TABLE_ID_BITS = 40
 OWNER_MASK = (1 << _TABLE_ID_BITS) - 1
@@ -137,6 +141,41 @@ class Origin:
     in_progress: bool = True
 
 
+@dataclass(frozen=True, slots=True)
+class Peer:
+    """Another member of a global table. `serial` is that of the outbox for it."""
+
+    region: str
+    table_id: int
+    serial: int
+    state: MemberState
+    is_witness: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Membership:
+    """What makes a table one Region's replica of a global table. Only an active one takes requests."""
+
+    group: str
+    """The same in all members, and never reused."""
+    region: str
+    state: MemberState = "active"
+    is_strong: bool = False
+    is_witness: bool = False
+    source: str | None = None
+    """The Region that it was added from."""
+    serial: int = 0
+    peers: tuple[Peer, ...] = ()
+
+    @property
+    def own_serials(self) -> range:
+        return range(self.serial, self.serial + OWN_PARTS)
+
+    @property
+    def serials(self) -> tuple[int, ...]:
+        return *self.own_serials, *(peer.serial for peer in self.peers)
+
+
 @dataclass(frozen=True)
 class TableDefinition:
     """What the table's owner asked for. A table without `throughput` is billed on demand.
@@ -166,6 +205,26 @@ class TableDefinition:
     replication: Replication | None = None
     """None for a leader table. The kind never changes, and a leaderless table has no index or stream."""
     origin: Origin | None = None
+    membership: Membership | None = None
+    dropped_serials: tuple[int, ...] = ()
+    """Of rows that it kept for replicas which are gone, until every range knows."""
+
+    @cached_property
+    def is_closed(self) -> bool:
+        """A witness, or a replica that is being filled or removed."""
+        return self.membership is not None and (
+            self.membership.is_witness or self.membership.state != "active"
+        )
+
+    @cached_property
+    def is_strong(self) -> bool:
+        return self.membership is not None and self.membership.is_strong
+
+    @property
+    def inner_serials(self) -> tuple[int, ...]:
+        """Of all the rows that go with it. Its streams outlive it."""
+        own = self.membership.serials if self.membership else ()
+        return *(index.serial for index in self.indexes), *own, *self.dropped_serials
 
     @property
     def is_restoring(self) -> bool:
@@ -207,13 +266,13 @@ class TableDefinition:
     @property
     def deleting_serials(self) -> tuple[int, ...]:
         indexes = (index.serial for index in self.indexes if index.state == "deleting")
-        return *indexes, *(stream.serial for stream in self.streams if stream.deleting)
+        return *indexes, *(stream.serial for stream in self.streams if stream.deleting), *self.dropped_serials
 
     @property
     def layout(self) -> object:
         """What nodes must know has changed. A definition with another layout gets a new version."""
         live = [index.serial for index in self.live_indexes]
-        return live, self.stream and self.stream.serial, self.deleting_serials
+        return live, self.stream and self.stream.serial, self.deleting_serials, self.membership
 
     def to_document(self) -> Document:
         document: Document = msgspec.to_builtins(self)
@@ -245,6 +304,7 @@ class Table:
     former_n: int = 0
     """Unless 0, R homes may all lack a row. It is then among the homes of this N or today's, if higher."""
     sandbox: int = 0
+    region: str = ""
     resets: int = 0
     """How often its sandbox had been reset when it was made."""
     floors: tuple[int, ...] = ()
@@ -259,12 +319,19 @@ class Table:
         return not self.deleting and self.committed_version > 0
 
     @property
+    def takes_requests(self) -> bool:
+        return not self.deleting and self.committed_version > 0 and not self.definition.is_closed
+
+    @property
     def status(self) -> str:
-        if self.deleting:
+        membership = self.definition.membership
+        state = membership.state if membership else "active"
+        if self.deleting or state in ("leaving", "parted"):
             return "DELETING"
-        if self.committed_version == 0:
+        if self.committed_version == 0 or state == "joining":
             return "CREATING"
-        return "ACTIVE" if self.committed_version == self.version else "UPDATING"
+        is_changing = membership is not None and any(peer.state != "active" for peer in membership.peers)
+        return "ACTIVE" if self.committed_version == self.version and not is_changing else "UPDATING"
 
     @property
     def sure_copies(self) -> int:

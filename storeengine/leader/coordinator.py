@@ -106,8 +106,13 @@ class Coordinator:
         """The rows of each span, all from one state of the range."""
         if consistent:
             return (await self.read_latest(caller, range_id, schema, spans)).spans
-        reply = await self.ask_any(caller, range_id, lambda known: Read(range_id, None, known, schema, spans))
-        return reply.spans
+        return (await self.read_any(caller, range_id, schema, spans)).spans
+
+    def read_any(
+        self, caller: Caller, range_id: int, schema: SchemaVersion, spans: Sequence[Span]
+    ) -> Awaitable[ReadReply]:
+        """An eventually consistent read, with the state of the log that it saw."""
+        return self.ask_any(caller, range_id, lambda known: Read(range_id, None, known, schema, spans))
 
     async def read_latest(
         self, caller: Caller, range_id: int, schema: SchemaVersion, spans: Sequence[Span]

@@ -5,9 +5,9 @@ out as one entry. So a hot counter gets faster per update as it gets hotter.
 """
 
 import asyncio
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Protocol
 
 from storeengine.errors import OutcomeUnknownError, TransactionConflictError, UnavailableError
 from storeengine.leader.coordinator import Caller
@@ -15,14 +15,16 @@ from storeengine.leader.intents import Intents, intent_row
 from storeengine.nodes import tracing
 from storeengine.nodes.records import Row, RowId, SchemaVersion, Writes
 
-Revise: TypeAlias = Callable[[bytes | None, int], Writes]
-"""Gives the writes for a row's current value, or raises. Only its last run counts.
-
-The number differs between the changes that share an entry, for the keys of their sequenced rows.
-"""
-
 MAX_BATCH_CHANGES = 256
 MAX_BATCH_BYTES = 4 << 20
+
+
+class Revise(Protocol):
+    def __call__(self, value: bytes | None, number: int, /, *beside: bytes | None) -> Writes:
+        """The writes for the current values of a row and of those beside it. Only its last run counts.
+
+        The number differs between the changes that share an entry, for the keys of their sequenced rows.
+        """
 
 
 @dataclass(slots=True)
@@ -41,7 +43,7 @@ class RowQueues:
         self._workers: set[asyncio.Task[None]] = set()
 
     async def change(
-        self, caller: Caller, range_id: int, schema: SchemaVersion, row: RowId, revise: Revise
+        self, caller: Caller, range_id: int, schema: SchemaVersion, row: RowId, revise: Revise, *beside: RowId
     ) -> None:
         """Write what `revise` gives, or raise what it raised."""
         waiter = _Waiter(caller, revise, asyncio.get_running_loop().create_future())
@@ -49,17 +51,19 @@ class RowQueues:
         key = caller.pinned and caller.zone, schema, row
         if key not in self._queues:
             self._queues[key] = []
-            worker = asyncio.create_task(self._drain(key, range_id, schema, row))
+            worker = asyncio.create_task(self._drain(key, range_id, schema, (row, *beside)))
             self._workers.add(worker)
             worker.add_done_callback(self._workers.discard)
         self._queues[key].append(waiter)
         await waiter.done
 
-    async def _drain(self, key: Hashable, range_id: int, schema: SchemaVersion, row: RowId) -> None:
+    async def _drain(
+        self, key: Hashable, range_id: int, schema: SchemaVersion, rows: Sequence[RowId]
+    ) -> None:
         queue = self._queues[key]
         try:
             while queue:
-                served = await self._apply(queue[:MAX_BATCH_CHANGES], range_id, schema, row)
+                served = await self._apply(queue[:MAX_BATCH_CHANGES], range_id, schema, rows)
                 del queue[: len(served)]
                 for waiter in served:
                     if waiter.done.cancelled():
@@ -72,7 +76,7 @@ class RowQueues:
             del self._queues[key]
 
     async def _apply(
-        self, batch: list[_Waiter], range_id: int, schema: SchemaVersion, row: RowId
+        self, batch: list[_Waiter], range_id: int, schema: SchemaVersion, rows: Sequence[RowId]
     ) -> list[_Waiter]:
         """Serve as many from the start of the batch as fit in an entry, and return those."""
         tracing.work_for(waiter.traces for waiter in batch)
@@ -81,17 +85,17 @@ class RowQueues:
 
         def decide(found: list[Row | None]) -> Writes:
             nonlocal served, intent
-            current, intent = found
+            *current, intent = found
             if intent is not None:
                 return {}
-            served, writes = _revise_in_turn(batch, row, current.value if current else None)
+            served, writes = _revise_in_turn(batch, rows, [one.value if one else None for one in current])
             return writes
 
         caller = batch[-1].caller
         try:
             while True:
                 await self._intents.coordinator.update(
-                    caller, range_id, schema, [row, intent_row(row)], decide
+                    caller, range_id, schema, [*rows, intent_row(rows[0])], decide
                 )
                 if intent is None:
                     break
@@ -105,18 +109,20 @@ class RowQueues:
         return served
 
 
-def _revise_in_turn(batch: list[_Waiter], row: RowId, value: bytes | None) -> tuple[list[_Waiter], Writes]:
+def _revise_in_turn(
+    batch: list[_Waiter], rows: Sequence[RowId], values: list[bytes | None]
+) -> tuple[list[_Waiter], Writes]:
     writes: Writes = {}
     other_bytes = 0
     for number, waiter in enumerate(batch):
         if other_bytes >= MAX_BATCH_BYTES:
             return batch[:number], writes
         try:
-            own, waiter.error = waiter.revise(value, number), None
+            own, waiter.error = waiter.revise(values[0], number, *values[1:]), None
         except Exception as error:
             waiter.error = error
             continue
         writes |= own
-        value = own.get(row, value)
-        other_bytes += sum(len(written) for to, written in own.items() if written and to != row)
+        values = [own.get(row, value) for row, value in zip(rows, values, strict=True)]
+        other_bytes += sum(len(written) for to, written in own.items() if written and to != rows[0])
     return batch, writes

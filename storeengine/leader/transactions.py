@@ -34,6 +34,8 @@ class Place(Struct, frozen=True):
     range_id: int
     schema: SchemaVersion
     row: RowId
+    beside: tuple[RowId, ...] = ()
+    """Further rows of its range that a write depends on. Its intent holds those that only it may change."""
 
 
 def group_places(places: Iterable[Place]) -> dict[Group, dict[int, RowId]]:
@@ -54,6 +56,7 @@ class Transaction:
         self._coordinator = intents.coordinator
         self._attempt = attempt
         self._groups = group_places(places)
+        self._places = places
         self._revisions = revisions
         self._causes: list[RequestError | None] = [None] * len(places)
         self._prepared: dict[Group, dict[RowId, Intent]] = {}
@@ -83,17 +86,21 @@ class Transaction:
         """Put intents on all of a group's items, or on none and note why."""
         range_id, schema = group
         items = self._groups[group]
-        rows = [*items.values(), *map(intent_row, items.values())]
+        beside = list(dict.fromkeys(row for number in items for row in self._places[number].beside))
+        rows = [*beside, *items.values(), *map(intent_row, items.values())]
         others: list[Row] = []
 
         def decide(found: list[Row | None]) -> Writes:
+            values = {row: one.value if one else None for row, one in zip(beside, found, strict=False)}
+            found = found[len(beside) :]
             others[:] = filter(None, found[len(items) :])
             intents = {}
             for (number, row), current, other in zip(items.items(), found, found[len(items) :], strict=False):
                 try:
                     if other is not None:
                         raise TransactionConflictError
-                    writes = self._revisions[number](current.value if current else None, number)
+                    its_beside = map(values.__getitem__, self._places[number].beside)
+                    writes = self._revisions[number](current.value if current else None, number, *its_beside)
                     intents[intent_row(row)] = Intent.of(self._attempt, writes)
                     self._causes[number] = None
                 except RequestError as error:

@@ -86,6 +86,7 @@ class Context:
         "endpoint_url",
         "expected",
         "gate",
+        "home_region",
         "meter",
         "packs_items",
         "planned",
@@ -103,7 +104,7 @@ class Context:
         """If it is set, a table that is defined otherwise by now is not changed."""
         self.catalog = catalog
         self.store = store
-        self.region = region
+        self.region = self.home_region = region
         self.endpoint_url = endpoint_url
         self.meter = meter
         self.gate: Gate | None = None
@@ -124,7 +125,7 @@ class Context:
     async def plan(self, spec: Spec[_Plan]) -> _Plan:
         table = await self.catalog.table(spec.table_name)
         plan = None
-        if table is not None and table.is_serving:
+        if table is not None and table.takes_requests:
             # No node gets to correct a refusal, and the table may have been made again with other keys.
             try:  # noqa: SIM105
                 plan = spec.plan(table)
@@ -232,6 +233,6 @@ class Context:
             if self._reloaded.get(name, doubted) == doubted:
                 self._reloaded[name] = await self.catalog.table(name, fresh=True)
             table = self._reloaded[name]
-        if table is None or not table.is_serving:
+        if table is None or not table.takes_requests:
             raise MissingTableError(name)
         return table

@@ -6,7 +6,7 @@ from contextlib import closing
 from copy import copy
 from typing import Self, TypeVar
 
-from storeengine import traces
+from storeengine import regions, traces
 from storeengine.capacity.throttler import Throttler
 from storeengine.errors import IndexBehindError, SerializationError, UnknownOperationError, ValidationError
 from storeengine.items.types import Document
@@ -60,9 +60,14 @@ class Operations:
         self._packs_items = packs_items
         self._catalog = catalog
         self._stores = stores
-        self.region = region
+        self.home_region = region
         self._endpoint_url = endpoint_url
         self.throttler = Throttler(time.monotonic)
+
+    @property
+    def region(self) -> str:
+        """The current one's name."""
+        return regions.current() or self.home_region
 
     def limited_to(self, tables: frozenset[str]) -> Self:
         """The same operations, for a caller to whom other tables are closed."""
@@ -120,9 +125,9 @@ class Operations:
         if zone is not None and zone not in self._stores.zones:
             zones = ", ".join(self._stores.zones)
             raise ValidationError(f"There is no zone {quote(zone)}. The zones are: {zones}")
-        meter = Meter(self.throttler, self.region)
-        context = Context(
-            self._catalog, self._stores.acting_from(zone), meter, self.region, self._endpoint_url
-        )
+        region = regions.current() or self.home_region
+        meter = Meter(self.throttler, region)
+        context = Context(self._catalog, self._stores.acting_from(zone), meter, region, self._endpoint_url)
+        context.home_region = self.home_region
         context.ticket, context.packs_items = Ticket(self._admission, self._stores, zone), self._packs_items
         return context

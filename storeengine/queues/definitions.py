@@ -85,6 +85,7 @@ class Queue:
     modified_at: float = 0.0
     revision: int = 0
     sandbox: int = 0
+    region: str = ""
 
 
 @dataclass(frozen=True, slots=True)

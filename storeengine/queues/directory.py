@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from storeengine import sandboxes
+from storeengine import regions
 from storeengine.errors import OutcomeUnknownError, UnavailableError
 from storeengine.leader.coordinator import Coordinator
 from storeengine.queues import surveys
@@ -61,7 +61,7 @@ class Directory:
     async def all(self) -> list[Queue]:
         with suppress(UnavailableError):
             await self.catalog.reload("")
-        own = (queue for queue in self.catalog.queues if queue.sandbox == sandboxes.current())
+        own = (queue for queue in self.catalog.queues if regions.is_here(queue))
         return sorted(own, key=lambda queue: queue.name)
 
     async def sources_of(self, name: str) -> list[Queue]:

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from storeengine import sandboxes
+from storeengine import regions, sandboxes
 from storeengine.errors import RequestError, UnavailableError
 from storeengine.queues.messages import Message
 
@@ -22,7 +22,7 @@ class _Room:
 class WaitingRooms:
     def __init__(self, has_visible: Callable[[str], Awaitable[bool]]) -> None:
         self._has_visible = has_visible
-        self._rooms: dict[tuple[int, str], _Room] = {}
+        self._rooms: dict[tuple[int, str, str], _Room] = {}
         self._is_closed = False
 
     async def wait(
@@ -45,7 +45,7 @@ class WaitingRooms:
 
     def wake(self, name: str) -> None:
         """Wake one receiver. If it finds all that it can take, it wakes the next."""
-        room = self._rooms.get((sandboxes.current(), name))
+        room = self._rooms.get((sandboxes.current(), regions.current(), name))
         if room and (asleep := next((one for one in room.waiters if not one.is_set()), None)):
             asleep.set()
 
@@ -57,7 +57,7 @@ class WaitingRooms:
 
     @contextmanager
     def _entered(self, name: str) -> Iterator[tuple[_Room, asyncio.Event]]:
-        key = sandboxes.current(), name
+        key = sandboxes.current(), regions.current(), name
         # A receiver enters before it first looks, so that a send during the look is not missed.
         room, woken = self._rooms.setdefault(key, _Room()), asyncio.Event()
         room.waiters.append(woken)

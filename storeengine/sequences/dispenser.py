@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeAlias
 
-from storeengine import sandboxes
+from storeengine import regions, sandboxes
 from storeengine.sequences.allotting import Block, Claim
 
 MAX_BATCH_CLAIMS = 100
@@ -17,19 +17,19 @@ class Dispenser:
 
     def __init__(self, grant: Grant) -> None:
         self._grant = grant
-        self._queues: dict[tuple[int, str], list[tuple[Claim, asyncio.Future[Block]]]] = {}
-        self._workers: dict[tuple[int, str], asyncio.Task[None]] = {}
+        self._queues: dict[tuple[int, str, str], list[tuple[Claim, asyncio.Future[Block]]]] = {}
+        self._workers: dict[tuple[int, str, str], asyncio.Task[None]] = {}
 
     async def take(self, name: str, claim: Claim) -> Block:
         answer: asyncio.Future[Block] = asyncio.get_running_loop().create_future()
-        key = sandboxes.current(), name
+        key = sandboxes.current(), regions.current(), name
         self._queues.setdefault(key, []).append((claim, answer))
         if key not in self._workers:
             self._workers[key] = asyncio.create_task(self._drain(name))
         return await answer
 
     async def _drain(self, name: str) -> None:
-        key = sandboxes.current(), name
+        key = sandboxes.current(), regions.current(), name
         queue = self._queues[key]
         try:
             while batch := queue[:MAX_BATCH_CLAIMS]:

@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 
 import orjson
 
-from storeengine import sandboxes, traces
+from storeengine import regions, sandboxes, traces
 from storeengine.errors import (
     AccessDeniedError,
     RequestError,
@@ -96,6 +96,8 @@ class WireApp:
         budget: MemoryBudget | None = None,
         is_cut_off: Callable[[], bool] = lambda: False,
     ) -> None:
+        self.other_regions: Mapping[bytes, str] = {}
+        """A request that is signed for any other name acts in the home Region."""
         self._is_cut_off = is_cut_off
         self._budget = budget or MemoryBudget()
         self._decoded = MemoryBudget(DECODED_SHARE_BYTES)
@@ -124,6 +126,8 @@ class WireApp:
         started = time.perf_counter()
         request_id = b"%s%012X" % (self._id_prefix, next(self._id_numbers))
         headers = sigv4.fold_headers(scope["headers"])
+        if self.other_regions or regions.current():
+            regions.enter(self.other_regions.get(sigv4.claimed_region(headers), regions.HOME))
         target = headers.get(b"x-amz-target", b"")
         sqs = self._sqs if target.startswith(_SQS_TARGET) else None
         operation = target.removeprefix(_SQS_TARGET).decode("latin-1") if sqs else _operation(headers)

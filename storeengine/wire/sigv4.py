@@ -58,6 +58,12 @@ def claimed_key_id(headers: Headers) -> str:
     return credential.partition(b"/")[0].decode("latin-1")
 
 
+def claimed_region(headers: Headers) -> bytes:
+    """Unchecked, and empty if the request names none."""
+    scope = headers.get(b"authorization", b"").partition(b"Credential=")[2].split(b"/", 3)
+    return scope[2] if len(scope) > 2 else b""
+
+
 def read_claim(headers: Headers, *, service: bytes, now: float) -> Claim:
     parameters = _parameters(headers.get(b"authorization"))
     credential = _CREDENTIAL.fullmatch(parameters[b"Credential"])

@@ -10,7 +10,7 @@ from storeengine.queues.definitions import Queue, QueueSettings
 
 class CachedQueues(Copies[Queue]):
     def __init__(self) -> None:
-        super().__init__(entries.load, entries.everywhere)
+        super().__init__(entries.load, entries.in_sandbox, entries.everywhere)
 
     @property
     def queues(self) -> list[Queue]:

@@ -1,5 +1,6 @@
 """A process's copy of the faults that it carries out itself: on its links, feeds and wire endpoint."""
 
+import math
 import random
 import time
 import uuid
@@ -23,7 +24,9 @@ HEARTBEAT_S = 2.0
 HEALED_CHECK_S = 0.1
 
 # The launcher carries out a fault on the engine, but readers of indexes must know of it.
-_LOADED = Q(kind__in=kinds_of(Family.NETWORK, Family.LAG, Family.API)) | Q(settings__process="engine")
+_LOADED = Q(kind__in=kinds_of(Family.NETWORK, Family.LAG, Family.API, Family.REGION)) | Q(
+    settings__process="engine"
+)
 _LINK_KINDS = {*kinds_of(Family.NETWORK), "replica-lag"}
 
 
@@ -74,6 +77,19 @@ class LinkFaults:
             for index in table.definition.global_indexes
             if index.name == fault.settings["index"]
         }
+
+    def region_delay_s(self, source: Table, target: Table) -> float:
+        """How long faults hold back what one replica sends to another."""
+        delay_s, ends = 0.0, [one.region or settings.RINGSIDE_REGION for one in (source, target)]
+        for fault in self._loaded:
+            is_near = fault.sandbox == source.sandbox and fault.family is Family.REGION
+            if (
+                is_near
+                and fault.settings["region"] in ends[: 1 if fault.kind == "outage" else 2]
+                and self.is_in_force(fault)
+            ):
+                delay_s = max(delay_s, fault.settings.get("delay_ms", math.inf) / 1000)
+        return delay_s
 
     async def reload(self, _: str = "") -> None:
         """Load the faults, and record that this process has them."""

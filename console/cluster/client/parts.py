@@ -13,6 +13,7 @@ from typing import Any
 from django.conf import settings
 from django.db import ProgrammingError
 
+from console.cluster.catalog import region_list
 from console.cluster.catalog.queue_cache import CachedQueues
 from console.cluster.catalog.sandboxes.models import Sandbox
 from console.cluster.catalog.table_cache import CachedCatalog
@@ -46,6 +47,7 @@ from storeengine.nodes.space import Space
 from storeengine.operations.dispatch import Operations
 from storeengine.operations.plans.admission import Admission
 from storeengine.operations.storage.either_store import EitherStores
+from storeengine.operations.storage.globe import Globe
 from storeengine.operations.storage.leader_store import LeaderStores, StoreOptions
 from storeengine.operations.storage.own_writes import OwnWrites
 from storeengine.operations.storage.versioned_items import VersionedItems
@@ -74,15 +76,18 @@ class ClusterClient:
         self.coordinator = Coordinator(self.topology, self.network)
         self.cuts = Cuts(self.coordinator)
         self.catalog = CachedCatalog()
-        self._notices = CommitNotices(self.coordinator.replicator.committed)
+        self.notices = CommitNotices(self.coordinator.replicator.committed)
+        self.globe = Globe(self.catalog.replica, self.faults.region_delay_s)
+        self.other_regions: dict[bytes, str] = {}
+        """All but the home Region, by their names in a signature."""
         self.staleness: dict[int, Staleness] = {}
         """By sandbox, how old it wants its eventually consistent reads."""
         # The console and the jobs always see the present.
         self._past = Past(self.coordinator, self.network) if role == "api" else None
         leaders = LeaderStores(
             self.coordinator,
-            self._notices.add,
-            StoreOptions(max_unfed_entries=settings.RINGSIDE_MAX_UNFED_ENTRIES),
+            self.notices.add,
+            StoreOptions(max_unfed_entries=settings.RINGSIDE_MAX_UNFED_ENTRIES, globe=self.globe),
             OwnWrites(self.coordinator, self._is_troubled) if role == "api" else None,
             self._past,
         )
@@ -105,11 +110,12 @@ class ClusterClient:
         self.loaders: dict[Topic, Loader] = {
             Topic.FAULTS: self._load_faults,
             Topic.TOPOLOGY: self.load_ring,
+            Topic.REGIONS: self._load_regions,
             Topic.TABLES: self.catalog.hear,
             Topic.QUEUES: queue_catalog.hear,
         }
         """What keeps each cache current. Like `chores`, a process may add to it before it connects."""
-        self.chores: list[Callable[[], Coroutine[Any, Any, None]]] = [self._notices.run]
+        self.chores: list[Callable[[], Coroutine[Any, Any, None]]] = [self.notices.run]
         """These run for as long as the process is connected."""
         if self._past:
             self.chores.append(self._past.follow_probes)
@@ -165,6 +171,11 @@ class ClusterClient:
         except ProgrammingError as error:
             return startup.control_trouble(error)
         return None if self.topology.routes else startup.NO_RING
+
+    async def _load_regions(self, _: str) -> None:
+        names = await in_control_database(region_list.others)
+        self.other_regions.clear()
+        self.other_regions.update({name.encode(): name for name in names})
 
     async def _load_faults(self, _: str) -> None:
         stale = Sandbox.objects.filter(stale_ms__gt=0).values_list("id", "stale_ms", "resets")

@@ -7,7 +7,7 @@ from console.cluster.catalog.jobs import FILL_NEW_INDEXES, PURGE_DELETED_TABLES
 from console.cluster.catalog.tables import entries
 from console.cluster.client.parts import ClusterClient
 from console.common.database import in_control_database
-from storeengine import sandboxes
+from storeengine import regions, sandboxes
 from storeengine.errors import RequestError
 from storeengine.items.schema import Table
 from storeengine.operations.storage.layouts import commit_layout
@@ -25,12 +25,13 @@ async def commit_schemas(cluster: ClusterClient, should_work: Callable[[], bool]
 
 
 def _is_due(table: Table) -> bool:
-    return table.deleting or (table.status != "ACTIVE" and not table.definition.is_restoring)
+    return table.deleting or (table.committed_version < table.version and not table.definition.is_restoring)
 
 
 async def _commit(cluster: ClusterClient, table: Table) -> bool:
     # Each is a task of its own.
     sandboxes.enter(table.sandbox)
+    regions.enter(table.region)
     try:
         await commit_layout(cluster.stores.intents, table)
         await in_control_database(entries.forget if table.deleting else entries.mark_committed, table)

@@ -18,7 +18,7 @@ from console.cluster.catalog.tables import entries as tables
 from console.cluster.client.parts import ClusterClient
 from console.common.jobs.locks import exclusively
 from console.data.backups import reading
-from storeengine import sandboxes
+from storeengine import regions
 from storeengine.errors import OutcomeUnknownError, StaleSchemaError, UnavailableError
 from storeengine.items.schema import Origin, Table, TableDefinition
 from storeengine.leader.cuts.service import Cut, CutLostError
@@ -47,21 +47,21 @@ def finish_all(should_stop: Callable[[], bool]) -> None:
                     return
 
 
-def _turns() -> list[tuple[int, _Turn]]:
+def _turns() -> list[tuple[regions.Placed, _Turn]]:
     """Each with its sandbox."""
-    turns: list[tuple[int, _Turn]] = [
-        (entry.sandbox, partial(_take if entry.status == _Status.CREATING else _discard, entry))
+    turns: list[tuple[regions.Placed, _Turn]] = [
+        (entry, partial(_take if entry.status == _Status.CREATING else _discard, entry))
         for entry in BackupEntry.everywhere.exclude(status=_Status.AVAILABLE)
     ]
     for table in tables.everywhere(is_restoring=True, deleting=False):
         if origin := table.definition.origin:
-            turns.append((table.sandbox, partial(_restore, table, origin)))
+            turns.append((table, partial(_restore, table, origin)))
     return turns
 
 
-def _attempt(sandbox: int, turn: _Turn) -> bool:
+def _attempt(subject: regions.Placed, turn: _Turn) -> bool:
     try:
-        with sandboxes.entered(sandbox):
+        with regions.place_of(subject):
             turn()
     except (StaleSchemaError, IntegrityError):
         # It was deleted meanwhile, or another worker has finished it.

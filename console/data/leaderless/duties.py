@@ -12,7 +12,7 @@ from console.cluster.control.ring_records import ControlEpochs
 from console.cluster.models import Event
 from console.common.database import in_control_database
 from console.common.loops import every, running
-from storeengine import sandboxes
+from storeengine import regions
 from storeengine.errors import UnavailableError
 from storeengine.leaderless.hints import Handoff
 from storeengine.leaderless.mending import Mender
@@ -47,7 +47,7 @@ async def run(cluster: ClusterClient, should_work: Callable[[], bool]) -> None:
 
 async def _recount(cluster: ClusterClient, recounter: Recounter) -> None:
     for table in await recounter.caught_up(cluster.catalog.tables):
-        with sandboxes.entered(table.sandbox):
+        with regions.place_of(table):
             await in_control_database(entries.mark_recounted, table)
 
 

@@ -8,7 +8,7 @@ from console.cluster import runtime
 from console.cluster.catalog.queues import entries
 from console.cluster.catalog.queues.models import AbandonedStorage
 from console.cluster.client.parts import ClusterClient
-from storeengine import sandboxes
+from storeengine import regions
 from storeengine.errors import RequestError
 
 
@@ -19,7 +19,7 @@ def tidy(should_stop: Callable[[], bool]) -> None:
             if not should_stop():
                 runtime.run(partial(_clear, storage_id))
     for queue in entries.everywhere():
-        with sandboxes.entered(queue.sandbox), suppress(RequestError):
+        with regions.place_of(queue), suppress(RequestError):
             has_more = True
             while has_more and not should_stop():
                 has_more = runtime.run(partial(_expire, queue.name)) > 0

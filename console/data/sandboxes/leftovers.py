@@ -15,7 +15,7 @@ def disposable_models() -> list[type[Disposable]]:
 def discard() -> None:
     """Those of the current sandbox."""
     for model in disposable_models():
-        model.objects.all().delete()
+        model.everywhere.filter(sandbox=sandboxes.current()).delete()
     Event.objects.filter(sandbox=sandboxes.current()).delete()
     if Fault.objects.filter(sandbox=sandboxes.current()).delete()[0]:
         notify(Topic.FAULTS)

@@ -12,7 +12,7 @@ from console.cluster.catalog.sandboxes.models import DEFAULT_IDLE_S, Sandbox
 from console.cluster.catalog.tables import entries as tables
 from console.common.client_variables import client_variables
 from console.data.sandboxes import annexes, leftovers
-from storeengine import sandboxes
+from storeengine import regions, sandboxes
 from storeengine.errors import LimitExceededError
 
 MAX_SANDBOXES = 1000
@@ -57,9 +57,11 @@ def clear(sandbox_id: int) -> None:
     with sandboxes.entered(sandbox_id):
         for model in (AccessKey, Token):
             model.objects.all().delete()
-        BackupEntry.objects.update(status=BackupEntry.Status.DELETED)
-        for table in tables.load(deleting=False):
-            tables.mark_deleting(table.name)
-        for queue in queues.load():
-            queues.abandon(queue.name, keep_queue=False)
+        BackupEntry.in_sandbox.update(status=BackupEntry.Status.DELETED)
+        for table in tables.in_sandbox(deleting=False):
+            with regions.entered(table.region):
+                tables.mark_deleting(table.name)
+        for queue in queues.in_sandbox():
+            with regions.entered(queue.region):
+                queues.abandon(queue.name, keep_queue=False)
         leftovers.discard()

@@ -12,7 +12,7 @@ from console.cluster.catalog.tables import entries
 from console.cluster.catalog.tables.models import Backfill
 from console.cluster.client.parts import ClusterClient
 from console.common.jobs.locks import exclusively
-from storeengine import sandboxes
+from storeengine import regions
 from storeengine.errors import StaleSchemaError
 from storeengine.items.schema import Index, Table, TableDefinition
 from storeengine.leader.backfill import BackfillPoint, backfill_step
@@ -25,7 +25,7 @@ def fill_new_indexes(should_stop: Callable[[], bool]) -> None:
             if index.state == "building" and table.status == "ACTIVE":
                 # Either error means that the index or its table was deleted meanwhile.
                 with (
-                    sandboxes.entered(table.sandbox),
+                    regions.place_of(table),
                     exclusively(f"backfill {table.storage_id(index)}") as is_mine,
                     suppress(StaleSchemaError, IntegrityError),
                 ):

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 from console.cluster import runtime
 from console.cluster.client.parts import ClusterClient
-from storeengine import sandboxes
+from storeengine import regions
 from storeengine.errors import RequestError
 from storeengine.items.keys import ItemKey
 from storeengine.items.schema import Table
@@ -61,7 +61,7 @@ async def _take_turn(cluster: ClusterClient, table: Table, progress: _Pass) -> b
     if not step.expired:
         return False
     # Switching TTL off changes no schema, so no node would refuse a delete on the word of an old cache.
-    with sandboxes.entered(table.sandbox):
+    with regions.place_of(table):
         current = await cluster.catalog.table(table.name, fresh=True)
     if current is None or current.id != table.id:
         return False

@@ -11,7 +11,7 @@ from django.conf import settings
 from console.cluster import runtime
 from console.cluster.catalog.tables import deleted, entries
 from console.cluster.client.parts import ClusterClient
-from storeengine import sandboxes
+from storeengine import regions
 from storeengine.errors import OutcomeUnknownError, StaleSchemaError
 from storeengine.items.schema import Stream, Table, TableDefinition
 from storeengine.items.stream_records import RETENTION_S
@@ -23,7 +23,7 @@ from storeengine.operations.streams.stream_trimming import expire, shorten
 def trim_streams(should_stop: Callable[[], bool]) -> None:
     for table in [*(one for one in entries.everywhere() if one.is_serving), *deleted.everywhere()]:
         # The next run finds the table as it has become, and whatever is still to remove.
-        with sandboxes.entered(table.sandbox), suppress(StaleSchemaError, OutcomeUnknownError):
+        with regions.place_of(table), suppress(StaleSchemaError, OutcomeUnknownError):
             trim_table(table, time.time(), should_stop)
 
 

@@ -3,7 +3,7 @@ from datetime import datetime, timedelta
 from django.db import models
 from django.utils import timezone
 
-from console.common.sandboxed import Disposable
+from console.common.sandboxed import Disposable, Regional
 
 KEPT_FOR = timedelta(hours=24)
 
@@ -26,7 +26,7 @@ WORKING = (State.CHECKING, State.RUNNING, State.CANCELLING)
 ENDED = (State.DONE, State.FAILED, State.CANCELLED)
 
 
-class Transfer(Disposable):
+class Transfer(Regional, Disposable):
     """One import or export. Everything that a worker needs to take it over is here."""
 
     class Kind(models.TextChoices):

@@ -17,7 +17,7 @@ from console.data.transfers.importing import import_rows
 from console.data.transfers.lifecycle import end
 from console.data.transfers.models import WORKING, State, Transfer
 from console.data.transfers.watch import CancelledError, Watch, WorkerStoppingError, printable
-from storeengine import sandboxes
+from storeengine import regions, sandboxes
 from storeengine.errors import RequestError
 
 MAX_DEATHS = 3
@@ -33,16 +33,20 @@ def run_transfers() -> None:
     """Work through the transfers that no other thread has, oldest first."""
     while not worker_is_stopping():
         waiting = Transfer.everywhere.filter(state__in=WORKING).order_by("id")
-        if not any(_take(*one) for one in waiting.values_list("id", "state", "sandbox")):
+        if not any(_take(*one) for one in waiting.values_list("id", "state", "sandbox", "region")):
             return
 
 
-def _take(transfer_id: int, state: str, sandbox: int) -> bool:
+def _take(transfer_id: int, state: str, sandbox: int, region: str) -> bool:
     turns = _running if state == State.RUNNING else _checking
     if not turns.acquire(blocking=False):
         return False
     try:
-        with sandboxes.entered(sandbox), exclusively(f"transfer {transfer_id}") as is_mine:
+        with (
+            sandboxes.entered(sandbox),
+            regions.entered(region),
+            exclusively(f"transfer {transfer_id}") as is_mine,
+        ):
             if is_mine:
                 _run(transfer_id, state)
             return is_mine

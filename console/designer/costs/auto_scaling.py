@@ -13,7 +13,7 @@ from console.cluster.catalog.tables.models import CatalogEntry
 from console.common.rest.edits import Values, merged
 from console.data.capacity.models import UsageSample
 from console.designer.costs.models import ScalingActivity, ScalingPolicy
-from storeengine import sandboxes
+from storeengine import regions
 from storeengine.capacity.decreases import may_decrease
 from storeengine.capacity.limits import Direction, units_in
 from storeengine.capacity.scaling import WATCHED_MINUTES, Policy, next_capacity
@@ -94,7 +94,7 @@ def _by_name(time_scale: int, policies: Sequence[Document]) -> Values:
 
 def scale_tables(now: float) -> None:
     for policy in ScalingPolicy.objects.filter(table__deleting=False).select_related("table"):
-        with sandboxes.entered(policy.table.sandbox):
+        with regions.place_of(policy.table):
             entries.update(policy.table.name, partial(_scaled, policy.pk, now))
 
 

@@ -11,7 +11,7 @@ from console.cluster.models import Event, Rebuild
 from console.cluster.ring.layout import Layout
 from console.operate.rebuilds import planning
 from console.operate.rebuilds.tasks import rebuild_ranges
-from storeengine import sandboxes
+from storeengine import regions
 from storeengine.operations.storage.reindexing import reindexed
 from storeengine.ring.plans import RingError
 
@@ -33,7 +33,7 @@ def start(digest: str, started_by: str) -> tuple[Rebuild, bool]:
             )
         rebuild = _record(plan, started_by)
         for table in plan.tables:
-            with sandboxes.entered(table.sandbox):
+            with regions.place_of(table):
                 entries.update(table.name, lambda current: reindexed(current.definition))
         _discard_backups(plan)
     # The job also runs on a schedule, so it does not matter if this is lost.

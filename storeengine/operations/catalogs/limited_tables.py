@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from storeengine.errors import AccessDeniedError
 from storeengine.items.schema import Table, TableDefinition
 from storeengine.operations.catalogs.limited_backups import LimitedBackups
-from storeengine.operations.catalogs.tables import Catalog
+from storeengine.operations.catalogs.tables import Catalog, MemberChange
 
 _NAMES_PER_READ = 1000
 
@@ -51,6 +51,10 @@ class LimitedCatalog:
     async def update(self, name: str, change: Callable[[Table], TableDefinition]) -> Table | None:
         self._check(name)
         return await self.whole.update(name, change)
+
+    async def change_members(self, name: str, change: Callable[[Table], MemberChange]) -> Table | None:
+        self._check(name)
+        return await self.whole.change_members(name, change)
 
     async def delete(self, name: str, check: Callable[[Table], None] | None = None) -> Table | None:
         self._check(name)

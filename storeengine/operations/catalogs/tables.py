@@ -1,13 +1,24 @@
 """What the operations need of the table catalog. Its methods raise UnavailableError when it is down.
 
-Names are those of the current sandbox.
+Names are those of the current sandbox and Region.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Protocol
 
 from storeengine.items.schema import Table, TableDefinition
 from storeengine.operations.catalogs.backups import BackupCatalog
+
+
+@dataclass(frozen=True, slots=True)
+class MemberChange:
+    """Regions are given by name. `joining` has the definition of each new replica, without its membership."""
+
+    joining: dict[str, TableDefinition]
+    leaving: tuple[str, ...] = ()
+    witness: str | None = None
+    is_strong: bool = False
 
 
 class Catalog(Protocol):
@@ -42,6 +53,9 @@ class Catalog(Protocol):
         `change` may raise a RequestError. If the layout changes, this waits briefly until every range
         knows. The engine then fills an index that is "building", and drops what is marked as deleting.
         """
+
+    async def change_members(self, name: str, change: Callable[[Table], MemberChange]) -> Table | None:
+        """Start adding or removing replicas of a table, wait briefly for that, and return it as it began."""
 
     async def delete(self, name: str, check: Callable[[Table], None] | None = None) -> Table | None:
         """Start deleting a table, wait briefly for that to end, and return it as DELETING.

@@ -56,9 +56,6 @@ PARAMETERS: dict[str, tuple[str, ...]] = {
     "UpdateTable": (
         "DisassociationProtectionEnabled",
         "GlobalTableSettingsReplicationMode",
-        "GlobalTableWitnessUpdates",
-        "MultiRegionConsistency",
-        "ReplicaUpdates",
         "VectorIndexUpdates",
     ),
 }

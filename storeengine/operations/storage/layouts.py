@@ -13,15 +13,15 @@ async def commit_layout(intents: Intents, table: Table) -> None:
     coordinator, definition = intents.coordinator, table.definition
     if table.deleting:
         # Its streams stay, unless they were on their way out already.
-        serials = {*(index.serial for index in definition.indexes), *definition.deleting_serials}
+        serials = {*definition.inner_serials, *definition.deleting_serials}
         parts = [table.part_id(serial) for serial in sorted(serials)]
         await commit_schema(coordinator, SchemaVersion(table.id, DELETED_VERSION), dropped=parts)
     else:
         fed = [table.storage_id(index) for index in definition.global_indexes]
         dropped = [table.part_id(serial) for serial in definition.deleting_serials]
         await commit_schema(coordinator, schema_of(table), fed, dropped)
-        if definition.stream is not None and table.committed_version:
-            # A transaction that was prepared under an older version may hold no record for this stream.
+        if (definition.stream or definition.membership) and table.committed_version:
+            # A transaction that was prepared under an older version may lack its record or its stamp.
             await all_of(intents.outwait(one, intents_of(table.id)) for one in coordinator.topology.routes)
 
 

@@ -24,9 +24,10 @@ from storeengine.leader.past import Past
 from storeengine.leader.schemas import is_deleted, schema_row
 from storeengine.leader.transactions import Place, Transaction
 from storeengine.nodes.records import ANY_SCHEMA, END_OF_KEYS, Row, RowId, SchemaVersion, Span, Writes
-from storeengine.operations.storage import rows
+from storeengine.operations.storage import rows, stamps
 from storeengine.operations.storage.collection_sizes import GIGABYTE, MAX_COLLECTION_GB, CollectionSizes
 from storeengine.operations.storage.floors import read_from_floor
+from storeengine.operations.storage.globe import Globe
 from storeengine.operations.storage.own_writes import OwnWrites
 from storeengine.operations.storage.peeks import PEEK_BYTES, Peeks
 from storeengine.operations.storage.rows import item_of, row_id, schema_of
@@ -42,6 +43,7 @@ from storeengine.operations.storage.store import (
     TransactionPart,
     Written,
 )
+from storeengine.operations.storage.strong import StrongItems
 from storeengine.ring.tokens import TOKEN_BYTES, first_token, token_bound
 
 MAX_READ_ROWS = 4000
@@ -59,10 +61,11 @@ class StoreOptions:
     decisions_kept_s: float = KEPT_S
     clock: Callable[[], float] = time.time
     random_bytes: Callable[[int], bytes] = os.urandom
+    globe: Globe = field(default_factory=Globe)
 
 
 class LeaderStores:
-    """`fed_from(range_id)` is told of each write that a global index has yet to take.
+    """`fed_from(range_id)` is told of each write that a global index or another Region has yet to take.
 
     With `own_writes`, reads of a global index wait for them. With `past`, a sandbox can have stale reads.
     """
@@ -82,6 +85,8 @@ class LeaderStores:
         self.random_bytes = options.random_bytes
         self.intents = Intents(coordinator, Decisions(coordinator, options.clock, options.decisions_kept_s))
         self.rows = ItemRows(self.intents)
+        self.globe = options.globe
+        self.strong = StrongItems(self.intents, options.globe, options.random_bytes)
         self.peeks = Peeks()
         self.backlog = Backlog(coordinator, options.max_unfed_entries)
         self.collections = CollectionSizes(coordinator, options.gigabyte)
@@ -99,19 +104,30 @@ class _Revision:
     """Turns a decision about an item into writes of rows, and remembers the last one."""
 
     table: Table
+    key: ItemKey
     place: Place
     decide: Decide
     may_grow: bool
     by_expiry: bool
+    globe: Globe
+    is_blind: bool = False
+    """Such a write counts in a global table even if it deletes nothing: another Region may have the item."""
     written: Written = field(init=False)
 
-    def __call__(self, value: bytes | None, number: int) -> Writes:
+    def __call__(self, value: bytes | None, number: int, *beside: bytes | None) -> Writes:
         old = item_of(value)
         new = self.decide(old)
         if not self.may_grow and new is not None and (old is None or new.size > old.size):
             raise CollectionTooLargeError("Collection size exceeded.")
         self.written = Written(old, new)
-        return rows.item_writes(self.table, self.place.row, old, new, number, by_expiry=self.by_expiry)
+        writes = rows.item_writes(self.table, self.place.row, old, new, number, by_expiry=self.by_expiry)
+        if beside and (old is not new or self.is_blind):
+            stamp, floor = beside
+            write = self.globe.stamped(
+                self.table, self.key, self.written, stamp, floor, by_expiry=self.by_expiry
+            )
+            writes |= self.globe.sending(self.table, self.place.row, write, number)
+        return writes
 
 
 class LeaderStore:
@@ -122,13 +138,15 @@ class LeaderStore:
 
     async def get(self, table: Table, key: ItemKey, *, consistent: bool) -> StoredItem | None:
         row = row_id(table, None, key)
+        if consistent and table.definition.is_strong:
+            await self._shared.strong.catch_up(self._caller, table, key.partition)
         found = await self._read(table, self._coordinator.range_of(row.key), Span(*row), consistent)
         return StoredItem(found[0].value) if found else None
 
     async def replace(self, table: Table, key: ItemKey, item: StoredItem | None) -> Written:
-        if table.definition.local_indexes or table.definition.stream:
+        if table.definition.local_indexes or table.definition.stream or table.definition.membership:
             # What else it writes depends on what was there.
-            return await self.change(table, key, lambda _: item)
+            return await self._change(table, key, lambda _: item, is_blind=True)
         place = self._place(table, key)
         if table.definition.global_indexes:
             await self._before_write(table, place)
@@ -139,9 +157,21 @@ class LeaderStore:
         return Written(item_of(old), item)
 
     async def change(self, table: Table, key: ItemKey, decide: Decide, *, by_expiry: bool = False) -> Written:
+        return await self._change(table, key, decide, by_expiry=by_expiry)
+
+    async def _change(
+        self, table: Table, key: ItemKey, decide: Decide, *, by_expiry: bool = False, is_blind: bool = False
+    ) -> Written:
         revision = await self._revision(table, key, decide, by_expiry)
-        place = revision.place
-        await self._shared.rows.change(self._caller, place.range_id, place.schema, place.row, revision)
+        place, revision.is_blind = revision.place, is_blind
+        if table.definition.is_strong:
+            written, places = await self._shared.strong.change(self._caller, table, key, decide)
+            for one in places:
+                self._shared.fed_from(one.range_id)
+            return written
+        await self._shared.rows.change(
+            self._caller, place.range_id, place.schema, place.row, revision, *place.beside
+        )
         self._announce(table, place)
         return revision.written
 
@@ -195,7 +225,10 @@ class LeaderStore:
         table_id, prefix = row_id(table, index, ItemKey(partition))
         high = (prefix_end(prefix) or END_OF_KEYS) if interval.high is None else prefix + interval.high
         span = Span(table_id, prefix + interval.low, high, forward, rows_to_read(wanted), MAX_READ_BYTES)
-        return self._items(table, self._coordinator.range_of(prefix), span, consistent, index, prefix)
+        items = self._items(table, self._coordinator.range_of(prefix), span, consistent, index, prefix)
+        return (
+            self._caught_up(table, partition, items) if consistent and table.definition.is_strong else items
+        )
 
     async def scan(
         self,
@@ -208,6 +241,8 @@ class LeaderStore:
         segment: Segment = WHOLE_RING,
     ) -> AsyncGenerator[StoredItem, None]:
         await self._await_feed(table, index, None)
+        if consistent and table.definition.is_strong:
+            await self._shared.strong.catch_up(self._caller, table, None)
         low = token_bound(segment.number, segment.total) or END_OF_KEYS
         high = token_bound(segment.number + 1, segment.total) or END_OF_KEYS
         whole = Span(table.storage_id(index), low, high, True, rows_to_read(wanted), MAX_READ_BYTES)
@@ -293,7 +328,18 @@ class LeaderStore:
 
     def _place(self, table: Table, key: ItemKey) -> Place:
         row = row_id(table, None, key)
-        return Place(self._coordinator.range_of(row.key), schema_of(table), row)
+        beside = (
+            (stamps.stamp_row(table, row), stamps.floor_row(table)) if table.definition.membership else ()
+        )
+        return Place(self._coordinator.range_of(row.key), schema_of(table), row, beside)
+
+    async def _caught_up(
+        self, table: Table, partition: bytes, items: AsyncGenerator[StoredItem, None]
+    ) -> AsyncGenerator[StoredItem, None]:
+        await self._shared.strong.catch_up(self._caller, table, partition)
+        async with aclosing(items):
+            async for item in items:
+                yield item
 
     async def _revision(
         self, table: Table, key: ItemKey, decide: Decide, by_expiry: bool = False
@@ -304,7 +350,7 @@ class LeaderStore:
             not table.definition.local_indexes
             or await self.collection_gb(table, key.partition) < MAX_COLLECTION_GB
         )
-        return _Revision(table, place, decide, may_grow, by_expiry)
+        return _Revision(table, key, place, decide, may_grow, by_expiry, self._shared.globe)
 
     async def _before_write(self, table: Table, place: Place) -> None:
         if table.definition.global_indexes and self._shared.own_writes:
@@ -314,7 +360,7 @@ class LeaderStore:
                 raise IndexBehindError(index.name)
 
     def _announce(self, table: Table, place: Place) -> None:
-        if table.definition.global_indexes:
+        if table.definition.global_indexes or table.definition.membership:
             self._shared.fed_from(place.range_id)
 
     async def _await_feed(self, table: Table, index: Index | None, prefix: bytes | None) -> None:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterable
 from hashlib import blake2b
 
-from storeengine import sandboxes
+from storeengine import regions
 from storeengine.errors import (
     ExpiredIteratorError,
     ResourceNotFoundError,
@@ -70,7 +70,7 @@ async def _list_streams(context: Context, request: Document) -> Document:
         table = await context.catalog.table(name, fresh=True)
         tables = [] if table is None else [table]
     else:
-        tables = [table for table in context.catalog.tables if table.sandbox == sandboxes.current()]
+        tables = [table for table in context.catalog.tables if regions.is_here(table)]
     tables = [*tables, *filter(_readable, await context.catalog.deleted(name))]
     if name and not tables:
         raise ResourceNotFoundError(f"Requested resource not found: Table: {name} not found")

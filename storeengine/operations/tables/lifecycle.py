@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 
 from storeengine.errors import ValidationError
 from storeengine.items.schema import Table
@@ -11,6 +12,7 @@ from storeengine.operations.operation import Operation, PlainOperation, TableOpe
 from storeengine.operations.plans.leader_only import check_definition
 from storeengine.operations.requests.parameters import NAME
 from storeengine.operations.requests.shapes import Integer, Structure
+from storeengine.operations.tables import replicas
 from storeengine.operations.tables.definitions import CREATE_TABLE, parse_definition
 from storeengine.operations.tables.descriptions import count_totals, describe, empty_totals
 from storeengine.operations.tables.lookup import change_table, current_table, found, refuse_while
@@ -39,6 +41,8 @@ async def _describe_table(context: Context, name: str, request: Document) -> Doc
 
 
 async def _update_table(context: Context, name: str, request: Document) -> Document:
+    if any(request.get(member) for member in replicas.MEMBERS):
+        return await _update_replicas(context, name, request)
     check_update(request)
     table = await change_table(context, name, lambda table: updated_definition(table, request, time.time()))
     description = await _described(context, table)
@@ -46,6 +50,12 @@ async def _update_table(context: Context, name: str, request: Document) -> Docum
     if removed := removed_caps(request):
         description["OnDemandThroughput"] = description.get("OnDemandThroughput", {}) | removed
     return {"TableDescription": description}
+
+
+async def _update_replicas(context: Context, name: str, request: Document) -> Document:
+    change = partial(replicas.member_change, request=request, region=context.region, now=time.time())
+    table = found(name, await context.catalog.change_members(name, change))
+    return {"TableDescription": await _described(context, table)}
 
 
 async def _delete_table(context: Context, name: str, request: Document) -> Document:
@@ -62,7 +72,10 @@ async def _list_tables(context: Context, request: Document) -> Document:
 
 
 async def _described(context: Context, table: Table) -> Document:
-    return describe(table, context.region, await count_totals(context.store, table), time.time())
+    description = describe(table, context.region, await count_totals(context.store, table), time.time())
+    if membership := table.definition.membership:
+        description |= replicas.describe_membership(membership, context.home_region)
+    return description
 
 
 def _check_deletable(table: Table) -> None:

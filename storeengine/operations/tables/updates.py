@@ -7,7 +7,7 @@ from storeengine.items.schema import Table, TableDefinition
 from storeengine.items.types import Document
 from storeengine.operations.requests.parameters import invalid
 from storeengine.operations.requests.shapes import Structure
-from storeengine.operations.tables import index_updates, quotas
+from storeengine.operations.tables import index_updates, quotas, replicas
 from storeengine.operations.tables.key_schemas import ATTRIBUTE_DEFINITIONS
 from storeengine.operations.tables.lookup import refuse_while
 from storeengine.operations.tables.replication import REPLICATION, requested_settings, with_replication
@@ -30,7 +30,7 @@ _CHANGES = {
     "Replication": REPLICATION,
 }
 
-UPDATE_TABLE = Structure({"AttributeDefinitions": ATTRIBUTE_DEFINITIONS, **_CHANGES})
+UPDATE_TABLE = Structure({"AttributeDefinitions": ATTRIBUTE_DEFINITIONS, **_CHANGES, **replicas.MEMBERS})
 
 
 def check_update(request: Document) -> None:

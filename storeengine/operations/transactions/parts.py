@@ -8,7 +8,7 @@ from typing import NoReturn, Self, TypeVar
 
 import orjson
 
-from storeengine import sandboxes
+from storeengine import regions, sandboxes
 from storeengine.errors import (
     KeyMismatchError,
     RequestError,
@@ -296,11 +296,11 @@ def _token(request: Document) -> ClientToken | None:
 
 
 def _in_sandbox_of(table: Table, token: ClientToken | None) -> ClientToken | None:
-    """Each sandbox has its own tokens, and a reset forgets them."""
-    if token is None or table.sandbox == sandboxes.DEFAULT:
+    """Each sandbox and Region has its own tokens, and a reset forgets them."""
+    if token is None or (table.sandbox, table.region) == (sandboxes.DEFAULT, regions.HOME):
         return token
     # No client's own token can match this, as none is longer than 36 characters.
-    return ClientToken(f"{table.sandbox:036d} {table.resets} {token.text}", token.digest)
+    return ClientToken(f"{table.sandbox:036d} {table.resets}{table.region} {token.text}", token.digest)
 
 
 async def _check_not_reset(context: Context, table: Table) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
+from storeengine import regions
 from storeengine.errors import UnknownOperationError
 from storeengine.faults.injector import Injector
 from storeengine.items.types import Document
@@ -56,7 +57,7 @@ class Sqs:
         if operation not in OPERATIONS:
             raise UnknownOperationError(f"SQS has no operation {quote(operation)}")
         members = typed(request, dict, "The request")
-        call = Call(self.queues, self.region, self.endpoint_url, zone, sender, members)
+        call = Call(self.queues, regions.current() or self.region, self.endpoint_url, zone, sender, members)
         if self.injector is not None and self.injector.is_wanted:
             return await serve_with_faults(self.injector, operation, OPERATIONS[operation], call)
         return await OPERATIONS[operation](call)

@@ -1,6 +1,6 @@
 from django.db import models
 
-from console.common.sandboxed import Sandboxed
+from console.common.sandboxed import Regional
 
 
 class Progress(models.Model):
@@ -16,7 +16,7 @@ class Progress(models.Model):
         abstract = True
 
 
-class BackupEntry(Progress, Sandboxed):
+class BackupEntry(Progress, Regional):
     """A backup. Its id comes from the sequence of the tables', as both name rows on nodes."""
 
     class Status(models.TextChoices):

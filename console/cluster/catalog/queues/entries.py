@@ -18,9 +18,14 @@ MAX_QUEUES = 2500
 
 
 def load(name: str = "") -> list[Queue]:
-    """One queue of the current sandbox, or all of them if `name` is empty."""
+    """One queue of the current Region, or all of them if `name` is empty."""
     found = QueueEntry.objects.filter(name=name) if name else QueueEntry.objects.all()
     return [_queue(entry) for entry in found]
+
+
+def in_sandbox() -> list[Queue]:
+    """Those of the current sandbox, in all Regions."""
+    return [_queue(entry) for entry in QueueEntry.in_sandbox.all()]
 
 
 def everywhere() -> list[Queue]:
@@ -97,4 +102,5 @@ def _queue(entry: QueueEntry) -> Queue:
         modified_at=entry.modified_at.timestamp(),
         revision=entry.revision,
         sandbox=entry.sandbox,
+        region=entry.region,
     )

@@ -1,16 +1,13 @@
 from django.db import models
 from django.utils import timezone
 
-from console.common.sandboxed import Sandboxed
+from console.common.sandboxed import Regional
 
 
-class QueueEntry(Sandboxed):
+class QueueEntry(Regional):
     """A queue in the catalog. Its ids come from the sequence of the tables', as both name rows on nodes."""
 
     id = models.BigIntegerField(primary_key=True)
-    region = models.CharField(
-        max_length=64, default="", db_default="", help_text="Empty for the home Region."
-    )
     name = models.CharField(max_length=80, db_collation="C")
     storage_id = models.BigIntegerField()
     settings = models.JSONField()

@@ -41,6 +41,7 @@ def _tables(found: Iterable[DeletedTable]) -> list[Table]:
             deleting=True,
             created_at=0,
             sandbox=entry.sandbox,
+            region=entry.region,
             definition=TableDefinition.from_document(json.loads(entry.definition)),
         )
         for entry in found

@@ -21,13 +21,18 @@ MAX_TABLES = 2500
 
 
 def load(name: str = "", **columns: bool) -> list[Table]:
-    """One table of the current sandbox, or if `name` is empty, all whose `columns` have these values."""
+    """One table of the current Region, or if `name` is empty, all whose `columns` have these values."""
     found = CatalogEntry.objects.filter(name=name) if name else CatalogEntry.objects.filter(**columns)
     return [_table(entry) for entry in found]
 
 
+def in_sandbox(**columns: bool) -> list[Table]:
+    """The tables of the current sandbox, in all Regions."""
+    return [_table(entry) for entry in CatalogEntry.in_sandbox.filter(**columns)]
+
+
 def everywhere(**columns: bool) -> list[Table]:
-    """The tables of all sandboxes. Enter a table's own before you use its name."""
+    """The tables of all sandboxes. Enter a table's place before you use its name."""
     return [_table(entry) for entry in CatalogEntry.everywhere.filter(**columns)]
 
 
@@ -35,6 +40,11 @@ def locked(name: str) -> Table | None:
     """The table, which nobody else can change until the transaction ends."""
     entry = _lock(name)
     return _table(entry) if entry else None
+
+
+def locked_in_every_region(name: str) -> list[Table]:
+    found = CatalogEntry.in_sandbox.select_for_update(no_key=True).filter(name=name).order_by("id")
+    return [_table(entry) for entry in found]
 
 
 def next_id() -> int:
@@ -64,7 +74,7 @@ def create(definition: TableDefinition) -> Table:
     if CatalogEntry.objects.count() >= MAX_TABLES:
         raise LimitExceededError(f"Subscriber limit exceeded: There is a limit of {MAX_TABLES} tables.")
     # A global index would miss what was written before its cursors exist.
-    must_wait = definition.global_indexes or definition.is_restoring
+    must_wait = definition.global_indexes or definition.is_restoring or definition.membership
     entry = CatalogEntry(name=definition.name, committed_version=0 if must_wait else 1)
     # The lock puts the table before a reset or after it.
     if sandbox := Sandbox.objects.select_for_update(no_key=True).filter(pk=entry.sandbox).first():
@@ -125,7 +135,8 @@ def mark_committed(committed: Table) -> None:
     entry.committed_version = committed.version
     indexes = tuple(index for index in definition.indexes if index.serial not in gone)
     streams = tuple(stream for stream in definition.streams if stream.serial not in gone)
-    _save(entry, replace(definition, indexes=indexes, streams=streams))
+    dropped = tuple(serial for serial in definition.dropped_serials if serial not in gone)
+    _save(entry, replace(definition, indexes=indexes, streams=streams, dropped_serials=dropped))
 
 
 @transaction.atomic
@@ -191,6 +202,7 @@ def _table(entry: CatalogEntry) -> Table:
         was_buffered=entry.was_buffered,
         former_n=entry.former_n,
         sandbox=entry.sandbox,
+        region=entry.region,
         resets=entry.resets,
         floors=tuple(entry.floors or ()),
     )

@@ -4,16 +4,13 @@ import uuid
 from django.db import models
 from django.utils import timezone
 
-from console.common.sandboxed import Sandboxed
+from console.common.sandboxed import Regional
 from storeengine.items.schema import TableDefinition
 
 
-class CatalogEntry(Sandboxed):
+class CatalogEntry(Regional):
     """A table in the catalog. Its id comes from a sequence, so it is never reused."""
 
-    region = models.CharField(
-        max_length=64, default="", db_default="", help_text="Empty for the home Region."
-    )
     # The C collation sorts by bytes, as ListTables does.
     name = models.CharField(max_length=255, db_collation="C")
     uuid = models.UUIDField(default=uuid.uuid4)
@@ -24,6 +21,7 @@ class CatalogEntry(Sandboxed):
     is_restoring = models.BooleanField(default=False, db_default=False)
     has_ttl = models.BooleanField(default=False, db_default=False)
     builds_index = models.BooleanField(default=False, db_default=False)
+    is_global = models.BooleanField(default=False, db_default=False)
     version = models.PositiveIntegerField(default=1)
     committed_version = models.PositiveIntegerField(default=1)
     revision = models.PositiveBigIntegerField(default=0)
@@ -50,6 +48,7 @@ class CatalogEntry(Sandboxed):
         self.definition = json.dumps(definition.to_document())
         self.is_leaderless = definition.replication is not None
         self.is_restoring = definition.is_restoring
+        self.is_global = definition.membership is not None
         self.has_ttl = definition.ttl_attribute is not None
         self.builds_index = any(index.state == "building" for index in definition.indexes)
 
@@ -67,7 +66,7 @@ class Backfill(models.Model):
         constraints = [models.UniqueConstraint(name="one_backfill_per_index", fields=["table", "serial"])]
 
 
-class DeletedTable(Sandboxed):
+class DeletedTable(Regional):
     """A table that is gone, for as long as its streams are kept. Several may have had one name."""
 
     id = models.BigIntegerField(primary_key=True)

@@ -1,0 +1,1 @@
+"""The engine's work for global tables: shipping writes, listing those that lose, and changes of members."""

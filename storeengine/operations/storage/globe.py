@@ -1,0 +1,65 @@
+"""What the replicas of a global table know of the world between them."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from storeengine import traces
+from storeengine.items.keys import ItemKey
+from storeengine.items.schema import Peer, Table
+from storeengine.nodes.records import RowId, Writes
+from storeengine.operations.storage import stamps
+from storeengine.operations.storage.stamps import Stamp, Write
+from storeengine.operations.storage.store import Written
+
+
+@dataclass(frozen=True, slots=True)
+class Globe:
+    table_with_id: Callable[[int], Table | None] = lambda _: None
+    """From a cache that may be old."""
+    delay_s: Callable[[Table, Table], float] = lambda _source, _target: 0.0
+    """How long faults hold back what one replica sends to another. It is infinite if nothing gets through."""
+    clock: Callable[[], float] = time.time
+    skew_s: Callable[[str], float] = lambda _: 0.0
+    """How far a Region's clock is ahead. Only simulations have one that is."""
+
+    def now_us(self, region: str) -> int:
+        return int((self.clock() + self.skew_s(region)) * 1e6)
+
+    def reached(self, source: Table, peer: Peer) -> Table | None:
+        """The peer's table, if what the source sends gets there."""
+        target = self.table_with_id(peer.table_id)
+        is_there = target is not None and target.is_serving and target.definition.membership is not None
+        return target if target and is_there and self.delay_s(source, target) < math.inf else None
+
+    def stamped(
+        self,
+        table: Table,
+        key: ItemKey,
+        written: Written,
+        stamp: bytes | None,
+        floor: bytes | None,
+        *,
+        by_expiry: bool,
+    ) -> Write:
+        """A write of this Region, from the values of the item's stamp and its range's floor."""
+        old = None if stamp is None else stamps.decode(stamp, Stamp)
+        # Stamped as low as it can be, an expiry loses to a renewal in any other Region.
+        now_us = 0 if by_expiry else self.now_us(table.region)
+        request = trace.id.decode() if (trace := traces.current()) else ""
+        new = written.new
+        made = stamps.next_stamp(table, old, stamps.floor_in(floor), now_us, request, None if new else key)
+        return Write(key, new.encoded if new else None, made, by_expiry)
+
+    def sending(
+        self, table: Table, row: RowId, write: Write, number: int, but: frozenset[int] = frozenset()
+    ) -> Writes:
+        """What stamps an item, and sends its write to every peer `but` those with these table ids."""
+        peers = [
+            peer
+            for peer in stamps.membership_of(table).peers
+            if peer.state != "parted" and peer.table_id not in but
+        ]
+        own: Writes = {stamps.stamp_row(table, row): stamps.encode(write.stamp)}
+        return own | stamps.queued(table, row, write, peers, number, self.clock())
