@@ -18,7 +18,10 @@ CELLS: dict[Cell, Look] = {
     "survived": Look("Survived", "ok", "check", "The command succeeded, and left the data of a clean run."),
     "gave-up": Look("Gave up", "neutral", "sign-out", "The command failed openly. That is no finding."),
     "deferred": Look(
-        "Left for later", "neutral", "queue", "The command succeeded, and left the work in its queue."
+        "Left for later",
+        "neutral",
+        "queue",
+        "The command succeeded, and left work in its queue, or a lease to run out.",
     ),
     "suspect": Look("Suspect", "warning", "search", "Something went wrong, which is not confirmed."),
     "unsteady": Look(
