@@ -16,7 +16,7 @@ _MAX_PATTERNS = 200
 
 
 def read(run: Run, report: Report, cut_at: float | None) -> tuple[Application, list[FaultOutcome]]:
-    """With the faults that no request met. `cut_at` is None if the application has ended by itself."""
+    """With the faults that surely no request met. `cut_at` is None if the application ended itself."""
     trail, origin = run.trail or 0, report["origin"] or 0
     whole = Stretch(is_complete=trails.stop(trail))
     experience = Experience(whole)
@@ -27,7 +27,7 @@ def read(run: Run, report: Report, cut_at: float | None) -> tuple[Application, l
             missed = [fault for fault in missed if not meets(step, fault, origin)]
     worst_first = sorted(experience.by_pattern(cut_at).items(), key=lambda one: _harm(one[1]), reverse=True)
     patterns = [_outcome(pattern, met) for pattern, met in worst_first[:_MAX_PATTERNS]]
-    return {"is_complete": whole.is_complete, "patterns": patterns}, missed
+    return {"is_complete": whole.is_complete, "patterns": patterns}, missed if whole.is_complete else []
 
 
 def meets(step: Step, fault: FaultOutcome, origin: float) -> bool:

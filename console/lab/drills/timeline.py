@@ -98,7 +98,7 @@ class Timeline:
     def _strike(self, step: Step) -> PlayedFault:
         body = self._cast.fill(step.body)
         try:
-            if step.workload in self._tables:
+            if step.workload and self._tables:
                 body[step.aim] = self._tables[step.workload]
             elif step.workload:
                 body = _aimed_at_command(body)

@@ -109,6 +109,9 @@ class Experience:
             met.landed_twice += 0 if writing.is_guessed else writing.unseen_repeats
             self._count_repeats(writing, writing.unseen_repeats)
             met.maybe_changed_twice += writing.is_in_doubt and not writing.unseen_repeats
+        if not self._whole.is_complete:
+            # The request that sent an entry again may be among those that are missing.
+            self._undone.clear()
         never_resent = Counter(pattern for pattern, at in self._undone.values() if end - at > _RESEND_S)
         stale_reads = self._stale.by_pattern()
         for pattern, met in self._met.items():
@@ -182,6 +185,7 @@ class Experience:
     def _close(self, call: _Call, *, may_go_on: bool = False) -> None:
         met, writing = self._met[call.pattern], call.writing
         met.calls += 1
+        may_go_on |= not self._whole.is_complete
         met.failed += not call.is_served and (call.is_given_up or not may_go_on)
         if not call.is_guessed:
             met.landed_twice += max(0, call.landings - 1)

@@ -105,6 +105,7 @@ def test_a_call_fails_only_if_no_attempt_was_served_and_none_can_follow():
     found = met(*steps, step(5, "d", error="ConditionalCheckFailedException"))
     assert (found.calls, found.failed, found.longest_gap_s) == (4, 2, 3.01)
     assert met(*steps, cut_at=9.5).failed == 1
+    assert met(*steps, is_complete=False).failed == 0
     assert met(*steps, step(9.2, "c", is_last_attempt=True, **REFUSED), cut_at=9.5).failed == 2
 
 
@@ -113,6 +114,7 @@ def test_an_entry_that_was_handed_back_must_be_sent_again():
     later = step(2, "b", Touch("x", True), Touch("y"))
     assert met(batch, later).never_resent == 2
     assert met(batch, later, cut_at=3).never_resent == 0
+    assert met(batch, later, is_complete=False).never_resent == 0
 
 
 @pytest.mark.parametrize(
