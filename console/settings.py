@@ -81,7 +81,8 @@ RINGSIDE_HOST = os.environ.get("RINGSIDE_HOST", "127.0.0.1")
 RINGSIDE_PORT = _port("RINGSIDE_PORT", 8080)
 RINGSIDE_API_PORT = _port("RINGSIDE_API_PORT", 8000)
 RINGSIDE_API_URL = os.environ.get("RINGSIDE_API_URL", f"http://127.0.0.1:{RINGSIDE_API_PORT}")
-RINGSIDE_REGION = os.environ.get("RINGSIDE_REGION", "us-east-1")
+RINGSIDE_REGIONS = os.environ.get("RINGSIDE_REGIONS", "")
+RINGSIDE_REGION = os.environ.get("RINGSIDE_REGION") or RINGSIDE_REGIONS.split(",")[0].strip() or "us-east-1"
 RINGSIDE_ANY_KEY = os.environ.get("RINGSIDE_ANY_KEY") == "1"
 if RINGSIDE_ANY_KEY and not is_loopback(RINGSIDE_HOST):
     raise ImproperlyConfigured("RINGSIDE_ANY_KEY lets anyone in, so RINGSIDE_HOST must be loopback.")
@@ -178,6 +179,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "console.access.audit.middleware.record_changes",
     "console.data.sandboxes.switch.SwitchMiddleware",
+    "console.cluster.web.region_switch.RegionMiddleware",
     "console.access.accounts.middleware.SignInMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -195,6 +197,7 @@ TEMPLATES = [
                 "console.common.pages.abilities.abilities",
                 "console.common.pages.navigation.navigation",
                 "console.data.sandboxes.switch.switch",
+                "console.cluster.web.region_switch.switch",
             ],
             "builtins": ["django.templatetags.static", "console.common.pages.tags"],
         },

@@ -11,6 +11,7 @@ from typing import Self
 from pytest_ringside import throwaway
 from pytest_ringside.cluster import Cluster
 from pytest_ringside.errors import RestError, RingsideError
+from pytest_ringside.regions import lack
 from pytest_ringside.rest import Rest
 
 
@@ -23,13 +24,14 @@ class Wish:
     attach: bool
     worker: str | None
     resets: bool
+    regions: str | None = None
 
     @classmethod
     def of(cls, options: Namespace, folder: Path, worker: str | None, *, resets: bool) -> Self:
         nodes, data, attach = options.ringside_nodes, options.ringside_data, options.ringside_attach
         if (nodes is not None) + (data is not None) + attach > 1:
             raise RingsideError("Give only one of --ringside-nodes, --ringside-data and --ringside-attach.")
-        return cls(folder, nodes, data, attach, worker, resets)
+        return cls(folder, nodes, data, attach, worker, resets, options.ringside_regions)
 
 
 @contextmanager
@@ -44,10 +46,14 @@ def chosen(wish: Wish, host: Callable[[], Path]) -> Iterator[Cluster]:
         rest, data = running
     else:
         nodes = throwaway.DEFAULT_NODES if wish.nodes is None else wish.nodes
-        named = Cluster.in_folder(throwaway.started(host(), nodes))
+        named = Cluster.in_folder(throwaway.started(host(), nodes, wish.regions))
         named.is_private = True
     if named:
         rest, data = named.inside, named.data
+    if wish.regions:
+        wanted = [name.strip() for name in wish.regions.split(",")]
+        if reason := lack(wanted, rest.call("GET", "regions/")["results"]):
+            raise RingsideError(reason)
 
     if (given := own_sandbox(rest)) is not None:
         # As under `ringside run`. An xdist worker has been given a copy by now.

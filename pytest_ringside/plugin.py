@@ -31,6 +31,11 @@ _SHAKER: "pytest.StashKey[Shaker]" = pytest.StashKey()
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("ringside", "Ringside")
     group.addoption("--ringside-nodes", type=int, metavar="N", help="use a throwaway cluster of N nodes")
+    group.addoption(
+        "--ringside-regions",
+        metavar="HOME,OTHER",
+        help="the Regions of a throwaway cluster; a running one must have them",
+    )
     group.addoption("--ringside-data", metavar="DIR", help="use the cluster that runs in this data folder")
     group.addoption(
         "--ringside-attach", action="store_true", help="use the cluster that `ringside env`'s variables name"

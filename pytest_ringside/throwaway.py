@@ -48,13 +48,13 @@ def hosting(folder: Path) -> Iterator[None]:
             fcntl.flock(running, fcntl.LOCK_SH)
 
 
-def started(folder: Path, nodes: int) -> Path:
+def started(folder: Path, nodes: int, regions: str | None = None) -> Path:
     """The data folder of the cluster in a folder that is `hosting`, once it is ready."""
     data, output = folder / "data", folder / "output.txt"
     with (folder / "starting.lock").open("w") as starting:
         fcntl.flock(starting, fcntl.LOCK_EX)
         if not output.exists():
-            _launch(folder, data, output, nodes)
+            _launch(folder, data, output, nodes, regions)
     deadline = time.monotonic() + START_TIMEOUT_S
     while "Ringside is ready" not in output.read_text():
         if not _is_running(folder) or time.monotonic() > deadline:
@@ -63,7 +63,7 @@ def started(folder: Path, nodes: int) -> Path:
     return data
 
 
-def _launch(folder: Path, data: Path, output: Path, nodes: int) -> None:
+def _launch(folder: Path, data: Path, output: Path, nodes: int, regions: str | None) -> None:
     command = shutil.which("ringside", path=sysconfig.get_path("scripts")) or shutil.which("ringside")
     if command is None:
         raise RingsideError(
@@ -72,6 +72,8 @@ def _launch(folder: Path, data: Path, output: Path, nodes: int) -> None:
         )
     port, api_port = free_ports(2)
     flags = [f"--nodes={nodes}", f"--port={port}", f"--api-port={api_port}", "--no-demo"]
+    if regions:
+        flags.append(f"--regions={regions}")
     with (
         (folder / "lifeline").open("rb") as lifeline,
         (folder / "running.lock").open("w") as running,

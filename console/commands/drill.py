@@ -13,7 +13,7 @@ from urllib.parse import quote
 from console.commands.client import RestClient, RestError
 from console.commands.drill_command import DrilledCommand
 from console.commands.loading import add_load_flag
-from console.commands.parsing import Parser, number_between
+from console.commands.parsing import Parser, add_regions_flag, number_between
 from console.commands.running import child
 from console.commands.running.sandboxes import new_sandbox, some_cluster
 from console.commands.terminal import print_result, tell
@@ -94,6 +94,8 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     if options.action == "run":
         if not options.command and (options.check is not None or options.load or options.wait is not None):
             parser.error(f"--check, --load and --wait go with a command, {example}")
+        if options.regions and not options.command:
+            parser.error(f"--regions goes with a command, {example}")
         if options.check is not None and not options.check.strip():
             parser.error("--check is empty, so it could never fail")
     return options
@@ -123,6 +125,7 @@ def _parser() -> argparse.ArgumentParser:
         help=f"how long the command may outlast the drill before it is stopped (default: {_WAIT_S})",
     )
     add_load_flag(running)
+    add_regions_flag(running)
     for action in (listing, running):
         action.add_argument("--json", action="store_true", help="print what the REST API answers")
         action.add_argument(
@@ -151,7 +154,7 @@ def _run_command(options: argparse.Namespace) -> int:
     )
     # Without the arguments, which may hold secrets, as every user sees this name.
     name = ascii(Path(options.command[0]).name)[1:-1][:70]
-    with child.unwinding_on_signals(), some_cluster(options.data) as (client, _):
+    with child.unwinding_on_signals(), some_cluster(options.data, options.regions) as (client, _):
         if client.own_sandbox() is not None:
             raise LaunchError("A drill acts on the whole cluster, so it needs the cluster's token.")
         with new_sandbox(client, f"drill {name}", options.load, idle_s=_IDLE_S) as sandbox, command.kept():

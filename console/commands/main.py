@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from importlib import import_module
 
 from console.commands.loading import add_load_flag, load_once
-from console.commands.parsing import Parser, number_between
+from console.commands.parsing import Parser, add_regions_flag, number_between
 from console.common.launching.errors import LaunchError
 from console.launcher import commands
 from console.launcher.folder import DEFAULT_PATH, MAX_NODES, DataFolder
@@ -78,6 +78,7 @@ def _run_launcher_command(options: argparse.Namespace) -> None:
             nodes=options.nodes,
             any_key=options.any_key,
             demo=not options.no_demo,
+            regions=options.regions,
             lifetime=Lifetime(options.detach, options.until_stdin_closes),
             fill=lambda: load_once(folder, options.load),
         )
@@ -155,6 +156,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--any-key", action="store_true", help="check no AWS key or signature; loopback only")
     add("--no-demo", action="store_true", help="make no shop table, and send no traffic to it")
+    add_regions_flag(subparsers.choices["up"], "the Regions to have; a later start removes none")
     add_load_flag(subparsers.choices["up"])
     add = subparsers.choices["up"].add_mutually_exclusive_group().add_argument
     add("--detach", action="store_true", help="return once it is ready, and leave it running")

@@ -2,6 +2,8 @@ import argparse
 from collections.abc import Callable
 from typing import NoReturn
 
+from console.common import region_names
+
 
 class Parser(argparse.ArgumentParser):
     """Reports a mistake in one line."""
@@ -26,3 +28,16 @@ def number_between(lowest: int, highest: int) -> Callable[[str], int]:
         return int(text)
 
     return parse
+
+
+def add_regions_flag(
+    parser: argparse.ArgumentParser,
+    purpose: str = "the Regions of a throwaway cluster; a running one must have them",
+) -> None:
+    def names(text: str) -> list[str]:
+        try:
+            return region_names.parse(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    parser.add_argument("--regions", type=names, default=[], metavar="HOME,OTHER", help=purpose)

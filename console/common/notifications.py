@@ -34,7 +34,6 @@ class Topic(StrEnum):
     DEMO = "ringside_demo"
     WATCHERS = "ringside_watchers"
     FLOWS = "ringside_flows"
-    REGIONS = "ringside_regions"
     RECORDINGS = "ringside_recordings"
     TRAILS = "ringside_trails"
 

@@ -5,7 +5,7 @@ import http.client
 import signal
 import time
 from collections import ChainMap
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +14,7 @@ from console.common import waiting
 from console.common.launching import protocol
 from console.common.launching.errors import LaunchError
 from console.common.launching.protocol import ProcessFault
+from console.common.region_names import DEFAULT_HOME
 from console.launcher.addresses import Addresses
 from console.launcher.environment import client_exports, cluster_settings, process_environment
 from console.launcher.faults import ProcessFaults
@@ -53,6 +54,8 @@ class Plan:
     zones_by_node: dict[str, str]
     any_key: bool
     demo: bool
+    regions: Sequence[str] = (DEFAULT_HOME,)
+    """The home Region, and those to add."""
 
 
 class Cluster:
@@ -66,6 +69,7 @@ class Cluster:
             plan.folder.credentials(),
             control_url=self._server("control").url(),
             any_key=plan.any_key,
+            home=plan.regions[0],
         )
         self._environment = process_environment(self.settings)
         self._control = self._service("control", self._server("control"))
@@ -137,7 +141,7 @@ class Cluster:
         for service in self._databases():
             service.start()
         await self._wait("the databases", self._databases_are_up, vital=[self._control])
-        await steps.run("prepare", nodes=self._nodes.describe(), demo=plan.demo)
+        await steps.run("prepare", nodes=self._nodes.describe(), demo=plan.demo, regions=plan.regions)
         for service in self._processes.values():
             service.start()
         vital = [self._processes[name] for name in ("web", "api", "engine")]

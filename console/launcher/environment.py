@@ -19,12 +19,11 @@ FOREIGN_VARIABLES = (*_SESSION_VARIABLES, "AWS_PROFILE", "AWS_DEFAULT_PROFILE")
 
 
 def cluster_settings(
-    run: Run, addresses: Addresses, credentials: Credentials, *, control_url: str, any_key: bool
+    run: Run, addresses: Addresses, credentials: Credentials, *, control_url: str, any_key: bool, home: str
 ) -> dict[str, str]:
     defaults = {
         "RINGSIDE_ALLOWED_HOSTS": ",".join(addresses.allowed_hosts),
         "RINGSIDE_API_URL": addresses.api_url,
-        "RINGSIDE_REGION": "us-east-1",
         "RINGSIDE_SECRET_KEY": credentials.secret_key,
     }
     return {
@@ -36,6 +35,7 @@ def cluster_settings(
         "RINGSIDE_HOST": str(addresses.bound),
         "RINGSIDE_LAUNCHER_SOCKET": str(run.launcher_socket),
         "RINGSIDE_PORT": str(addresses.port),
+        "RINGSIDE_REGION": home,
     }
 
 

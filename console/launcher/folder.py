@@ -4,7 +4,7 @@ import fcntl
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 from console.access.accounts.credentials import Credentials
 from console.common.launching.errors import LaunchError
 from console.common.launching.protocol import ZONES
+from console.common.region_names import DEFAULT_HOME
 from console.launcher.files import draft_of, read_json, write_json, write_text
 from console.launcher.run import Run
 
@@ -41,6 +42,7 @@ class DataFolder:
         self._manifest = self.path / "ringside.json"
         self._credentials = self.path / "credentials.json"
         self._run = self.path / "run.json"
+        self._regions = self.path / "regions.json"
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -118,6 +120,18 @@ class DataFolder:
 
     def record_credentials(self, credentials: Credentials) -> None:
         write_json(self._credentials, asdict(credentials))
+
+    def home_region(self) -> str | None:
+        """Its name at the last start. A folder that is older than that record has the default one."""
+        with suppress(PermissionError):  # Another user's, which is refused in better words later.
+            if recorded := read_json(self._regions):
+                return str(recorded["home"])
+            if self._credentials.exists():
+                return DEFAULT_HOME
+        return None
+
+    def record_home_region(self, name: str) -> None:
+        write_json(self._regions, {"home": name})
 
     def credentials(self) -> Credentials:
         try:

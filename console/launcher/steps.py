@@ -24,8 +24,9 @@ from console.launcher.folder import DataFolder
 logger = logging.getLogger(__name__)
 
 
-def _prepare(nodes: list[dict[str, str]], demo: bool) -> None:
+def _prepare(nodes: list[dict[str, str]], demo: bool, regions: list[str]) -> None:
     from console.access.accounts.bootstrap import ensure_chosen_key, ensure_first_user
+    from console.cluster.catalog import region_changes
     from console.cluster.control.disk_records import admit_nodes
     from console.cluster.control.release import migrate_control
     from console.cluster.nodes.bootstrap import NodeServer, register_nodes
@@ -35,6 +36,8 @@ def _prepare(nodes: list[dict[str, str]], demo: bool) -> None:
     register_nodes([NodeServer(**node) for node in nodes])
     admit_nodes()
     folder = DataFolder(settings.RINGSIDE_DATA)
+    region_changes.ensure(regions)
+    folder.record_home_region(settings.RINGSIDE_REGION)
     # Saved before the commit: if that fails, the next start finds them unknown and draws again.
     with transaction.atomic():
         held = folder.credentials()

@@ -7,12 +7,13 @@ import shutil
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from console.access.accounts.chosen_key import chosen_key
+from console.common import region_names
 from console.common.launching.errors import LaunchError
 from console.common.space import min_free_bytes
 from console.launcher.addresses import Addresses
@@ -45,11 +46,13 @@ def up(
     nodes: int | None,
     any_key: bool,
     demo: bool,
+    regions: Sequence[str],
     lifetime: Lifetime,
     fill: Callable[[], None],
 ) -> None:
     """`fill` is called once the cluster serves, and before it is said to be ready."""
     chosen_key()  # A bad setting is refused here.
+    regions = _regions(folder, regions)
     addresses = Addresses.resolve(host, port, api_port)
     if any_key and not addresses.bound.is_loopback:
         raise LaunchError(f"--any-key lets anyone in, so it is refused on {host}, which is not loopback.")
@@ -61,10 +64,23 @@ def up(
         folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
     let_go = detach(folder.logs / "launcher.log") if lifetime.detached else None
     with folder.locked():
-        plan = _plan(folder, addresses, nodes, any_key=any_key, demo=demo)
+        plan = replace(_plan(folder, addresses, nodes, any_key=any_key, demo=demo), regions=regions)
         folder.lay_out(plan.zones_by_node)
         with suppress(asyncio.CancelledError):
             asyncio.run(_run(plan, nodes, lifetime, fill, let_go))
+
+
+def _regions(folder: DataFolder, asked: Sequence[str]) -> Sequence[str]:
+    """A list cannot rename the home Region, as its tables would then be found under another name."""
+    if not asked and (text := os.environ.get("RINGSIDE_REGIONS")):
+        try:
+            asked = region_names.parse(text)
+        except ValueError as error:
+            raise LaunchError(f"RINGSIDE_REGIONS is refused. {error}") from None
+    home = os.environ.get("RINGSIDE_REGION") or folder.home_region()
+    if asked and home not in (None, asked[0]):
+        raise LaunchError(f"The home Region is {home}, so the list of Regions must begin with it.")
+    return asked or [home or region_names.DEFAULT_HOME]
 
 
 def _plan(folder: DataFolder, addresses: Addresses, nodes: int | None, *, any_key: bool, demo: bool) -> Plan:
@@ -159,6 +175,8 @@ def _greeting(plan: Plan, api_url: str, nodes_asked: int | None, lifetime: Lifet
         f"  DynamoDB  {api_url}" + ("  (any key is accepted)" if plan.any_key else ""),
         f'  Clients   eval "$({shlex.join(env_command)})"',
     ]
+    if others := ", ".join(plan.regions[1:]):
+        lines.append(f"  Regions   {plan.regions[0]} (home), {others}  (each has its own tables and queues)")
     if not credentials.has_user:
         reset = f"RINGSIDE_DATA={shlex.quote(str(plan.folder.path))} {shlex.join(_this_command())} resetadmin"
         lines.append(

@@ -110,7 +110,6 @@ class ClusterClient:
         self.loaders: dict[Topic, Loader] = {
             Topic.FAULTS: self._load_faults,
             Topic.TOPOLOGY: self.load_ring,
-            Topic.REGIONS: self._load_regions,
             Topic.TABLES: self.catalog.hear,
             Topic.QUEUES: queue_catalog.hear,
         }
@@ -172,12 +171,14 @@ class ClusterClient:
             return startup.control_trouble(error)
         return None if self.topology.routes else startup.NO_RING
 
-    async def _load_regions(self, _: str) -> None:
+    async def _load_regions(self) -> None:
         names = await in_control_database(region_list.others)
         self.other_regions.clear()
         self.other_regions.update({name.encode(): name for name in names})
 
     async def _load_faults(self, _: str) -> None:
+        """And all else that `wait_for_reload` waits for."""
+        await self._load_regions()
         stale = Sandbox.objects.filter(stale_ms__gt=0).values_list("id", "stale_ms", "resets")
         found = await in_control_database(lambda: list(stale))
         self.staleness = {one: Staleness(stale_ms / 1000, resets) for one, stale_ms, resets in found}

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from console.commands.loading import add_load_flag
-from console.commands.parsing import Parser, parser_for
+from console.commands.parsing import Parser, add_regions_flag, parser_for
 from console.commands.running import child
 from console.commands.running.sandboxes import Sandbox, new_sandbox, some_cluster
 from console.commands.terminal import tell
@@ -40,7 +40,7 @@ def sandbox_for(
     name = f"{verb} {Path(options.command[0]).name!r}"[:80]
     with (
         child.unwinding_on_signals(),
-        some_cluster(options.data) as (cluster, is_throwaway),
+        some_cluster(options.data, options.regions) as (cluster, is_throwaway),
         new_sandbox(cluster, name, options.load, stale_ms, idle_s) as sandbox,
     ):
         yield replace(sandbox, is_on_throwaway=is_throwaway)
@@ -48,6 +48,7 @@ def sandbox_for(
 
 def parse_with_command(parser: Parser, arguments: list[str], example: str) -> argparse.Namespace:
     add_load_flag(parser)
+    add_regions_flag(parser)
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="with its arguments")
     options = parser.parse_args(arguments)
     if options.command[:1] == ["--"]:

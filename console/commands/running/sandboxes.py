@@ -16,6 +16,7 @@ from console.common.launching.errors import LaunchError
 from console.common.launching.protocol import LauncherUnavailableError, ask
 from console.launcher.folder import DataFolder
 from pytest_ringside.background import heartbeat
+from pytest_ringside.regions import lack
 
 _START_TIMEOUT_S = 180
 
@@ -32,13 +33,16 @@ class Sandbox:
 
 
 @contextmanager
-def some_cluster(data: str | None) -> Iterator[tuple[RestClient, bool]]:
+def some_cluster(data: str | None, regions: Sequence[str] = ()) -> Iterator[tuple[RestClient, bool]]:
     """That of the variables, else that of the data folder if it runs, else a throwaway one (with True)."""
     if (data is None and os.environ.get("RINGSIDE_URL")) or _is_running(DataFolder(data)):
-        yield RestClient.from_environment(data), False
+        client = RestClient.from_environment(data)
+        if regions and (reason := lack(regions, client.call("GET", "regions/")["results"])):
+            raise LaunchError(reason)
+        yield client, False
         return
     show("Starting a throwaway cluster. `ringside up --detach` saves this wait.")
-    with throwaway() as folder:
+    with throwaway(regions) as folder:
         show("")
         yield RestClient.from_environment(str(folder.path)), True
 

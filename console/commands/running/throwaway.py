@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,7 +18,7 @@ _NODES = 3
 
 
 @contextmanager
-def throwaway() -> Iterator[DataFolder]:
+def throwaway(regions: Sequence[str] = ()) -> Iterator[DataFolder]:
     offer_postgres()
     environment = {
         name: value
@@ -29,7 +29,7 @@ def throwaway() -> Iterator[DataFolder]:
     # In a session of its own, Ctrl-C does not stop it under a command that is still cleaning up.
     keeper = subprocess.Popen(
         [sys.executable, "-m", __name__, folder.path],
-        env=environment,
+        env=environment | {"RINGSIDE_REGIONS": ",".join(regions)},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -54,7 +54,8 @@ def repeat_command(options: argparse.Namespace) -> str:
     """The cluster puts a run's name in place of the first `{run}`."""
     loads = [("--load", f"{one.table}={one.path}" if one.table else str(one.path)) for one in options.load]
     words: list[str] = []
-    for flag, value in [("--data", options.data), *loads, ("--check", options.check)]:
+    regions = ",".join(options.regions) or None
+    for flag, value in [("--data", options.data), ("--regions", regions), *loads, ("--check", options.check)]:
         if value is not None:
             words += [f"{flag}={value}"] if value.startswith("-") else [flag, value]
     start = "ringside shake --repeat {run}"

@@ -39,6 +39,8 @@ class Endpoint(GenericViewSet[Any]):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         """Sender, role and length are checked before any of the body is read."""
         super().initial(request, *args, **kwargs)
+        if refusal := getattr(request, "refusal", None):
+            raise refusal
         parser = cast("ObjectParser | UploadParser", self.get_parsers()[0])
         length = request.headers.get("Content-Length", "")
         if length.isdecimal() and int(length) > parser.max_bytes:

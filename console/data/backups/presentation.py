@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from django.conf import settings
-
+from console.cluster.catalog import region_list
 from console.cluster.catalog.backups import entries
 from console.cluster.catalog.backups.models import BackupEntry, RestoreProgress
 from storeengine.items.types import Document
@@ -12,7 +11,7 @@ from storeengine.ring.tokens import RANGE_COUNT
 
 
 def arn_of(entry: BackupEntry) -> str:
-    return backup_arn(settings.RINGSIDE_REGION, entry.table_name, entry.label)
+    return backup_arn(region_list.name_of(entry.region), entry.table_name, entry.label)
 
 
 def present(backups: Sequence[BackupEntry]) -> list[Document]:

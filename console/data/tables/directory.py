@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 
-from django.conf import settings
-
 from console.cluster import runtime
+from console.cluster.catalog import region_list
 from console.cluster.catalog.tables import entries
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.common import pool
-from storeengine import sandboxes
+from storeengine import regions, sandboxes
 from storeengine.errors import ResourceNotFoundError, ValidationError
 from storeengine.items.schema import Table
 from storeengine.items.types import Document
@@ -49,7 +48,7 @@ def describe_each(table_names: Iterable[str]) -> list[Document]:
     with (
         pool.lent_back(),
         ThreadPoolExecutor(
-            _DESCRIBED_AT_ONCE, initializer=sandboxes.enter, initargs=(sandboxes.current(),)
+            _DESCRIBED_AT_ONCE, initializer=_enter, initargs=(sandboxes.current(), regions.current())
         ) as threads,
     ):
         return [description for description in threads.map(attempt, table_names) if description]
@@ -95,4 +94,9 @@ def addressed(name: str, request: Document) -> Document:
 
 
 def _arn(name: str) -> str:
-    return table_arn(settings.RINGSIDE_REGION, identify(name).definition.name)
+    return table_arn(region_list.name_of(regions.current()), identify(name).definition.name)
+
+
+def _enter(sandbox: int, region: str) -> None:
+    sandboxes.enter(sandbox)
+    regions.enter(region)

@@ -17,6 +17,7 @@ _MODULES = (
     "console.access.audit.api",
     "console.cluster.faults.api",
     "console.cluster.web.api",
+    "console.cluster.web.regions_api",
     "console.cluster.web.ring_api",
     "console.data.backups.api",
     "console.data.capacity.api",

@@ -9,6 +9,7 @@ from django.db.models import F
 from django.db.models.functions import Greatest
 
 from console.cluster import events
+from console.cluster.catalog import region_list
 from console.cluster.catalog.sandboxes.models import Sandbox
 from console.cluster.catalog.tables import deleted
 from console.cluster.catalog.tables.models import CatalogEntry
@@ -73,6 +74,7 @@ def names(after: str, limit: int) -> list[str]:
 def create(definition: TableDefinition) -> Table:
     if CatalogEntry.objects.count() >= MAX_TABLES:
         raise LimitExceededError(f"Subscriber limit exceeded: There is a limit of {MAX_TABLES} tables.")
+    region_list.hold()
     # A global index would miss what was written before its cursors exist.
     must_wait = definition.global_indexes or definition.is_restoring or definition.membership
     entry = CatalogEntry(name=definition.name, committed_version=0 if must_wait else 1)

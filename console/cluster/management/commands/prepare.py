@@ -2,6 +2,7 @@ import math
 import os
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management.base import BaseCommand, CommandError
 from django.db import transaction
@@ -9,11 +10,14 @@ from django.db import transaction
 from console.access.accounts.bootstrap import ensure_chosen_key
 from console.access.accounts.chosen_key import chosen_key
 from console.access.accounts.tokens import register_token
+from console.cluster.catalog import region_changes
 from console.cluster.control.disk_records import admit_nodes
 from console.cluster.control.release import migrate_control
 from console.cluster.models import Node, Range
 from console.cluster.nodes import bootstrap, founders
+from console.common import region_names
 from console.common.jobs.locks import exclusively
+from storeengine.errors import RequestError
 from storeengine.nodes.errors import NodeError
 from storeengine.ring.plans import RingError
 
@@ -32,6 +36,7 @@ class Command(BaseCommand):
         with exclusively("prepare", wait_s=math.inf):
             migrate_control(verbosity=0)
             self.stdout.write("The control database is up to date.")
+            self._add_regions()
             admin = None if User.objects.exists() else _admin_secrets()
             if Range.objects.exists():
                 self._upgrade_nodes()
@@ -42,6 +47,13 @@ class Command(BaseCommand):
             # Without the setting the key stays, as only one of the machines may have it.
             if key is not None:
                 ensure_chosen_key(key)
+
+    def _add_regions(self) -> None:
+        try:
+            text = settings.RINGSIDE_REGIONS
+            region_changes.ensure(region_names.parse(text) if text else [])
+        except (ValueError, RequestError) as error:
+            raise CommandError(f"RINGSIDE_REGIONS or RINGSIDE_REGION is refused. {error}") from error
 
     def _found_ring(self) -> None:
         try:
