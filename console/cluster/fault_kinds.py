@@ -20,6 +20,7 @@ class Family(StrEnum):
     LAG = "lag"
     API = "api"
     REGION = "region"
+    """Acts on one Region of one sandbox. The nodes, which all Regions share, feel nothing."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ _ZONE = Field("zone", "name", "Zone", "Every node of a zone.")
 _NODES = Field("nodes", "names", "Nodes", "Any set of nodes.")
 _PROCESS = Field("process", "name", "Process", "One of Ringside's own.", choices=PROCESSES)
 _REGION = Field("region", "name", "Region", "One of the cluster's Regions.", required=True)
+_ONLY_REGION = replace(_REGION, help="Only in this Region.", required=False)
 _FROM_ZONE = Field("from_zone", "name", "From zone", "The zone whose calls are dropped.", required=True)
 _TABLE = Field("table", "name", "Table", "Only this table.")
 _QUEUE = Field("queue", "name", "Queue", "Only this queue.")
@@ -93,12 +95,12 @@ def _on_region(name: str, label: str, help_text: str, *settings: Field) -> Kind:
 
 
 def _on_requests(name: str, label: str, help_text: str, *settings: Field) -> Kind:
-    settings = (_TABLE, *settings, _OPERATIONS, _KEY, *_CHOICE)
+    settings = (_TABLE, *settings, _ONLY_REGION, _OPERATIONS, _KEY, *_CHOICE)
     return Kind(name, Family.API, label, help_text, (), settings, needs_target=False)
 
 
 def _on_sends(name: str, label: str, help_text: str, *settings: Field) -> Kind:
-    settings = (_QUEUE, *settings, _OPERATIONS, *_CHOICE)
+    settings = (_QUEUE, *settings, _ONLY_REGION, _OPERATIONS, *_CHOICE)
     return Kind(name, Family.API, label, help_text, (), settings, needs_target=False)
 
 
@@ -130,7 +132,7 @@ _ALL = (
         Family.LAG,
         "Index lag",
         "Delay the feed of a global index.",
-        settings=(replace(_TABLE, help="The index's table.", required=True), _INDEX, _DELAY),
+        settings=(replace(_TABLE, help="The index's table.", required=True), _INDEX, _ONLY_REGION, _DELAY),
         needs_target=False,
     ),
     _on_region("isolate", "Isolate", "It serves, but nothing replicates in or out."),
@@ -174,19 +176,22 @@ def describe(body: Mapping[str, Any]) -> str:
     """A fault in a few words that can follow "the", such as "crash of n1"."""
     kind = body["kind"]
     target = _target(body)
+    family = KINDS[kind].family if kind in KINDS else None
+    if "region" in body and family is not Family.REGION:
+        target += f" in Region {body['region']}"
     if "from_zone" in body:
         return f"{kind} from zone {body['from_zone']} to {target}"
     wordings = _DETAILS | ({"entries": "{} to a page"} if kind == "short-page" else {})
     details = [wording.format(body[name]) for name, wording in wordings.items() if body.get(name)]
     if body.get("probability", 1) < 1:
         details.append(f"{100 * body['probability']:g}% of calls")
-    family = KINDS[kind].family if kind in KINDS else None
     is_noun = family is not Family.API and not kind.startswith("lose-")
-    noun = "corruption" if kind == "corrupt" else kind
+    noun = _NOUNS.get(kind, kind)
     subject = f"{noun} of {target}" if is_noun else f"{kind} fault on {target}"
     return f"{subject} ({', '.join(details)})" if details else subject
 
 
+_NOUNS = {"corrupt": "corruption", "isolate": "isolation"}
 _DETAILS = {
     "delay_ms": "{} ms",
     "jitter_ms": "up to {} ms more",

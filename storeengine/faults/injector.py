@@ -9,12 +9,14 @@ from collections import Counter
 from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from typing import Any, Protocol, TypeVar
 
-from storeengine import sandboxes, traces
+from storeengine import regions, sandboxes, traces
 from storeengine.errors import UnavailableError
 from storeengine.faults.calls import CallCounter
 from storeengine.faults.rules import Part, Rule
 
 T = TypeVar("T")
+
+OUTAGE = "outage"
 
 _END_CHECK_S = 0.1
 
@@ -46,14 +48,15 @@ class Injector:
 
     @property
     def rules(self) -> tuple[Rule, ...]:
-        """The current sandbox's, oldest first."""
-        return self._rules.get(sandboxes.current(), ())
+        """Those of the current sandbox that act in the current Region, oldest first."""
+        here = None, regions.current()
+        return tuple(rule for rule in self._rules.get(sandboxes.current(), ()) if rule.region in here)
 
     @property
     def is_wanted(self) -> bool:
         """Whether the current sandbox's requests must be served through it."""
         sandbox = sandboxes.current()
-        return bool(self._rules.get(sandbox)) or sandbox in self.watched
+        return bool(self._rules.get(sandbox) and self.rules) or sandbox in self.watched
 
     def memory(self, rule: Rule, kind: Callable[[], T]) -> T:
         """What this process keeps of that kind for as long as the rule lasts."""
@@ -118,7 +121,9 @@ class Injector:
         except UnavailableError:
             return False
         self._spent.add(rule.id)
-        self._rules[rule.sandbox] = tuple(each for each in self.rules if each.id != rule.id)
+        self._rules[rule.sandbox] = tuple(
+            one for one in self._rules.get(rule.sandbox, ()) if one.id != rule.id
+        )
         return False
 
     async def strikes(self, kind: str, parts: Mapping[int, Part]) -> bool:
@@ -127,6 +132,12 @@ class Injector:
             if await self.hits(rule):
                 return True
         return False
+
+    async def check_region(self) -> None:
+        """Raises UnavailableError during an outage of the current Region, whatever the request is."""
+        for rule in self.rules:
+            if rule.kind == OUTAGE and await self.hits(rule):
+                raise UnavailableError("The service is unavailable in this Region.")
 
     async def delay(self, parts: Mapping[int, Part]) -> None:
         """Wait for each latency fault that hits."""

@@ -48,6 +48,8 @@ class Rule:
     delay_s: float = 0.0
     entries: int = 0
     sandbox: int = 0
+    region: str | None = None
+    """None for every Region."""
     pattern: str = ""
     skip: int = 0
     calls: int | None = None

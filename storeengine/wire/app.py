@@ -268,6 +268,9 @@ class WireApp:
         if operation != "ReceiveMessage":
             return await work()
         reply = await self._poll(work, receive)
+        if self._injector is not None and self._injector.is_wanted:
+            # An outage may have begun while it waited.
+            await self._injector.check_region()
         # A long poll can outlast its key. The messages come back when their visibility timeout ends.
         if key is not None and (limits := self._known_key(key.id).limits) is not None:
             permissions.check_sqs(limits, operation)

@@ -5,6 +5,7 @@ count, and a refused part becomes an unprocessed entry or a cancellation reason 
 """
 
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ from storeengine.errors import (
     RequestError,
     ThrottledError,
     TransactionConflictError,
+    UnavailableError,
 )
 from storeengine.faults.injector import Injector
 from storeengine.faults.rules import Part, Rule
@@ -36,6 +38,14 @@ T = TypeVar("T")
 async def serve_with_faults(
     injector: Injector, operations: Operations, operation: str, request: Any, zone: str | None
 ) -> Document:
+    try:
+        await injector.check_region()
+    except UnavailableError as outage:
+        if operation in ITEM_OPERATIONS:
+            # It is planned all the same, so that its record has its pattern and its keys.
+            with suppress(RequestError):
+                await operations.call(operation, request, zone=zone, gate=_ShutGate(outage.message))
+        raise
     if operation in ITEM_OPERATIONS:
         gate = _Gate(injector, operations, operation)
         try:
@@ -55,6 +65,21 @@ async def serve_with_faults(
     if await injector.strikes("error-after-write", written):
         raise _internal_error()
     return reply
+
+
+class _ShutGate:
+    def __init__(self, message: str) -> None:
+        self._message = message
+        self.effects: list[Effect] = []
+
+    async def refusals(self, plans: Sequence[object]) -> Sequence[RequestError | None]:
+        raise UnavailableError(self._message)
+
+    async def run(self, plan: object, work: Callable[[], Awaitable[T]]) -> T:
+        raise UnavailableError(self._message)
+
+    def as_served(self, plan: Plan[T]) -> Plan[T]:
+        return plan
 
 
 class _Gate:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import timedelta
 
+from django.conf import settings
 from django.db.models import Case, F, Value, When
 from django.db.models.functions import Least
 from django.utils import timezone
@@ -12,8 +13,9 @@ from console.cluster.client.link_faults import LinkFaults
 from console.cluster.fault_kinds import Family
 from console.cluster.models import Fault
 from console.common.database import in_control_database
+from storeengine import regions
 from storeengine.errors import UnavailableError
-from storeengine.faults.injector import Injector
+from storeengine.faults.injector import OUTAGE, Injector
 from storeengine.faults.rules import Rule
 from storeengine.wire.fault_rules import rule_of
 
@@ -31,12 +33,8 @@ class ApiFaults:
         loader.listeners.append(self._load)
 
     def _load(self, faults: Iterable[Fault]) -> None:
-        self._faults = {fault.id: fault for fault in faults if fault.family is Family.API}
-        self.injector.set_rules(
-            replace(rule_of(fault.id, fault.kind, fault.body), sandbox=fault.sandbox)
-            for fault in self._faults.values()
-            if fault.remaining != 0
-        )
+        self._faults = {one.id: one for one in faults if one.family is Family.API or one.kind == OUTAGE}
+        self.injector.set_rules(_rule(fault) for fault in self._faults.values() if fault.remaining != 0)
         self._can_claim = True
 
     def is_in_force(self, rule: Rule) -> bool:
@@ -58,3 +56,10 @@ class ApiFaults:
             # Until a load succeeds. A frozen database would otherwise hold up every matching request.
             self._can_claim = False
             raise
+
+
+def _rule(fault: Fault) -> Rule:
+    rule = Rule(fault.id, OUTAGE) if fault.kind == OUTAGE else rule_of(fault.id, fault.kind, fault.body)
+    name = fault.settings.get("region")
+    region = regions.HOME if name == settings.RINGSIDE_REGION else name
+    return replace(rule, sandbox=fault.sandbox, region=region)

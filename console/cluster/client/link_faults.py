@@ -74,6 +74,7 @@ class LinkFaults:
             if fault.kind == "index-lag" and self.is_in_force(fault)
             for table in tables()
             if (table.sandbox, table.name) == (fault.sandbox, fault.settings["table"])
+            and fault.settings.get("region") in (None, table.region or settings.RINGSIDE_REGION)
             for index in table.definition.global_indexes
             if index.name == fault.settings["index"]
         }

@@ -6,11 +6,14 @@ from typing import Any
 
 from django.utils import timezone
 
+from console.cluster.catalog import region_list
 from console.cluster.catalog.tables import entries
 from console.cluster.fault_kinds import KINDS, SANDBOX_KINDS, Family
 from console.cluster.models import Fault, Node
-from storeengine import sandboxes
+from storeengine import regions, sandboxes
+from storeengine.errors import ValidationError
 from storeengine.faults.rules import FaultError
+from storeengine.items.schema import Table
 from storeengine.wire import fault_rules
 
 _NOT_SETTINGS = ("kind", "node", "zone", "seconds", "force")
@@ -23,6 +26,11 @@ def draft(body: Mapping[str, Any]) -> Fault:
             if not node.managed:
                 message = f"Ringside did not start {node}, so only link faults apply to it."
                 raise FaultError(message, target_field(body))
+    if "region" in body:
+        try:
+            region_list.find(body["region"])
+        except ValidationError as error:
+            raise FaultError(error.message, "region") from error
     if "table" in body:
         _check_table(body)
     now = timezone.now()
@@ -60,15 +68,20 @@ def _nodes_named(body: Mapping[str, Any]) -> list[Node]:
     return [nodes[name] for name in names]
 
 
+def _is_in(table: Table, region: str | None) -> bool:
+    return region in (None, region_list.name_of(table.region))
+
+
 def _check_table(body: Mapping[str, Any]) -> None:
     name = body["table"]
-    found = entries.load(name)
+    found = [one for one in entries.in_every_region(name) if _is_in(one, body.get("region"))]
     if not found:
         # A fault on its creation has to come before the table.
         if "CreateTable" in body.get("operations", ()):
             return
-        raise FaultError(f"There is no table {name!r}.", "table")
-    definition = found[0].definition
+        place = f" in {body['region']}" if "region" in body else ""
+        raise FaultError(f"There is no table {name!r}{place}.", "table")
+    definition = min(found, key=lambda one: one.region != regions.current()).definition
     indexes = [index.name for index in definition.global_indexes]
     if "index" in body and body["index"] not in indexes:
         known = f"It has {', '.join(indexes)}." if indexes else "It has none."

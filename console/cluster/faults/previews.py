@@ -3,7 +3,9 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
+from console.cluster.catalog.tables import entries
 from console.cluster.control.ring_records import load_ring
+from console.cluster.fault_kinds import Family
 from console.cluster.faults import guard, reach
 from console.cluster.faults.bodies import validate
 from console.cluster.faults.drafts import draft
@@ -17,6 +19,22 @@ _WITHOUT = {
     "engine": "With the engine stopped, no failed leader will be replaced.",
     "worker": "With the worker stopped, expiry, backups, drills and other jobs will wait.",
     "control": "With the control database stopped, the console will not work.",
+}
+_MAX_NAMED = 5
+# For global tables with eventual consistency, and for strong ones.
+_ON_REPLICAS = {
+    "isolate": (
+        "Writes to {tables} will wait on both sides. If both write an item, one side's writes will be lost.",
+        "In {region}, writes and consistent reads of {tables} will fail.",
+    ),
+    "outage": (
+        "Writes to {tables} that have not left {region} will be stranded there.",
+        "Other Regions will serve {tables} for as long as two of its three reach each other.",
+    ),
+    "region-lag": (
+        "Writes to {tables} will reach and leave {region} late.",
+        "In {region}, writes and consistent reads of {tables} will be slow.",
+    ),
 }
 
 
@@ -46,7 +64,23 @@ def _remarks(fault: Fault, acting: list[Document]) -> list[str]:
     remarks = [words for role, words in _WITHOUT.items() if role in stopped]
     if fault.kind == "roll-back":
         remarks.append(f"{fault.node} will serve until its roll-back ends, and then restart.")
+    if fault.family is Family.REGION:
+        remarks += _on_region(fault.kind, fault.settings["region"])
     return remarks
+
+
+def _on_region(kind: str, region: str) -> list[str]:
+    remarks = [f"Every DynamoDB and SQS request to {region} will get 503."] if kind == "outage" else []
+    replicas = [
+        (table.name, membership.is_strong)
+        for table in entries.in_sandbox()
+        if (membership := table.definition.membership) and membership.region == region and not table.deleting
+    ]
+    for is_strong, words in zip((False, True), _ON_REPLICAS[kind], strict=True):
+        if names := sorted(name for name, strong in replicas if strong == is_strong):
+            more = f" and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else ""
+            remarks.append(words.format(region=region, tables=", ".join(names[:_MAX_NAMED]) + more))
+    return remarks if replicas else [*remarks, f"No global table has a replica in {region} yet."]
 
 
 def _bodies(faults: Iterable[Fault]) -> list[Document]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from math import inf
 from typing import Any, NamedTuple
 
-from console.cluster.fault_kinds import KINDS, Family
+from console.cluster.fault_kinds import SANDBOX_KINDS
 from storeengine.leader.coordinator import REQUEST_TIMEOUT_S
 from storeengine.leader.topology import Route
 from storeengine.nodes.detector import PROBE_TIMEOUT_S
@@ -61,7 +61,7 @@ def _delay_ms(zone: str, member: str, zone_of: Mapping[str, str], faults: Sequen
     delay_ms = 0.0
     for fault in faults:
         kind = fault["kind"]
-        if KINDS[kind].family is Family.API or kind in ("index-lag", "roll-back") or "process" in fault:
+        if kind in (*SANDBOX_KINDS, "roll-back") or "process" in fault:
             continue
         is_named = _names(fault, member, zone_of[member])
         if kind == "split":

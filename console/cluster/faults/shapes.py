@@ -12,7 +12,9 @@ from console.common.rest.serializers import Shape
 
 
 class FaultSerializer(serializers.ModelSerializer[Fault]):
-    family = serializers.CharField(read_only=True, help_text="`process`, `network`, `lag` or `api`.")
+    family = serializers.CharField(
+        read_only=True, help_text="`process`, `network`, `lag`, `region` or `api`."
+    )
     description = serializers.CharField(source="__str__", read_only=True)
     in_force = serializers.SerializerMethodField()
 

@@ -29,6 +29,7 @@ _DEEDS = {
     "wipe": "wiped",
     "corrupt": "corrupted",
     "split": "split off",
+    "isolate": "isolated",
 }
 _FOR_LAUNCHER = ("period_s", "rows", "seed", "silent")
 

@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from console.cluster import events, faults
+from console.cluster.catalog import region_list
 from console.cluster.catalog.tables import entries
 from console.cluster.fault_kinds import Family, kinds_of
 from console.cluster.models import Node, Range
@@ -72,11 +73,13 @@ def range_detail(request: HttpRequest, range_id: int) -> HttpResponse:
 @require_safe
 @requires(Role.VIEWER)
 def fault_list(request: HttpRequest) -> HttpResponse:
-    indexes = {one.name: [index.name for index in one.definition.global_indexes] for one in entries.load("")}
+    tables = entries.in_sandbox()
+    indexes = {one.name: [index.name for index in one.definition.global_indexes] for one in tables}
     nodes = list(Node.objects.values("name", "zone"))
     operations = {kind: operations_for(kind) for kind in kinds_of(Family.API)}
     places = {"nodes": nodes, "indexes": dict(sorted(indexes.items())), "operations": operations}
-    return _render(request, "faults", places=places)
+    regions = region_list.names()
+    return _render(request, "faults", places=places | {"regions": regions})
 
 
 def fault_context() -> dict[str, object]:

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
+from console.cluster.catalog.tables import entries
 from console.cluster.fault_kinds import Family, kinds_of
 from console.cluster.models import Fault
 from console.traffic.model.patterns import Part
 from console.traffic.model.records import Record
 from console.traffic.model.sampling import SLOW_S
+from storeengine.items.schema import Table
 
 _UNFELT_PROCESSES = ("web", "worker")
 
@@ -23,7 +25,13 @@ class Met(NamedTuple):
     """Otherwise it was only in force at the time, and may be the cause."""
 
 
-def around(records: Sequence[Record]) -> list[Fault]:
+class Near(NamedTuple):
+    fault: Fault
+    global_tables: frozenset[str]
+    """Those whose replication it holds back."""
+
+
+def around(records: Sequence[Record]) -> list[Near]:
     """All that `met_by` needs for these records."""
     if not records:
         return []
@@ -32,27 +40,47 @@ def around(records: Sequence[Record]) -> list[Fault]:
         started_at__lte=datetime.fromtimestamp(end, UTC), ends_at__gte=datetime.fromtimestamp(start, UTC)
     )
     hit = Q(id__in={fault_id for record in records for fault_id, _ in record.faults})
-    return list(Fault.felt().filter(hit | (in_force & ~Q(kind__in=kinds_of(Family.API)))))
+    faults = list(Fault.felt().filter(hit | (in_force & ~Q(kind__in=kinds_of(Family.API)))))
+    replicas = entries.in_sandbox() if any(fault.family is Family.REGION for fault in faults) else []
+    return [Near(fault, _held_back_by(fault, replicas)) for fault in faults]
 
 
-def met_by(record: Record, parts: Sequence[Part], faults: Sequence[Fault]) -> list[Met]:
+def _held_back_by(fault: Fault, tables: Sequence[Table]) -> frozenset[str]:
+    region = fault.settings["region"] if fault.family is Family.REGION else None
+    return frozenset(
+        one.name for one in tables if (member := one.definition.membership) and member.region == region
+    )
+
+
+def met_by(record: Record, parts: Sequence[Part], faults: Sequence[Near]) -> list[Met]:
     """An API fault leaves its mark on a request. Any other is found by its time."""
-    described = {fault.id: str(fault) for fault in faults}
+    described = {fault.id: str(fault) for fault, _ in faults}
     hits = [
         Met(fault_id, kind, described.get(fault_id, f"{kind} fault"), hit=True)
         for fault_id, kind in dict.fromkeys(record.faults)
     ]
     return hits + [
         Met(fault.id, fault.kind, str(fault), hit=False)
-        for fault in faults
+        for fault, global_tables in faults
         if fault.started_at.timestamp() <= record.at
         and fault.ends_at.timestamp() >= record.at - record.seconds
-        and _may_explain(fault, record, parts)
+        and (
+            _crosses_regions(record, global_tables)
+            if fault.family is Family.REGION
+            else _may_explain(fault, record, parts)
+        )
     ]
 
 
 def is_slow(record: Record) -> bool:
     return record.seconds >= SLOW_S and record.operation != "ReceiveMessage"
+
+
+def _crosses_regions(record: Record, global_tables: frozenset[str]) -> bool:
+    """A read or a condition may have missed another Region's write. A strong table waits for its peers."""
+    was_served = all(kind != "outage" for _, kind in record.faults)
+    is_odd = record.replicas or record.error or record.undone or is_slow(record)
+    return bool(was_served and is_odd and global_tables.intersection(record.tables))
 
 
 def _may_explain(fault: Fault, record: Record, parts: Sequence[Part]) -> bool:

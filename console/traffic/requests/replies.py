@@ -5,13 +5,12 @@ from datetime import UTC, datetime
 
 from msgspec.structs import asdict
 
-from console.cluster.models import Fault
 from console.traffic.log.reading import stored_patterns
 from console.traffic.model.causes import Cause
 from console.traffic.model.patterns import Pattern
 from console.traffic.model.records import Record
 from console.traffic.patterns.replies import describe_part, describe_units
-from console.traffic.requests.faults import Met, around, met_by
+from console.traffic.requests.faults import Met, Near, around, met_by
 from console.traffic.requests.why import reason, why
 from storeengine import sandboxes
 from storeengine.items.types import Document
@@ -23,7 +22,7 @@ def describe_records(records: Sequence[Record]) -> list[Document]:
     return [describe_record(record, patterns.get(record.pattern), faults) for record in records]
 
 
-def describe_record(record: Record, pattern: Pattern | None, faults: Sequence[Fault]) -> Document:
+def describe_record(record: Record, pattern: Pattern | None, faults: Sequence[Near]) -> Document:
     counts, parts = record.counts, pattern.parts if pattern else ()
     met = met_by(record, parts, faults)
     return {

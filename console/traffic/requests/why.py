@@ -20,6 +20,7 @@ _FAULTS_BY_CODE = {
     **dict.fromkeys(_THROTTLES, ("throttle", "unprocessed")),
     "TransactionConflictException": ("conflict",),
     "InternalServerError": ("error", "error-after-write", "unprocessed"),
+    "ServiceUnavailable": ("outage",),
 }
 _LIMITS = {
     limits.Cause.PROVISIONED: "{place} had used up its provisioned {units}",

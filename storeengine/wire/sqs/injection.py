@@ -34,6 +34,7 @@ class RequestThrottledError(ThrottledError):
 async def serve_with_faults(
     injector: Injector, operation: str, serve: Callable[[Call], Awaitable[Document]], call: Call
 ) -> Document:
+    await injector.check_region()
     name = call.queue_name if "QueueUrl" in call.request else call.request.get("QueueName")
     traits = frozenset([("queue", name)] if isinstance(name, str) else [])
     parts = {0: Part(operation, _GROUPS.get(operation), traits)}

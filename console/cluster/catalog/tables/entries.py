@@ -32,6 +32,10 @@ def in_sandbox(**columns: bool) -> list[Table]:
     return [_table(entry) for entry in CatalogEntry.in_sandbox.filter(**columns)]
 
 
+def in_every_region(name: str) -> list[Table]:
+    return [_table(entry) for entry in CatalogEntry.in_sandbox.filter(name=name)]
+
+
 def everywhere(**columns: bool) -> list[Table]:
     """The tables of all sandboxes. Enter a table's place before you use its name."""
     return [_table(entry) for entry in CatalogEntry.everywhere.filter(**columns)]

@@ -9,11 +9,11 @@ import { toast } from "../lib/parts.js";
 import { rest } from "../lib/rest.js";
 import { faultPreview } from "./preview.js";
 
-const FAMILIES = { process: "Processes", network: "Network", lag: "Lag", api: "API" };
+const FAMILIES = { process: "Processes", network: "Network", lag: "Lag", region: "Regions", api: "API" };
 // Names that the page has no list of.
 const TYPED = ["queue", "pattern"];
 const PREVIEW_AFTER_MS = 250;
-const { nodes, indexes, operations } = pageData("fault-places");
+const { nodes, indexes, operations, regions } = pageData("fault-places");
 const asked = new URLSearchParams(location.search);
 
 const form = document.getElementById("fault-form");
@@ -24,6 +24,7 @@ function choicesFor({ name, choices }) {
   const known = state.health?.nodes ?? nodes;
   if (name === "node" || name === "nodes") return known.map((node) => node.name);
   if (name === "zone" || name === "from_zone") return [...new Set(known.map((node) => node.zone))].sort();
+  if (name === "region") return regions;
   if (name === "table") return Object.keys(indexes);
   if (name === "index") return indexes[form.elements.table?.value] ?? [];
   if (name === "operations") return operations[form.elements.kind.value];
