@@ -46,6 +46,10 @@ class MissingTableError(ResourceNotFoundError):
         self.table = table
 
 
+class GlobalTableNotFoundError(RequestError):
+    code = "GlobalTableNotFoundException"
+
+
 class ResourceInUseError(RequestError):
     code = "ResourceInUseException"
 

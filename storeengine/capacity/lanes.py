@@ -91,7 +91,11 @@ class Lane:
     def share(self, others: Sequence[Usage], now: float) -> None:
         """Take in what each other process did here in one second."""
         self._bucket.share(
-            [Demand(one.units, not one.throttles.keys() <= _KEY_CAUSES) for one in others], now
+            [
+                Demand(one.units - one.replicated_units, not one.throttles.keys() <= _KEY_CAUSES)
+                for one in others
+            ],
+            now,
         )
         demands: defaultdict[bytes, list[Demand]] = defaultdict(list)
         for one in others if self._limits_keys else ():

@@ -22,6 +22,12 @@ class Usage:
     keys: HotKeys = field(default_factory=HotKeys)
     lag_s: float | None = None
     """The longest that a write waited to reach this global index."""
+    replicated_units: float = 0.0
+    """Those of `units` that other Regions' writes used. They compete with no request for capacity."""
+
+    def count_replicated(self, units: float) -> None:
+        self.units += units
+        self.replicated_units += units
 
     def count_units(self, partition: bytes | None, units: float) -> None:
         self.units += units

@@ -221,6 +221,10 @@ class TableDefinition:
         return self.membership is not None and self.membership.is_strong
 
     @property
+    def is_witness(self) -> bool:
+        return self.membership is not None and self.membership.is_witness
+
+    @property
     def inner_serials(self) -> tuple[int, ...]:
         """Of all the rows that go with it. Its streams outlive it."""
         own = self.membership.serials if self.membership else ()

@@ -82,7 +82,7 @@ class Operations:
         serve = OPERATIONS.get(operation)
         if serve is None:
             if operation in unsupported.OPERATIONS:
-                raise UnknownOperationError(f"Ringside does not support the {operation} operation")
+                raise unsupported.refusal(operation)
             raise UnknownOperationError(f"DynamoDB has no operation {quote(operation)}")
         if not isinstance(request, dict):
             raise SerializationError("The request must be a JSON object")

@@ -23,7 +23,7 @@ _WRITES = ("PutItem", "UpdateItem", "DeleteItem", "BatchWriteItem", "TransactWri
 _BATCHES = ("BatchGetItem", "BatchWriteItem", "BatchExecuteStatement")
 _PAGED = (READS, "Query", "Scan", "ExecuteStatement")
 _TABLE_CHANGES = ("CreateTable", "UpdateTable", "DeleteTable", "UpdateTimeToLive")
-_OF_NO_TABLE = frozenset(("ListTables", "DescribeLimits", "DescribeEndpoints"))
+_OF_NO_TABLE = frozenset(("ListTables", "ListGlobalTables", "DescribeLimits", "DescribeEndpoints"))
 
 ITEM_OPERATIONS = frozenset((*_READS, *_WRITES))
 

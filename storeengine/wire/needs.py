@@ -88,6 +88,7 @@ _READS: dict[str, _Finder] = {
     "ListTables": _no_table,
     "ListStreams": _member("TableName", optional=True),
     "DescribeLimits": _no_table,
+    "ListGlobalTables": _no_table,
     "DescribeEndpoints": _no_table,
 }
 _WRITES: dict[str, _Finder] = {

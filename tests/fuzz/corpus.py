@@ -94,6 +94,7 @@ FIXED = [
     ("DescribeContinuousBackups", SORTED),
     ("CreateBackup", {"BackupName": "nightly", **SORTED}),
     ("DescribeLimits", {}),
+    ("ListGlobalTables", {"Limit": 1}),
     ("DescribeEndpoints", {}),
 ]
 

@@ -13,15 +13,16 @@ from console.common.sandboxed import subject
 from storeengine import regions
 from storeengine.errors import UnavailableError
 from storeengine.items.schema import Table, TableDefinition
-from storeengine.operations.catalogs.tables import MemberChange
+from storeengine.operations.catalogs.tables import ChangeMembers
 
 COMMIT_WAIT_S = 2.0
 MAX_DELETED_NAMES = 256
 
 
 class CachedCatalog(Copies[Table]):
-    def __init__(self) -> None:
+    def __init__(self, delay_s: members.Delay = members.no_delay) -> None:
         super().__init__(entries.load, entries.in_sandbox, entries.everywhere)
+        self._delay_s = delay_s
         self._deleted: dict[str, list[Table]] = {}
         self._reloaded = asyncio.Event()
         self.backups = StoredBackups(self._wait_for_ranges)
@@ -62,7 +63,16 @@ class CachedCatalog(Copies[Table]):
             except UnavailableError:
                 if cached is None:
                     raise
-        return self.cached(name)
+            cached = self.cached(name)
+            return None if cached and cached.definition.is_witness else cached
+        return cached
+
+    async def peers(self, table: Table) -> list[Table]:
+        try:
+            return await in_control_database(members.peers_of, table)
+        except UnavailableError:
+            known = table.definition.membership.peers if table.definition.membership else ()
+            return list(filter(None, (self.replica(peer.table_id) for peer in known)))
 
     def known_deleted(self, name: str) -> list[Table]:
         return self._deleted.get(subject(name), [])
@@ -87,20 +97,21 @@ class CachedCatalog(Copies[Table]):
         try:
             return await in_control_database(entries.names, after or "", limit)
         except UnavailableError:
-            return sorted(table.name for table in self._own() if table.name > (after or ""))[:limit]
+            names = (table.name for table in self._own() if not table.definition.is_witness)
+            return sorted(name for name in names if name > (after or ""))[:limit]
 
     async def create(self, definition: TableDefinition) -> Table:
         table = await in_control_database(entries.create, definition)
         return await self._wait_for_ranges(table) or table
 
     async def update(self, name: str, change: Callable[[Table], TableDefinition]) -> Table | None:
-        table = await in_control_database(members.update, name, change)
+        table = await in_control_database(members.update, name, change, self._delay_s)
         if table is not None:
             await self._wait_for_ranges(table)
         return table
 
-    async def change_members(self, name: str, change: Callable[[Table], MemberChange]) -> Table | None:
-        table = await in_control_database(members.change, name, change)
+    async def change_members(self, name: str, change: ChangeMembers) -> Table | None:
+        table = await in_control_database(members.change, name, change, self._delay_s)
         if table is not None:
             await self._wait_for_ranges(table)
             # So that a request to another of its Regions, through this process, finds it.

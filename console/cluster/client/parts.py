@@ -30,6 +30,8 @@ from console.common.loops import running
 from console.common.notifications import Topic
 from console.common.space import shortage
 from storeengine.errors import UnavailableError
+from storeengine.items.keys import ItemKey
+from storeengine.items.schema import Table
 from storeengine.leader.coordinator import Coordinator
 from storeengine.leader.cuts.service import Cuts
 from storeengine.leader.past import Past, Staleness
@@ -45,11 +47,13 @@ from storeengine.nodes.links import PostgresLinks
 from storeengine.nodes.memory import MemoryBudget
 from storeengine.nodes.space import Space
 from storeengine.operations.dispatch import Operations
+from storeengine.operations.metering.replicated import charge_replicated
 from storeengine.operations.plans.admission import Admission
 from storeengine.operations.storage.either_store import EitherStores
 from storeengine.operations.storage.globe import Globe
 from storeengine.operations.storage.leader_store import LeaderStores, StoreOptions
 from storeengine.operations.storage.own_writes import OwnWrites
+from storeengine.operations.storage.store import Written
 from storeengine.operations.storage.versioned_items import VersionedItems
 from storeengine.queues.bins import QueueOptions
 from storeengine.queues.service import Queues
@@ -75,9 +79,9 @@ class ClusterClient:
         self.network = Detector(self.links, probe_interval_s, space)
         self.coordinator = Coordinator(self.topology, self.network)
         self.cuts = Cuts(self.coordinator)
-        self.catalog = CachedCatalog()
+        self.catalog = CachedCatalog(self.faults.region_delay_s)
         self.notices = CommitNotices(self.coordinator.replicator.committed)
-        self.globe = Globe(self.catalog.replica, self.faults.region_delay_s)
+        self.globe = Globe(self.catalog.replica, self.faults.region_delay_s, on_applied=self._charge)
         self.other_regions: dict[bytes, str] = {}
         """All but the home Region, by their names in a signature."""
         self.staleness: dict[int, Staleness] = {}
@@ -185,6 +189,9 @@ class ClusterClient:
         if self._past:
             await self._past.want(self.staleness)
         await self.faults.reload()
+
+    def _charge(self, table: Table, key: ItemKey, written: Written) -> None:
+        charge_replicated(self.operations.throttler, table, written)
 
     def _is_troubled(self, index_id: int) -> bool:
         zones, reaches = self.topology.zones, self.network.reaches

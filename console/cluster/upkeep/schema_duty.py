@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import Callable
 
 from console.cluster.catalog.jobs import FILL_NEW_INDEXES, PURGE_DELETED_TABLES
-from console.cluster.catalog.tables import entries
+from console.cluster.catalog.tables import entries, members
 from console.cluster.client.parts import ClusterClient
 from console.common.database import in_control_database
 from storeengine import regions, sandboxes
 from storeengine.errors import RequestError
 from storeengine.items.schema import Table
+from storeengine.leader.coordinator import all_of
 from storeengine.operations.storage.layouts import commit_layout
 
 RETRY_S = 0.5
@@ -17,7 +18,7 @@ RETRY_S = 0.5
 
 async def commit_schemas(cluster: ClusterClient, should_work: Callable[[], bool]) -> None:
     while True:
-        changing = [table for table in cluster.catalog.tables if _is_due(table)]
+        changing = {(one.sandbox, one.name): one for one in cluster.catalog.tables if _is_due(one)}.values()
         if not changing:
             await cluster.catalog.next_reload()
         elif not (should_work() and all(await asyncio.gather(*(_commit(cluster, one) for one in changing)))):
@@ -31,15 +32,22 @@ def _is_due(table: Table) -> bool:
 async def _commit(cluster: ClusterClient, table: Table) -> bool:
     # Each is a task of its own.
     sandboxes.enter(table.sandbox)
-    regions.enter(table.region)
     try:
-        await commit_layout(cluster.stores.intents, table)
-        await in_control_database(entries.forget if table.deleting else entries.mark_committed, table)
-        await cluster.catalog.reload(table.name)
+        tables = [table]
+        if cluster.other_regions:
+            # The members of a global table change in one transaction, but the cache hears of them one by one.
+            tables = list(filter(_is_due, await in_control_database(entries.in_every_region, table.name)))
+        await all_of(commit_layout(cluster.stores.intents, one) for one in tables)
+        await in_control_database(members.settle, tables)
+        for region in {one.region for one in (table, *tables)}:
+            with regions.entered(region):
+                await cluster.catalog.reload(table.name)
     except RequestError:
         return False
-    if table.deleting or table.definition.deleting_serials:
+    if any(one.deleting or one.definition.deleting_serials for one in tables):
         PURGE_DELETED_TABLES.send_soon()
-    if not table.deleting and any(index.state == "building" for index in table.definition.indexes):
+    if any(
+        index.state == "building" for one in tables if not one.deleting for index in one.definition.indexes
+    ):
         FILL_NEW_INDEXES.send_soon()
     return True

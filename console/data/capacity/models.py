@@ -19,6 +19,9 @@ class UsageSample(models.Model):
     storage_id = models.BigIntegerField(help_text="The table's or index's id on the nodes.")
     direction = models.CharField(max_length=5, choices=[(one.value, one.value) for one in Direction])
     units = models.FloatField()
+    replicated_units = models.FloatField(
+        default=0, db_default=0, help_text="Those of `units` that other Regions' writes used."
+    )
     throttles = models.JSONField(default=dict, help_text="Counts by cause.")
     hot_keys = models.JSONField(default=list, help_text="Triples: a key in base64, units and throttles.")
     lag_s = models.FloatField(null=True)
@@ -41,6 +44,7 @@ class UsageSample(models.Model):
             storage_id=lane.storage_id,
             direction=lane.direction,
             units=usage.units,
+            replicated_units=usage.replicated_units,
             throttles=dict(usage.throttles),
             hot_keys=[
                 [b64encode(load.partition).decode(), load.units, load.throttles]
@@ -55,6 +59,7 @@ class UsageSample(models.Model):
 
     def add_to(self, usage: Usage, *, with_keys: bool = True) -> Usage:
         usage.units += self.units
+        usage.replicated_units += self.replicated_units
         usage.throttles.update({Cause(cause): count for cause, count in self.throttles.items()})
         if self.lag_s is not None:
             usage.lag_s = max(usage.lag_s or 0, self.lag_s)

@@ -34,7 +34,9 @@ class RegionDuties:
         self._cluster = cluster
         self._is_active = is_active
         backlog = Backlog(cluster.coordinator, settings.RINGSIDE_MAX_UNFED_ENTRIES // 4)
-        applier = Applier(cluster.stores.intents, backlog, fed_from=cluster.notices.add)
+        applier = Applier(
+            cluster.stores.intents, backlog, cluster.globe.on_applied, fed_from=cluster.notices.add
+        )
         self.shipper = Shipper(
             applier, Losses(cluster.coordinator, _keep), cluster.globe, lambda: cluster.catalog.replicas
         )

@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from django.db import IntegrityError
+from django.db import IntegrityError, transaction
 
 from console.cluster import events, runtime
-from console.cluster.catalog.tables import entries
+from console.cluster.catalog.tables import entries, members
 from console.cluster.catalog.tables.models import Backfill
 from console.cluster.client.parts import ClusterClient
 from console.common.jobs.locks import exclusively
@@ -17,6 +17,7 @@ from storeengine.errors import StaleSchemaError
 from storeengine.items.schema import Index, Table, TableDefinition
 from storeengine.leader.backfill import BackfillPoint, backfill_step
 from storeengine.operations.storage.rows import feed_of
+from storeengine.ring.tokens import RANGE_COUNT
 
 
 def fill_new_indexes(should_stop: Callable[[], bool]) -> None:
@@ -36,15 +37,33 @@ def fill_new_indexes(should_stop: Callable[[], bool]) -> None:
 def _fill(table: Table, index: Index, should_stop: Callable[[], bool]) -> None:
     progress, _ = Backfill.objects.get_or_create(table_id=table.id, serial=index.serial)
     point: BackfillPoint | None = BackfillPoint(progress.range_id, bytes(progress.key), progress.rows_seen)
-    while point is not None:
+    while point is not None and point.range_id < RANGE_COUNT:
         Backfill.objects.filter(id=progress.id).update(
             range_id=point.range_id, key=point.key, rows_seen=point.rows_seen
         )
         if should_stop():
             return
         point = runtime.run(partial(_step, table, index, point))
-    entries.update(table.name, partial(_activate, table.id, index))
-    progress.delete()
+    Backfill.objects.filter(id=progress.id).update(range_id=RANGE_COUNT)
+    _activate_together(table, index)
+
+
+@transaction.atomic
+def _activate_together(table: Table, filled: Index) -> None:
+    """Once every replica has filled it. Whoever sees it ACTIVE in one Region may use it in all."""
+    locked = next((one for one in entries.locked_in_every_region(table.name) if one.id == table.id), None)
+    building = [
+        (member, index)
+        for member in (members.replicas_of(locked) if locked else ())
+        for index in member.definition.indexes
+        if (index.name, index.state) == (filled.name, "building")
+    ]
+    done = Backfill.objects.filter(range_id=RANGE_COUNT)
+    if all(done.filter(table_id=member.id, serial=index.serial).exists() for member, index in building):
+        for member, index in building:
+            with regions.place_of(member):
+                entries.update(member.name, partial(_activate, member.id, index))
+        done.filter(table_id__in=[table.id, *(member.id for member, _ in building)]).delete()
 
 
 async def _step(

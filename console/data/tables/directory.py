@@ -19,13 +19,13 @@ _DESCRIBED_AT_ONCE = 25
 
 
 def names() -> list[str]:
-    return list(CatalogEntry.objects.filter(deleting=False).values_list("name", flat=True))
+    return list(CatalogEntry.objects.filter(deleting=False, is_witness=False).values_list("name", flat=True))
 
 
 def identify(name: str) -> Table:
     """Asks no node, so it works whatever state the cluster is in."""
     found = entries.load(name) if name else []
-    if not found or found[0].deleting:
+    if not found or found[0].deleting or found[0].definition.is_witness:
         raise ResourceNotFoundError(f"There is no table named {name}.")
     return found[0]
 

@@ -8,8 +8,7 @@ from time import time
 from django.db import transaction
 from django.db.models import F, Sum
 
-from console.cluster.catalog.tables import entries
-from console.cluster.catalog.tables.models import CatalogEntry
+from console.cluster.catalog.tables import entries, members
 from console.common.rest.edits import Values, merged
 from console.data.capacity.models import UsageSample
 from console.designer.costs.models import ScalingActivity, ScalingPolicy
@@ -57,7 +56,7 @@ def set_policies(
 ) -> None:
     """Replace all of the table's policies, or those that differ from `seen`."""
     # Whoever else sets them, or acts on them, waits here.
-    CatalogEntry.objects.select_for_update().filter(id=table.id).first()
+    entries.locked_in_every_region(table.name)
     if seen is not None:
         now = describe(table)
         outcome = merged(seen, _by_name(time_scale, policies), _by_name(now["time_scale"], now["policies"]))
@@ -83,6 +82,27 @@ def set_policies(
         )
     ScalingPolicy.objects.filter(table_id=table.id).delete()
     ScalingPolicy.objects.bulk_create(rows.values())
+    _share_write_policies(table)
+
+
+def _share_write_policies(table: Table) -> None:
+    """Replicas have one write capacity, over which different policies would fight."""
+    peers, writes = members.replicas_of(table)[1:], ScalingPolicy.objects.filter(direction=Direction.WRITE)
+    writes.filter(table_id__in=[peer.id for peer in peers]).delete()
+    for policy in writes.filter(table_id=table.id):
+        for peer, serial in _like(_owners(table.definition)[policy.serial], peers):
+            policy.pk, policy.table_id, policy.serial = None, peer.id, serial
+            policy.save(force_insert=True)
+
+
+def _like(owner: TableDefinition | Index, replicas: Sequence[Table]) -> list[tuple[Table, int]]:
+    """The serial of the same table or index in each replica."""
+    return [
+        (replica, serial)
+        for replica in replicas
+        for serial, one in _owners(replica.definition).items()
+        if _index_name(one) == _index_name(owner)
+    ]
 
 
 def _by_name(time_scale: int, policies: Sequence[Document]) -> Values:
@@ -94,8 +114,10 @@ def _by_name(time_scale: int, policies: Sequence[Document]) -> Values:
 
 def scale_tables(now: float) -> None:
     for policy in ScalingPolicy.objects.filter(table__deleting=False).select_related("table"):
+        # Each Region's reads are its own, and all share their writes. No fault holds this back.
+        update = members.update if policy.direction == Direction.WRITE else entries.update
         with regions.place_of(policy.table):
-            entries.update(policy.table.name, partial(_scaled, policy.pk, now))
+            update(policy.table.name, partial(_scaled, policy.pk, now))
 
 
 def _scaled(policy_id: int, now: float, table: Table) -> TableDefinition:
@@ -115,7 +137,10 @@ def _scaled(policy_id: int, now: float, table: Table) -> TableDefinition:
     direction, scale = Direction(policy.direction), policy.time_scale
     capacity = units_in(owner.throughput, direction)
     has_decrease = may_decrease([moment * scale for moment in owner.history.decreases], now * scale)
-    minutes = _minutes(table.part_id(policy.serial), policy, int(now))
+    sharing = members.replicas_of(table) if direction is Direction.WRITE else [table]
+    # A Region that is cut off sees few of the writes, so the busiest decides.
+    used = [_minutes(one.part_id(serial), policy, int(now)) for one, serial in _like(owner, sharing)]
+    minutes = [max(minute) for minute in zip(*used, strict=True)]
     wanted = next_capacity(policy.rules, capacity, minutes, may_decrease=has_decrease)
     if wanted == capacity:
         return definition

@@ -11,7 +11,7 @@ from console.cluster.catalog.tables import entries
 from console.designer.costs.price_list import current_prices
 from console.traffic.log.models import PatternSample
 from console.traffic.log.reading import counts_in
-from console.traffic.model.costs import usd_of
+from console.traffic.model.costs import Peers, peer_classes, usd_of
 from console.traffic.model.seen import Seen, merged
 from storeengine.capacity.bill import MONTH_S
 from storeengine.capacity.prices import Prices
@@ -29,6 +29,7 @@ class Window:
     classes: dict[str, str]
     calls: dict[str, Counter[int]]
     """By digest, and by the first second of each sample."""
+    peers: Peers
 
     @classmethod
     def of(
@@ -45,7 +46,7 @@ class Window:
         timed = [seen.counts for seen in of_table(patterns, table) if seen.counts.calls]
         first_at = min((counts.first_at for counts in timed), default=0)
         last_at = max((counts.last_at for counts in timed), default=0)
-        return cls(patterns, first_at, last_at, current_prices(), table_classes(), calls)
+        return cls(patterns, first_at, last_at, current_prices(), table_classes(), calls, table_peers())
 
     @property
     def seconds(self) -> int:
@@ -53,7 +54,7 @@ class Window:
         return self.last_at - self.first_at + 1
 
     def usd(self, seen: Seen, table: str | None = None) -> float:
-        return usd_of(seen.pattern.operation, seen.counts, self.prices, self.classes, table)
+        return usd_of(seen.pattern.operation, seen.counts, self.prices, self.classes, table, self.peers)
 
     def usd_a_month(self, seen: Seen, table: str | None = None) -> float:
         return self.usd(seen, table) * MONTH_S / self.seconds
@@ -66,6 +67,10 @@ def of_table(patterns: Iterable[Seen], table: str | None) -> list[Seen]:
 def recent_samples(seconds: int = DEFAULT_S, application: str | None = None) -> QuerySet[PatternSample]:
     samples = PatternSample.objects.filter(at__gte=time() - seconds)
     return samples if application is None else samples.filter(application=application)
+
+
+def table_peers() -> Peers:
+    return peer_classes(entries.load(is_global=True), entries.in_sandbox(is_global=True))
 
 
 def table_classes() -> dict[str, str]:

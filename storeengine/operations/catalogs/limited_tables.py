@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from storeengine.errors import AccessDeniedError
 from storeengine.items.schema import Table, TableDefinition
 from storeengine.operations.catalogs.limited_backups import LimitedBackups
-from storeengine.operations.catalogs.tables import Catalog, MemberChange
+from storeengine.operations.catalogs.tables import Catalog, ChangeMembers
 
 _NAMES_PER_READ = 1000
 
@@ -30,6 +30,9 @@ class LimitedCatalog:
         self._check(name)
         return await self.whole.table(name, fresh=fresh)
 
+    async def peers(self, table: Table) -> list[Table]:
+        return await self.whole.peers(table)
+
     def known_deleted(self, name: str) -> list[Table]:
         self._check(name)
         return self.whole.known_deleted(name)
@@ -52,7 +55,7 @@ class LimitedCatalog:
         self._check(name)
         return await self.whole.update(name, change)
 
-    async def change_members(self, name: str, change: Callable[[Table], MemberChange]) -> Table | None:
+    async def change_members(self, name: str, change: ChangeMembers) -> Table | None:
         self._check(name)
         return await self.whole.change_members(name, change)
 

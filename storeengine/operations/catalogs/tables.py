@@ -3,9 +3,9 @@
 Names are those of the current sandbox and Region.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Protocol, TypeAlias
 
 from storeengine.items.schema import Table, TableDefinition
 from storeengine.operations.catalogs.backups import BackupCatalog
@@ -19,6 +19,12 @@ class MemberChange:
     leaving: tuple[str, ...] = ()
     witness: str | None = None
     is_strong: bool = False
+    updated: dict[str, TableDefinition] = field(default_factory=dict)
+    """Members with other overrides, which their peers do not follow."""
+
+
+ChangeMembers: TypeAlias = Callable[[Table, Mapping[str, Table]], MemberChange]
+"""Sees the table, and all members by the names of their Regions. It may raise a RequestError."""
 
 
 class Catalog(Protocol):
@@ -31,6 +37,9 @@ class Catalog(Protocol):
 
     async def table(self, name: str, *, fresh: bool = False) -> Table | None:
         """The table, from a cache that may be old. With `fresh`, from the source if that answers."""
+
+    async def peers(self, table: Table) -> list[Table]:
+        """The other members of its global table, from the source if that answers."""
 
     def known_deleted(self, name: str) -> list[Table]:
         """What `deleted` last gave for a name, if that is still in the cache."""
@@ -54,7 +63,7 @@ class Catalog(Protocol):
         knows. The engine then fills an index that is "building", and drops what is marked as deleting.
         """
 
-    async def change_members(self, name: str, change: Callable[[Table], MemberChange]) -> Table | None:
+    async def change_members(self, name: str, change: ChangeMembers) -> Table | None:
         """Start adding or removing replicas of a table, wait briefly for that, and return it as it began."""
 
     async def delete(self, name: str, check: Callable[[Table], None] | None = None) -> Table | None:

@@ -15,6 +15,7 @@ class LeaderOnly(Enum):
     TRANSACTIONS = "transactions", "no node can hold an item back from other writers"
     INDEXES = "secondary indexes", "an item may have several versions at once, and no log feeds an index"
     STREAMS = "streams", "its writes have no single order to record"
+    REPLICAS = "replicas in other Regions", "no log holds its writes for sending on"
 
     def refuse_on(self, table: TableDefinition) -> None:
         if table.replication is not None:

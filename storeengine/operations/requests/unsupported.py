@@ -1,20 +1,24 @@
 """What DynamoDB has and Ringside does not. Each is refused by name; building one deletes its entry."""
 
-from storeengine.errors import ValidationError
+from storeengine.errors import GlobalTableNotFoundError, RequestError, UnknownOperationError, ValidationError
 from storeengine.items.types import Document
+
+_OF_A_LEGACY_TABLE = (
+    "DescribeGlobalTable",
+    "DescribeGlobalTableSettings",
+    "UpdateGlobalTable",
+    "UpdateGlobalTableSettings",
+)
 
 OPERATIONS = frozenset(
     {
         # Point-in-time recovery
         "RestoreTableToPointInTime",
-        # Global tables
+        # Global tables of version 2017.11.29
         "CreateGlobalTable",
-        "DescribeGlobalTable",
-        "DescribeGlobalTableSettings",
+        *_OF_A_LEGACY_TABLE,
+        # Auto scaling of replicas
         "DescribeTableReplicaAutoScaling",
-        "ListGlobalTables",
-        "UpdateGlobalTable",
-        "UpdateGlobalTableSettings",
         "UpdateTableReplicaAutoScaling",
         # Imports, exports and bulk operations
         "CancelBulkOperation",
@@ -59,6 +63,16 @@ PARAMETERS: dict[str, tuple[str, ...]] = {
         "VectorIndexUpdates",
     ),
 }
+
+
+def refusal(operation: str) -> RequestError:
+    """For one of OPERATIONS. DynamoDB itself no longer makes global tables of the old version."""
+    advice = "UpdateTable's ReplicaUpdates makes a global table of version 2019.11.21."
+    if operation == "CreateGlobalTable":
+        return ValidationError(f"Global tables version 2017.11.29 is not supported. {advice}")
+    if operation in _OF_A_LEGACY_TABLE:
+        return GlobalTableNotFoundError(f"Global table not found: none is of version 2017.11.29. {advice}")
+    return UnknownOperationError(f"Ringside does not support the {operation} operation")
 
 
 def refuse_parameters(operation: str, request: Document) -> None:

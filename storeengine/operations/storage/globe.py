@@ -23,6 +23,8 @@ class Globe:
     clock: Callable[[], float] = time.time
     skew_s: Callable[[str], float] = lambda _: 0.0
     """How far a Region's clock is ahead. Only simulations have one that is."""
+    on_applied: Callable[[Table, ItemKey, Written], None] = lambda *_: None
+    """Is told once of each write that a replica takes from another Region."""
 
     def now_us(self, region: str) -> int:
         return int((self.clock() + self.skew_s(region)) * 1e6)

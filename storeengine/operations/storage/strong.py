@@ -95,6 +95,8 @@ class StrongItems:
                 places = [self._place(member, key) for member in members]
                 try:
                     await self._commit(caller, members, places, decided)
+                    for peer in members[1:]:
+                        self._globe.on_applied(peer, key, decided.written)
                     return decided.written, places
                 except TransactionCancelledError as error:
                     causes = {

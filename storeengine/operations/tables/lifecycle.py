@@ -1,6 +1,7 @@
 """CreateTable, DescribeTable, UpdateTable, ListTables and DeleteTable."""
 
 import time
+from contextlib import aclosing
 from dataclasses import replace
 from functools import partial
 
@@ -18,7 +19,12 @@ from storeengine.operations.tables.descriptions import count_totals, describe, e
 from storeengine.operations.tables.lookup import change_table, current_table, found, refuse_while
 from storeengine.operations.tables.replication import check_fits
 from storeengine.operations.tables.throughput import removed_caps
-from storeengine.operations.tables.updates import UPDATE_TABLE, check_update, updated_definition
+from storeengine.operations.tables.updates import (
+    UPDATE_TABLE,
+    check_replica_update,
+    check_update,
+    updated_definition,
+)
 
 MAX_LISTED_NAMES = 100
 
@@ -53,9 +59,23 @@ async def _update_table(context: Context, name: str, request: Document) -> Docum
 
 
 async def _update_replicas(context: Context, name: str, request: Document) -> Document:
-    change = partial(replicas.member_change, request=request, region=context.region, now=time.time())
+    check_replica_update(request, context.region)
+    has_items = request.get("MultiRegionConsistency") == "STRONG" and await _has_items(context, name)
+    change = partial(replicas.member_change, request=request, now=time.time(), has_items=has_items)
     table = found(name, await context.catalog.change_members(name, change))
-    return {"TableDescription": await _described(context, table)}
+    description = await _described(context, table)
+    # DynamoDB lists a new replica only some seconds after this reply.
+    description["Replicas"] = [one for one in description["Replicas"] if one["ReplicaStatus"] != "CREATING"]
+    return {"TableDescription": description}
+
+
+async def _has_items(context: Context, name: str) -> bool:
+    """An item that is written just after this does no harm: new replicas are filled in any case."""
+    table = await current_table(context, name)
+    if not table.takes_requests or table.definition.membership:
+        return False
+    async with aclosing(context.store.scan(table, None, consistent=True, wanted=1)) as items:
+        return await anext(items, None) is not None
 
 
 async def _delete_table(context: Context, name: str, request: Document) -> Document:
@@ -73,8 +93,9 @@ async def _list_tables(context: Context, request: Document) -> Document:
 
 async def _described(context: Context, table: Table) -> Document:
     description = describe(table, context.region, await count_totals(context.store, table), time.time())
-    if membership := table.definition.membership:
-        description |= replicas.describe_membership(membership, context.home_region)
+    if table.definition.membership and not table.deleting:
+        peers = await context.catalog.peers(table)
+        description |= replicas.describe_membership(table, peers, context.home_region)
     return description
 
 
@@ -87,6 +108,8 @@ def _check_deletable(table: Table) -> None:
     # Deleting its table is the way to cancel a restore.
     if not table.definition.is_restoring:
         refuse_while(table, "CREATING", "UPDATING")
+    if table.definition.is_strong and table.status != "DELETING":
+        raise replicas.fixed_members()
 
 
 OPERATIONS: dict[str, Operation] = {

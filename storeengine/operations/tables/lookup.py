@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
-from storeengine.errors import ResourceInUseError, ResourceNotFoundError
+from storeengine.errors import ResourceInUseError, ResourceNotFoundError, ValidationError
 from storeengine.items.schema import Table, TableDefinition
 from storeengine.operations.context import Context
 from storeengine.operations.plans.leader_only import check_definition
+from storeengine.operations.plans.strong_refusals import check_strong
 from storeengine.operations.tables.replication import check_fits
 
 _BUSY = {
@@ -32,6 +33,18 @@ def refuse_while(table: Table, *statuses: str) -> None:
         )
 
 
+def check_change(old: TableDefinition, new: TableDefinition, node_count: int) -> None:
+    """Refuse what this kind of table cannot have."""
+    check_definition(new)
+    check_fits(new.replication, node_count, old.replication)
+    if new.is_strong:
+        check_strong(new)
+    elif new.membership and new.stream != old.stream:
+        raise ValidationError(
+            f"The stream of a global table cannot be disabled or changed while it has replicas: {new.name}"
+        )
+
+
 async def current_table(context: Context, name: str) -> Table:
     return found(name, await context.catalog.table(name, fresh=True))
 
@@ -42,8 +55,7 @@ async def change_table(context: Context, name: str, change: Callable[[Table], Ta
         if context.expected not in (None, table.definition):
             raise TableChangedError
         definition = change(table)
-        check_definition(definition)
-        check_fits(definition.replication, context.store.node_count, table.definition.replication)
+        check_change(table.definition, definition, context.store.node_count)
         return definition
 
     return found(name, await context.catalog.update(name, checked))

@@ -8,7 +8,7 @@ from storeengine.items.types import Document
 from storeengine.operations.requests.parameters import invalid
 from storeengine.operations.requests.shapes import Boolean, Choice, Shape, Structure, Text
 
-_DEFAULT_KMS_KEY = "alias/aws/dynamodb"
+DEFAULT_KMS_KEY = "alias/aws/dynamodb"
 _MILLISECOND_S = 0.001
 
 SETTINGS: dict[str, Shape] = {
@@ -80,4 +80,4 @@ def _kms_key(specification: Document) -> str | None:
         raise invalid("SSEType AES256 is not supported")
     if key and kind is None:
         raise invalid("SSEType KMS is required if KMSMasterKeyId is specified")
-    return key or _DEFAULT_KMS_KEY
+    return key or DEFAULT_KMS_KEY

@@ -46,6 +46,13 @@ def check_update(request: Document) -> None:
     index_updates.check_index_updates(request)
 
 
+def check_replica_update(request: Document, region: str) -> None:
+    """As `check_update`, for a request with one of `replicas.MEMBERS`."""
+    if others := [member for member in _CHANGES if request.get(member) not in (None, [], {})]:
+        raise invalid(f"Replica modification must be the only operation, but the request has {others[0]}")
+    replicas.check_request(request, region)
+
+
 def updated_definition(table: Table, request: Document, now: float) -> TableDefinition:
     """The request must have passed `check_update`."""
     refuse_while(table, "CREATING", "UPDATING")

@@ -27,6 +27,7 @@ from storeengine.nodes.weight_calls import Weight
 from storeengine.operations.context import Context, Spec
 from storeengine.operations.plans.leader_only import LeaderOnly
 from storeengine.operations.plans.reads import GetPlan
+from storeengine.operations.plans.strong_refusals import check_transaction
 from storeengine.operations.plans.writes import DeleteSpec, Guard, WritePlan
 from storeengine.operations.requests.keys import exact_key
 from storeengine.operations.requests.pacing import paced
@@ -181,6 +182,7 @@ async def _plan(
         raise StaleSchemaError("The sandbox was reset.")
     for plan in plans:
         LeaderOnly.TRANSACTIONS.refuse_on(plan.table.definition)
+        check_transaction(plan.table.definition)
     if any(misfits):
         raise cancellation(misfits)
     if len({(plan.table.id, plan.key) for plan in plans}) != len(plans):

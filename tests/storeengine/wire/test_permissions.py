@@ -19,7 +19,7 @@ from tests.support.signing import signed_headers
 DENIED = "AccessDeniedException"
 ITEM_WRITES = {"PutItem", "UpdateItem", "DeleteItem", "BatchWriteItem", "TransactWriteItems"}
 READ_VERBS = ("Get", "List", "Describe", "Query", "Scan", "BatchGet", "TransactGet")
-NO_TABLE = {"ListTables", "ListStreams", "DescribeLimits", "DescribeEndpoints"}
+NO_TABLE = {"ListTables", "ListGlobalTables", "ListStreams", "DescribeLimits", "DescribeEndpoints"}
 
 
 @pytest.fixture

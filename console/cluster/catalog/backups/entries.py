@@ -47,7 +47,7 @@ def select(selection: Selection, limit: int) -> list[Backup]:
 @transaction.atomic
 def create(table_name: str, name: str, check: Callable[[Table], None]) -> Backup | None:
     table = tables.locked(table_name)
-    if table is None:
+    if table is None or table.definition.is_witness:
         return None
     check(table)
     # Replies give the millisecond, and clients send that back as a bound of ListBackups.

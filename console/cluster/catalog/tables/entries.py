@@ -32,10 +32,6 @@ def in_sandbox(**columns: bool) -> list[Table]:
     return [_table(entry) for entry in CatalogEntry.in_sandbox.filter(**columns)]
 
 
-def in_every_region(name: str) -> list[Table]:
-    return [_table(entry) for entry in CatalogEntry.in_sandbox.filter(name=name)]
-
-
 def everywhere(**columns: bool) -> list[Table]:
     """The tables of all sandboxes. Enter a table's place before you use its name."""
     return [_table(entry) for entry in CatalogEntry.everywhere.filter(**columns)]
@@ -45,6 +41,10 @@ def locked(name: str) -> Table | None:
     """The table, which nobody else can change until the transaction ends."""
     entry = _lock(name)
     return _table(entry) if entry else None
+
+
+def in_every_region(name: str) -> list[Table]:
+    return [_table(entry) for entry in CatalogEntry.in_sandbox.filter(name=name).order_by("id")]
 
 
 def locked_in_every_region(name: str) -> list[Table]:
@@ -71,7 +71,8 @@ def last_id() -> int:
 
 
 def names(after: str, limit: int) -> list[str]:
-    return list(CatalogEntry.objects.filter(name__gt=after).values_list("name", flat=True)[:limit])
+    found = CatalogEntry.objects.filter(name__gt=after, is_witness=False)
+    return list(found.values_list("name", flat=True)[:limit])
 
 
 @transaction.atomic

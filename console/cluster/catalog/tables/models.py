@@ -22,6 +22,7 @@ class CatalogEntry(Regional):
     has_ttl = models.BooleanField(default=False, db_default=False)
     builds_index = models.BooleanField(default=False, db_default=False)
     is_global = models.BooleanField(default=False, db_default=False)
+    is_witness = models.BooleanField(default=False, db_default=False)
     version = models.PositiveIntegerField(default=1)
     committed_version = models.PositiveIntegerField(default=1)
     revision = models.PositiveBigIntegerField(default=0)
@@ -49,6 +50,7 @@ class CatalogEntry(Regional):
         self.is_leaderless = definition.replication is not None
         self.is_restoring = definition.is_restoring
         self.is_global = definition.membership is not None
+        self.is_witness = definition.is_witness
         self.has_ttl = definition.ttl_attribute is not None
         self.builds_index = any(index.state == "building" for index in definition.indexes)
 

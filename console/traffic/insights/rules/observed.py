@@ -6,7 +6,7 @@ from functools import cached_property
 from math import inf
 from typing import NamedTuple, TypeAlias
 
-from console.traffic.model.costs import usd_of
+from console.traffic.model.costs import peer_classes, usd_of
 from console.traffic.model.counts import Counts
 from console.traffic.model.patterns import Action, Part
 from console.traffic.model.records import Record
@@ -83,7 +83,8 @@ class Observed:
     def usd(self, lane: Lane, units: float) -> float:
         table = self.tables.get(lane.table)
         classes = {lane.table: (table and table.definition.table_class) or "STANDARD"}
-        return usd_of("", Counts(units={"/".join(lane): units}), self.prices, classes)
+        peers = peer_classes([table] if table else [])
+        return usd_of("", Counts(units={"/".join(lane): units}), self.prices, classes, peers=peers)
 
     def read_usd(self, part: Part, units: float) -> float:
         return self.usd(Lane(part.table, part.index, Direction.READ), units)

@@ -17,6 +17,11 @@ class Migration(migrations.Migration):
             field=models.BooleanField(db_default=False, default=False),
         ),
         migrations.AddField(
+            model_name="catalogentry",
+            name="is_witness",
+            field=models.BooleanField(db_default=False, default=False),
+        ),
+        migrations.AddField(
             model_name="deletedtable",
             name="region",
             field=models.CharField(
