@@ -50,6 +50,11 @@ class Trace(Struct):
     unfed_s: float = 0.0
     """The age of a write that was not seen to reach the global index which it read."""
 
+    stamped: dict[tuple[int, Any], tuple[Any, Any]] | None = None
+    """If set, it gets the old and the new stamp of each write to a global table, by table id and key."""
+    held_s: float = 0.0
+    """How long a fault keeps its writes from leaving their Region."""
+
     @property
     def invocation(self) -> bytes:
         """The SDK's id for all attempts of one call, if it sends one."""

@@ -155,6 +155,12 @@ _ALL = (
     _on_requests(
         "stale-read", "Stale read", "Answer an eventual read as before the last write.", _ONLY_INDEX
     ),
+    _on_requests(
+        "late-replication",
+        "Late replication",
+        "Keep a write to a global table from the other Regions.",
+        _DELAY,
+    ),
     _on_sends("duplicate", "Duplicate messages", "Deliver twice each message that is sent to a queue."),
     _on_sends(
         "reorder",

@@ -30,6 +30,7 @@ from console.traffic.recordings.tagging import Tagger
 from console.traffic.trails.taking import TrailTaker
 from storeengine import sandboxes
 from storeengine.nodes.records import ANY_SCHEMA
+from storeengine.operations.global_tables.escorting import Escort
 from storeengine.traces import Trace
 from storeengine.wire.app import WireApp
 from storeengine.wire.sqs.dispatch import Sqs
@@ -55,6 +56,7 @@ class _Api:
         self._cluster.loaders[Topic.KEYS] = self._keyring.reload
         injector = ApiFaults(self._cluster.faults).injector
         injector.patterns_of = aims_of_request
+        injector.see_across = Escort(self._cluster.coordinator, self._cluster.globe).see_across
         self._cluster.queues.keeps_order = lambda: sandboxes.current() in injector.orderly
         self._trails = TrailTaker(injector, self._cluster.faults.process_id)
         self._cluster.loaders[Topic.TRAILS] = self._trails.reload

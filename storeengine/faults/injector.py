@@ -6,7 +6,7 @@ never exceeded: a hit that cannot be claimed is not dealt. Chance needs no agree
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Collection, Container, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Container, Iterable, Mapping
 from typing import Any, Protocol, TypeVar
 
 from storeengine import regions, sandboxes, traces
@@ -39,7 +39,9 @@ class Injector:
         self.watched: Container[int] = ()
         """The sandboxes whose requests have their effects noted, with or without faults."""
         self.orderly: Container[int] = ()
-        """Those of them whose queues keep their order, so that only a fault changes it."""
+        """Those of them whose queues keep their order and whose writes replicate at once, but for faults."""
+        self.see_across: Callable[[traces.Trace], Awaitable[None]] | None = None
+        """Waits until a request's writes have reached the other Regions."""
         self._memories: dict[int, dict[object, Any]] = {}
         self._rules: dict[int, tuple[Rule, ...]] = {}
         self._source = source

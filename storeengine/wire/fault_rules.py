@@ -38,6 +38,7 @@ _OPERATIONS_BY_KIND = {
     "short-page": _PAGED,
     "empty-page": _PAGED,
     "stale-read": (*_PAGED, "GetItem", "BatchGetItem", "BatchExecuteStatement"),
+    "late-replication": (WRITES, *_WRITES),
     "duplicate": sqs_faults.SENDS,
     "reorder": sqs_faults.SENDS,
 }

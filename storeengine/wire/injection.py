@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
+from storeengine import sandboxes, traces
 from storeengine.capacity.lanes import Shortage
 from storeengine.capacity.limits import Cause, Direction
 from storeengine.errors import (
@@ -48,10 +49,14 @@ async def serve_with_faults(
         raise
     if operation in ITEM_OPERATIONS:
         gate = _Gate(injector, operations, operation)
+        if trace := traces.current():
+            trace.stamped = {}
         try:
             reply = await operations.call(operation, request, zone=zone, gate=gate)
         finally:
             remember(injector, gate.effects)
+        if trace and trace.stamped and injector.see_across and sandboxes.current() in injector.orderly:
+            await injector.see_across(trace)
         written = gate.written()
     else:
         is_served = operation in OPERATIONS and isinstance(request, dict)
@@ -115,6 +120,7 @@ class _Gate:
             await self._leave_unprocessed()
             await self._hide_last_write()
             await self._cut_page()
+            await self._hold_replication()
         return self._refusals
 
     async def run(self, plan: object, work: Callable[[], Awaitable[T]]) -> T:
@@ -179,6 +185,14 @@ class _Gate:
         for rule, _ in self._injector.matching("short-page", self._open):
             if cut_pages.can_shorten(plan, rule.entries) and await self._injector.hits(rule):
                 self._cut = partial(cut_pages.shortened, entries=rule.entries)
+                return
+
+    async def _hold_replication(self) -> None:
+        for rule, places in self._injector.matching("late-replication", self._open):
+            members = (self._accesses[place][1].table.definition.membership for place in places)
+            is_sent_on = any(member and not member.is_strong for member in members)
+            if is_sent_on and (trace := traces.current()) and await self._injector.hits(rule):
+                trace.held_s = rule.delay_s
                 return
 
     def _still_open(self, places: list[int]) -> list[int]:

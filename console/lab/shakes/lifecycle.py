@@ -15,6 +15,7 @@ from console.cluster.catalog.sandboxes.models import Sandbox
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.cluster.fault_kinds import MAX_SECONDS
 from console.cluster.faults import ending, starting
+from console.data.regions import settling
 from console.data.sandboxes import lifecycle as sandbox_life
 from console.data.sandboxes import saves
 from console.lab.shakes.model.happenings import HAPPENINGS, Shot
@@ -24,12 +25,13 @@ from console.lab.shakes.models import SavedShake, ShakeRun
 from console.lab.shakes.storage import conducting, forget_baselines
 from console.traffic.trails import lifecycle as trails
 from storeengine import sandboxes
-from storeengine.errors import ResourceInUseError, ResourceNotFoundError
+from storeengine.errors import RequestError, ResourceInUseError, ResourceNotFoundError
 
 MAX_SHAKES = 500
 """Older ones are deleted."""
 SILENCE = timedelta(seconds=30)
 """A shake whose runner has not called for this long is abandoned."""
+_SETTLING_S = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,12 +79,14 @@ def begin_run(saved: SavedShake, owner: User, console_url: str) -> Begun | None:
 
 
 def calm_run(saved: SavedShake, number: int) -> None:
-    """What is sent after this meets no fault, and is no part of the run."""
+    """What is sent after this meets no fault, and is no part of the run. It finds every Region up to date."""
     if (row := _running(saved, number)) is None:
         return
     with sandboxes.entered(row.sandbox_id or 0):
         trails.stop(row.trail_id or 0)
         ending.end_own()
+        with suppress(RequestError):
+            settling.wait_until_settled(settling.replicas(), _SETTLING_S)
 
 
 def finish_run(saved: SavedShake, number: int, how: Ending, callers: Mapping[str, str]) -> None:

@@ -162,12 +162,12 @@ class Experience:
                 writing.changes[touch.item] += 1
                 writing.would_repeat |= touch.would_repeat
                 chain.note_change(touch, step.at)
-            # Replicas that disagree give a leaderless item no single chain.
-            elif not touch.is_leaderless and self._has_room(self._unknowns):
+            # Replicas that disagree give an item no single chain.
+            elif not touch.has_rivals and self._has_room(self._unknowns):
                 self._unknowns += 1
                 self._doubted[touch.item] = chain
                 chain.note_unknown(writing, touch.item, step.began_at)
-            if touch.item not in self._doubted and not touch.is_leaderless:
+            if touch.item not in self._doubted and not touch.has_rivals:
                 self._chains[touch.item] = chain
                 if len(self._chains) > MAX_KEPT:
                     self._chains.popitem(last=False)

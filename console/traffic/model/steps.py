@@ -8,9 +8,11 @@ from typing import Any
 import orjson
 from msgspec import Struct
 
+from console.traffic.model.descents import Descent, Rank, descents_of
 from console.traffic.model.parts import key_of
 from console.traffic.model.patterns import Pattern
 from console.traffic.model.touches import Touch, digest_of, touches_of
+from storeengine import regions
 from storeengine.errors import TransactionCancelledError
 from storeengine.expressions import tree
 from storeengine.items.types import Document, Item
@@ -27,11 +29,14 @@ _LAST_ATTEMPT = re.compile(rb"attempt=(\d+); ?max=\1\b")
 class Change(Struct, omit_defaults=True):
     table: str
     table_id: int
+    """The same for all replicas of a global table."""
     key: Item
     old: Item | None = None
     new: Item | None = None
     added_to: list[str] = []
     """The attributes that an update changed by arithmetic."""
+    rank: Rank | None = None
+    """Only in a global table."""
 
 
 class Step(Struct, omit_defaults=True):
@@ -69,6 +74,8 @@ class Step(Struct, omit_defaults=True):
     """It was not served, and its SDK says that it makes no more."""
     touches: list[Touch] = []
     """A trail that keeps no values has these in place of `keys` and `changes`."""
+    region: str = regions.HOME
+    descents: list[Descent] = []
 
     @property
     def began_at(self) -> float:
@@ -86,7 +93,8 @@ class Stretch(Struct):
 def step_of(trace: Trace, at: float, pattern: str, *, keeps_values: bool) -> Step:
     call = trace.invocation.decode("latin-1") or digest_of(orjson.dumps(trace.request))
     step = Step(trace.id.decode(), at, pattern, call, is_call_guessed=not trace.invocation)
-    step.seconds = round(trace.seconds, 6)
+    step.seconds, step.region = round(trace.seconds, 6), regions.current()
+    step.descents = list(descents_of(trace))
     step.faults = [kind for _, kind in trace.faults]
     causes = [error for _, _, error in trace.undone]
     if trace.failure is not None:
@@ -133,7 +141,8 @@ def _add_items(step: Step, trace: Trace, keeps_values: bool) -> None:
     if keeps_values:
         step.keys = [(plan.table.name, key) for spec, plan in planned if (key := key_of(spec, plan))]
         step.changes = [
-            _change(effect, writes.get((effect.table.id, effect.key))) for effect in trace.meter.effects or ()
+            _change(effect, writes.get((effect.table.id, effect.key)), trace)
+            for effect in trace.meter.effects or ()
         ]
     step.entries = len(planned)
     if not writes and trace.failure is None:
@@ -144,11 +153,16 @@ def _add_items(step: Step, trace: Trace, keeps_values: bool) -> None:
             step.returned = int("Item" in reply)
 
 
-def _change(effect: Effect, plan: WritePlan | None) -> Change:
+def _change(effect: Effect, plan: WritePlan | None, trace: Trace) -> Change:
     table = effect.table
     old, new = (one.decode() if one else None for one in (effect.written.old, effect.written.new))
     key = {one.name: (new or old or {})[one.name] for one in table.definition.keys.attributes}
     change = Change(table.name, table.id, key, old, new)
+    if member := table.definition.membership:
+        # The oldest replica may have been written before it had others.
+        change.table_id = min(table.id, *(peer.table_id for peer in member.peers))
+    if trace.stamped and (found := trace.stamped.get((table.id, effect.key))):
+        change.rank = found[1].rank
     if plan is not None and isinstance(plan.outcome, Revision) and plan.outcome.update is not None:
         change.added_to = [one.path.attribute for one in plan.outcome.update.actions if _is_arithmetic(one)]
     return change

@@ -41,7 +41,8 @@ class Touch(Struct, omit_defaults=True, gc=False):
     would_repeat: bool = False
     """The same write would change the item again."""
     may_expire: bool = False
-    is_leaderless: bool = False
+    has_rivals: bool = False
+    """Its table is leaderless or global, so a write that another replica took may change it."""
 
 
 def digest_of(content: bytes) -> str:
@@ -81,7 +82,7 @@ def _touch(table: Table, item: Item) -> Touch:
     return Touch(
         digest_of(orjson.dumps([table.id, key])),
         may_expire=definition.ttl_attribute is not None,
-        is_leaderless=definition.replication is not None,
+        has_rivals=definition.replication is not None or definition.membership is not None,
     )
 
 

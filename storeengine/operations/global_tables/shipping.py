@@ -155,6 +155,7 @@ class Shipper:
     async def _ship(self, range_id: int, table: Table, peer: Peer, waiting: list[Row]) -> dict[Row, Fate]:
         if (target := self._globe.reached(table, peer)) is None:
             return {}
+        waiting = _unheld(waiting, self._globe.clock())
         due_at = self._globe.clock() - self._globe.delay_s(table, target)
         pointers = [stamps.decode(row.value, Pointer) for row in waiting]
         if self._globe.delay_s(table, target):
@@ -216,6 +217,19 @@ class Shipper:
 
         await self._coordinator.update(self._coordinator.caller(), range_id, schema_of(table), read, decide)
         return won
+
+
+def _unheld(waiting: list[Row], now: float) -> list[Row]:
+    held: set[bytes] = set()
+    free = []
+    for row in waiting:
+        pointer = stamps.decode(row.value, Pointer)
+        item = stamps.item_id_in(pointer.journal_key)
+        if pointer.held_s and now < pointer.queued_at + pointer.held_s:
+            held.add(item)
+        if item not in held:
+            free.append(row)
+    return free
 
 
 def _spans(table: Table, peers: Sequence[Peer]) -> list[Span]:

@@ -5,13 +5,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from storeengine import traces
 from storeengine.items.keys import ItemKey
 from storeengine.items.schema import Peer, Table
 from storeengine.nodes.records import RowId, Writes
 from storeengine.operations.storage import stamps
 from storeengine.operations.storage.stamps import Stamp, Write
 from storeengine.operations.storage.store import Written
+from storeengine.traces import Trace
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,18 +44,27 @@ class Globe:
         floor: bytes | None,
         *,
         by_expiry: bool,
+        trace: Trace | None = None,
     ) -> Write:
         """A write of this Region, from the values of the item's stamp and its range's floor."""
         old = None if stamp is None else stamps.decode(stamp, Stamp)
         # Stamped as low as it can be, an expiry loses to a renewal in any other Region.
         now_us = 0 if by_expiry else self.now_us(table.region)
-        request = trace.id.decode() if (trace := traces.current()) else ""
+        request = trace.id.decode() if trace else ""
         new = written.new
         made = stamps.next_stamp(table, old, stamps.floor_in(floor), now_us, request, None if new else key)
+        if trace and trace.stamped is not None:
+            trace.stamped[table.id, key] = old, made
         return Write(key, new.encoded if new else None, made, by_expiry)
 
     def sending(
-        self, table: Table, row: RowId, write: Write, number: int, but: frozenset[int] = frozenset()
+        self,
+        table: Table,
+        row: RowId,
+        write: Write,
+        number: int,
+        but: frozenset[int] = frozenset(),
+        held_s: float = 0.0,
     ) -> Writes:
         """What stamps an item, and sends its write to every peer `but` those with these table ids."""
         peers = [
@@ -64,4 +73,4 @@ class Globe:
             if peer.state != "parted" and peer.table_id not in but
         ]
         own: Writes = {stamps.stamp_row(table, row): stamps.encode(write.stamp)}
-        return own | stamps.queued(table, row, write, peers, number, self.clock())
+        return own | stamps.queued(table, row, write, peers, number, self.clock(), held_s)

@@ -112,6 +112,8 @@ class _Revision:
     globe: Globe
     is_blind: bool = False
     """Such a write counts in a global table even if it deletes nothing: another Region may have the item."""
+    trace: traces.Trace | None = field(default_factory=traces.current)
+    """Its own request's. It may be called in the task of another that writes the same item."""
     written: Written = field(init=False)
 
     def __call__(self, value: bytes | None, number: int, *beside: bytes | None) -> Writes:
@@ -124,9 +126,10 @@ class _Revision:
         if beside and (old is not new or self.is_blind):
             stamp, floor = beside
             write = self.globe.stamped(
-                self.table, self.key, self.written, stamp, floor, by_expiry=self.by_expiry
+                self.table, self.key, self.written, stamp, floor, by_expiry=self.by_expiry, trace=self.trace
             )
-            writes |= self.globe.sending(self.table, self.place.row, write, number)
+            held_s = self.trace.held_s if self.trace else 0.0
+            writes |= self.globe.sending(self.table, self.place.row, write, number, held_s=held_s)
         return writes
 
 

@@ -64,12 +64,14 @@ class Write(Struct, array_like=True, frozen=True):
     by_expiry: bool = False
 
 
-class Pointer(Struct, array_like=True, frozen=True):
+class Pointer(Struct, array_like=True, frozen=True, omit_defaults=True):
     journal_key: bytes
     at_us: int
     queued_at: float
     """In Unix seconds. A stamp may be ahead of that, or long before."""
     size_bytes: int
+    held_s: float = 0.0
+    """For this long, a fault keeps it back with the later writes of its item."""
 
 
 class Cut(Struct, array_like=True, frozen=True):
@@ -136,11 +138,13 @@ def next_stamp(
     return Stamp(at_us, table.region, seen | {table.region: at_us}, request, gone)
 
 
-def queued(table: Table, item: RowId, write: Write, peers: list[Peer], number: int, now: float) -> Writes:
+def queued(
+    table: Table, item: RowId, write: Write, peers: list[Peer], number: int, now: float, held_s: float = 0.0
+) -> Writes:
     """What sends a write on to these peers. `number` is its place in the log entry."""
     if not peers:
         return {}
     key = timed(item_id(item), write.stamp.at_us)
-    pointer = encode(Pointer(key, write.stamp.at_us, now, len(write.item or b"")))
+    pointer = encode(Pointer(key, write.stamp.at_us, now, len(write.item or b""), held_s))
     writes: Writes = {RowId(Parts.of(table).journal, key): encode(write)}
     return writes | {SequencedRow(table.part_id(peer.serial), number.to_bytes(2)): pointer for peer in peers}

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from weakref import WeakValueDictionary
 
+from storeengine import traces
 from storeengine.errors import (
     RegionCutOffError,
     ReplicatedWriteConflictError,
@@ -154,7 +155,9 @@ class StrongItems:
         written = Written(old := rows.item_of(value), decide(old))
         if written.old is written.new:
             return written
-        write = self._globe.stamped(table, key, written, stamp, floor, by_expiry=False)
+        write = self._globe.stamped(
+            table, key, written, stamp, floor, by_expiry=False, trace=traces.current()
+        )
         return _Decided(written, None if stamp is None else stamps.decode(stamp, Stamp), write)
 
     async def _commit(

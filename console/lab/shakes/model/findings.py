@@ -20,6 +20,7 @@ _MISTAKES: dict[str, Mistake] = {
     "unprocessed": "unprocessed",
     "page": "page",
     "stale": "stale",
+    "late": "late",
     "error": "dropped",
 }
 

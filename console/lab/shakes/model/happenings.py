@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from storeengine.items.types import Document
 
-Family: TypeAlias = Literal["resent", "order", "unprocessed", "page", "stale", "error"]
+Family: TypeAlias = Literal["resent", "order", "unprocessed", "page", "stale", "late", "error"]
 """A program that fails under two happenings of one family, on one pattern, has one mistake."""
 
 
@@ -25,6 +25,9 @@ class Happening:
     column: str = ""
     """The happening that it is shown with, if it is a variant of one."""
 
+
+LATE_MS = 1500
+"""Longer than a program that only sleeps is likely to, and shorter than one that waits will."""
 
 _ONCE = {"count": 1}
 _ALL_BUT_ONE = {"kind": "unprocessed", "entries": 100}
@@ -46,6 +49,12 @@ _ALL = (
     ),
     Happening(
         "stale-read", "the answer is from before the last write", "stale", ({"kind": "stale-read", **_ONCE},)
+    ),
+    Happening(
+        "late-replication",
+        "replication is late",
+        "late",
+        ({"kind": "late-replication", "delay_ms": LATE_MS, **_ONCE},),
     ),
     Happening("reorder", "its messages come in reverse order", "order", ({"kind": "reorder"},)),
     Happening(

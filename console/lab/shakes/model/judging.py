@@ -108,7 +108,7 @@ class Judge:
             return "undecided"
         if ending.is_clean and not run.differences:
             return "deferred" if observed.holds_lease else "survived"
-        may_defer = may_give_up or happening.family in ("order", "page", "stale")
+        may_defer = may_give_up or happening.family in ("order", "page", "stale", "late")
         if ending.status or (may_defer and observed.unsettled > self._unsettled):
             if ending.check_status and self._check_held_earlier(run):
                 return "half-done"

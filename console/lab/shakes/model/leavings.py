@@ -1,7 +1,8 @@
 """The data that a run leaves, worked out from its trail.
 
 Every run starts from the same data, so the items that it changed say it all. A table that the command deleted
-counts with what it held by then, and a lease that it could not release counts as gone.
+counts with what it held by then, and a lease that it could not release counts as gone. The replicas of a
+global table are one table, which lacks the writes that last-writer-wins throws away.
 """
 
 from collections import Counter, defaultdict
@@ -13,6 +14,7 @@ from msgspec import Struct
 
 from console.lab.shakes.model.leases import unreleased
 from console.lab.shakes.model.versions import idle_version
+from console.traffic.model.descents import fates_of
 from console.traffic.model.steps import Change, Step, Stretch, calls_in
 from console.traffic.model.touches import digest_of
 from storeengine.items.types import Item
@@ -37,8 +39,10 @@ def leavings_of(trail: Stretch) -> Leavings:
     changes: defaultdict[tuple[int, bytes], list[Change]] = defaultdict(list)
     unanswered: set[tuple[int, bytes]] = set()
     idle: dict[tuple[int, bytes], str | None] = {}
+    fates = fates_of(one for step in trail.steps for one in step.descents)
     for step in trail.steps:
-        for change in step.changes:
+        discarded = [(one.key, one.rank) for one in step.descents if fates[one.id] == "discarded"]
+        for change in (one for one in step.changes if (one.key, one.rank) not in discarded):
             item = change.table_id, _text(change.key)
             changes[item].append(change)
             if item in unanswered:

@@ -19,6 +19,7 @@ _WITH_ERRORS_IN_REPLY = ("BatchExecuteStatement", "SendMessageBatch", "DeleteMes
 _FAULTS = {
     "error-after-write": "landed, and was answered with a 500",
     "stale-read": "answered as before the last write",
+    "late-replication": "reached the other Regions late",
     "duplicate": "delivered twice",
     "reorder": "delivered out of order",
 }
@@ -95,7 +96,7 @@ def observe(trail: Stretch, callers: Mapping[str, str]) -> Observed:
         Shown(
             pattern_in_words(trail.patterns[step.pattern]),
             [key_in_words(key) for _, key in step.keys[:_MAX_KEYS]] + ["…"] * (len(step.keys) > _MAX_KEYS),
-            _outcome(step),
+            _outcome(step) + f" (in {step.region})" * bool(step.region),
             bool(step.faults),
             step.id in retries,
             printable(callers.get(step.call, "")),

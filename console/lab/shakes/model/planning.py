@@ -48,6 +48,8 @@ class _Call:
     """Calls that take different paths through a program mostly differ in this."""
     follows_write: bool
     is_consumed: bool
+    is_met_abroad: bool
+    """Whether a later call in another Region may find, or write over, what it wrote to a global table."""
 
 
 def plan(clean: Sequence[Stretch], spared: Container[str] = ()) -> tuple[list[Target], list[Trial]]:
@@ -89,12 +91,14 @@ def _calls_by_aim(trail: Stretch) -> dict[str, list[_Call]]:
     }
     neighbours = [None, *(aims_of(pattern)[1] for pattern in patterns), None]
     written: set[str] = set()
+    met_abroad = _met_abroad(patterns, steps)
     calls: defaultdict[str, list[_Call]] = defaultdict(list)
     for place, (pattern, step) in enumerate(zip(patterns, steps, strict=True)):
         is_by_key = all(part.action == "get" for part in pattern.parts)
         read = [_item(*key) for key in step.keys] if is_by_key else pattern.tables
         setting = neighbours[place], neighbours[place + 2], step.error, step.returned == 0
-        call = _Call(pattern, step, setting, not written.isdisjoint(read), pattern.parts[0].queue in consumed)
+        is_consumed = pattern.parts[0].queue in consumed
+        call = _Call(pattern, step, setting, not written.isdisjoint(read), is_consumed, place in met_abroad)
         # A request that was refused before it met its table meets no fault either.
         is_reached = pattern.operation not in ITEM_OPERATIONS or pattern.parts[0].action != "call"
         if is_reached and pattern.operation in operations_for("error"):
@@ -103,6 +107,20 @@ def _calls_by_aim(trail: Stretch) -> dict[str, list[_Call]]:
         for change in step.changes:
             written |= {change.table, _item(change.table, change.key)}
     return calls
+
+
+def _met_abroad(patterns: Sequence[Pattern], steps: Sequence[Step]) -> set[int]:
+    # By item or table, the Regions in which it is yet to be used.
+    later: defaultdict[str, set[str]] = defaultdict(set)
+    met = set()
+    for place, step in reversed(list(enumerate(steps))):
+        names = (name for one in step.descents for name in (one.table, _item(one.table, one.key)))
+        if any(later[name] - {step.region} for name in names):
+            met.add(place)
+        paged = (part.table for part in patterns[place].parts if part.action in ("query", "scan"))
+        for name in (*paged, *(_item(*key) for key in step.keys)):
+            later[name].add(step.region)
+    return met
 
 
 def _item(table: str, key: dict[str, object] | dict[str, dict[str, object]]) -> str:
@@ -167,6 +185,8 @@ def _can_befall(happening: str, call: _Call) -> bool:
             reads = (part for part in call.pattern.parts if part.action in ("get", "query", "scan"))
             is_eventual = operation not in _TRANSACTIONS and any(not part.consistent for part in reads)
             return is_eventual and call.follows_write
+        case "late-replication":
+            return call.is_met_abroad
         case "conflict":
             return operation in _TRANSACTIONS or (first.action in WRITES and operation not in BATCHES)
         case "throttle-once":

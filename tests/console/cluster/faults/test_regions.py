@@ -108,6 +108,15 @@ def test_a_fault_on_requests_hits_the_region_that_it_names_or_else_all(inside, b
     assert [failure_of(lambda client=client: put(client, "any"))[0] for client in both] == [500, 500]
 
 
+def test_late_replication_holds_back_one_item_while_others_overtake(inside, both):
+    home, europe = both
+    set_fault(inside, "late-replication", delay_ms=60_000, count=1)
+    for key in ("held", "held", *(f"free{number}" for number in range(12))):
+        put(home, key)
+    wait_for(lambda: all("Item" in get(europe, f"free{number}") for number in range(12)))
+    assert "Item" not in get(europe, "held")
+
+
 def test_the_region_and_its_table_must_exist(inside):
     for body, field in (
         ({"kind": "isolate", "region": "mars-1"}, "region"),

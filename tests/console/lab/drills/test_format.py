@@ -187,9 +187,10 @@ def test_a_random_timeline_is_repeatable_varied_and_spares_the_data(nodes):
         "stale-read",
         "duplicate",
         "reorder",
+        *("isolate", "outage", "region-lag", "late-replication"),
     }
     for steps in timelines:
-        assert {KINDS[step.body["kind"]].family for step in steps} == set(Family)
+        assert {KINDS[step.body["kind"]].family for step in steps} == set(Family) - {Family.REGION}
         assert any(one.at <= other.at < one.ends_at for one in steps for other in steps if one is not other)
         wipes = [step.body for step in steps if step.body["kind"] in DISK_KINDS]
         assert len(wipes) <= 1
