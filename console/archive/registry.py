@@ -90,6 +90,8 @@ LEFT_OUT = {
         "leaderless.readsample",
         "metrics.sample",
         "metrics.total",
+        "regions.losslist",
+        "regions.lostwrite",
         "replication.flowreport",
         "scrub.scrub",
         "traffic.flush",

@@ -21,6 +21,7 @@ from console.common.loops import every, running
 from console.data.capacity.provisions import follow_provisions
 from console.data.leaderless import duties as leaderless
 from console.data.regions.duties import TOMBSTONES_S, RegionDuties
+from console.operate.replication.crossings import Crossings
 from console.processes.wiring import cluster_client
 from storeengine.errors import RequestError
 from storeengine.leader.cuts.pins import PinSweeper
@@ -38,8 +39,9 @@ EXPIRE_S = 30.0
 
 class Engine:
     def __init__(self) -> None:
+        crossings = Crossings()
         self._cluster = cluster = cluster_client(
-            "engine", TICK_S, lambda: self._feeder.take_lags() if self._lock.should_work else {}
+            "engine", TICK_S, lambda: self._feeder.take_lags() if self._lock.should_work else {}, crossings
         )
         self._lock = EngineLock(self._reaches_every_range)
         self._losses = Losses(cluster.topology, cluster.links, cluster.network)
@@ -51,7 +53,7 @@ class Engine:
         self._disks = DiskDuty(cluster, self._is_active)
         self._feeder = Feeder(cluster.coordinator, self._current_feeds, delays_s=self._index_lags_s)
         self._feeds: tuple[int, list[Feed]] = (-1, [])
-        self._regions = RegionDuties(cluster, self._is_active)
+        self._regions = RegionDuties(cluster, self._is_active, crossings.add)
         self._sweeper = Sweeper(cluster.stores.intents)
 
     async def run(self) -> None:

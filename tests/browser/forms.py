@@ -118,6 +118,8 @@ OTHERS = {
     "leaderless/resolving.js": 2,
     "lib/dialogs.js": 3,
     "queues/actions.js": 1,
+    "regions/lost_write.js": 2,
+    "regions/page.js": 2,
     "sandboxes/list.js": 3,
     "schedules/list.js": 1,
     "sequences/list.js": 2,

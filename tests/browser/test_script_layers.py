@@ -9,6 +9,8 @@ ALLOWED = {
     ("cluster", "faults"),  # A node's fault buttons show the fault's preview.
     ("designs", "costs"),  # The Designer has a Cost tab and a Verify tab.
     ("faults", "live"),  # The Faults page has the banner's End button.
+    ("regions", "cluster"),  # A Region has fault buttons.
+    ("regions", "leaderless"),  # A lost write is shown and merged as siblings are.
     ("replication", "cluster"),  # The map has the cluster's zones, moves and fault buttons.
     ("tables", "leaderless"),  # A leaderless table's pages mark siblings.
 }

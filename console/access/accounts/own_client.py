@@ -16,7 +16,7 @@ def access_key() -> tuple[str, str]:
     return key.id, key.secret
 
 
-def connect(key: tuple[str, str], application: str, *, attempts: int) -> Any:
+def connect(key: tuple[str, str], application: str, *, attempts: int, region: str = "") -> Any:
     # boto3 is slow to load, and most processes that import this module never connect.
     import boto3
     import botocore.session
@@ -29,7 +29,7 @@ def connect(key: tuple[str, str], application: str, *, attempts: int) -> Any:
     session = boto3.Session(
         aws_access_key_id=key[0],
         aws_secret_access_key=key[1],
-        region_name=settings.RINGSIDE_REGION,
+        region_name=region or settings.RINGSIDE_REGION,
         botocore_session=botocore.session.Session(session_vars=isolated),
     )
     config = Config(

@@ -24,6 +24,7 @@ SIDE_BAR = {
         },
         ("Replication", "replication"): {
             "replication:page": "Replication",
+            "replication:regions": "Regions",
             "replication:inspector": "Key inspector",
             "leaderless:conflicts": "Conflicts",
             "scrub:list": "Scrubs",

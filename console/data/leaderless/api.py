@@ -13,6 +13,9 @@ from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import KEY, example
 from console.common.roles import Role, requires
 from console.data.leaderless import counts, inbox, serializers
+from console.data.regions.loss_shapes import LostWriteSerializer
+from console.data.regions.losses_api import page_of_losses
+from console.data.tables import directory
 from console.data.tables.api.item_shapes import VersionsSerializer
 from console.data.tables.api.table_shapes import ReplicationSerializer
 from storeengine.errors import ValidationError
@@ -62,6 +65,25 @@ class ConflictsEndpoint(Endpoint):
     def _tables(self) -> Sequence[Table]:
         chosen = self.validated(serializers.TableFilterSerializer, self.request.query_params)
         return inbox.leaderless_tables(chosen["table"])
+
+
+@route("tables/<table:name>/discarded/", get="list")
+@requires(Role.VIEWER)
+class DiscardedEndpoint(Endpoint):
+    in_sandboxes = True
+    serializer_class = LostWriteSerializer
+
+    @extend_schema(summary="List a table's writes that lost, the latest first", tags=["conflicts"])
+    def list(self, request: Request, name: str) -> Response:
+        """The reply also has `total`, which counts those too that are no longer listed.
+
+        A leaderless table's results are as in `conflicts/discards/`.
+        """
+        tables = [table := directory.identify(name)]
+        if not table.definition.replication:
+            return page_of_losses(self, tables)
+        page = self.paged(counts.latest_discards(tables), partial(counts.describe_discards, tables))
+        return Response({**page.data, "total": counts.discarded(tables)})
 
 
 @route("tables/<table:name>/siblings/", post="read")

@@ -19,7 +19,7 @@ from storeengine.leader.cursors import Backlog
 from storeengine.operations.global_tables.applying import Applier
 from storeengine.operations.global_tables.losses import Loss, Losses
 from storeengine.operations.global_tables.members import MemberChanges
-from storeengine.operations.global_tables.shipping import Shipper
+from storeengine.operations.global_tables.shipping import Shipped, Shipper
 from storeengine.operations.global_tables.tombstones import drop_tombstones
 from storeengine.operations.storage.stamps import membership_of
 
@@ -30,7 +30,9 @@ _RETRY_S = 0.25
 
 
 class RegionDuties:
-    def __init__(self, cluster: ClusterClient, is_active: Callable[[], bool]) -> None:
+    def __init__(
+        self, cluster: ClusterClient, is_active: Callable[[], bool], on_shipped: Callable[[Shipped], None]
+    ) -> None:
         self._cluster = cluster
         self._is_active = is_active
         backlog = Backlog(cluster.coordinator, settings.RINGSIDE_MAX_UNFED_ENTRIES // 4)
@@ -38,7 +40,11 @@ class RegionDuties:
             cluster.stores.intents, backlog, cluster.globe.on_applied, fed_from=cluster.notices.add
         )
         self.shipper = Shipper(
-            applier, Losses(cluster.coordinator, _keep), cluster.globe, lambda: cluster.catalog.replicas
+            applier,
+            Losses(cluster.coordinator, _keep),
+            cluster.globe,
+            lambda: cluster.catalog.replicas,
+            on_shipped,
         )
         self._changes = MemberChanges(applier, cluster.globe, self._advance)
 
@@ -72,6 +78,8 @@ class RegionDuties:
                     await asyncio.wait_for(self._cluster.catalog.next_reload(), _RETRY_S)
 
     async def _advance(self, changing: Sequence[Table], state: MemberState) -> None:
+        if state == "joining":
+            await in_control_database(losses.share_with, changing[0])
         await in_control_database(members.advance, changing, state)
         with regions.place_of(changing[0]):
             await self._cluster.catalog.reload("")

@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from console.common.rest.base import Endpoint, route
-from console.common.rest.serializers import StrictShape
+from console.common.rest.serializers import Shape, StrictShape
 from console.common.roles import Role, audited, requires
 from console.lab.demo import switch
 
@@ -33,3 +33,23 @@ class DemoEndpoint(Endpoint):
             raise ValidationError({"running": ["This cluster has no demo table."]})
         switch.set_running(running)
         return Response(switch.state())
+
+
+class DemoConflictSerializer(Shape):
+    table = serializers.CharField()
+    region = serializers.CharField(help_text="Where the write that lost was made.")
+
+
+@route("demo/conflict/", post="create")
+@requires(Role.VIEWER, change=Role.ADMIN)
+@audited("demo", create="make_conflict")
+class DemoConflictEndpoint(Endpoint):
+    serializer_class = DemoConflictSerializer
+
+    @extend_schema(summary="Make the demo's global table lose a write", request=None)
+    def create(self, request: Request) -> Response:
+        """Adds a second Region if there is none, and isolates it for a moment."""
+        # boto's errors are slow to load.
+        from console.lab.demo import profiles
+
+        return Response(profiles.make_conflict(self.user.username))

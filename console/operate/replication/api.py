@@ -9,9 +9,10 @@ from rest_framework.response import Response
 from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import KEY, example
 from console.common.roles import Role, audited, requires
+from console.data.regions.loss_shapes import GlobalTableFilterSerializer
 from console.data.tables import directory
 from console.data.tables.api.tables import TablesEndpoint
-from console.operate.replication import keys, serializers, watching
+from console.operate.replication import keys, region_flows, serializers, watching
 from console.operate.replication.traces import trace_request
 from storeengine.items.types import Document
 
@@ -33,6 +34,23 @@ class FlowsEndpoint(Endpoint):
         if table is not None:
             directory.identify(table)
         return Response(watching.survey(table))
+
+
+@route("flows/regions/", get="retrieve")
+@requires(Role.VIEWER)
+class RegionFlowsEndpoint(Endpoint):
+    in_sandboxes = True
+    serializer_class = serializers.RegionFlowsSerializer
+
+    @extend_schema(
+        summary="See the lag and the backlog between Regions, and the writes that would be stranded",
+        tags=["cluster"],
+        parameters=[GlobalTableFilterSerializer],
+    )
+    def retrieve(self, request: Request) -> Response:
+        """A figure is null while a range that it rests on does not answer."""
+        table = self.validated(GlobalTableFilterSerializer, request.query_params)["table"]
+        return Response(region_flows.survey(table))
 
 
 @route("tables/<table:name>/inspect/", post="inspect")

@@ -2,6 +2,7 @@
 
 from console.cluster import runtime
 from console.cluster.client.parts import ClusterClient
+from console.data.regions import copies
 from console.operate.replication import leader_keys, leaderless_keys
 from storeengine.errors import ResourceNotFoundError
 from storeengine.items.types import Document
@@ -21,11 +22,13 @@ def inspect(table_name: str, raw_key: Document) -> Document:
         item_key = exact_key(table.definition.keys, key)
         row = row_id(table, None, item_key)
         route = cluster.topology.routes[cluster.coordinator.range_of(row.key)]
-        place = {"token": row.key[:TOKEN_BYTES].hex(), "range": route.range_id}
+        place: Document = {"token": row.key[:TOKEN_BYTES].hex(), "range": route.range_id}
         if table.definition.replication is not None:
             nodes = await leaderless_keys.holdings(cluster, table, item_key)
             return {"mode": "leaderless", **place, "nodes": nodes}
         nodes = await leader_keys.holdings(cluster, route, row)
+        if table.definition.membership is not None:
+            place["regions"] = await copies.in_every_region(cluster, table, item_key)
         return {"mode": "leader", **place, "epoch": route.epoch, "nodes": nodes}
 
     return runtime.run(look)

@@ -17,6 +17,7 @@ from django.db.models.functions import Now
 
 from console.common.database import in_control_database
 from console.common.notifications import Topic, notify
+from console.operate.replication.crossings import Crossings
 from console.operate.replication.models import FlowReport
 from console.operate.replication.reports import Report, Reporter, full_name
 from storeengine.errors import UnavailableError
@@ -30,10 +31,15 @@ WATCH_LASTS_S = 4.0
 # A process that has ended keeps its share of the totals for this long.
 KEPT_FOR = timedelta(days=1)
 _TIDY_S = 60.0
+ONLY_ENGINES = "regions"
+"""The subject of a watcher who wants only what crosses between Regions."""
 
 
 class FlowPublisher:
-    def __init__(self, ledger: Ledger, tables: Callable[[], Sequence[Table]]) -> None:
+    def __init__(
+        self, ledger: Ledger, tables: Callable[[], Sequence[Table]], crossings: Crossings | None = None
+    ) -> None:
+        self._crossings = crossings
         self._id = uuid.uuid4()
         self._ledger = ledger
         self._tables = tables
@@ -43,7 +49,7 @@ class FlowPublisher:
 
     async def hear_watcher(self, subject: str) -> None:
         """The loader of Topic.WATCHERS. A call without a subject is a new connection, not a watcher."""
-        if subject:
+        if subject and (subject != ONLY_ENGINES or self._crossings):
             self._watched_until = time.monotonic() + WATCH_LASTS_S
             self._asked.set()
 
@@ -57,6 +63,7 @@ class FlowPublisher:
             self._forget_deleted(names)
             if self._is_watched:
                 report = self._reporter.report(time.time(), names)
+                report.links = self._crossings.report(time.time()) if self._crossings else None
                 if self._asked.is_set() or report != published:
                     self._asked.clear()
                     await self._publish(report)
@@ -81,6 +88,8 @@ class FlowPublisher:
         before = time.time() - _TIDY_S
         flows = self._ledger.flows
         self._ledger.forget(key for key in flows if key[2] not in names and flows[key].last_at < before)
+        if self._crossings:
+            self._crossings.keep_only(names)
 
     async def _publish(self, report: Report) -> None:
         try:

@@ -6,6 +6,7 @@ from itertools import count
 
 import msgspec
 
+from console.operate.replication.crossings import Link
 from storeengine.nodes.flows import FlowKey, Kind, Ledger
 from storeengine.ring.members import node_name
 
@@ -39,6 +40,8 @@ class Sample(msgspec.Struct):
 class Report(msgspec.Struct):
     counts: list[Count]
     samples: list[Sample]
+    links: list[Link] | None = None
+    """Between Regions. Only an engine has them."""
 
 
 def full_name(sandbox: int, table: str) -> str:

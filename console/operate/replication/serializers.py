@@ -11,6 +11,7 @@ from rest_framework.fields import (
 )
 
 from console.common.rest.serializers import Shape, StrictShape
+from console.data.regions.loss_shapes import CopySerializer
 from console.data.tables.api.item_shapes import attributes
 from storeengine.nodes.flows import Kind
 
@@ -85,12 +86,17 @@ class HoldingSerializer(Shape):
     intent = HeldIntentSerializer(required=False, allow_null=True)
 
 
+class RegionCopySerializer(CopySerializer):
+    answered = BooleanField()
+
+
 class InspectionSerializer(Shape):
     mode = CharField(help_text="leader or leaderless.")
     token = CharField(help_text="In 16 hexadecimal digits.")
     range = IntegerField()
     epoch = IntegerField(required=False)
     nodes = HoldingSerializer(many=True)
+    regions = RegionCopySerializer(many=True, required=False, help_text="Only on a global table.")
 
 
 class TraceRequestSerializer(Shape):
@@ -125,3 +131,45 @@ class TraceSerializer(Shape):
     calls = TracedCallSerializer(many=True, help_text="In the order sent, including those that ended later.")
     quorums = QuorumSerializer(many=True)
     omitted_calls = IntegerField(help_text="A trace keeps its first 200 calls.")
+
+
+class TravellingWriteSerializer(Shape):
+    table = CharField()
+    Key = attributes(required=True)
+    key_names = ListField(child=CharField())
+    is_delete = BooleanField()
+    request = CharField(allow_null=True)
+    at = FloatField(help_text="When it was written, or for a sample when it arrived. In Unix time.")
+
+
+class RegionFiguresSerializer(Shape):
+    name = CharField()
+    is_home = BooleanField()
+    tables = ListField(child=CharField(), help_text="The global tables with a replica here.")
+    stranded = IntegerField(allow_null=True, help_text="Its acknowledged writes that another Region lacks.")
+    examples = TravellingWriteSerializer(many=True, help_text="The oldest of them.")
+
+
+class _EndsSerializer(Shape):
+    source_region = CharField()
+    target_region = CharField()
+
+
+class RegionPairSerializer(_EndsSerializer):
+    writes = IntegerField(help_text="Carried so far.")
+    per_s = FloatField(help_text="Over the last 5 seconds.")
+    latency_ms = FloatField(allow_null=True, help_text="The mean of those writes.")
+    backlog = IntegerField(allow_null=True, help_text="Writes that are waiting.")
+    lag_s = FloatField(allow_null=True, help_text="How long the oldest of them has waited.")
+
+
+class CrossingSerializer(_EndsSerializer, TravellingWriteSerializer):
+    id = CharField()
+    took_ms = FloatField()
+
+
+class RegionFlowsSerializer(Shape):
+    complete = BooleanField(help_text="False if the engine or a range did not answer.")
+    regions = RegionFiguresSerializer(many=True)
+    pairs = RegionPairSerializer(many=True)
+    samples = CrossingSerializer(many=True, help_text="The latest first.")

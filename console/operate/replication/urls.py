@@ -5,5 +5,6 @@ from console.operate.replication import views
 app_name = "replication"
 urlpatterns = [
     path("replication/", views.replication, name="page"),
+    path("regions/", views.regions, name="regions"),
     path("inspector/", views.inspector, name="inspector"),
 ]

@@ -4,6 +4,7 @@ import time
 from datetime import timedelta
 
 import msgspec
+from django.db.models import QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
@@ -12,7 +13,9 @@ from console.cluster.client.link_faults import HEARTBEAT_S
 from console.cluster.models import Process
 from console.common import waiting
 from console.common.notifications import Topic, notify
+from console.operate.replication.crossings import Link
 from console.operate.replication.models import FlowReport
+from console.operate.replication.publisher import ONLY_ENGINES
 from console.operate.replication.reports import Count, Report, Sample, full_name
 from storeengine import sandboxes
 from storeengine.items.types import Document
@@ -36,10 +39,32 @@ def survey(table: str | None) -> Document:
     """The flows as of this call. `complete` is false if some process did not report in time."""
     asked_at = timezone.now()
     _ask()
-    running = Process.objects.filter(seen_at__gt=Now() - timedelta(seconds=3 * HEARTBEAT_S))
+    running = _running()
     answers = FlowReport.objects.filter(reported_at__gt=asked_at)
     complete = waiting.until(lambda: answers.count() >= running.count(), SURVEY_TIMEOUT_S, every_s=0.02)
     return {"complete": complete, **_merged(table)}
+
+
+def links() -> tuple[bool, list[Link]]:
+    """Whether an engine runs and all have reported in time, and what each has carried between Regions."""
+    asked_at = timezone.now()
+    notify(Topic.WATCHERS, ONLY_ENGINES)
+    running = _running().filter(role="engine")
+    reports = FlowReport.objects.filter(document__links__contains=[])
+    answers = reports.filter(reported_at__gt=asked_at)
+    answered = waiting.until(lambda: answers.count() >= running.count(), SURVEY_TIMEOUT_S, every_s=0.02)
+    found = []
+    for reported_at, document in reports.values_list("reported_at", "document__links"):
+        is_current = reported_at > asked_at - _CURRENT_FOR
+        for link in msgspec.convert(document, list[Link]):
+            found.append(
+                link if is_current else msgspec.structs.replace(link, recent_writes=0, recent_seconds=0)
+            )
+    return answered and running.exists(), found
+
+
+def _running() -> QuerySet[Process]:
+    return Process.objects.filter(seen_at__gt=Now() - timedelta(seconds=3 * HEARTBEAT_S))
 
 
 def _ask() -> None:

@@ -23,6 +23,7 @@ _MODULES = (
     "console.data.capacity.api",
     "console.data.leaderless.api",
     "console.data.queues.api",
+    "console.data.regions.losses_api",
     "console.data.sandboxes.api",
     "console.data.sequences.api",
     "console.data.tables.api.indexes",

@@ -6,9 +6,10 @@ from console.data.connect import connect
 from console.operate.monitoring import probes
 from console.operate.monitoring.api import PrometheusEndpoint
 from console.operate.monitoring.prometheus import ClusterCollector
+from console.operate.replication.prometheus import ReplicationCollector
 from console.traffic.patterns.prometheus import OperationsCollector
 
-_COLLECTORS = (ClusterCollector(), OperationsCollector())
+_COLLECTORS = (ClusterCollector(), OperationsCollector(), ReplicationCollector())
 
 urlpatterns = [
     path("healthz", probes.healthz),

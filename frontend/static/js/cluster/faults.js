@@ -1,4 +1,4 @@
-// The Crash, Freeze, Wipe and Split buttons, and their confirmations.
+// The Crash, Freeze, Wipe and Split buttons, those of Regions, and their confirmations.
 
 import { confirmDialog } from "../lib/dialogs.js";
 import { h, icon, pageData } from "../lib/dom.js";
@@ -11,6 +11,7 @@ import { rest } from "../lib/rest.js";
 import { planView } from "./plans.js";
 
 const DEFAULT_S = 30;
+const DEFAULT_DELAY_MS = 2000;
 const limits = pageData("fault-limits");
 
 // The button stays focusable when it cannot be used, so that focus survives its own confirmation.
@@ -44,6 +45,17 @@ export function splitButton(zone, { small = false } = {}) {
   return faultButton({ kind: "split", target: zone, name: `Split zone ${zone}`, label: "Split", small, obstacle });
 }
 
+const REGION_FAULTS = {
+  isolate: { label: "Isolate", name: "Isolate", symbol: "split", explanation: "It goes on serving, but nothing replicates in or out." },
+  outage: { label: "Outage", name: "Start an outage in", symbol: "crash", explanation: "Its endpoint fails, and nothing leaves it." },
+  "region-lag": { label: "Lag", name: "Add lag to", symbol: "stale", explanation: "Writes into it and out of it arrive late." },
+};
+
+export const regionFaultButtons = (region) => Object.entries(REGION_FAULTS).map(([kind, { label, name, symbol }]) => {
+  const obstacle = state.faults.some((fault) => fault.kind === kind && fault.region === region) && "Already in force.";
+  return faultButton({ kind, target: region, name: `${name} ${region}`, label, symbol, small: true, obstacle });
+});
+
 /** A link to the Faults page, aimed at a node. */
 export const otherFaultsLink = (node) =>
   h("a", { class: "button", "data-needs": "operator", href: `/faults/?${new URLSearchParams({ kind: "slow", node })}` }, "More faults");
@@ -63,7 +75,12 @@ function confirmFault(button, fault, explanation, more) {
     ],
     confirmLabel: button.ariaLabel,
     danger: true,
-    action: (form) => rest("POST", "faults/", { ...fault, seconds: Number(form.get("seconds")), ...(form.has("force") && { force: true }) }),
+    action: (form) => rest("POST", "faults/", {
+      ...fault,
+      seconds: Number(form.get("seconds")),
+      ...(form.has("force") && { force: true }),
+      ...(form.has("delay_ms") && { delay_ms: Number(form.get("delay_ms")) }),
+    }),
   });
 }
 
@@ -94,3 +111,11 @@ onAction("[data-split]", (button) => {
   confirmFault(button, { kind: "split", zone },
     `Nothing passes between zone ${zone} and the other zones. Its nodes keep running, and clients inside it can still make eventually consistent reads.`);
 });
+
+for (const [kind, { explanation }] of Object.entries(REGION_FAULTS)) {
+  onAction(`[data-${kind}]`, (button) => {
+    const delay = kind === "region-lag" && { delay_ms: DEFAULT_DELAY_MS };
+    confirmFault(button, { kind, region: button.getAttribute(`data-${kind}`), ...delay }, `${explanation} Afterwards, the Regions catch up.`,
+      delay && numberField("Delay in milliseconds", null, { name: "delay_ms", min: 1, value: DEFAULT_DELAY_MS }));
+  });
+}

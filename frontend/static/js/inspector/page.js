@@ -10,6 +10,7 @@ import { clock } from "../lib/words.js";
 import { scalarInput } from "../lib/value_inputs.js";
 import { call, itemUrl, keyFromParameters, keys, keyToParameters, tableName } from "../lib/current_table.js";
 import { visible } from "../lib/values.js";
+import { drawCopies } from "./copies.js";
 import { drawHoldings } from "./holdings.js";
 import { offerRequests, suggest } from "./requests.js";
 
@@ -35,6 +36,7 @@ onSubmit(byId("lookup"), () => {
 
 function draw(found) {
   inspection.hidden = false;
+  drawCopies(found.regions);
   drawHoldings(found);
   show("looked-at", `as of ${clock(now())}`);
   suggest(found.nodes.flatMap((node) => node.versions).find((version) => version.Item)?.Item);

@@ -15,7 +15,7 @@ function union(values) {
 }
 
 /** Offers a choice wherever the siblings differ. `merged(formData)` gives the resulting item. */
-export function siblingMerger(keyNames, siblings) {
+export function siblingMerger(keyNames, siblings, titleOf = title) {
   const live = [...siblings.entries()].filter(([, sibling]) => sibling.Item);
   const choices = namesIn(keyNames, siblings).map((name) => {
     const values = live.map(([, sibling]) => attribute(sibling.Item, name));
@@ -31,5 +31,5 @@ export function siblingMerger(keyNames, siblings) {
   const merged = (chosen) => Object.fromEntries(choices
     .map(({ name, values, joined }, index) => [name, [...values, joined][chosen.get(`choice-${index}`) ?? 0]])
     .filter(([, value]) => value));
-  return { element: frame([...live.map(([index]) => title(index)), ...(hasUnions ? ["All members"] : [])], rows), merged };
+  return { element: frame([...live.map(([index]) => titleOf(index)), ...(hasUnions ? ["All members"] : [])], rows), merged };
 }
