@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from console.lab.shakes.model.baseline import Baseline
-from console.lab.shakes.model.happenings import HAPPENINGS, ONCE
+from console.lab.shakes.model.happenings import HAPPENINGS, LASTING, ONCE, Shot
 from console.lab.shakes.model.judging import SLOW_S, Judge, Judged
 from console.lab.shakes.model.leavings import leavings_of
 from console.lab.shakes.model.observing import observe
@@ -96,6 +96,16 @@ class Conductor:
             evidence = Evidence(leavings_of(trail))
             if ending.status == 0 and self._compare(run, evidence):
                 self._evidence[run.number] = evidence
+            elif ending.is_clean and run.observed.was_reported:
+                self._outlast(trial.shots[0])
+
+    def _outlast(self, shot: Shot) -> None:
+        """The program may have retries of its own. What does it do when those run out?"""
+        lasting, trials = LASTING.get(shot.happening), self.shake.trials
+        if lasting and all(
+            (one.happening, one.aim) != (lasting, shot.aim) for each in trials for one in each.shots
+        ):
+            trials.append(Trial([replace(shot, happening=lasting)]))
 
     def _finish_clean(self, run: Run, ending: Ending, trail: Stretch) -> None:
         shake = self.shake
@@ -189,7 +199,9 @@ class Conductor:
         shake = self.shake
         left_s = shake.budget_s - now_s
         shown = {one.cause for one in judge.trials if one.state in ("suspect", "finding")}
-        for place, (trial, judged) in enumerate(zip(shake.trials, judge.trials, strict=True)):
+        # Those that were added on the way come before the extras too.
+        for place, trial in sorted(enumerate(shake.trials), key=lambda pair: pair[1].is_extra):
+            judged = judge.trials[place]
             if judged.state != "waiting" or left_s < shake.usual_s:
                 continue
             if trial.is_extra and (left_s < shake.budget_s / 2 or judged.cause in shown):

@@ -26,6 +26,11 @@ class Happening:
     """The happening that it is shown with, if it is a variant of one."""
 
 
+def _lasting(kind: str) -> Document:
+    """Long enough to use up most programs' own retries."""
+    return {"kind": kind, "calls": 12}
+
+
 _ONCE = {"count": 1}
 _ALL_BUT_ONE = {"kind": "unprocessed", "entries": 100}
 _ONE_ITEM = {"kind": "short-page", "entries": 1, **_ONCE}
@@ -74,6 +79,13 @@ _ALL = (
     Happening(
         "error", "it gets a 500 until the SDK gives up", "error", ({"kind": "error", "calls": 1},), True
     ),
+    Happening(
+        "throttle-lasting", "it is throttled for long", "error", (_lasting("throttle"),), True, "throttle"
+    ),
+    Happening(
+        "conflict-lasting", "it conflicts again and again", "error", (_lasting("conflict"),), True, "conflict"
+    ),
+    Happening("error-lasting", "it gets a 500 for long", "error", (_lasting("error"),), True, "error"),
     Happening("throttle-once", "it is throttled once", "error", ({"kind": "throttle", **_ONCE},)),
     Happening("error-once", "it gets a 500 once", "error", ({"kind": "error", **_ONCE},)),
 )
@@ -82,6 +94,9 @@ HAPPENINGS = {happening.name: happening for happening in _ALL}
 
 ONCE = ("throttle-once", "error-once")
 """An SDK hides these from its program, so one run can try them on several patterns."""
+
+LASTING = {name: f"{name}-lasting" for name in ("throttle", "conflict", "error")}
+"""Each is tried only where a program has outlived the happening that it follows."""
 
 _TOKEN = re.compile(r"([a-z-]+):([A-Za-z]{1,64}):([0-9a-f]{16}):([0-9]{1,6})")
 

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from msgspec import Struct
 
-from console.lab.shakes.model.happenings import HAPPENINGS, ONCE, Shot
+from console.lab.shakes.model.happenings import HAPPENINGS, LASTING, ONCE, Shot
 from console.lab.shakes.model.naming import pattern_in_words
 from console.traffic.model.aims import aims_of
 from console.traffic.model.patterns import BATCHES, WRITES, Pattern
@@ -172,4 +172,4 @@ def _can_befall(happening: str, call: _Call) -> bool:
         case "throttle-once":
             # No SDK retries these throttles, so once is all that it takes to give up.
             return operation not in (*_TRANSACTIONS, "BatchExecuteStatement")
-    return True
+    return happening not in LASTING.values()

@@ -229,6 +229,19 @@ async def test_the_one_read_of_a_loop_that_finds_its_item_is_tried():
     assert mistakes(await shake(program)) == [("dropped", "GetItem", "data")]
 
 
+@pytest.mark.parametrize("is_sound", [False, True])
+async def test_a_loop_of_retries_that_ends_in_silence(is_sound):
+    async def program(sdk):
+        await sdk.create()
+        for _ in range(5):
+            with suppress(ServiceError):
+                await put(sdk, "a")
+                return
+        assert not is_sound
+
+    assert mistakes(await shake(program)) == ([] if is_sound else [("dropped", "PutItem", "data")])
+
+
 async def test_a_program_without_retries_gives_up_at_each_error():
     async def program(sdk):
         sdk.attempts = 1
