@@ -2,7 +2,8 @@
 
 import http.client
 import json
-from collections.abc import Iterator
+import selectors
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,7 +11,7 @@ from urllib.parse import urlsplit
 
 from pytest_ringside.errors import RestError
 
-_TIMEOUT_S = 300
+_WAIT_S = 5
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,9 @@ class Rest:
 
     url: str
     token: str = field(repr=False)
+    timeout_s: float = 300
+    while_waiting: Callable[[], object] | None = None
+    """It is called now and then until a reply begins, and raises to give up."""
 
     def call(self, method: str, path: str, body: object = None) -> Any:
         with self.request(method, path, b"" if body is None else json.dumps(body).encode()) as response:
@@ -34,8 +38,9 @@ class Rest:
             if address.scheme not in ("http", "https"):
                 raise RestError(f"RINGSIDE_URL must start with http:// or https://, unlike {self.url}.")
             connect = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
-            with closing(connect(address.netloc, timeout=_TIMEOUT_S)) as connection:
+            with closing(connect(address.netloc, timeout=self.timeout_s)) as connection:
                 connection.request(method, f"{address.path}/api/v1/{path}", content, headers)
+                self._await_reply(connection)
                 response = connection.getresponse()
                 if response.status >= 300:
                     raise RestError(_problem(response), response.status)
@@ -59,6 +64,17 @@ class Rest:
         while page["next"]:
             page = self.call("GET", f"{path}?{urlsplit(page['next']).query}")
             yield from page["results"]
+
+    def _await_reply(self, connection: http.client.HTTPConnection) -> None:
+        if self.while_waiting is None:
+            return
+        with selectors.DefaultSelector() as selector:
+            selector.register(connection.sock, selectors.EVENT_READ)
+            for _ in range(int(self.timeout_s / _WAIT_S)):
+                if selector.select(_WAIT_S):
+                    return
+                self.while_waiting()
+        raise TimeoutError("timed out")
 
 
 def _problem(response: http.client.HTTPResponse) -> str:

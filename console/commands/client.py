@@ -35,7 +35,7 @@ class RestClient:
 
     def __init__(self, url: str, token: str) -> None:
         self.url = url.rstrip("/")
-        self._rest = Rest(self.url, token)
+        self.rest = Rest(self.url, token)
 
     @classmethod
     def from_environment(cls, data: str | None = None) -> Self:
@@ -101,7 +101,7 @@ class RestClient:
         self, method: str, path: str, body: bytes, content_type: str = "application/json"
     ) -> Iterator[http.client.HTTPResponse]:
         try:
-            with self._rest.request(method, path, body, content_type) as response:
+            with self.rest.request(method, path, body, content_type) as response:
                 yield response
         except errors.RestError as error:
             raise RestError(str(error), error.status) from error

@@ -17,7 +17,7 @@ import pytest
 
 from pytest_ringside.cluster import Cluster
 from pytest_ringside.errors import RingsideError
-from pytest_ringside.shaking import remote
+from pytest_ringside.remote_shake import RemoteShake
 from pytest_ringside.shaking.calls import Call, Watcher, hurried_retries, spared
 from pytest_ringside.shaking.limits import Limit
 from pytest_ringside.shaking.phases import When, run_phase, unrecorded
@@ -59,7 +59,7 @@ class Runs:
         self._excuse = ""
         self._error: RingsideError | None = None
         self._stack = ExitStack()
-        self._shake: remote.Shake | None = None
+        self._shake: RemoteShake | None = None
         self._first_run: Any = None
         self._first_limit = Limit()
         self._began = 0.0
@@ -137,11 +137,12 @@ class Runs:
             "seconds": settings.seconds,
             "accepted": settings.accepted,
             "repeat": repeat_command(self.item),
+            "in_place": True,
         }
-        shake = self._stack.enter_context(
-            remote.started(rest, body if settings.repeat is None else body | {"only": settings.repeat})
-        )
-        if not (run := shake.begin_run()):
+        if settings.repeat is not None:
+            body["only"] = settings.repeat
+        shake = self._stack.enter_context(RemoteShake.start(rest, body).attended())
+        if not (run := shake.ask_for_run()["run"]):
             raise RingsideError("The shake was stopped before its first run.")
         self._shake, self._first_run, self._began = shake, run, time.monotonic()
         if not self._is_debugged:
@@ -173,7 +174,7 @@ class Runs:
             return Outcome("excused", self._excuse) if is_excused else None
         self._finish(shake, self._first_run, first, calls, self._first_limit)
         if is_repeat:
-            shake.begin_run()
+            shake.ask_for_run()
             return Outcome("repeated", shake.report()["summary"])
         if (report := shake.report())["state"] != "ended":
             return self._rerun(shake)
@@ -183,7 +184,7 @@ class Runs:
             return None
         return Outcome("shaken", report=report)
 
-    def _rerun(self, shake: remote.Shake) -> Outcome:
+    def _rerun(self, shake: RemoteShake) -> Outcome:
         self.is_rerunning = True
         if cancel := getattr(self.item.ihook, "pytest_timeout_cancel_timer", None):
             # pytest-timeout allows for one run.
@@ -198,7 +199,7 @@ class Runs:
                     return Outcome("unrepeatable", f"Its set-up failed when run again: {_crash(setup)}")
                 # After a fault, a fixture may well trip over what the test left undone.
                 is_unsound = teardown.failed and is_first
-                if is_unsound or not (run := shake.begin_run()):
+                if is_unsound or not (run := shake.ask_for_run()["run"]):
                     break
                 is_first = False
                 self._shaken_body(shake, run)
@@ -210,7 +211,7 @@ class Runs:
             return Outcome("unrepeatable", f"It failed when run again with no faults: {_crash(last)}")
         return Outcome("shaken", report=report)
 
-    def _shaken_body(self, shake: remote.Shake, run: Mapping[str, Any]) -> None:
+    def _shaken_body(self, shake: RemoteShake, run: Mapping[str, Any]) -> None:
         limit, self._began = Limit(), time.monotonic()
         with self._noting() as calls, hurried_retries(), pytest.MonkeyPatch.context() as patch:
             # Only for other processes' sake. A client of this one might keep them for good.
@@ -222,7 +223,7 @@ class Runs:
 
     def _finish(
         self,
-        shake: remote.Shake,
+        shake: RemoteShake,
         run: Mapping[str, Any],
         report: pytest.TestReport,
         calls: list[Call],

@@ -15,6 +15,7 @@ from console.common.client_variables import client_variables
 from console.common.launching.errors import LaunchError
 from console.common.launching.protocol import LauncherUnavailableError, ask
 from console.launcher.folder import DataFolder
+from pytest_ringside import errors
 from pytest_ringside.background import heartbeat
 
 _START_TIMEOUT_S = 180
@@ -60,6 +61,7 @@ def new_sandbox(
         )
     else:
         sandbox = _from_environment(enclosing)
+    is_left = enclosing is not None
     try:
         with heartbeat(sandbox.client.own_sandbox) if idle_s else nullcontext():
             load(sandbox.client, sources)
@@ -67,8 +69,12 @@ def new_sandbox(
             if stale_ms:
                 cluster.call("PATCH", f"sandboxes/{sandbox.id}/", {"stale_ms": stale_ms})
             yield sandbox
+    except errors.RestError as error:
+        # Asking a cluster that does not answer would only be another long wait.
+        is_left |= bool(idle_s and not error.status)
+        raise
     finally:
-        if enclosing is None:
+        if not is_left:
             _delete(cluster, sandbox)
 
 

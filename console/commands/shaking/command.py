@@ -17,6 +17,7 @@ from console.commands.terminal import show, tell
 from console.common.launching.errors import LaunchError
 from pytest_ringside.accepted import find_accepted, read_accepted
 from pytest_ringside.errors import RingsideError
+from pytest_ringside.remote_shake import RemoteShake
 from pytest_ringside.shake_text import harmless
 
 _NO_VERDICT = 2
@@ -62,23 +63,23 @@ def _results_of_runs(options: argparse.Namespace) -> Results:
         "repeat": repeat_command(options),
     }
     with sandbox_for("shake", options, idle_s=_IDLE_S) as sandbox:
-        shake_id = sandbox.client.call("POST", "shakes/", wanted)["id"]
+        shake = RemoteShake.start(sandbox.client.rest, wanted)
         try:
-            Runner(sandbox.client, shake_id, options.command, options.check).run_all(Progress())
+            Runner(shake, options.command, options.check).run_all(Progress())
         except child.Signalled:
             # What has been found so far is worth having.
             with suppress(*_TROUBLES):
-                Results.fetch(sandbox, shake_id, options).deliver(options)
+                Results.fetch(sandbox, shake, options).deliver(options)
             raise
         except _TROUBLES:
             show("")
             raise
         show("")
-        return Results.fetch(sandbox, shake_id, options)
+        return Results.fetch(sandbox, shake, options)
 
 
 def _repeat(options: argparse.Namespace) -> int:
     with sandbox_for("shake", options, idle_s=_IDLE_S) as sandbox:
         wanted = {"name": public_name(options.command), "only": options.repeat}
-        shake_id = sandbox.client.call("POST", "shakes/", wanted)["id"]
-        return Runner(sandbox.client, shake_id, options.command, options.check).run_attached()
+        shake = RemoteShake.start(sandbox.client.rest, wanted)
+        return Runner(shake, options.command, options.check).run_attached()

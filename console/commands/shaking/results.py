@@ -17,6 +17,7 @@ from console.commands.terminal import print_result, show
 from console.common.files.junit import Case, suite_as_xml
 from console.lab.shakes.model.report import Report
 from pytest_ringside.accepted import FILE_NAME
+from pytest_ringside.remote_shake import RemoteShake
 from pytest_ringside.shake_text import harmless, report_text
 
 
@@ -28,12 +29,12 @@ class Results:
     link: str = ""
 
     @classmethod
-    def fetch(cls, sandbox: Sandbox, shake_id: int, options: argparse.Namespace) -> Self:
-        client, path, texts = sandbox.client, f"shakes/{shake_id}/", {}
+    def fetch(cls, sandbox: Sandbox, shake: RemoteShake, options: argparse.Namespace) -> Self:
+        client, path, texts = sandbox.client, shake.path, {}
         for kind in wanted_files(options):
             client.download(f"{path}{kind}/", content := io.BytesIO())
             texts[kind] = content.getvalue().decode()
-        return cls(client.call("GET", path), texts, "" if sandbox.is_on_throwaway else f"{client.url}/{path}")
+        return cls(shake.report(), texts, "" if sandbox.is_on_throwaway else f"{client.url}/{path}")
 
     @classmethod
     def lacking(cls, why: str) -> Self:

@@ -3,19 +3,20 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from console.commands.client import RestClient, RestError
 from console.commands.running import child
 from console.commands.running.captured import Capturer
 from console.commands.terminal import tell
 from console.common.launching.errors import LaunchError
-from pytest_ringside.background import heartbeat, start_thread
+from pytest_ringside.background import start_thread
+from pytest_ringside.errors import RestError
+from pytest_ringside.remote_shake import RemoteShake
 from pytest_ringside.shake_text import harmless
 from pytest_ringside.variables import confined
 
@@ -25,9 +26,8 @@ _TIMED_OUT = 124
 
 
 class Runner:
-    def __init__(self, client: RestClient, shake_id: int, command: Sequence[str], check: str | None) -> None:
-        self._client = client
-        self._path = f"shakes/{shake_id}/"
+    def __init__(self, shake: RemoteShake, command: Sequence[str], check: str | None) -> None:
+        self._shake = shake
         self._command = command
         self._check = ["/bin/sh", "-c", check] if check else None
         self._capturer = Capturer()
@@ -44,9 +44,9 @@ class Runner:
             else:
                 endings.put(None)
 
-        with self._attending():
+        with self._shake.attended():
             try:
-                while not (reply := self._post("runs/"))["has_ended"]:
+                while not (reply := self._shake.ask_for_run())["has_ended"]:
                     on_progress(reply)
                     if reply["run"]:
                         threads = [*filter(threading.Thread.is_alive, threads)]
@@ -55,7 +55,7 @@ class Runner:
                     with suppress(Empty):
                         error = endings.get(timeout=_ASK_EVERY_S)
                         # A shake that was stopped in the console refuses the endings of its runs.
-                        if error and not self._client.call("GET", self._path)["ended_at"]:
+                        if error and not self._shake.report()["ended_at"]:
                             raise error
             finally:
                 self._capturer.stop()
@@ -64,33 +64,33 @@ class Runner:
 
     def run_attached(self) -> int:
         """The one run of a repeat. Gives the command's status."""
-        with self._attending():
-            if not (run := self._post("runs/")["run"]):
+        with self._shake.attended():
+            if not (run := self._shake.ask_for_run()["run"]):
                 raise LaunchError("The shake was stopped before its run began.")
             variables, began = confined(os.environ, run["env"]), time.monotonic()
             status = child.run(self._command, run["defaults"] | variables)
             seconds = time.monotonic() - began
             try:
                 if self._check and status not in child.INTERRUPTED:
-                    self._post(f"runs/{run['number']}/calm/")
+                    self._shake.calm_run(run)
                     failure = child.run(self._check, variables)
                     tell(f"The check failed with status {failure}." if failure else "The check passed.")
-                self._post(f"runs/{run['number']}/finish/", {"status": status, "seconds": seconds})
-                self._post("runs/")
-                tell(harmless(self._client.call("GET", self._path)["summary"]))
+                self._shake.finish_run(run, {"status": status, "seconds": seconds})
+                self._shake.ask_for_run()
+                tell(harmless(self._shake.report()["summary"]))
             except RestError as error:
                 # The command's own status matters more.
                 tell(f"What the fault hit is not known. {error}")
         return status
 
     def _run_captured(self, run: Mapping[str, Any]) -> None:
-        path, variables = f"runs/{run['number']}/", confined(os.environ, run["env"])
+        variables = confined(os.environ, run["env"])
         ending = asdict(self._capturer.run(self._command, run["defaults"] | variables, run["limit_s"]))
         if self._check and ending["status"] is not None and not self._capturer.is_stopped:
-            self._post(f"{path}calm/")
+            self._shake.calm_run(run)
             ending |= self._checked(self._check, variables, max(run["limit_s"], _LEAST_CHECK_LIMIT_S))
         if not self._capturer.is_stopped:
-            self._post(f"{path}finish/", ending)
+            self._shake.finish_run(run, ending)
 
     def _checked(self, check: list[str], variables: Mapping[str, str], limit_s: float) -> dict[str, Any]:
         done = self._capturer.run(check, variables, limit_s)
@@ -98,16 +98,3 @@ class Runner:
             output = f"{done.output}\nThe check was stopped, as it was still running after {limit_s:.0f} s."
             return {"check_status": _TIMED_OUT, "check_output": output}
         return {"check_status": done.status, "check_output": done.output}
-
-    @contextmanager
-    def _attending(self) -> Iterator[None]:
-        try:
-            with heartbeat(partial(self._post, "renew/")):
-                yield
-        except BaseException:
-            with suppress(RestError):
-                self._post("stop/")
-            raise
-
-    def _post(self, path: str, body: object = None) -> Any:
-        return self._client.call("POST", self._path + path, body)
