@@ -27,6 +27,9 @@ from pytest_ringside.workers import SANDBOX_PREFIX
 
 _MAX_SECONDS = 86_400
 _OUTSIDE = "ringside_outside"
+_LISTINGS = ("collectonly", "setuponly", "showfixtures", "show_fixtures_per_test", "cacheshow")
+_NO_VERDICT = 2
+"""As from `ringside shake`."""
 
 
 @contextmanager
@@ -126,6 +129,14 @@ class Shaker:
             self._runs.note_report()
         if told := getattr(report, telling.MEMBER, None):
             self._told.append(told)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """A run that has judged nothing is not green. Only the first process of xdist knows."""
+        is_listing = any(self._config.getoption(name, False) for name in _LISTINGS)
+        if is_listing or self._settings.repeat or hasattr(self._config, "workerinput"):
+            return
+        if session.exitstatus == pytest.ExitCode.OK and not any(one["is_judged"] for one in self._told):
+            session.exitstatus = _NO_VERDICT
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if not self._config.getoption("collectonly"):

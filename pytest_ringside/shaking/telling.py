@@ -33,7 +33,7 @@ def repeat_command(item: pytest.Item) -> str:
 
 
 def attach(item: pytest.Item, report: pytest.TestReport, outcome: Outcome | None, accepted_file: str) -> None:
-    """A new finding fails the test, and so does a cluster that could not shake it."""
+    """A new finding fails the test, and so does a cluster that could not shake it. No verdict skips it."""
     if outcome is None:
         return
     shake = outcome.report
@@ -50,6 +50,10 @@ def attach(item: pytest.Item, report: pytest.TestReport, outcome: Outcome | None
         lines.append(f"no verdict: {shake['summary']}")
     elif shake["done"] < shake["planned"]:
         lines.append(f"out of time: {shake['done']} of {shake['planned']} faults were tried.")
+    if report.passed and (outcome.kind == "unrepeatable" or shake.get("verdict") == "unknown"):
+        file, line, _ = item.reportinfo()
+        reason = harmless(f"Ringside's shake gave {lines[-1]}")
+        report.outcome, report.longrepr = "skipped", (str(file), (line or 0) + 1, reason)
     # Another test may well find what is listed as accepted.
     if shake and (notes := notes_text({**shake, "unused_accepted": []})):
         report.sections.append(("Ringside shake", notes))
@@ -77,6 +81,8 @@ def summary(told: Sequence[Mapping[str, Any]], *, is_repeat: bool) -> Iterator[s
         )
         found = f"{_counted(new, 'finding')}{f', and {accepted} accepted' * bool(accepted)}"
         yield f"Shook {_counted(tests, 'test')} in {_counted(runs, 'run')}: {found}."
+        if unjudged := len(told) - tests:
+            yield f"{_counted(unjudged, 'test')} could not be judged."
 
 
 def _name_of(item: pytest.Item) -> str:

@@ -117,6 +117,16 @@ def test_with_fixtures(ringside, ringside_client):
         ExpressionAttributeValues={":n": {"N": "1"}},
     )
 """
+UNREPEATABLE = """
+import app
+
+seen = []
+
+def test_remembers(visits):
+    app.note("home")
+    seen.append(1)
+    assert seen == [1]
+"""
 
 
 def write(folder, tests):
@@ -132,7 +142,8 @@ def test_a_finding_fails_its_test_and_the_others_are_as_they_were(cluster, tmp_p
     write(tmp_path, SUITE)
     before = sandbox_ids(cluster)
     output = run_pytest(tmp_path, *SHAKE, "--ringside-attach", "--junitxml=j.xml", **cluster.env)
-    assert "2 failed, 3 passed, 1 skipped, 1 xfailed in" in output, output
+    assert "2 failed, 2 passed, 2 skipped, 1 xfailed in" in output, output
+    assert "test_afterwards\n  no verdict: It failed when run again" in output
     assert re.search(r"test_counts\n  finding: .* applied twice.* \(app.py:7 in count\)\n", output), output
     assert "test_own_fault\n  not shaken: It sets faults of its own." in output
     assert re.search(r"Shook 1 test in \d+ runs: 1 finding\.", output), output
@@ -145,6 +156,20 @@ def test_a_finding_fails_its_test_and_the_others_are_as_they_were(cluster, tmp_p
     output = run_pytest(tmp_path, *command, **cluster.env)
     assert "assert Decimal('2') == 1" in output, output
     assert "repeated: The fault hit" in output
+
+
+def test_no_verdict_is_no_pass(cluster, tmp_path):
+    write(tmp_path, UNREPEATABLE)
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-p", "ringside", "-rs", *SHAKE, "--ringside-attach"],
+        cwd=tmp_path,
+        env=clean_environment() | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"} | cluster.env,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 2, done.stdout
+    assert "Ringside's shake gave no verdict: It failed when run again" in done.stdout
+    assert " 1 skipped in " in done.stdout
 
 
 @pytest.mark.long
