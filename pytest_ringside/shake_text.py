@@ -25,7 +25,7 @@ _LIBRARY_FRAMES = re.compile(
 _STEERING = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _LEFT_OPEN = {
     "gave-up": "Gave up openly with the injected error, which is not a finding:",
-    "deferred": "Left a message in its queue for later, which is not a finding:",
+    "deferred": "Left a message in its queue, or a lease to run out, which is not a finding:",
     "suspect": "Went wrong, with no time left to confirm it:",
     "unsteady": "Went wrong once, but not in the same way again:",
     "undecided": "Could not be judged:",
@@ -77,6 +77,7 @@ def notes_text(report: Json, *, accepted_file: str = FILE_NAME) -> str:
         "Accepted:": [f"{finding['id']}  {finding['summary']}" for finding in accepted],
         f"Listed in {accepted_file}, but not found by this shake:": report["unused_accepted"],
         **{heading: _patterns_with(report, cell) for cell, heading in _LEFT_OPEN.items()},
+        "Not tried, as only some clean runs send it:": report["irregular"],
         "Differs between clean runs, so it is never reported:": _varying(report["varying"]),
     }
     parts = ["\n".join([heading, *_listed(lines)]) for heading, lines in sections.items() if lines]

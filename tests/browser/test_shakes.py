@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.shakes import runner_on
+from tests.support.saved_shakes import runner_on
 
 
 @pytest.mark.long

@@ -73,6 +73,7 @@ def test_what_is_no_new_finding_is_brief_and_the_verdict_is_last():
         columns=[Column(name, "") for name in cells],
         rows=[Row("1", "Scan", "Scan Members", 1, cells)],
         findings=[finding(is_accepted=True)],
+        irregular=["PutItem Members"],
         varying=[("Members", "at"), ("Members", "")],
         unused_accepted=["page:Scan:0000000000000000"],
     )
@@ -82,6 +83,7 @@ def test_what_is_no_new_finding_is_brief_and_the_verdict_is_last():
         "Gave up openly with the injected error, which is not a finding:\n  Scan Members  (error)",
         "Could not be judged:\n  Scan Members  (stale-read)",
         "Not tried:\n  Scan Members  (short-page)",
+        "Not tried, as only some clean runs send it:\n  PutItem Members",
         "Differs between clean runs, so it is never reported:\n  Members: at, which items it holds",
         "No new finding.\nShook 1 pattern in 9 runs, one at a time, in 3 s.\nthe link",
     ]

@@ -8,7 +8,7 @@ from django.urls import URLResolver, get_resolver, reverse
 from tests.support import drill_runs
 from tests.support.carts import carts_table
 from tests.support.experiments import run_experiment
-from tests.support.shakes import shaken
+from tests.support.saved_shakes import shaken
 from tests.support.tables import EVERY_TYPE, rest_table
 
 _NOT_PAGES = {"sign-in", "sign-out"}

@@ -30,7 +30,7 @@ from console.lab.schedules.models import Firing, Schedule
 from console.lab.shakes.models import SavedShake
 from console.traffic.recordings.models import Recording
 from tests.support.runs import make_run
-from tests.support.shakes import make_shake
+from tests.support.saved_shakes import make_shake
 
 
 def test_every_model_is_archived_or_left_out_for_a_reason():

@@ -28,6 +28,7 @@ from console.traffic.recordings.files.names import steady_name
 from console.traffic.recordings.files.wording import printable
 
 MAX_DIFFERENCES = 200
+NO_ITEM = "no item"
 
 _NOTHING = Holding().aspects()
 _LEAST_UNSTEADY_ITEMS = 3
@@ -150,7 +151,7 @@ def _items_in_words(place: Place, own: Holding, other: Holding) -> str:
         words = f"{len(own.things)} {noun}{'s' * (len(own.things) != 1)}"
         return words + " deleted" * (place.path == DELETED)
     content = own.things[0].content if own.things else other.things[0].before
-    return "no item" if content is None else value_in_words(content)
+    return NO_ITEM if content is None else value_in_words(content)
 
 
 def _values_in_words(place: Place, aspect: Aspect, own: Holding, other: Holding | None) -> str:

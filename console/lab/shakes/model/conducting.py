@@ -10,7 +10,7 @@ from console.lab.shakes.model.happenings import HAPPENINGS, LASTING, ONCE, Shot
 from console.lab.shakes.model.judging import SLOW_S, Judge, Judged
 from console.lab.shakes.model.leavings import leavings_of
 from console.lab.shakes.model.observing import observe
-from console.lab.shakes.model.planning import Trial, plan
+from console.lab.shakes.model.planning import Trial, irregular, plan
 from console.lab.shakes.model.state import Ending, Evidence, Run, Shake
 from console.traffic.model.steps import Stretch
 
@@ -121,13 +121,28 @@ class Conductor:
             not (shake.is_over or shake.targets or shake.running)
             and len(shake.controls) >= self._first_controls
         ):
-            trails = (self._evidence[number].trail for number in shake.basis)
-            spared = {call for one in shake.runs if one.ending for call in one.ending.spared}
-            shake.targets, shake.trials = plan(list(filter(None, trails)), spared)
-            if spared and not shake.trials:
-                shake.is_over, shake.obstacle = True, "The only requests were the test's own checks."
-            elif not shake.trials:
-                shake.is_over, shake.obstacle = True, "The command's runs have no request in common."
+            self._plan()
+
+    def _plan(self) -> None:
+        shake = self.shake
+        evidence = [self._evidence[number] for number in shake.basis]
+        trails = [one.trail for one in evidence if one.trail]
+        spared = {call for one in shake.runs if one.ending for call in one.ending.spared}
+        shake.targets, shake.trials = plan(trails, spared)
+        shake.irregular = irregular(trails)
+        shake.leaves_data = any(one.leavings.items or one.leavings.messages for one in evidence)
+        if shake.trials:
+            return
+        shake.is_over = True
+        if all(step.error for step in trails[0].steps):
+            shake.obstacle = (
+                f"Every request of the command was refused, the first with {trails[0].steps[0].error}. "
+                "Each run starts with only the tables that were loaded."
+            )
+        elif spared:
+            shake.obstacle = "The only requests were the test's own checks."
+        else:
+            shake.obstacle = "The command's runs have no request in common."
 
     def _add_control(self, run: Run, evidence: Evidence) -> None:
         shake = self.shake

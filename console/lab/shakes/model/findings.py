@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from functools import reduce
 from operator import and_, or_
 
+from console.lab.shakes.model.baseline import NO_ITEM
 from console.lab.shakes.model.fixes import fix_for
 from console.lab.shakes.model.happenings import HAPPENINGS
 from console.lab.shakes.model.judging import Judged
@@ -110,9 +111,21 @@ def _summary(shake: Shake, judged: Judged, mistake: Mistake) -> str:
         result = f"{extra[0]} is applied twice" if extra and judged.symptom == "data" else result
         return f"A message from {subject} comes twice, and {result}."
     if mistake == "dropped" and judged.symptom == "data":
-        result = f"without {missing[0]}" if missing else "with other data"
+        result = f"without {missing[0]}" if missing else _other_data(judged)
         return f"{subject} fails with {observed.error or 'an error'}, but the command succeeds, {result}."
     return f"{subject}: {happening.words}, and {result}."
+
+
+def _other_data(judged: Judged) -> str:
+    spots = judged.spots
+    first = next(one for one in judged.runs[0].differences if one.spot in spots)
+    if first.attribute:
+        return f"with {first.shaken} instead of {first.clean} for `{first.attribute}` in {first.table}"
+    if first.shaken == NO_ITEM:
+        return f"without the item {first.item} in {first.table}"
+    if first.clean == NO_ITEM:
+        return f"with an extra item {first.item} in {first.table}"
+    return f"with {first.shaken} instead of {first.clean} in {first.table}"
 
 
 def _capital(sentence: str) -> str:

@@ -43,6 +43,8 @@ def deed_of(pattern: Pattern, change: Change) -> str:
     if updates and change.new is not None:
         update = _actions_on(change.added_to, updates[0]) or updates[0]
         return printable(f"`{re.sub(r'(?<=[^=+,-]) [{][}]', '', update)}` on {table}")
+    if change.new is not None and parts and all(part.action == "update" for part in parts):
+        return printable(f"the update of {table}")
     return printable(f"the delete from {table}" if change.new is None else f"the put to {table}")
 
 

@@ -81,6 +81,14 @@ def plan(clean: Sequence[Stretch], spared: Container[str] = ()) -> tuple[list[Ta
     return targets, [trial for _, trial in sorted(ranked, key=lambda pair: pair[0])]
 
 
+def irregular(clean: Sequence[Stretch]) -> list[str]:
+    """The patterns, in words, that no fault can be aimed at because only some of the runs have them."""
+    runs = [{aim for pattern in trail.patterns.values() for aim in aims_of(pattern)} for trail in clean]
+    steady = set.intersection(*runs)
+    patterns = (pattern for trail in clean for pattern in trail.patterns.values())
+    return sorted({pattern_in_words(one) for one in patterns if steady.isdisjoint(aims_of(one))})
+
+
 def _calls_by_aim(trail: Stretch) -> dict[str, list[_Call]]:
     steps = [attempts[-1] for attempts in calls_in(trail.steps)]
     patterns = [trail.patterns[step.pattern] for step in steps]

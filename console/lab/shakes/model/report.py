@@ -94,6 +94,8 @@ class Report(Struct):
     """These two count trials. Each is one run, or more if it must be confirmed."""
     calls_not_tried: int = 0
     """Trials on further calls of a pattern, for which there was no time."""
+    irregular: list[str] = []
+    """The patterns that were not tried, as only some clean runs have them."""
     columns: list[Column] = []
     rows: list[Row] = []
     findings: list[Finding] = []

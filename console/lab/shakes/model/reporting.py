@@ -1,6 +1,7 @@
 """From what is known of a shake to its report."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import get_args
 
 from console.lab.shakes.model.findings import finding_of, ids_of, merged
@@ -23,6 +24,7 @@ def report_of(shake: Shake, now_s: float, repeat: str) -> Report:
         clean_runs=len(shake.controls),
         is_side_by_side=shake.jobs > 1,
         varying=shake.varying,
+        irregular=shake.irregular,
     )
     if shake.is_repeat:
         report.summary = shake.obstacle or _of_repeat(shake)
@@ -80,6 +82,18 @@ def _give_verdict(shake: Shake, report: Report) -> None:
         report.verdict, report.summary = "passed", "No new finding." if report.findings else "No finding."
     if cells["not-tried"] and report.verdict != "unknown":
         report.summary += f" There was no time for {cells['not-tried']} of the {cells.total()} faults."
+    if report.verdict == "passed":
+        report.summary = " ".join([report.summary, *_left_open(shake, cells)])
+
+
+def _left_open(shake: Shake, cells: Counter[Cell]) -> Iterator[str]:
+    """A pass must not seem to say more than it does."""
+    if unjudged := cells["undecided"] + cells["unsteady"]:
+        yield f"{unjudged} of the {cells.total()} faults could not be judged."
+    if count := len(shake.irregular):
+        yield f"{count} pattern{'s were' if count > 1 else ' was'} in only some clean runs, and not tried."
+    if not (shake.leaves_data or any(run.ending and run.ending.check_status == 0 for run in shake.runs)):
+        yield "The command leaves no data to compare, so little but its exit status was judged."
 
 
 def _of_repeat(shake: Shake) -> str:

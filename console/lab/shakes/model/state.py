@@ -65,6 +65,9 @@ class Shake(Struct):
     basis: list[int] = []
     """Those of them that the baseline is made of."""
     varying: list[tuple[str, str]] = []
+    irregular: list[str] = []
+    """The patterns that only some clean runs have."""
+    leaves_data: bool = False
     usual_s: float = 0.0
     is_over: bool = False
     obstacle: str = ""

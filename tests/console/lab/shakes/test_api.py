@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.sandboxes import sandbox
-from tests.support.shakes import runner_on
+from tests.support.saved_shakes import runner_on
 
 ENDING = {"status": 0, "seconds": 0.1}
 

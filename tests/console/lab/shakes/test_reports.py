@@ -11,7 +11,7 @@ from console.lab.shakes.model.report import Cell
 from console.lab.shakes.models import SavedShake
 from console.lab.shakes.reports.legend import CELLS
 from tests.support.accounts import make_user, with_session
-from tests.support.shakes import make_shake
+from tests.support.saved_shakes import make_shake
 
 AWKWARD = "<script>alert(1)</script> ]]> & \"'` \x1b[31m \x08 \uffff \N{SNOWMAN}"
 

@@ -6,7 +6,7 @@ import pytest
 
 from console.lab.shakes.model.happenings import Shot
 from tests.support.dynamodb import key, puts
-from tests.support.shaking import HangError, Sdk, ServiceError, shake
+from tests.support.shakes_in_memory import HangError, Sdk, ServiceError, shake
 
 ONE = {":n": {"N": "1"}}
 OF_A = {"KeyConditionExpression": "pk = :a", "ExpressionAttributeValues": {":a": {"S": "a"}}}
@@ -189,6 +189,67 @@ async def test_errors_that_one_handler_swallows_are_one_finding():
     [finding] = report.findings
     assert (finding.mistake, len(finding.seen)) == ("dropped", 5)
     assert [(one.clean, one.shaken) for one in finding.differences] == [('{pk: "a", sk: 0}', "no item")]
+
+
+async def test_a_swallowed_error_names_the_value_that_it_spoils():
+    async def program(sdk):
+        await sdk.create()
+        tier = 0
+        with suppress(ServiceError):
+            await sdk.call("GetItem", Key=key("a", 0))
+            tier = 2
+        await put(sdk, "b", tier=tier)
+
+    [finding] = (await shake(program)).findings
+    assert finding.summary.endswith("succeeds, with 0 instead of 2 for `tier` in shop.")
+
+
+async def test_an_update_of_an_odd_name_is_not_called_a_put():
+    async def program(sdk):
+        await sdk.create()
+        update = {"UpdateExpression": "ADD #v :n", "ExpressionAttributeNames": {"#v": "page views"}}
+        await sdk.call("UpdateItem", Key=key("a", 0), ExpressionAttributeValues=ONE, **update)
+
+    [finding] = (await shake(program)).findings
+    assert finding.summary.startswith("The update of shop was applied twice")
+
+
+async def test_a_pass_says_what_it_leaves_open():
+    async def whole(sdk):
+        await sdk.create()
+        await put(sdk, "a")
+
+    async def adds_at_times(sdk):
+        await whole(sdk)
+        if sdk.run.number != 1:
+            await add(sdk)
+
+    async def tidies(sdk):
+        await counts(sdk)
+        await sdk.call("DeleteItem", Key=key("a", 0))
+
+    async def waits_after_errors(sdk):
+        try:
+            await whole(sdk)
+        except ServiceError as error:
+            raise HangError(10**6) from error
+
+    assert (await shake(whole)).summary == "No finding."
+    assert (await shake(waits_after_errors)).summary.endswith("5 of the 10 faults could not be judged.")
+    assert "leaves no data to compare" in (await shake(tidies)).summary
+    report = await shake(adds_at_times)
+    assert report.summary.endswith("1 pattern was in only some clean runs, and not tried.")
+    assert [words.split()[0] for words in report.irregular] == ["UpdateItem"]
+
+
+async def test_a_command_that_finds_no_table_is_told_so():
+    async def program(sdk):
+        with suppress(ServiceError):
+            await add(sdk)
+
+    report = await shake(program)
+    assert report.verdict == "unknown"
+    assert "refused, the first with ResourceNotFoundException" in report.summary
 
 
 async def test_a_heartbeat_is_not_named_as_the_write_that_was_dropped():
