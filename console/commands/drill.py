@@ -92,8 +92,9 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     if end < len(arguments) and not (options.action == "run" and options.command and options.command[0]):
         parser.error(f"give a drill and a command, {example}")
     if options.action == "run":
-        if not options.command and (options.check is not None or options.load or options.wait is not None):
-            parser.error(f"--check, --load and --wait go with a command, {example}")
+        given = options.check is not None, options.load, options.repeat, options.wait is not None
+        if any(given) and not options.command:
+            parser.error(f"--check, --load, --repeat and --wait go with a command, {example}")
         if options.check is not None and not options.check.strip():
             parser.error("--check is empty, so it could never fail")
     return options
@@ -116,6 +117,9 @@ def _parser() -> argparse.ArgumentParser:
     running.add_argument("--seed", type=int, help="repeat the choices of an earlier run")
     running.add_argument("--junit", type=Path, metavar="FILE", help="also save the report as JUnit XML")
     running.add_argument("--check", metavar="COMMAND", help="a shell command that judges the data afterwards")
+    running.add_argument(
+        "--repeat", action="store_true", help="run the command again and again, until the faults are over"
+    )
     running.add_argument(
         "--wait",
         type=number_between(0, MAX_WAIT_S),
@@ -146,9 +150,8 @@ def _list(client: RestClient, options: argparse.Namespace) -> int:
 
 
 def _run_command(options: argparse.Namespace) -> int:
-    command = DrilledCommand(
-        options.command, options.check, _WAIT_S if options.wait is None else options.wait
-    )
+    wait_s = _WAIT_S if options.wait is None else options.wait
+    command = DrilledCommand(options.command, options.check, wait_s, repeats=options.repeat)
     # Without the arguments, which may hold secrets, as every user sees this name.
     name = ascii(Path(options.command[0]).name)[1:-1][:70]
     with child.unwinding_on_signals(), some_cluster(options.data) as (client, _):

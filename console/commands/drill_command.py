@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import count
 from typing import Any
 
 from console.commands.client import RestClient, RestError
@@ -19,7 +20,7 @@ from pytest_ringside.variables import confined
 
 
 class DrilledCommand:
-    def __init__(self, command: Sequence[str], check: str | None, wait_s: float) -> None:
+    def __init__(self, command: Sequence[str], check: str | None, wait_s: float, *, repeats: bool) -> None:
         """`wait_s` is how long the command may outlast the timeline."""
         if shutil.which(command[0]) is None:
             raise LaunchError(
@@ -28,6 +29,7 @@ class DrilledCommand:
         self._command = command
         self._check = check
         self._wait_s = wait_s
+        self._repeats = repeats
         self._capturer, self._checker = Capturer(_echo), Capturer(_echo)
         self._threads: dict[str, threading.Thread] = {}
         self._news: dict[str, Any] = {}
@@ -50,6 +52,7 @@ class DrilledCommand:
         if self._failure:
             raise LaunchError(f"The command could not be followed. {self._failure}")
         phase = run["phase"]
+        self._repeats &= phase not in ("finishing", "healing", "checking", "cleaning")
         if phase == "waiting":
             self._begin("status", self._capturer, self._command, variables)
         elif phase == "finishing" and self._stop_at == math.inf and "status" not in self._news:
@@ -68,7 +71,14 @@ class DrilledCommand:
     ) -> None:
         def work() -> None:
             try:
-                status = capturer.run(command, confined(os.environ, variables), math.inf).status
+                for turn in count(1):
+                    status = capturer.run(command, confined(os.environ, variables), math.inf).status
+                    if status and turn > 1:
+                        tell(
+                            f"Run {turn} of the command failed. It began with the data that the others left."
+                        )
+                    if status != 0 or not self._repeats:
+                        break
             except (LaunchError, OSError) as error:
                 self._failure = error
                 return

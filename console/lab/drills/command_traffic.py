@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from console.cluster.catalog.sandboxes.models import Sandbox
 from console.data.sandboxes import lifecycle as sandbox_life
+from console.lab.drills.application import Service
 from console.lab.drills.models import Run
 from console.lab.drills.report import Command
 from console.lab.drills.traffic import Reading
@@ -18,10 +19,15 @@ _SILENT_BEATS = 20
 
 
 class CommandTraffic(Watching):
+    # Its SDK retries, and only the trail can tell how long each call waited.
+    _any_error_is_outage = False
+
     def __init__(self, run: Run, command: Command) -> None:
         """`command` is the report's, which this keeps up to date."""
         super().__init__(run.sandbox)
         self.is_sending = False
+        self.service: Service | None = None
+        """From the whole trail, once that is read. It then takes the place of the metrics."""
         self._run = run
         self._command = command
         self._heard_at: float | None = None
@@ -73,4 +79,10 @@ class CommandTraffic(Watching):
     def read(self, until_s: float) -> Reading:
         has_ended = self.has_ended
         # Its last calls may be in a second that had only begun.
-        return replace(super().read(math.ceil(until_s) if has_ended else until_s), has_ended=has_ended)
+        reading = replace(super().read(math.ceil(until_s) if has_ended else until_s), has_ended=has_ended)
+        if not (service := self.service):
+            return reading
+        totals = reading.totals.copy()
+        totals["calls"], totals["errors"] = service.requests, service.errors
+        totals["error_rate"] = service.errors / service.requests if service.requests else None
+        return replace(reading, totals=totals, waits=service.waits)

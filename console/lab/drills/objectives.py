@@ -100,15 +100,24 @@ def _overall(report: Report, doubt: str) -> tuple[Verdict, str]:
         return "unknown", doubts
     totals = report["totals"]
     if report["watches"]:
-        calls = f"{totals['calls']:,} calls"
-        calls += f", of which {totals['errors']:,} were not served" if totals["errors"] else ""
+        calls = f"{totals['calls']:,} requests"
+        if errors := totals["errors"]:
+            calls += f", of which {errors:,} {'was' if errors == 1 else 'were'} not served"
         checked = "command" in report and report["command"]["has_check"]
         data = "The check passed." if checked else "The data was not checked."
-        return "passed", f"Every objective was met over {calls}. {data}"
+        return "passed", f"Every objective was met over {calls}. {_harm_borne(report)}{data}"
     return (
         "passed",
         f"{totals['acknowledged']:,} writes were acknowledged, and {totals['lost'] or 'none'} lost.",
     )
+
+
+def _harm_borne(report: Report) -> str:
+    """What fails no objective, but should not hide behind a pass."""
+    patterns = report["application"]["patterns"] if "application" in report else []
+    failed, dropped = sum(one["failed"] for one in patterns), sum(one["never_resent"] for one in patterns)
+    sentences = f"Calls that failed after all retries: {failed:,}. " if failed else ""
+    return sentences + (f"Entries of batches that were never sent again: {dropped:,}. " if dropped else "")
 
 
 def _unjudged(report: Report, limits: Mapping[str, float]) -> str:

@@ -73,14 +73,17 @@ class DrillRunner(Runner[Run]):
         phase, timeline = self._prepare(plan)
         self._report["phase"] = "running"
         phase.play(plan.abort, self.reason_to_stop, self._heal)
-        ended_early = bool(self._command and self._command.has_ended)
+        ended_early, until_s = bool(self._command and self._command.has_ended), timeline.now()
         if self._command and not phase.interruption:
             self._report["phase"] = "finishing"
             self._wait_for_runner(lambda command: command.has_ended)
         self._report["phase"] = "healing"
         persistently(phase.fetch)
         reading = phase.update_report()
-        unmet = self._read_trail(timeline, ended_early=ended_early) if self._report["watches"] else ""
+        unmet = self._read_trail(timeline, until_s, ended_early) if self._report["watches"] else ""
+        if self._command and self._command.service:
+            phase.is_recovered |= self._command.service.is_recovered
+            phase.update_report()
         unhealthy = wait_until_healthy(_HEALTHY_AFTER_S, worker_is_stopping, settled=True)
         if worker_is_stopping():
             raise RunError(ABANDONED)
@@ -138,19 +141,22 @@ class DrillRunner(Runner[Run]):
         if command := self._command:
             waiting.until(lambda: is_done(command), _RUNNER_S, give_up=self.reason_to_stop)
 
-    def _read_trail(self, timeline: Timeline, *, ended_early: bool) -> str:
+    def _read_trail(self, timeline: Timeline, until_s: float, ended_early: bool) -> str:
         """Returns which fault a command did not meet."""
         command, report = self._command, self._report
         is_cut = not (command and command.has_ended) or report["command"]["was_stopped"]
         cut_at = time.time() if is_cut else None
-        report["application"], missed = persistently(lambda: application.read(self.run, report, cut_at))
+        seen, service, missed = persistently(lambda: application.read(self.run, report, cut_at, until_s))
+        report["application"] = seen
         if command is None:
             return ""
+        command.service = service if seen["is_complete"] else None
         if not command.is_sending:
             return "The command sent no request for items or messages."
         if ended_early and timeline.unplayed:
             total = timeline.unplayed + len(timeline.played)
-            return f"The command ended before {timeline.unplayed} of the {total} faults. Make it run longer."
+            which = f"{timeline.unplayed} of the {total} faults" if timeline.played else "the first fault"
+            return f"The command ended before {which}. Make it run longer, or give `--repeat`."
         return f"No request of the command met the {missed[0]['text']}." if missed else ""
 
     def _heal(self) -> None:

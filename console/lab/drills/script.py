@@ -21,7 +21,7 @@ class Script:
 
 
 def lay_out(plan: Plan, cast: roles.Cast, tables: Collection[str] | None, seed: int) -> Script:
-    """Raises DrillError for a name that the cluster does not have. `tables` is None if more may yet be made.
+    """Raises DrillError for a name that the cluster does not have. `tables` is None for a command's drill.
 
     A fault on each node or zone becomes its turns, which put off the later faults and the drill's end.
     """
@@ -30,6 +30,8 @@ def lay_out(plan: Plan, cast: roles.Cast, tables: Collection[str] | None, seed: 
     planned = list(plan.steps)
     if plan.random_faults:
         planned = random_faults.draw(plan.random_faults, plan.seconds, plan.workloads, cast, chance)
+        if tables is None:
+            planned = [*map(_sparing_trail, planned)]
     steps: list[Step] = []
     delay_s = 0.0
     calls_per_s = sum(WORKLOADS[load.kind].validate(load.settings)["rate"] for load in plan.workloads)
@@ -47,6 +49,11 @@ def lay_out(plan: Plan, cast: roles.Cast, tables: Collection[str] | None, seed: 
             cause = f"With all of these turns, the drill would make more than {MAX_CALLS:,} calls."
             raise DrillError.at(step.line, cause)
     return Script(steps, plan.seconds + delay_s, keeps_gaps=not plan.random_faults)
+
+
+def _sparing_trail(step: Step) -> Step:
+    """A killed `api` loses some of a command's trail, and the drill could never pass."""
+    return replace(step, body=step.body | {"kind": "freeze"}) if step.body.get("process") == "api" else step
 
 
 def _check_names(plan: Plan, cast: roles.Cast, tables: Collection[str] | None) -> None:

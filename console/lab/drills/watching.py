@@ -18,6 +18,9 @@ _SETTLING_S = 2
 
 
 class Watching:
+    _any_error_is_outage = True
+    """If not, a second is part of an outage only if none of its calls was served."""
+
     def __init__(self, sandbox: int) -> None:
         self._origin = 0
         self._sandbox = sandbox
@@ -35,14 +38,16 @@ class Watching:
 
     def read(self, until_s: float) -> Reading:
         count = int(min(until_s, time.time() - self._origin - _SETTLING_S + 1))
-        return reading_of([self._seconds.get(self._origin + second, Tally()) for second in range(count)])
+        seconds = [self._seconds.get(self._origin + second, Tally()) for second in range(count)]
+        return reading_of(seconds, any_error_is_outage=self._any_error_is_outage)
 
     def end(self) -> None:
         time.sleep(_SETTLING_S)
 
 
-def reading_of(seconds: list[Tally]) -> Reading:
-    whole, latest, waits = _sum(seconds), _sum(seconds[-RECENT_S:]), _waits(seconds)
+def reading_of(seconds: list[Tally], *, any_error_is_outage: bool = True) -> Reading:
+    whole, latest = _sum(seconds), _sum(seconds[-RECENT_S:])
+    waits = _waits(seconds, any_error_is_outage)
     series: Series = {
         "step_s": 1,
         "at": list(range(len(seconds))),
@@ -69,7 +74,7 @@ def reading_of(seconds: list[Tally]) -> Reading:
     return Reading(series, totals, waits, recent, mistaken=max(0, whole.client_errors - whole.put_off))
 
 
-def _waits(seconds: list[Tally]) -> list[Wait]:
+def _waits(seconds: list[Tally], any_error_is_outage: bool) -> list[Wait]:
     """Each second's slowest call, and each run of seconds with errors until one has calls and none."""
     waits = []
     failing: Wait | None = None
@@ -78,7 +83,7 @@ def _waits(seconds: list[Tally]) -> list[Wait]:
             continue
         began_at = max(0, second + 0.5 - slowest_ms / 1000)
         waits.append(Wait(began_at, second + 0.5))
-        if tally.unserved:
+        if tally.unserved >= (1 if any_error_is_outage else tally.requests):
             failing = Wait(failing.began_at if failing else min(began_at, second), second + 1, is_over=False)
         elif failing:
             waits.append(Wait(failing.began_at, failing.ended_at))

@@ -48,6 +48,8 @@ class _Call:
     pattern: str
     is_guessed: bool
     began_at: float
+    asked_at: float = 0
+    """Since when it has waited to be served."""
     at: float = 0
     attempts: int = 0
     landings: int = 0
@@ -75,6 +77,8 @@ class Experience:
     """Show it the steps of `whole` in order."""
 
     def __init__(self, whole: Stretch) -> None:
+        self.waits: dict[int, tuple[float, float]] = {}
+        """By the second of its end, the longest time in which a call or a pattern kept asking in vain."""
         self._whole = whole
         self._met: defaultdict[str, Met] = defaultdict(Met)
         self._calls: OrderedDict[str, _Call] = OrderedDict()
@@ -132,14 +136,21 @@ class Experience:
 
     def _note_gap(self, step: Step, call: _Call) -> None:
         # A long poll waits because it was asked to.
-        is_poll = self._whole.patterns[step.pattern].operation == "ReceiveMessage" and not step.is_unserved
-        since = min(self._failing_since.pop(step.pattern, step.began_at), step.began_at)
+        began_at, ended_at = step.began_at, step.at
+        if self._whole.patterns[step.pattern].operation == "ReceiveMessage":
+            began_at = ended_at = step.at if step.is_unserved else step.began_at
+        call.asked_at = began_at if call.attempts == 1 or call.is_served else min(call.asked_at, began_at)
+        failing_since = min(self._failing_since.pop(step.pattern, began_at), began_at)
         if step.is_unserved:
-            self._failing_since[step.pattern] = since
-        if not call.is_served:
-            since = min(since, call.began_at)
+            self._failing_since[step.pattern] = failing_since
+        since = min(failing_since, call.asked_at)
         met = self._met[step.pattern]
-        met.longest_gap_s = max(met.longest_gap_s, (step.began_at if is_poll else step.at) - since)
+        met.longest_gap_s = max(met.longest_gap_s, ended_at - since)
+        # After a call that was given up, the application may have had no use for the pattern until now.
+        since = since if step.is_unserved else call.asked_at
+        longest = self.waits.get(int(ended_at), (ended_at, ended_at))
+        if ended_at - since >= longest[1] - longest[0]:
+            self.waits[int(ended_at)] = since, ended_at
 
     def _has_landed(self, step: Step) -> bool:
         if any(touch.after for touch in step.touches):
@@ -161,7 +172,8 @@ class Experience:
             if touch.after:
                 writing.changes[touch.item] += 1
                 writing.would_repeat |= touch.would_repeat
-                chain.note_change(touch, step.at)
+                writing.has_overwritten |= chain.is_changed_by_others(step.pattern, call.began_at)
+                chain.note_change(touch, step.pattern, step.at)
             # Replicas that disagree give a leaderless item no single chain.
             elif not touch.is_leaderless and self._has_room(self._unknowns):
                 self._unknowns += 1
@@ -193,6 +205,8 @@ class Experience:
             self._count_repeats(writing, writing.seen_repeats)
 
     def _count_repeats(self, writing: Writing, repeats: int) -> None:
+        if writing.only_raced:
+            return
         if writing.is_guessed:
             self._met[writing.pattern].maybe_changed_twice += repeats
         else:

@@ -20,12 +20,19 @@ class Writing:
     changes: Counter[str] = field(default_factory=Counter)
     unknowns: Counter[str] = field(default_factory=Counter)
     would_repeat: bool = False
+    has_overwritten: bool = False
+    """It changed an item that another pattern had changed since the call began."""
     unseen_repeats: int = 0
     is_in_doubt: bool = False
 
     @property
     def seen_repeats(self) -> int:
         return max(self.changes.values(), default=1) - 1
+
+    @property
+    def only_raced(self) -> bool:
+        """It sets fixed values, and met only writes of its own pattern, any of which could have come last."""
+        return bool(self.changes) and not (self.would_repeat or self.has_overwritten)
 
 
 @dataclass(slots=True)
@@ -35,13 +42,19 @@ class Chain:
     may_expire: bool
     balances: dict[str, tuple[int, float]] = field(default_factory=dict)
     """How much more often each state was made than replaced, and when that last changed."""
+    changed_at: dict[str, float] = field(default_factory=dict)
+    """When each pattern last changed it."""
     first_at: float | None = None
     began_absent: bool = False
     unknown_since: float | None = None
     unknown: list[Writing] = field(default_factory=list)
     """The calls that had an attempt with an unknown outcome."""
 
-    def note_change(self, touch: Touch, at: float) -> None:
+    def is_changed_by_others(self, pattern: str, since: float) -> bool:
+        return any(at > since for other, at in self.changed_at.items() if other != pattern)
+
+    def note_change(self, touch: Touch, pattern: str, at: float) -> None:
+        self.changed_at[pattern] = at
         if self.first_at is None:
             self.first_at, self.began_absent = at, touch.before == ABSENT
         for state, step in ((touch.before, -1), (touch.after, 1)):

@@ -54,6 +54,7 @@ def touches_of(trace: Trace) -> list[Touch]:
     undone = {id(spec): error for _, spec, error in trace.undone}
     changed = {(one.table.id, one.key): one.written for one in trace.meter.effects or ()}
     returned = _returned_by_key(trace)
+    has_token = "Transact" in trace.operation and "ClientRequestToken" in trace.request
     touches: list[Touch] = []
     for spec, plan in trace.planned.values():
         if not isinstance(plan, GetPlan | WritePlan):
@@ -67,7 +68,7 @@ def touches_of(trace: Trace) -> list[Touch]:
             touch.is_write = True
             if written := changed.get((plan.table.id, plan.key)):
                 touch.before, touch.after = _stored_state(written.old), _stored_state(written.new)
-                touch.would_repeat = _would_repeat(plan, written.new)
+                touch.would_repeat = not has_token and _would_repeat(plan, written.new)
             else:
                 touch.is_unknown = _may_have_landed(trace, error or trace.failure)
         elif returned is not None and error is None and isinstance(spec, GetSpec) and _shows_all(spec.view):

@@ -2,17 +2,23 @@
 
 import json
 import sys
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 
-from console.lab.drills.application import meets
+from console.commands.drill_command import DrilledCommand
+from console.lab.drills.application import meets, read
 from console.lab.drills.objectives import Circumstances, conclude
 from console.lab.drills.report import blank
-from console.traffic.model.steps import Step
+from console.traffic.model.patterns import Part, Pattern
+from console.traffic.model.steps import Step, Stretch
+from console.traffic.trails import lifecycle as trails
 from tests.support.cluster import ringside
+from tests.support.waiting import wait_for
 
 PATTERN = {"pattern": "UpdateItem counters", "changed_twice": 0, "maybe_changed_twice": 0}
+PATTERN |= {"failed": 0, "never_resent": 0}
 
 
 @pytest.mark.parametrize(
@@ -20,6 +26,8 @@ PATTERN = {"pattern": "UpdateItem counters", "changed_twice": 0, "maybe_changed_
     [
         ({}, "passed", "The check passed."),
         ({"command": {"was_stopped": True}}, "passed", "The check passed."),
+        ({"pattern": {"failed": 2}}, "passed", "failed after all retries: 2."),
+        ({"pattern": {"never_resent": 3}}, "passed", "never sent again: 3."),
         ({"command": {"status": 3}, "unmet": "Too short."}, "failed", "status 3"),
         ({"command": {"check_status": -9}}, "failed", "signal 9"),
         ({"command": {"check_status": None}}, "unknown", "did not finish"),
@@ -53,6 +61,42 @@ def test_the_verdict(case, expected, words):
 def test_a_fault_on_requests_is_met_only_by_one_that_it_hit(kind, at, hit_by, expected):
     fault = {"at": 4, "ended_at": 8, "body": {"kind": kind}}
     assert meets(Step("1", at, "p", "c", faults=hit_by), fault, origin=100) is expected
+
+
+def test_a_frozen_api_keeps_the_command_waiting_though_it_times_no_request(monkeypatch):
+    steps = [Step("1", 107.5, "p", "a", is_unserved=True), Step("2", 108, "p", "a"), Step("3", 120, "p", "b")]
+    stretch = Stretch({"p": Pattern("UpdateItem", (Part("update", "counters"),))}, steps)
+    monkeypatch.setattr(trails, "stop", lambda _: True)
+    monkeypatch.setattr(trails, "stretches", lambda _: [stretch])
+    freeze = {"at": 1, "ended_at": 7, "refusal": None, "body": {"kind": "freeze", "process": "api"}}
+    _, service, missed = read(SimpleNamespace(trail=1), {"origin": 100, "faults": [freeze]}, None, until_s=10)
+    assert (max(wait.seconds for wait in service.waits), missed) == (6, [])
+    assert (service.requests, service.errors, service.is_recovered) == (2, 1, True)
+
+
+@pytest.mark.parametrize(
+    ("last_turn", "status"), [("exit 3", 3), ("until [ -e over ]; do sleep 0.01; done", 0)]
+)
+def test_a_repeated_command_runs_until_it_fails_or_the_faults_are_over(
+    tmp_path, monkeypatch, last_turn, status
+):
+    monkeypatch.chdir(tmp_path)
+    (turns := tmp_path / "turns").touch()
+    script = f"echo >> turns; [ $(wc -l < turns) -lt 3 ] || {{ {last_turn}; }}"
+    command, told = DrilledCommand(["sh", "-c", script], None, 600, repeats=True), {}
+    client = SimpleNamespace(call=lambda method, path, news: told.update(news))
+
+    def look(phase):
+        command.tend(client, {"AWS_ENDPOINT_URL_DYNAMODB": "http://127.0.0.1:1"}, {"id": 1, "phase": phase})
+        return told
+
+    with command.kept():
+        look("waiting")
+        wait_for(lambda: len(turns.read_text()) == 3, 60)
+        look("finishing")
+        (tmp_path / "over").touch()
+        wait_for(lambda: look("finishing"), 60)
+    assert (told, len(turns.read_text())) == ({"status": status}, 3)
 
 
 DRILL = """
@@ -112,6 +156,9 @@ def test_a_counter_that_rises_twice_fails_the_drill(cluster, tmp_path):
     assert "Too many: 2" in done.stderr
     assert "ended before 1 of the 3 faults" in run["summary"]
     assert run["report"]["application"]["is_complete"]
+    calls = sum(one["calls"] for one in run["report"]["application"]["patterns"])
+    totals = run["report"]["totals"]
+    assert totals["calls"] - calls == totals["errors"] >= 2
     patterns = {one["operation"]: one for one in run["report"]["application"]["patterns"]}
     assert (patterns["UpdateItem"]["changed_twice"], patterns["BatchWriteItem"]["never_resent"]) == (2, 1)
     assert "changed an item twice: 2" in ElementTree.parse(tmp_path / "out.xml").findtext(".//failure")

@@ -175,6 +175,12 @@ def test_turns_put_off_what_follows():
     assert script.seconds == 25
 
 
+def test_a_random_timeline_never_kills_the_api_that_keeps_a_commands_trail():
+    plan = parse(library.built_in()["random"].source)
+    steps = [step for seed in range(30) for step in lay_out(plan, cast(), None, seed).steps]
+    assert {step.body["kind"] for step in steps if step.body.get("process") == "api"} == {"freeze"}
+
+
 @pytest.mark.parametrize("nodes", [3, 6])
 def test_a_random_timeline_is_repeatable_varied_and_spares_the_data(nodes):
     plan = parse(library.built_in()["random"].source)

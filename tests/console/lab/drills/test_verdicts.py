@@ -128,13 +128,18 @@ def put_off(calls):
     return tally
 
 
+def test_a_commands_outage_lasts_only_while_nothing_is_served():
+    seconds = [*[second(200, 500)] * 5, *[second(500, 500)] * 2]
+    assert reading_of(seconds, any_error_is_outage=False).recent["outage_s"] == 2
+
+
 SERVED = [second(*[200] * 60)] * 2
 
 
 @pytest.mark.parametrize(
     ("seconds", "limits", "expected", "words"),
     [
-        (SERVED * 5, LIMITS, "passed", "over 600 calls."),
+        (SERVED * 5, LIMITS, "passed", "over 600 requests."),
         ([*SERVED, *[put_off(9)] * 21, *SERVED], {"recovery_s": 5}, "failed", "21 s"),
         ([put_off(20)] * 10, {"error_rate": 0.1}, "failed", "100%"),
         ([*SERVED * 5, put_off(9), *SERVED], LIMITS, "passed", "9 were not served"),

@@ -11,13 +11,18 @@ from console.traffic.model.steps import Step, Stretch
 from console.traffic.model.touches import ABSENT, Touch
 
 PATTERN = Pattern("UpdateItem", (Part("update", "counters"),))
+PATTERNS = {
+    "p": PATTERN,
+    "other": Pattern("PutItem", PATTERN.parts),
+    "poll": Pattern("ReceiveMessage", PATTERN.parts),
+}
 LOST_REPLY = {"error": "InternalServerError", "is_unserved": True, "faults": ["error-after-write"]}
 REFUSED = {"error": "ServiceUnavailable", "is_unserved": True}
 _ids = count()
 
 
-def step(at, call, *touches, seconds=0.01, **more):
-    return Step(str(next(_ids)), at, "p", call, seconds=seconds, touches=list(touches), **more)
+def step(at, call, *touches, seconds=0.01, pattern="p", **more):
+    return Step(str(next(_ids)), at, pattern, call, seconds=seconds, touches=list(touches), **more)
 
 
 def add(at, call, before, after, **more):
@@ -32,12 +37,20 @@ def read(at, saw, **more):
     return step(at, f"read at {at}", Touch("k", before=str(saw)), **more)
 
 
-def met(*steps, is_complete=True, cut_at=None):
+def put(at, call, before, after, **more):
+    return step(at, call, Touch("k", True, before, after), **more)
+
+
+def experience_of(*steps, is_complete=True):
     whole = Stretch(is_complete=is_complete)
     seen = Experience(whole)
-    for one in in_order([Stretch({"p": PATTERN}, [one]) for one in steps], whole):
+    for one in in_order([Stretch(PATTERNS, [one]) for one in steps], whole):
         seen.note(one)
-    return seen.by_pattern(cut_at)[PATTERN]
+    return seen
+
+
+def met(*steps, is_complete=True, cut_at=None):
+    return experience_of(*steps, is_complete=is_complete).by_pattern(cut_at)[PATTERN]
 
 
 def twice(*steps, **more):
@@ -53,6 +66,35 @@ def test_a_retry_of_a_write_that_landed_is_harmless_only_if_it_changes_nothing()
     assert twice(first, add(2, "another call", 1, 2)) == (0, 0, 0)
     # The client gave up waiting for an answer that was on its way.
     assert twice(add(2, "a", 0, 1), add(3, "a", 1, 2, seconds=2)) == (1, 1, 0)
+
+
+@pytest.mark.parametrize(("racer", "changed"), [("p", 0), ("other", 1)])
+def test_a_retried_put_does_harm_only_if_it_undoes_another_patterns_write(racer, changed):
+    seed = put(0, "seed", ABSENT, "old", pattern="other")
+    first = put(1, "a", "old", "A", **LOST_REPLY)
+    assert twice(seed, first, put(2, "b", "A", "B", pattern=racer), put(3, "a", "B", "A")) == (1, changed, 0)
+
+
+@pytest.mark.parametrize(
+    ("steps", "longest_s"),
+    [
+        # Each second has an error, and no call waits long.
+        (
+            [step(at + late, str(at), **({} if late else REFUSED)) for at in range(9) for late in (0, 0.1)],
+            0.11,
+        ),
+        ([step(1, "a", **REFUSED), step(2, "b"), step(4, "a")], 3.01),
+        ([step(at, str(at), **REFUSED) for at in range(6)], 5.01),
+        ([step(1, "given up", **REFUSED), step(60, "b")], 0.01),
+        (
+            [step(20, "a", pattern="poll", seconds=19, **REFUSED), step(41, "a", pattern="poll", seconds=20)],
+            1,
+        ),
+    ],
+)
+def test_a_wait_lasts_while_the_application_asks_in_vain(steps, longest_s):
+    waits = experience_of(*steps).waits.values()
+    assert max(ended - began for began, ended in waits) == pytest.approx(longest_s)
 
 
 def test_equal_requests_without_an_id_may_be_two_calls():
