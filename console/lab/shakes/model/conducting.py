@@ -6,11 +6,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from console.lab.shakes.model.baseline import Baseline
-from console.lab.shakes.model.happenings import HAPPENINGS, ONCE
+from console.lab.shakes.model.happenings import HAPPENINGS, LASTING, ONCE, Shot
 from console.lab.shakes.model.judging import SLOW_S, Judge, Judged
 from console.lab.shakes.model.leavings import leavings_of
 from console.lab.shakes.model.observing import observe
-from console.lab.shakes.model.planning import Trial, plan
+from console.lab.shakes.model.planning import Trial, irregular, plan
 from console.lab.shakes.model.state import Ending, Evidence, Run, Shake
 from console.traffic.model.steps import Stretch
 
@@ -96,6 +96,16 @@ class Conductor:
             evidence = Evidence(leavings_of(trail))
             if ending.status == 0 and self._compare(run, evidence):
                 self._evidence[run.number] = evidence
+            elif ending.is_clean and run.observed.was_reported:
+                self._outlast(trial.shots[0])
+
+    def _outlast(self, shot: Shot) -> None:
+        """The program may have retries of its own. What does it do when those run out?"""
+        lasting, trials = LASTING.get(shot.happening), self.shake.trials
+        if lasting and all(
+            (one.happening, one.aim) != (lasting, shot.aim) for each in trials for one in each.shots
+        ):
+            trials.append(Trial([replace(shot, happening=lasting)]))
 
     def _finish_clean(self, run: Run, ending: Ending, trail: Stretch) -> None:
         shake = self.shake
@@ -111,13 +121,28 @@ class Conductor:
             not (shake.is_over or shake.targets or shake.running)
             and len(shake.controls) >= self._first_controls
         ):
-            trails = (self._evidence[number].trail for number in shake.basis)
-            spared = {call for one in shake.runs if one.ending for call in one.ending.spared}
-            shake.targets, shake.trials = plan(list(filter(None, trails)), spared)
-            if spared and not shake.trials:
-                shake.is_over, shake.obstacle = True, "The only requests were the test's own checks."
-            elif not shake.trials:
-                shake.is_over, shake.obstacle = True, "The command's runs have no request in common."
+            self._plan()
+
+    def _plan(self) -> None:
+        shake = self.shake
+        evidence = [self._evidence[number] for number in shake.basis]
+        trails = [one.trail for one in evidence if one.trail]
+        spared = {call for one in shake.runs if one.ending for call in one.ending.spared}
+        shake.targets, shake.trials = plan(trails, spared)
+        shake.irregular = irregular(trails)
+        shake.leaves_data = any(one.leavings.items or one.leavings.messages for one in evidence)
+        if shake.trials:
+            return
+        shake.is_over = True
+        if all(step.error for step in trails[0].steps):
+            shake.obstacle = (
+                f"Every request of the command was refused, the first with {trails[0].steps[0].error}. "
+                "Each run starts with only the tables that were loaded."
+            )
+        elif spared:
+            shake.obstacle = "The only requests were the test's own checks."
+        else:
+            shake.obstacle = "The command's runs have no request in common."
 
     def _add_control(self, run: Run, evidence: Evidence) -> None:
         shake = self.shake
@@ -189,7 +214,9 @@ class Conductor:
         shake = self.shake
         left_s = shake.budget_s - now_s
         shown = {one.cause for one in judge.trials if one.state in ("suspect", "finding")}
-        for place, (trial, judged) in enumerate(zip(shake.trials, judge.trials, strict=True)):
+        # Those that were added on the way come before the extras too.
+        for place, trial in sorted(enumerate(shake.trials), key=lambda pair: pair[1].is_extra):
+            judged = judge.trials[place]
             if judged.state != "waiting" or left_s < shake.usual_s:
                 continue
             if trial.is_extra and (left_s < shake.budget_s / 2 or judged.cause in shown):

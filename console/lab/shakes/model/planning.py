@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from msgspec import Struct
 
-from console.lab.shakes.model.happenings import HAPPENINGS, ONCE, Shot
+from console.lab.shakes.model.happenings import HAPPENINGS, LASTING, ONCE, Shot
 from console.lab.shakes.model.naming import pattern_in_words
 from console.traffic.model.aims import aims_of
 from console.traffic.model.patterns import BATCHES, WRITES, Pattern
@@ -81,6 +81,14 @@ def plan(clean: Sequence[Stretch], spared: Container[str] = ()) -> tuple[list[Ta
         for start in range(0, len(shots), _ONCE_TOGETHER):
             ranked.append(((0, 2), Trial(shots[start : start + _ONCE_TOGETHER])))
     return targets, [trial for _, trial in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def irregular(clean: Sequence[Stretch]) -> list[str]:
+    """The patterns, in words, that no fault can be aimed at because only some of the runs have them."""
+    runs = [{aim for pattern in trail.patterns.values() for aim in aims_of(pattern)} for trail in clean]
+    steady = set.intersection(*runs)
+    patterns = (pattern for trail in clean for pattern in trail.patterns.values())
+    return sorted({pattern_in_words(one) for one in patterns if steady.isdisjoint(aims_of(one))})
 
 
 def _calls_by_aim(trail: Stretch) -> dict[str, list[_Call]]:
@@ -192,4 +200,4 @@ def _can_befall(happening: str, call: _Call) -> bool:
         case "throttle-once":
             # No SDK retries these throttles, so once is all that it takes to give up.
             return operation not in (*_TRANSACTIONS, "BatchExecuteStatement")
-    return True
+    return happening not in LASTING.values()
