@@ -25,8 +25,9 @@ def heads() -> list[BackupHead]:
             table_uuid=str(entry.table_uuid),
             table_created_at=entry.table_created_at,
             definition=TableDefinition.from_document(json.loads(entry.definition)),
+            region=entry.region,
         )
-        for entry in BackupEntry.objects.filter(status=BackupEntry.Status.AVAILABLE)
+        for entry in BackupEntry.in_sandbox.filter(status=BackupEntry.Status.AVAILABLE)
     ]
 
 
@@ -49,6 +50,7 @@ async def write(cluster: ClusterClient, backup_id: int, part: BackupRows) -> Non
 def publish(head: BackupHead, backup_id: int, range_count: int) -> None:
     BackupEntry.objects.create(
         id=backup_id,
+        region=head.region,
         label=head.label,
         name=head.name,
         status=BackupEntry.Status.AVAILABLE,

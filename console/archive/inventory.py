@@ -31,6 +31,7 @@ _NOUNS = {TableHead: ("table", "item"), QueueHead: ("queue", "message")}
 class Inventory:
     def __init__(self) -> None:
         self.began_at: datetime | None = None
+        self.regions: tuple[str, ...] = ()
         self.heads: dict[int, Head] = {}
         self._entries: defaultdict[int, int] = defaultdict(int)
         self._records: Counter[str] = Counter()
@@ -47,7 +48,7 @@ class Inventory:
 
     def note(self, part: Part) -> None:
         if isinstance(part, Start):
-            self.began_at = part.began_at
+            self.began_at, self.regions = part.began_at, part.regions
         elif isinstance(part, Records):
             self._records[part.model] += len(records.decode(part))
         elif isinstance(part, Head):
@@ -60,7 +61,7 @@ class Inventory:
             raise DamagedError(f"it has contents that do not belong to holder {part.holder}")
 
     def summary(self) -> str:
-        counts: Counter[str] = Counter()
+        counts = Counter({"Region": len(self.regions)})
         for shape, (holder, entry) in _NOUNS.items():
             ids = [head.id for head in self.heads.values() if isinstance(head, shape)]
             counts.update({holder: len(ids), entry: sum(self._entries[one] for one in ids)})

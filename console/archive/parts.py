@@ -1,7 +1,8 @@
 """What an archive's frames hold, one part each, as MessagePack. This is a stored format.
 
 The start comes first, then the control database's records and a head for each *holder*: a table, a queue
-or an on-demand backup. Their contents follow, and name their holder by the id that it had.
+or an on-demand backup. Their contents follow, and name their holder by the id that it had. The items of
+a global table are there once, under one of its replicas.
 """
 
 from collections.abc import Iterator
@@ -14,14 +15,17 @@ from console.archive.errors import DamagedError
 from console.archive.frames import read_frames
 from storeengine.items.schema import TableDefinition
 from storeengine.queues.definitions import QueueSettings
+from storeengine.regions import HOME
 
 
-class _Part(msgspec.Struct, frozen=True, tag=str.lower, forbid_unknown_fields=True):
+class _Part(msgspec.Struct, frozen=True, tag=str.lower, forbid_unknown_fields=True, omit_defaults=True):
     pass
 
 
 class Start(_Part, frozen=True):
     began_at: datetime
+    regions: tuple[str, ...] = ()
+    """Their names, the home Region's first. Empty if there is no other."""
 
 
 class Records(_Part, frozen=True):
@@ -35,6 +39,7 @@ class TableHead(_Part, frozen=True):
     uuid: str
     created_at: datetime
     definition: TableDefinition
+    region: str = HOME
 
 
 class QueueHead(_Part, frozen=True):
@@ -44,6 +49,7 @@ class QueueHead(_Part, frozen=True):
     tags: dict[str, str]
     created_at: datetime
     modified_at: datetime
+    region: str = HOME
 
 
 class BackupHead(_Part, frozen=True):
@@ -56,6 +62,7 @@ class BackupHead(_Part, frozen=True):
     table_uuid: str
     table_created_at: datetime
     definition: TableDefinition
+    region: str = HOME
 
 
 class Items(_Part, frozen=True):

@@ -9,6 +9,7 @@ from console.archive.retries import patiently
 from console.cluster.catalog.queues import entries
 from console.cluster.catalog.queues.models import QueueEntry
 from console.cluster.client.parts import ClusterClient
+from storeengine import regions
 from storeengine.errors import StaleSchemaError
 from storeengine.leader.cuts.service import Cut
 from storeengine.nodes.records import Span
@@ -30,8 +31,9 @@ def heads(scratch: tuple[str, ...]) -> list[QueueHead]:
             dict(queue.tags),
             _moment(queue.created_at),
             _moment(queue.modified_at),
+            queue.region,
         )
-        for queue in entries.load()
+        for queue in entries.in_sandbox()
         if not queue.name.startswith(scratch)
     ]
 
@@ -46,7 +48,9 @@ def contents(head: QueueHead, cut: Cut) -> Iterator[Part]:
                     yield Messages(head.id, place, messages, early=False)
     except StaleSchemaError:
         # If it was only purged, the queue stays, with the messages that were read before.
-        if not any(_moment(one.created_at) == head.created_at for one in entries.load(head.name)):
+        with regions.entered(head.region):
+            found = entries.load(head.name)
+        if not any(_moment(one.created_at) == head.created_at for one in found):
             yield Withdrawal(head.id)
 
 
@@ -71,6 +75,7 @@ def publish(head: QueueHead, storage_id: int) -> None:
     QueueEntry.objects.create(
         id=storage_id,
         storage_id=storage_id,
+        region=head.region,
         name=head.name,
         settings=head.settings.to_document(),
         tags=json.dumps(head.tags),

@@ -67,8 +67,8 @@ RECORDS = {kind.label: kind for kind in _RECORDS}
 
 FORMER_LABELS = {"costs.verification": "verify.verification"}
 
-HOLDERS = {"backups.backupentry", "tables.catalogentry", "queues.queueentry"}
-"""Archived as heads, with their contents."""
+HOLDERS = {"backups.backupentry", "tables.catalogentry", "queues.queueentry", "cluster.region"}
+"""Archived as heads, with their contents. The start lists the Regions."""
 
 LEFT_OUT = {
     "It describes the old cluster's machines.": {

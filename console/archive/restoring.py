@@ -29,17 +29,19 @@ from console.archive.registry import RECORDS
 from console.archive.release import check_release
 from console.archive.retries import PATIENCE_S, patiently
 from console.cluster import events
+from console.cluster.catalog import region_changes, region_list
 from console.cluster.catalog.backups.models import BackupEntry
 from console.cluster.catalog.queues.models import QueueEntry
 from console.cluster.catalog.tables.models import CatalogEntry
+from console.cluster.faults.standing import wait_for_reload
 from console.cluster.models import Node, Range, RingChange
 from console.common import waiting
 from console.common.jobs.locks import exclusively
 from console.common.notifications import Topic, notify
+from console.common.region_names import MAX_OTHERS
 from console.designer.designs.models import SavedDesign
 from console.lab.demo.models import Demo
 from console.traffic.recordings.models import Recording
-from storeengine.items.schema import Table
 from storeengine.sequences.records import TABLE as SEQUENCES_TABLE
 
 
@@ -53,6 +55,7 @@ def restore(
         check_release()
         _check_empty()
         _check_ring(inventory)
+        _check_regions(inventory)
         reservations.abandon_all()
         try:
             restoration = Restoration(source, inventory)
@@ -63,7 +66,11 @@ def restore(
             with suppress(ArchiveError, DatabaseError):
                 reservations.abandon_all()
             raise
-    if not waiting.until(lambda: not CatalogEntry.objects.filter(committed_version=0).exists(), PATIENCE_S):
+    if inventory.regions:
+        wait_for_reload()
+    if not waiting.until(
+        lambda: not CatalogEntry.in_sandbox.filter(committed_version=0).exists(), PATIENCE_S
+    ):
         notes.append("Some tables are still CREATING. They will serve once the engine reaches every range.")
     return notes
 
@@ -73,15 +80,16 @@ class Restoration:
         self._source = source
         self._inventory = inventory
         self._new_ids: dict[int, int] = {}
-        self._tables: dict[int, Table] = {}
         self._last_ring_change = RingChange.objects.first()
         for head in inventory.heads.values():
             if isinstance(head, TableHead):
                 self._new_ids[head.id] = reservations.reserve(head.definition.last_serial)
-                self._tables[head.id] = tables.staged(head, self._new_ids[head.id])
             else:
                 last_serial = queues.LAST_SERIAL if isinstance(head, QueueHead) else 0
                 self._new_ids[head.id] = reservations.reserve(last_serial)
+        heads = (head for head in inventory.heads.values() if isinstance(head, TableHead))
+        self._replicas = tables.staged({self._new_ids[head.id]: head for head in heads})
+        self._tables = {holder: replicas[0] for holder, replicas in self._replicas.items()}
 
     def fill(self, on_progress: Callable[[], None]) -> None:
         for part in read_parts(self._source):
@@ -98,7 +106,8 @@ class Restoration:
 
     def _write(self, part: Contents) -> None:
         if isinstance(part, Items):
-            patiently(tables.write, self._tables[part.holder], part)
+            for table in self._replicas[part.holder]:
+                patiently(tables.write, table, part)
         elif isinstance(part, Versions):
             patiently(leaderless.write, self._tables[part.holder], part)
         elif isinstance(part, Messages):
@@ -112,6 +121,7 @@ class Restoration:
         # If the lock went with a lost connection, another restore may have cleared these rows.
         if Reservation.objects.filter(id__in=self._new_ids.values()).delete()[0] != len(self._new_ids):
             raise ArchiveError("Another restore has taken over this cluster.")
+        region_changes.add(self._inventory.regions)
         for head in self._inventory.heads.values():
             if isinstance(head, TableHead):
                 tables.publish(head, self._tables[head.id])
@@ -141,8 +151,8 @@ class Restoration:
 
 
 def _check_empty() -> None:
-    counts = {"table": CatalogEntry.objects.count(), "queue": QueueEntry.objects.count()}
-    counts["on-demand backup"] = BackupEntry.objects.count()
+    counts = {"table": CatalogEntry.in_sandbox.count(), "queue": QueueEntry.in_sandbox.count()}
+    counts["on-demand backup"] = BackupEntry.in_sandbox.count()
     # Designs and recordings keep their ids, which those of a sandbox may have.
     counts["sandbox recording"] = Recording.everywhere.count() - Recording.objects.count()
     counts["sandbox design"] = SavedDesign.everywhere.count() - SavedDesign.objects.count()
@@ -152,6 +162,16 @@ def _check_empty() -> None:
         raise ArchiveError(
             f"A restore needs an empty cluster, and this one has {found}.{demo} "
             "Start one with `ringside up --no-demo --data NEW_FOLDER`."
+        )
+
+
+def _check_regions(inventory: Inventory) -> None:
+    """It adds those that the cluster lacks."""
+    wanted, present = inventory.regions, region_list.names()
+    if wanted and (wanted[0] != present[0] or len({*wanted, *present}) > 1 + MAX_OTHERS):
+        raise ArchiveError(
+            f"The archive's Regions do not fit this cluster's, which are {', '.join(present)}. "
+            f"Start one with `ringside up --no-demo --data NEW_FOLDER --regions {','.join(wanted)}`."
         )
 
 

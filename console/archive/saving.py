@@ -13,8 +13,10 @@ from console.archive.inventory import Inventory
 from console.archive.parts import Part, QueueHead, Start, encode
 from console.archive.release import check_release
 from console.archive.retries import patiently
+from console.cluster.catalog import region_list
 from console.data.backups import reading
 from console.lab.runs.models import unfinished_runs
+from storeengine.items.member_copies import grouped, staying
 from storeengine.items.schema import Table
 from storeengine.queues.moving import stagings_of
 
@@ -42,7 +44,8 @@ def save(target: IO[bytes], on_progress: Callable[[Inventory], None] = lambda _:
             inventory.note(part)
             on_progress(inventory)
 
-    put([Start(timezone.now())])
+    names = region_list.names()
+    put([Start(timezone.now(), tuple(names) if names[1:] else ())])
     for _ in range(_MAX_CUTS):
         earlier = _listed()
         with reading.at_a_cut(patiently, stagings_of(head.id for head in earlier.queue_heads)) as cut:
@@ -54,11 +57,17 @@ def save(target: IO[bytes], on_progress: Callable[[Inventory], None] = lambda _:
                 listed, backup_heads = _listed(), backups.heads()
                 if listed.needed_before_cut - earlier.needed_before_cut:
                     continue
+                if region_list.names() != names:
+                    raise ArchiveError("A Region was added or removed meanwhile. Start again.")
                 put(records.contents())
-            put([*map(tables.head_of, listed.tables), *listed.queue_heads, *backup_heads])
-            for table in listed.tables:
-                if not table.definition.replication:
-                    put(tables.contents(table, cut))
+            groups = grouped(listed.tables)
+            kept = [table for group in groups for table in staying(group)]
+            put([*map(tables.head_of, kept), *listed.queue_heads, *backup_heads])
+            for group in groups:
+                if group[0].definition.membership:
+                    put(tables.global_contents(group, cut))
+                elif not group[0].definition.replication:
+                    put(tables.contents(group[0], cut))
             for queue in listed.queue_heads:
                 put(queues.contents(queue, cut))
         break

@@ -1,18 +1,21 @@
 """Tables into an archive and out of it. `leaderless` restores the rows of that kind."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from time import time
 
+from console.archive.errors import ArchiveError
 from console.archive.parts import Items, Part, TableHead, Versions, Withdrawal
 from console.archive.retries import patiently
 from console.cluster.catalog.tables import entries
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.cluster.client.parts import ClusterClient
 from console.data.backups import reading
+from console.data.backups.merging import merged_pieces
 from storeengine.errors import StaleSchemaError
 from storeengine.items.indexes import index_changes
+from storeengine.items.member_copies import grouped, relinked, staying
 from storeengine.items.schema import Table, TableDefinition
 from storeengine.items.stored import StoredItem
 from storeengine.leader.cuts.service import Cut
@@ -29,13 +32,14 @@ def listed(scratch: tuple[str, ...]) -> list[Table]:
     """One that is still being filled from an on-demand backup has taken no write, and is left out."""
     return [
         table
-        for table in entries.load()
+        for table in entries.in_sandbox()
         if not (table.deleting or table.definition.is_restoring or table.name.startswith(scratch))
     ]
 
 
 def head_of(table: Table) -> TableHead:
-    return TableHead(table.id, table.uuid, datetime.fromtimestamp(table.created_at, UTC), table.definition)
+    created_at = datetime.fromtimestamp(table.created_at, UTC)
+    return TableHead(table.id, table.uuid, created_at, table.definition, table.region)
 
 
 def contents(table: Table, cut: Cut | None) -> Iterator[Part]:
@@ -47,10 +51,31 @@ def contents(table: Table, cut: Cut | None) -> Iterator[Part]:
         yield Withdrawal(table.id)
 
 
-def staged(head: TableHead, new_id: int) -> Table:
-    """The table as a restore fills it, before the catalog knows of it."""
-    definition = _afresh(head.definition)
-    return Table(new_id, head.uuid, _STAGED_VERSION, False, head.created_at.timestamp(), definition)
+def global_contents(members: Sequence[Table], cut: Cut) -> Iterator[Part]:
+    try:
+        for holder in staying(members)[:1]:
+            for items in merged_pieces(patiently, members, cut):
+                yield Items(holder.id, list(items.values()))
+    except StaleSchemaError as error:
+        # It may have had the only copy of a write.
+        raise ArchiveError(f"A replica of {members[0].name} was deleted meanwhile. Start again.") from error
+
+
+def staged(heads: Mapping[int, TableHead]) -> dict[int, list[Table]]:
+    """The tables as a restore fills them, before the catalog knows of them. `heads` are by their new ids.
+
+    Gives for each holder its own table, and then the other replicas that get its items.
+    """
+    definitions = relinked({new_id: _afresh(head.definition) for new_id, head in heads.items()})
+    made = [
+        Table(new_id, head.uuid, _STAGED_VERSION, False, head.created_at.timestamp(), definitions[new_id])
+        for new_id, head in heads.items()
+    ]
+    return {
+        heads[table.id].id: [table, *(one for one in group if one is not table)]
+        for group in grouped(made)
+        for table in group
+    }
 
 
 async def write(cluster: ClusterClient, table: Table, part: Items) -> None:
@@ -67,6 +92,7 @@ def publish(head: TableHead, table: Table) -> None:
     """It serves once every range has the next version, which fences any write of the restore that is late."""
     entry = CatalogEntry(
         id=table.id,
+        region=head.region,
         name=table.name,
         uuid=head.uuid,
         version=_STAGED_VERSION + 1,

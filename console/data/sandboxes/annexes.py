@@ -48,10 +48,10 @@ def retire_contents(sandbox: Sandbox, kept_ids: Collection[int]) -> Annex:
     """Move its tables, streams and queues to a new annex, which frees their names."""
     annex = open_for(sandbox)
     with sandboxes.entered(sandbox.pk):
-        CatalogEntry.objects.exclude(id__in=kept_ids).update(sandbox=annex.id, deleting=True)
-        DeletedTable.objects.update(sandbox=annex.id)
+        CatalogEntry.in_sandbox.exclude(id__in=kept_ids).update(sandbox=annex.id, deleting=True)
+        DeletedTable.in_sandbox.update(sandbox=annex.id)
         notify(Topic.TABLES, subject())
-        if QueueEntry.objects.update(sandbox=annex.id):
+        if QueueEntry.in_sandbox.update(sandbox=annex.id):
             notify(Topic.QUEUES, subject())
     return annex
 
@@ -67,11 +67,11 @@ def _clear(annex: Annex) -> None:
         # Whoever still fills it can then no longer put it to use.
         if not Annex.objects.filter(id=annex.id, is_save=annex.is_save).update(is_doomed=True):
             return
-        changes, storage_ids = _deletions(), [queue.storage_id for queue in queues.load()]
+        changes, storage_ids = _deletions(), [queue.storage_id for queue in queues.in_sandbox()]
         runtime.run(partial(_fence, changes, storage_ids))
         with transaction.atomic():
             for model in (CatalogEntry, DeletedTable, QueueEntry, BackupEntry):
-                model.objects.all().delete()
+                model.in_sandbox.all().delete()
             notify(Topic.TABLES, subject())
             annex.delete()
 
@@ -80,9 +80,9 @@ def _deletions() -> list[SchemaChange]:
     def deletion(storage_id: int, *indexes: int) -> SchemaChange:
         return SchemaChange(SchemaVersion(storage_id, DELETED_VERSION), dropped=indexes)
 
-    changes = [deletion(backup_id) for backup_id in BackupEntry.objects.values_list("id", flat=True)]
-    for table in [*tables.load(), *deleted.load()]:
-        changes.append(deletion(table.id, *map(table.storage_id, table.definition.indexes)))
+    changes = [deletion(backup_id) for backup_id in BackupEntry.in_sandbox.values_list("id", flat=True)]
+    for table in [*tables.in_sandbox(), *deleted.in_sandbox()]:
+        changes.append(deletion(table.id, *map(table.part_id, table.definition.inner_serials)))
         # Apart from the table, as a deletion that is under way would keep them.
         changes += [deletion(table.part_id(stream.serial)) for stream in table.definition.streams]
     return changes

@@ -41,10 +41,14 @@ _MAX_VERSION = 1 << 30
 
 
 def is_worth_keeping(table: Table, item_count: int) -> bool:
-    """A leaderless table cannot be frozen, and a stream must start again."""
+    """A leaderless table cannot be frozen, a stream must start again, and replicas are linked anew."""
     definition = table.definition
     is_settled = table.status == "ACTIVE" and all(index.state == "active" for index in definition.indexes)
-    return item_count >= MIN_ITEMS and is_settled and not definition.replication and not definition.streams
+    return (
+        item_count >= MIN_ITEMS
+        and is_settled
+        and not (definition.replication or definition.streams or definition.membership)
+    )
 
 
 def marks_of(revisions: Iterable[tuple[int, int]], rebuilds: int) -> Document:
@@ -58,18 +62,20 @@ def plan(sandbox: Sandbox, save: Annex, rebuilds: int) -> list[Table]:
     if not marks["revisions"] or save.is_undoing or marks["rebuilds"] != rebuilds:
         return []
     with sandboxes.entered(sandbox.pk):
-        current = tables.load(deleting=False)
+        current = tables.in_sandbox(deleting=False)
     return [
         one for one in current if [one.id, one.revision] in marks["revisions"] and one.version < _MAX_VERSION
     ]
 
 
-def freeze_and_undo(save: Annex, kept: list[Table], saved: Mapping[str, Backup]) -> None:
+def freeze_and_undo(save: Annex, kept: list[Table], saved: Mapping[tuple[str, str], Backup]) -> None:
+    """`saved` is by Region and name."""
+
     async def work(cluster: ClusterClient) -> None:
         frozen = [replace(one, version=one.version + _VERSION_STEP) for one in kept]
         await commit_together(cluster.coordinator, [SchemaChange(schema_of(one)) for one in frozen])
         for table in frozen:
-            await revert(cluster.stores.intents, table, saved[table.name])
+            await revert(cluster.stores.intents, table, saved[table.region, table.name])
 
     if kept:
         save.is_undoing = True

@@ -23,6 +23,7 @@ from console.data.sandboxes import annexes, copying, keeping, saving
 from storeengine import sandboxes
 from storeengine.errors import ResourceInUseError, UnavailableError
 from storeengine.items.backups import Backup
+from storeengine.items.member_copies import relinked
 from storeengine.items.schema import Table, TableDefinition
 
 _SAVE_LOST = "A part of the save was lost with its disks. Save the sandbox again."
@@ -36,18 +37,25 @@ def empty(sandbox: Sandbox) -> None:
 def restore(sandbox: Sandbox, save: Annex) -> None:
     rebuilds = Rebuild.objects.count()
     with sandboxes.entered(save.id):
-        saved = {entry.table_name: backups.backup_of(entry) for entry in backups.listed()}
-        saved_queues = queues.load()
+        listed = BackupEntry.in_sandbox.exclude(status=BackupEntry.Status.DELETED)
+        saved = {(entry.region, entry.table_name): backups.backup_of(entry) for entry in listed}
+        saved_queues = queues.in_sandbox()
     if len(saved) != len(save.ranges):
         raise ResourceInUseError(_SAVE_LOST)
     kept = keeping.plan(sandbox, save, rebuilds)
-    anew = [one for name, one in saved.items() if all(table.name != name for table in kept)]
+    anew = {
+        tables.next_id(): place for place in saved if all((one.region, one.name) != place for one in kept)
+    }
+    definitions = relinked({new_id: _afresh(saved[place].definition) for new_id, place in anew.items()})
     with transaction.atomic():
         annex = annexes.open_for(sandbox)
-        entries = CatalogEntry.everywhere.bulk_create(_staged(annex, one) for one in anew)
+        entries = CatalogEntry.everywhere.bulk_create(
+            _staged(annex, new_id, place[0], saved[place], definitions[new_id])
+            for new_id, place in anew.items()
+        )
         storage_ids = {queue.storage_id: saving.queue_in(annex, queue) for queue in saved_queues}
     with sandboxes.entered(annex.id):
-        pairs = [(saved[one.name], one) for one in tables.load()]
+        pairs = [(saved[anew[one.id]], one) for one in tables.in_sandbox()]
         runtime.run(partial(_fill, save, pairs, storage_ids))
     large = [
         (old, one) for old, one in pairs if save.is_save and keeping.is_worth_keeping(one, old.item_count)
@@ -70,7 +78,7 @@ def restore(sandbox: Sandbox, save: Annex) -> None:
             ranges=_replace_backups(save, retired, successors, len(floors)),
         )
         for entry in entries:
-            entry.define(_afresh(saved[entry.name].definition))
+            entry.define(definitions[entry.id])
         staged = CatalogEntry.everywhere.filter(sandbox=annex.id)
         staged.bulk_update([entry for entry in entries if entry.has_ttl], ["definition", "has_ttl"])
         staged.update(sandbox=sandbox.pk, resets=resets, floors=floors)
@@ -111,10 +119,14 @@ def _vacate(sandbox: Sandbox, save: Annex | None, kept_ids: list[int]) -> tuple[
     return resets, retired
 
 
-def _staged(annex: Annex, backup: Backup) -> CatalogEntry:
+def _staged(
+    annex: Annex, table_id: int, region: str, backup: Backup, definition: TableDefinition
+) -> CatalogEntry:
     """It is in the catalog, as moves and hints carry the leaderless rows of only those tables."""
     entry = CatalogEntry(
+        id=table_id,
         sandbox=annex.id,
+        region=region,
         name=backup.table_name,
         created_at=datetime.fromtimestamp(backup.table_created_at, UTC),
         revision=1,
@@ -122,7 +134,7 @@ def _staged(annex: Annex, backup: Backup) -> CatalogEntry:
     if replication := backup.definition.replication:
         entry.fewest_copies, entry.was_buffered = replication.copies, replication.buffered
     # Nothing may expire before the feeds of its indexes start.
-    entry.define(replace(_afresh(backup.definition), ttl_attribute=None))
+    entry.define(replace(definition, ttl_attribute=None))
     return entry
 
 

@@ -98,18 +98,24 @@ class Cuts:
     async def release(self, cut: Cut) -> None:
         await pins.unpin(self._coordinator, cut.id)
 
-    async def read(self, cut: Cut, range_id: int, span: Span) -> tuple[dict[bytes, bytes], Span | None]:
+    async def read(
+        self, cut: Cut, range_id: int, span: Span, beside: int | None = None
+    ) -> tuple[dict[bytes, bytes], Span | None]:
         """The start of a forward span as values by key, in order, and what is left of the span.
 
         Raises StaleSchemaError once the table is deleted. Reading is what keeps the cut, so a reader that is
-        stuck holds no more log than one that is dead.
+        stuck holds no more log than one that is dead. `beside` is the table whose items' intents write these
+        rows too, under the items' own keys.
         """
         rows = await self._rows(cut, range_id, span)
         rest = span.past(rows[-1].key) if span.is_cut_short(rows) else None
         values: dict[bytes, bytes | None] = {row.key: row.value for row in rows}
         if cut.unapplied:
             covered = span._replace(high=rest.low) if rest else span
-            values |= {key: value async for key, value in self._intended(cut, range_id, covered)}
+            values |= {
+                key: value
+                async for key, value in self._intended(cut, range_id, covered, beside or span.table_id)
+            }
         if self._renew_at.get(cut.id, 0) <= asyncio.get_running_loop().time():
             self._note_renewal(cut.id)
             await pins.renew(self._coordinator, cut.id)
@@ -185,16 +191,16 @@ class Cuts:
         return frozenset([key for key, attempt in sorted(held.items()) if await has_committed(attempt)])
 
     async def _intended(
-        self, cut: Cut, range_id: int, span: Span
+        self, cut: Cut, range_id: int, span: Span, holder: int
     ) -> AsyncIterator[tuple[bytes, bytes | None]]:
         """What the cut's unapplied transactions write in a span."""
-        low, high = (intent_row(RowId(span.table_id, key)).key for key in (span.low, span.high or span.low))
-        held = intents_of(span.table_id)._replace(low=low, high=high)
+        low, high = (intent_row(RowId(holder, key)).key for key in (span.low, span.high or span.low))
+        held = intents_of(holder)._replace(low=low, high=high)
         async for key, intent in self._intents(cut, range_id, held):
             if intent.attempt.id in cut.unapplied:
                 # The intent of an item that is only checked writes nothing.
                 for row, value in intent.writes.items():
-                    if row.table_id == span.table_id and intent_row(row).key == key:
+                    if row.table_id == span.table_id and intent_row(RowId(holder, row.key)).key == key:
                         yield row.key, value
 
     async def _intents(self, cut: Cut, range_id: int, span: Span) -> AsyncIterator[tuple[bytes, Intent]]:

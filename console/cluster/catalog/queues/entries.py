@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from console.cluster import events
+from console.cluster.catalog import region_list
 from console.cluster.catalog.queues.models import AbandonedStorage, QueueEntry
 from console.cluster.catalog.tables.entries import next_id
 from console.common.notifications import Topic, notify
@@ -35,6 +36,7 @@ def everywhere() -> list[Queue]:
 
 @transaction.atomic
 def create(name: str, settings: QueueSettings, tags: Mapping[str, str]) -> Queue:
+    region_list.hold()
     queue_id, now = next_id(), timezone.now()
     fields = {"id": queue_id, "storage_id": queue_id, "created_at": now, "modified_at": now}
     entry, is_new = QueueEntry.objects.get_or_create(

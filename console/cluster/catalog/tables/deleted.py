@@ -28,6 +28,10 @@ def load(name: str = "") -> list[Table]:
     return _tables(DeletedTable.objects.filter(name=name) if name else DeletedTable.objects.all())
 
 
+def in_sandbox() -> list[Table]:
+    return _tables(DeletedTable.in_sandbox.all())
+
+
 def everywhere() -> list[Table]:
     return _tables(DeletedTable.everywhere.all())
 
