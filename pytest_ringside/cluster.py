@@ -79,14 +79,16 @@ class Cluster:
             raise RingsideError(f"No cluster runs in {data}. Start one with `ringside up --data {data}`.")
         return cls(variables, data)
 
-    def client(self, service: str = "dynamodb", *, zone: str | None = None, **config: Any) -> Any:
-        """A boto3 client. With `zone` it sits in that zone. `config` is for botocore's Config."""
-        client = self._session.client(service, **self._connection(zone, config))
+    def client(
+        self, service: str = "dynamodb", *, zone: str | None = None, region: str | None = None, **config: Any
+    ) -> Any:
+        """A boto3 client, which sits in `zone` and signs for `region`. `config` is for botocore's Config."""
+        client = self._session.client(service, region, **self._connection(zone, config))
         creations.watch(client, self.lasting)
         return client
 
-    def resource(self, *, zone: str | None = None, **config: Any) -> Any:
-        resource = self._session.resource("dynamodb", **self._connection(zone, config))
+    def resource(self, *, zone: str | None = None, region: str | None = None, **config: Any) -> Any:
+        resource = self._session.resource("dynamodb", region, **self._connection(zone, config))
         creations.watch(resource.meta.client, self.lasting)
         return resource
 
@@ -119,9 +121,9 @@ class Cluster:
             raise RingsideError("The default sandbox is never reset. Name `ringside_sandbox` as an argument.")
         self.inside.call("POST", f"sandboxes/{self.sandbox_id}/reset/")
 
-    def delete_table(self, name: str) -> None:
+    def delete_table(self, name: str, region: str = "") -> None:
         """Delete a table if it is there, even a protected one, and wait until its name is free."""
-        _wait(partial(self._deletion_trouble, name))
+        _wait(partial(self._deletion_trouble, name, region))
 
     def end_fault(self, fault_id: int) -> None:
         """The control database may be what comes back, and no token can be checked until it has."""
@@ -148,15 +150,18 @@ class Cluster:
             self._cluster_faults.add(f"faults/{reply['id']}/")
         return reply
 
-    def _deletion_trouble(self, name: str) -> str | None:
-        path = f"tables/{name}/"
+    def _deletion_trouble(self, name: str, region: str) -> str | None:
+        path = f"tables/{name}/?region={region}"
         if (table := self.inside.find("GET", path)) is None:
             return None
         if table.get("DeletionProtectionEnabled"):
             self.inside.call("PATCH", path, {"DeletionProtectionEnabled": False})
         if table["TableStatus"] != "DELETING":
             try:
-                self.inside.find("DELETE", path)
+                if table.get("MultiRegionConsistency") == "STRONG":
+                    self.inside.call("PATCH", path, _without_other_regions(table))
+                else:
+                    self.inside.find("DELETE", path)
             except RestError as error:
                 if error.status != 409:
                     raise
@@ -193,6 +198,19 @@ class Cluster:
     def _connection(self, zone: str | None, config: Mapping[str, Any]) -> dict[str, Any]:
         url = self.endpoint_url if zone is None else f"{self.endpoint_url}/zones/{zone}"
         return {"endpoint_url": url, "config": Config(**{"proxies": {}, **config})}
+
+
+def _without_other_regions(table: Mapping[str, Any]) -> dict[str, Any]:
+    """The replicas of a strongly consistent table can be removed only together."""
+    own = table["TableArn"].split(":")[3]
+    lists = {"ReplicaUpdates": "Replicas", "GlobalTableWitnessUpdates": "GlobalTableWitnesses"}
+    return {
+        updates: [
+            {"Delete": {"RegionName": one["RegionName"]}} for one in table[listed] if one["RegionName"] != own
+        ]
+        for updates, listed in lists.items()
+        if table.get(listed)
+    }
 
 
 def _wait(find_trouble: Callable[[], str | None], timeout_s: float = _WAIT_S) -> None:

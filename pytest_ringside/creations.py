@@ -25,8 +25,14 @@ _MAKERS = {
 _listeners: list[set[Made]] = []
 
 
-def present(rest: Rest) -> set[Made]:
-    return {(kind, one[member]) for kind, member in NAMED_BY.items() for one in rest.each(kind)}
+def present(rest: Rest) -> set[tuple[Made, str]]:
+    """Each with its Region."""
+    return {
+        ((kind, one[member]), region["name"])
+        for region in rest.each("regions/")
+        for kind, member in NAMED_BY.items()
+        for one in rest.each(f"{kind}?region={region['name']}")
+    }
 
 
 def watch(client: Any, made: set[Made]) -> None:

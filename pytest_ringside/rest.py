@@ -62,7 +62,7 @@ class Rest:
         page = self.call("GET", path)
         yield from page["results"]
         while page["next"]:
-            page = self.call("GET", f"{path}?{urlsplit(page['next']).query}")
+            page = self.call("GET", f"{urlsplit(path).path}?{urlsplit(page['next']).query}")
             yield from page["results"]
 
     def _await_reply(self, connection: http.client.HTTPConnection) -> None:

@@ -91,7 +91,7 @@ class Sandbox:
         if settings.get("process") == "control" and self.cluster.data is None:
             raise ValueError("A fault on the control database can be ended only with --ringside-data.")
         fault = self.cluster.rest("POST", "faults/", {"kind": kind, "seconds": seconds, **settings})
-        self._has_harmed_cluster |= fault["family"] != "api"
+        self._has_harmed_cluster |= fault["family"] not in ("api", "region")
         # On both stacks, as a test may enter a block and never leave it. It is ended by whichever is first.
         with self._faults.enter_context(ExitStack()) as ending:
             ending.callback(self.cluster.end_fault, fault["id"])
@@ -101,14 +101,16 @@ class Sandbox:
         creations.unwatch(client)
         return self._belongings.enter_context(closing(client))
 
-    def _remove_all_but(self, earlier: set[creations.Made]) -> None:
-        new = creations.present(self.cluster.inside) - earlier - self.cluster.lasting
-        # Where others work too, what is new may be theirs.
-        for kind, name in new if self.cluster.is_private else new & self._made:
+    def _remove_all_but(self, earlier: set[tuple[creations.Made, str]]) -> None:
+        for made, region in creations.present(self.cluster.inside) - earlier:
+            # Where others work too, what is new may be theirs.
+            if made in self.cluster.lasting or not (self.cluster.is_private or made in self._made):
+                continue
+            kind, name = made
             if kind == creations.TABLES:
-                self.cluster.delete_table(name)
+                self.cluster.delete_table(name, region)
             else:
-                self.cluster.inside.find("DELETE", f"{kind}{name}/")
+                self.cluster.inside.find("DELETE", f"{kind}{name}/?region={region}")
 
 
 def _key_value(value: Any) -> Any:

@@ -36,6 +36,8 @@ class RestClient:
     def __init__(self, url: str, token: str) -> None:
         self.url = url.rstrip("/")
         self.rest = Rest(self.url, token)
+        self.region: str | None = None
+        """The Region of every call, if it is not the home Region."""
 
     @classmethod
     def from_environment(cls, data: str | None = None) -> Self:
@@ -100,6 +102,8 @@ class RestClient:
     def _request(
         self, method: str, path: str, body: bytes, content_type: str = "application/json"
     ) -> Iterator[http.client.HTTPResponse]:
+        if self.region:
+            path += f"{'&' if '?' in path else '?'}region={quote(self.region, safe='')}"
         try:
             with self.rest.request(method, path, body, content_type) as response:
                 yield response

@@ -22,6 +22,7 @@ _FORMATS_HELP = (
 def main(arguments: list[str]) -> int:
     options = _parse(arguments)
     client = RestClient.from_environment(options.data)
+    client.region = options.region
     if options.design:
         _export_design(client, options)
     else:
@@ -34,6 +35,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     subject = parser.add_mutually_exclusive_group(required=True)
     subject.add_argument("--table", metavar="NAME", help="the table whose items to export")
     subject.add_argument("--design", metavar="ID", help="the design to export")
+    parser.add_argument("--region", help="the table's Region (default: the home Region)")
     parser.add_argument("--format", help=_FORMATS_HELP)
     parser.add_argument("--gzip", action="store_true", help="compress items (the default for a .gz file)")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")

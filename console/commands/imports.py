@@ -21,6 +21,7 @@ _FOR_ITEMS = ("overwrite", "preview", "type", "report", *_READING)
 def main(arguments: list[str]) -> int:
     options = _parse(arguments)
     client = RestClient.from_environment(options.data)
+    client.region = options.region
     import_file = _import_items if options.table else _import_design
     is_complete = True
     for path in options.files:
@@ -42,6 +43,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         help="its format is detected; - reads items from a pipe",
     )
     add("--table", metavar="NAME", help="the table that takes the items")
+    add("--region", help="the table's Region (default: the home Region)")
     add("--overwrite", action="store_true", help="replace items that exist, and do not refuse their rows")
     add("--preview", action="store_true", help="check the file and show its first items, but write nothing")
     add("--encoding", help="the file's encoding, if it is not Unicode, such as cp1252")

@@ -15,8 +15,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from console.access.accounts.models import AccessKey
+from console.cluster.catalog import region_list
 from console.cluster.models import Node
 from console.common.roles import Role, requires
+from storeengine import regions
 
 
 class _Client(NamedTuple):
@@ -53,7 +55,7 @@ def connect(request: HttpRequest) -> HttpResponse:
         "key": key,
         "snippet": _snippet(chosen, key) if key else "",
         "endpoint": settings.RINGSIDE_API_URL,
-        "region": settings.RINGSIDE_REGION,
+        "region": region_list.name_of(regions.current()),
         "any_key": settings.RINGSIDE_ANY_KEY,
         "env_command": _env_command(),
         "zones": Node.objects.order_by("zone").values_list("zone", flat=True).distinct(),
@@ -72,7 +74,7 @@ def _env_command() -> str:
 def _snippet(client: str, key: AccessKey) -> str:
     values = {
         "endpoint": settings.RINGSIDE_API_URL,
-        "region": settings.RINGSIDE_REGION,
+        "region": region_list.name_of(regions.current()),
         "access_key_id": key.access_key_id,
         "secret": key.secret,
     }

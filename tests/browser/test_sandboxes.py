@@ -2,6 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.support.regions import EUROPE, HOME, client_in, plain_table, with_regions
 from tests.support.sandboxes import sandbox
 from tests.support.tables import fresh_name, rest_table
 from tests.support.waiting import wait_for
@@ -34,6 +35,31 @@ def test_the_switch_changes_the_pages_but_not_one_that_is_open(sign_in, cluster)
         wait_for(lambda: inner.rest("GET")[0] == 404)
         assert outer.describe()["TableStatus"] == "ACTIVE"
         # It would report the sandbox's end.
+        page.close()
+
+
+def test_a_page_stays_in_the_region_that_its_link_named(sign_in, cluster):
+    with sandbox(with_regions(cluster), name="abroad") as inside:
+        home, europe = (client_in(inside, region) for region in (HOME, EUROPE))
+        for client, name in ((home, "Both"), (europe, "Both"), (europe, "OnlyThere")):
+            plain_table(client, name)
+        page = sign_in(cluster, "/sandboxes/")
+        page.get_by_role("button", name="Open abroad").click()
+        expect(page.get_by_role("link", name="Both")).to_be_visible()
+        page.goto(f"{cluster.url}/tables/?region={EUROPE}")
+        expect(page.get_by_label("Region in view")).to_have_value(EUROPE)
+        expect(page.get_by_role("link", name="OnlyThere")).to_be_visible()
+        page.goto(f"{cluster.url}/tables/Both/delete/")
+        page.get_by_role("textbox").fill("Both")
+
+        other = sign_in(cluster, "/tables/")
+        other.get_by_label("Region in view").select_option(HOME)
+        expect(other.get_by_role("link", name="OnlyThere")).to_have_count(0)
+        other.close()
+
+        page.locator("main form").evaluate("form => form.requestSubmit()")
+        wait_for(lambda: europe.list_tables()["TableNames"] == ["OnlyThere"])
+        assert home.list_tables()["TableNames"] == ["Both"]
         page.close()
 
 

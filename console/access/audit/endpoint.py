@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from console.access.audit import actions, journal
 from console.access.audit.details import summarize, text
 from console.access.audit.models import Entry, Outcome, Via
-from storeengine import sandboxes
+from storeengine import regions, sandboxes
 from storeengine.errors import AccessDeniedError, RequestError
 from storeengine.wire.changes import Change
 
@@ -50,6 +50,8 @@ def _begun(change: Change) -> Entry:
     )
     if isinstance(named, str) and (backup := re.search("table/([^/]+)/backup/", named)):
         entry.details["about"] = text(f"a backup of {backup[1]}")
+    if regions.current():
+        entry.details["region"] = regions.current()
     if change.key is not None:
         entry.user = change.key.owner
         entry.details["key"] = change.key.id

@@ -18,7 +18,7 @@ from console.common.changes import allowed
 from console.common.client_addresses import client_address
 from console.common.rest.parsers import ObjectParser
 from console.common.roles import Role, auditing_of
-from storeengine import sandboxes
+from storeengine import regions, sandboxes
 from storeengine.errors import RequestError
 from storeengine.wire.needs import needs
 
@@ -26,18 +26,8 @@ _Handler = Callable[[HttpRequest], HttpResponseBase]
 _CHANGING = ("POST", "PUT", "PATCH", "DELETE")
 _PEEKED_BYTES = 64 << 10
 _NAMING = ("access_key_id", "username", "TableName", "id", "name")
-_SANDBOX_AREAS = {
-    "table",
-    "item",
-    "queue",
-    "message",
-    "backup",
-    "sequence",
-    "transfer",
-    "design",
-    "key",
-    "token",
-}
+_REGIONAL_AREAS = {"table", "item", "queue", "message", "backup", "sequence", "transfer"}
+_SANDBOX_AREAS = {*_REGIONAL_AREAS, "design", "key", "token"}
 _ITEM_OPERATIONS = {
     "Statement": "ExecuteStatement",
     "Statements": "BatchExecuteStatement",
@@ -88,8 +78,14 @@ def _begun(request: HttpRequest) -> Entry | None:
         via=Via.REST if _is_rest(request) and has_token else Via.CONSOLE,
         address=client_address(request),
         action=action,
+        details=_region_of(action),
         outcome=Outcome.UNKNOWN,
     )
+
+
+def _region_of(action: str) -> dict[str, str]:
+    is_abroad = regions.current() and action.partition(".")[0] in _REGIONAL_AREAS
+    return {"region": regions.current()} if is_abroad else {}
 
 
 def _settled(request: HttpRequest, response: HttpResponseBase) -> Entry | None:
@@ -188,6 +184,7 @@ def _describe(entry: Entry, request: HttpRequest, body: Mapping[str, Any], reply
     # What was found before the change stands, as the row may be gone by now.
     about = entry.details.get("about") or (_about(request, entry.target) if path or naming in reply else None)
     entry.details = summarize(body, without=naming, was_served=entry.outcome == Outcome.DONE)
+    entry.details |= _region_of(entry.action)
     if about:
         entry.details["about"] = text(about)
     if isinstance(made := reply.get("id"), str | int) and str(made) != entry.target:

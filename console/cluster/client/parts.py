@@ -29,6 +29,7 @@ from console.common.database import in_control_database
 from console.common.loops import running
 from console.common.notifications import Topic
 from console.common.space import shortage
+from storeengine import regions
 from storeengine.errors import UnavailableError
 from storeengine.items.keys import ItemKey
 from storeengine.items.schema import Table
@@ -177,6 +178,7 @@ class ClusterClient:
 
     async def _load_regions(self) -> None:
         names = await in_control_database(region_list.others)
+        regions.others = set(names)
         self.other_regions.clear()
         self.other_regions.update({name.encode(): name for name in names})
 

@@ -9,10 +9,18 @@ from console.common.rest.serializers import ProblemSerializer
 from console.common.roles import Role, role_needed
 
 _TABLE_NAME = OpenApiParameter("name", str, "path", description="The table's name.")
+_REGION = OpenApiParameter("region", str, description="The home Region by default.")
+_REGIONAL = tuple(
+    f"/api/v1/{area}/"
+    for area in ("tables", "statements", "transactions", "queues", "backups", "transfers", "sequences")
+)
 
 
 class Schema(AutoSchema):
     def get_override_parameters(self) -> list[Any]:
+        return self._path_parameters() + ([_REGION] if self.path.startswith(_REGIONAL) else [])
+
+    def _path_parameters(self) -> list[Any]:
         if self.path.startswith("/api/v1/tables/{name}/"):
             return [_TABLE_NAME]
         return [one for one in getattr(self.view, "path_parameters", ()) if f"{{{one.name}}}" in self.path]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from django.conf import settings
 
-from storeengine import sandboxes
+from storeengine import regions
 from storeengine.errors import UnavailableError
 from storeengine.items.types import Document
 from storeengine.queues.definitions import Counts, Queue
@@ -20,9 +20,7 @@ _COUNTED_AT_ONCE = 8
 
 
 async def describe(queues: Queues, shown: Sequence[Queue]) -> list[Document]:
-    targets = {
-        queue.name: _target(queue) for queue in queues.catalog.queues if queue.sandbox == sandboxes.current()
-    }
+    targets = {queue.name: _target(queue) for queue in queues.catalog.queues if regions.is_here(queue)}
     names = list({name for queue in shown for name in (queue.name, _target(queue)) if name in targets})
     turns = asyncio.Semaphore(_COUNTED_AT_ONCE)
 

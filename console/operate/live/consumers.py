@@ -1,17 +1,21 @@
 """The websocket /ws/cluster/. docs/reference/websocket.md lists its parameters and messages."""
 
 import asyncio
+import re
 from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl
 
 import orjson
 from channels.generic.websocket import AsyncWebsocketConsumer
+from django.conf import settings
 
+from console.common import region_names
 from console.common.database import in_control_database
 from console.common.live_sections import Section, parse_sections, parse_window
 from console.operate.live import access
 from console.operate.live.feed import Feed, Subscription
+from storeengine import regions
 from storeengine.errors import UnavailableError
 
 # Revocations are announced. This catches sessions that expire, and announcements that are lost.
@@ -49,7 +53,10 @@ class ClusterConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         query = dict(parse_qsl(self.scope["query_string"].decode("latin-1"), keep_blank_values=True))
         try:
             sandbox = home or _parse_sandbox(query.get("sandbox", "0"))
-            sections = parse_sections(query.get("sections"), parse_window(query.get("window")), sandbox)
+            region = _parse_region(query.get("region", ""))
+            sections = parse_sections(
+                query.get("sections"), parse_window(query.get("window")), sandbox, region
+            )
         except ValueError as error:
             await self.close(_BAD_REQUEST, str(error))
             return
@@ -97,3 +104,11 @@ def _parse_sandbox(text: str) -> int:
     if not (text.isdecimal() and len(text) <= 18):
         raise ValueError("sandbox must be a sandbox's id.")
     return int(text)
+
+
+def _parse_region(text: str) -> str:
+    if text in ("", settings.RINGSIDE_REGION):
+        return regions.HOME
+    if not re.fullmatch(region_names.PATTERN, text):
+        raise ValueError("region must be a Region's name.")
+    return text

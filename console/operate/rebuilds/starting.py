@@ -61,7 +61,8 @@ def _discard_backups(plan: planning.Plan) -> None:
     for entry in plan.broken_backups:
         BackupEntry.everywhere.filter(id=entry.id).update(status=BackupEntry.Status.DELETED)
         message = f"Backup {entry.name} of table {entry.table_name} was deleted, as a part of it was lost."
-        events.record("table", message, level=Event.Level.WARNING, sandbox=entry.sandbox)
+        with regions.place_of(entry):
+            events.record("table", message, level=Event.Level.WARNING)
     for entry in BackupEntry.everywhere.filter(status=BackupEntry.Status.CREATING):
         backups.start_again(entry.id)
     RestoreProgress.objects.all().delete()

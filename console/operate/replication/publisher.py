@@ -78,7 +78,7 @@ class FlowPublisher:
     def _table_names(self) -> dict[int, str]:
         """Local index entries and stream records travel with their item, so they do not count again."""
         return {
-            table.storage_id(index): full_name(table.sandbox, table.name)
+            table.storage_id(index): full_name(table.sandbox, table.region, table.name)
             for table in self._tables()
             for index in (None, *table.definition.global_indexes)
         }

@@ -44,9 +44,9 @@ class Report(msgspec.Struct):
     """Between Regions. Only an engine has them."""
 
 
-def full_name(sandbox: int, table: str) -> str:
+def full_name(sandbox: int, region: str, table: str) -> str:
     """What reports call a table."""
-    return f"{sandbox}/{table}" if sandbox else table
+    return f"{sandbox}/{region}/{table}" if sandbox or region else table
 
 
 class Reporter:

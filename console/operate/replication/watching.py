@@ -17,7 +17,7 @@ from console.operate.replication.crossings import Link
 from console.operate.replication.models import FlowReport
 from console.operate.replication.publisher import ONLY_ENGINES
 from console.operate.replication.reports import Count, Report, Sample, full_name
-from storeengine import sandboxes
+from storeengine import regions, sandboxes
 from storeengine.items.types import Document
 
 RENEW_S = 1.0
@@ -76,7 +76,7 @@ def _ask() -> None:
 def _merged(table: str | None = None) -> Document:
     entries = CatalogEntry.objects.filter(deleting=False)
     names = (entries.filter(name=table) if table else entries).values_list("name", flat=True)
-    tables = {full_name(sandboxes.current(), name): name for name in names}
+    tables = {full_name(sandboxes.current(), regions.current(), name): name for name in names}
     current_from = timezone.now() - _CURRENT_FOR
     totals: dict[tuple[str, ...], Count] = {}
     samples: list[Sample] = []

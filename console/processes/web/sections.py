@@ -24,7 +24,9 @@ def _faults_in_force() -> list[dict[str, Any]]:
 HEALTH = Section("health", Topic.HEALTH, surveys.latest)
 FAULTS = Section("faults", Topic.FAULTS, _faults_in_force, is_per_sandbox=True)
 DEMO = Section("demo", Topic.DEMO, switch.state)
-FLOWS = Section("flows", Topic.FLOWS, watching.latest, is_on_demand=True, is_per_sandbox=True)
+FLOWS = Section(
+    "flows", Topic.FLOWS, watching.latest, is_on_demand=True, is_per_sandbox=True, is_per_region=True
+)
 METRICS = {
     window_s: Section("metrics", Topic.METRICS, partial(series, window_s), is_per_sandbox=True)
     for window_s in WINDOWS_S

@@ -25,7 +25,7 @@ from console.traffic.model.records import record_of, term
 from console.traffic.model.refused import TableNamed
 from console.traffic.model.sampling import BUSY_PER_S, SLOW_S, Allowance, is_notable
 from console.traffic.model.sorting import Sorter
-from storeengine import sandboxes
+from storeengine import regions, sandboxes
 from storeengine.errors import UnavailableError
 from storeengine.traces import Trace
 
@@ -106,7 +106,8 @@ class TrafficRecorder:
             counts.parts[0] += parts[0]
         else:
             counts.count_parts(parts)
-        if sandbox in self.keeping:
+        # A what-if has one table of each name.
+        if sandbox in self.keeping and regions.current() == regions.HOME:
             self._keep(trace, sandbox, digest)
         notable = is_notable(trace)
         is_wanted = own.for_notable.take() if notable else own.for_ordinary.take_unless_rushed(time())

@@ -11,6 +11,7 @@ from console.cluster.catalog.tables import entries
 from console.data.backups import reading
 from console.traffic.log.models import KeptRequest, KeptTable
 from console.traffic.model.kept import MAX_REQUESTS, Kept, Room
+from storeengine import regions
 from storeengine.errors import LimitExceededError
 from storeengine.items.schema import Table, TableDefinition
 from storeengine.items.stored import StoredItem
@@ -23,8 +24,9 @@ MAX_DATA_BYTES = 32 << 20
 
 
 def read_tables(only: Collection[str] | None = None) -> list[KeptTable]:
-    """The current sandbox's tables at one cut, for `keep_tables`. Raises LimitExceededError."""
-    found = entries.load(deleting=False, is_restoring=False)
+    """The home Region's tables at one cut, for `keep_tables`. Raises LimitExceededError."""
+    with regions.entered(regions.HOME):
+        found = entries.load(deleting=False, is_restoring=False)
     tables = [one for one in found if one.is_serving and (only is None or one.name in only)]
     if not tables:
         return []

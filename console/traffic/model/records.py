@@ -12,6 +12,7 @@ from console.traffic.model.causes import Cause, cause_of, undone_in
 from console.traffic.model.counts import Counts, attempt_of
 from console.traffic.model.parts import key_of, unplanned_part
 from console.traffic.model.refused import TableNamed, refused_keys
+from storeengine import regions
 from storeengine.errors import SerializationError, ValidationError
 from storeengine.items.types import Document, Item
 from storeengine.operations.plans.writes import WritePlan
@@ -68,6 +69,7 @@ class Record(Struct, omit_defaults=True):
     unfed_s: float = 0.0
     quorums: tuple[int, int, int] | None = None
     """N, R and W of a leaderless table that it read."""
+    region: str = regions.HOME
 
 
 def record_of(
@@ -78,7 +80,7 @@ def record_of(
     counts.count(trace)
     counts.latencies.clear()
     record = Record(trace.id.decode(), at, trace.operation, pattern, trace.seconds, counts)
-    record.application, record.faults = application, trace.faults
+    record.application, record.faults, record.region = application, trace.faults, regions.current()
     record.access_key = claimed_key_id(headers)[:_MAX_HEADER_CHARACTERS]
     record.invocation = trace.invocation.decode("latin-1")
     record.attempt = attempt_of(headers.get(b"amz-sdk-request", b""))

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from urllib.parse import urlencode
 
+from console.cluster.catalog import region_list
 from console.cluster.catalog.tables import entries
 from console.traffic.model.records import Record
+from storeengine import regions
 from storeengine.capacity.limits import Cause
 from storeengine.items.schema import Table
 from storeengine.items.types import Document, Item
@@ -14,7 +16,8 @@ _LIMIT_TABS = {Cause.PROVISIONED: "settings", Cause.MAX_ON_DEMAND: "settings", C
 
 def add_links(described: Document, record: Record) -> Document:
     """To `links`, and to each key that names an item of a table that still exists."""
-    tables = {table.name: table for name in record.tables for table in entries.load(name)}
+    with regions.entered(record.region):
+        tables = {table.name: table for name in record.tables for table in entries.load(name)}
     for key in described["keys"]:
         key["url"] = _item_url(tables.get(key["table"]), key["Key"])
     links = dict.fromkeys(_links(described, record, tables))
@@ -27,7 +30,7 @@ def _links(described: Document, record: Record, tables: dict[str, Table]) -> Ite
     for cause in filter(None, (record.cause, *record.undone)):
         for limit in (one for one in cause.limits if one.table in tables):
             tab = _LIMIT_TABS.get(limit.cause, "metrics")
-            yield "limit", f"The limit of {limit.index or limit.table}", f"/tables/{limit.table}/{tab}/"
+            yield "limit", f"The limit of {limit.index or limit.table}", _url(tables[limit.table], tab)
     if record.stale_s:
         yield "sandbox", "The sandbox's stale reads", "/sandboxes/"
     keys = described["keys"]
@@ -45,4 +48,11 @@ def _item_url(table: Table | None, key: Item) -> str | None:
     if table is None or not all(one.type in key.get(one.name, ()) for one in attributes):
         return None
     texts = (key[one.name][one.type] for one in attributes)
-    return f"/tables/{table.name}/item/?{urlencode(list(zip(('partition', 'sort'), texts, strict=False)))}"
+    return _url(table, "item", *zip(("partition", "sort"), texts, strict=False))
+
+
+def _url(table: Table, tab: str, *query: tuple[str, str]) -> str:
+    """The list of requests covers all Regions, so a link names its own unless it is the one in view."""
+    if table.region != regions.current():
+        query = (*query, ("region", region_list.name_of(table.region)))
+    return f"/tables/{table.name}/{tab}/{'?' if query else ''}{urlencode(query)}"

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from msgspec.structs import asdict
 
+from console.cluster.catalog import region_list
 from console.traffic.log.reading import stored_patterns
 from console.traffic.model.causes import Cause
 from console.traffic.model.patterns import Pattern
@@ -30,6 +31,7 @@ def describe_record(record: Record, pattern: Pattern | None, faults: Sequence[Ne
         "at": datetime.fromtimestamp(record.at, UTC),
         "why": why(record, parts, met),
         "sandbox": sandboxes.current(),
+        "region": region_list.name_of(record.region),
         "operation": record.operation,
         "table": next(iter(record.tables), None),
         "tables": record.tables,

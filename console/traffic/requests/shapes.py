@@ -91,6 +91,7 @@ class RequestRecordSerializer(Shape):
         help_text="In a sentence, why it failed, was throttled or read something old."
     )
     sandbox = serializers.IntegerField(help_text="0 is the default sandbox.")
+    region = serializers.CharField(help_text="The one that served it.")
     operation = serializers.CharField()
     table = serializers.CharField(allow_null=True)
     tables = texts("All that it used.")

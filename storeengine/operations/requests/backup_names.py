@@ -3,7 +3,7 @@
 import re
 import secrets
 
-from storeengine import sandboxes
+from storeengine import regions
 from storeengine.errors import ValidationError
 from storeengine.operations.requests.parameters import table_arn
 from storeengine.operations.requests.shapes import quote
@@ -28,6 +28,6 @@ def backup_arn(region: str, table_name: str, label: str) -> str:
 def parse_arn(arn: str) -> tuple[str, str]:
     """The table's name and the backup's label."""
     if parts := _ARN.fullmatch(arn):
-        sandboxes.check_arn(arn)
+        regions.check_arn(arn)
         return parts[1], parts[2]
     raise ValidationError(f"Invalid Backup ARN: {quote(arn)}")

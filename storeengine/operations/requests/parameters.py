@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from storeengine import sandboxes
+from storeengine import regions, sandboxes
 from storeengine.errors import ValidationError
 from storeengine.expressions import (
     Condition,
@@ -45,7 +45,7 @@ def table_name(reference: str, path: str = "tableName") -> str:
     if not violations:
         return reference
     if arn := _TABLE_ARN.fullmatch(reference):
-        sandboxes.check_arn(reference)
+        regions.check_arn(reference)
         reference = arn[1]
         violations = NAME.check("TableName", reference)
     if violations:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
-from storeengine import sandboxes
+from storeengine import regions
 from storeengine.errors import ResourceNotFoundError, ValidationError
 from storeengine.items.schema import Stream
 
@@ -37,7 +37,7 @@ class StreamName:
         match = _STREAM_ARN.fullmatch(arn)
         if match is None:
             raise ValidationError("Invalid StreamArn")
-        sandboxes.check_arn(arn)
+        regions.check_arn(arn)
         return cls(arn, match[1], match[2])
 
 

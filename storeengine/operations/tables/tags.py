@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import replace
 
-from storeengine import sandboxes
+from storeengine import regions
 from storeengine.errors import AccessDeniedError, ValidationError
 from storeengine.items.schema import THROTTLING_MODES, THROTTLING_TAG, TableDefinition
 from storeengine.items.types import Document
@@ -75,7 +75,7 @@ def _table_name(request: Document) -> str:
         raise ValidationError(
             f"Invalid TableArn: Invalid ResourceArn provided as input {request['ResourceArn']}"
         )
-    sandboxes.check_arn(arn[0])
+    regions.check_arn(arn[0])
     return arn[1]
 
 

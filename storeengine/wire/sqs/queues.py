@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from storeengine import sandboxes
+from storeengine import regions, sandboxes
 from storeengine.items.types import Document
 from storeengine.operations.requests.shapes import quote
 from storeengine.queues.definitions import LIMITS, DeadLetterPolicy, Limit, Queue, QueueSettings, is_name
@@ -159,6 +159,8 @@ def _read_policy(call: Call, text: str) -> DeadLetterPolicy:
         match := re.fullmatch(rf"arn:aws:sqs:[^:]+:{sandboxes.account()}:(.+)", arn)
     ):
         raise InvalidSettingError("The deadLetterTargetArn of RedrivePolicy must be a queue's ARN.")
+    if not regions.is_named_in(arn):
+        raise InvalidSettingError("The dead-letter queue must be in the same Region as its source.")
     return DeadLetterPolicy(match[1], _integer("maxReceiveCount", policy.get("maxReceiveCount", 10)))
 
 

@@ -2,6 +2,7 @@
 // Passwords are never kept, nor is what is marked `data-no-draft`: mark secrets, and confirmations, with that.
 
 import { h, icon } from "./dom.js";
+import { regionName } from "./region.js";
 import { sandboxId } from "./sandbox.js";
 import { userId } from "./session.js";
 
@@ -34,7 +35,7 @@ function enter(form, values) {
 
 /** Call this once the form shows its first values. `name` tells it from the page's other forms. */
 export function keepDraft(form, name = form.id, { isFromServer = false } = {}) {
-  const place = () => `draft ${sandboxId} ${location.pathname}${location.search} ${name}`;
+  const place = () => `draft ${sandboxId}${regionName} ${location.pathname}${location.search} ${name}`;
   const opened = valuesOf(form);
   // The server's forms take typing before their scripts have loaded, and that is newer than any draft.
   const isRetyped = (control) => isFromServer && control && !isBox(control) && !control.options && control.value !== control.defaultValue;

@@ -1,6 +1,7 @@
 // The page's one websocket. It keeps `state` current, reconnects by itself, and knows when `state` is stale.
 
 import { pageData } from "./dom.js";
+import { regionName } from "./region.js";
 import { sandboxId } from "./sandbox.js";
 
 const SILENCE_MS = 7000;
@@ -68,6 +69,7 @@ function listen() {
   const url = new URL("/ws/cluster/?paced", location.href.replace(/^http/, "ws"));
   url.searchParams.set("sections", Object.keys(state));
   url.searchParams.set("sandbox", sandboxId);
+  if (regionName) url.searchParams.set("region", regionName);
   if (windowS) url.searchParams.set("window", windowS);
   const socket = new WebSocket(url);
   return new Promise((resolve) => {

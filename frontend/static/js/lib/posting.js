@@ -4,6 +4,7 @@ import { h } from "./dom.js";
 import { keepDraft, storage } from "./drafts.js";
 import { explain } from "./forms.js";
 import { toast } from "./parts.js";
+import { regionName } from "./region.js";
 import { sandboxId } from "./sandbox.js";
 import { renewToken, userId } from "./session.js";
 
@@ -26,8 +27,9 @@ async function post(form, submitter) {
   else storage.set("sent", drafts.get(form)?.place() ?? null);
   const pressed = form.appendChild(h("input", { type: "hidden", name: submitter?.name, value: submitter?.value }));
   const sandbox = form.appendChild(h("input", { type: "hidden", name: "sandbox", value: isSignOut ? "0" : sandboxId }));
+  const region = form.appendChild(h("input", { type: "hidden", name: "in_region", value: isSignOut ? "" : regionName }));
   form.submit();
-  for (const added of [pressed, sandbox]) added.remove();
+  for (const added of [pressed, sandbox, region]) added.remove();
 }
 
 // On the window, so that a page's own checks come first.

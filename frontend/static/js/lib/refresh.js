@@ -2,6 +2,7 @@
 
 import { h, icon, patch } from "./dom.js";
 import { poll } from "./polling.js";
+import { REGION_HEADER } from "./region.js";
 import { SANDBOX_HEADER } from "./sandbox.js";
 import { RestError } from "./session.js";
 
@@ -11,7 +12,7 @@ const trouble = h("p", { class: "notice warning", role: "status" }, icon("stale"
   "This page cannot be updated just now. The work goes on without the console, and the page will catch up.");
 
 async function load() {
-  const response = await fetch(location.href, { headers: SANDBOX_HEADER, signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() => null);
+  const response = await fetch(location.href, { headers: { ...SANDBOX_HEADER, ...REGION_HEADER }, signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() => null);
   // Signed out, or what the page shows is gone: the server's own page says so best.
   if (response?.redirected || response?.status === 404) location.reload();
   if (!response?.ok || response.redirected) throw new RestError(trouble.textContent, 0);

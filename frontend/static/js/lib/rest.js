@@ -1,5 +1,6 @@
 // The REST API, called with the page's session.
 
+import { REGION_HEADER } from "./region.js";
 import { SANDBOX_HEADER } from "./sandbox.js";
 import { RestError, csrfToken, renewToken, signedOut } from "./session.js";
 import { sentence } from "./words.js";
@@ -23,7 +24,7 @@ export const describe = (problems, labelOf = () => undefined) => problems.map(([
 
 async function send(method, path, body) {
   const isForm = body instanceof FormData;
-  const headers = { Accept: "application/json", ...(!isForm && { "Content-Type": "application/json" }), "X-CSRFToken": csrfToken(), ...SANDBOX_HEADER };
+  const headers = { Accept: "application/json", ...(!isForm && { "Content-Type": "application/json" }), "X-CSRFToken": csrfToken(), ...SANDBOX_HEADER, ...REGION_HEADER };
   const signal = method === "GET" ? AbortSignal.timeout(PATIENCE_MS) : null;
   const response = await fetch(`/api/v1/${path}`, { method, headers, signal, body: isForm ? body : JSON.stringify(body) }).catch(() => null);
   // A reply that breaks off halfway is no answer either.

@@ -9,6 +9,7 @@ import { empty } from "../lib/parts.js";
 import { poll } from "../lib/polling.js";
 import { dataTable } from "../lib/table.js";
 import { clock, duration, exact } from "../lib/words.js";
+import { regionName } from "../lib/region.js";
 import { rest, restPages } from "../lib/rest.js";
 
 const REFRESH_MS = 2000;
@@ -59,7 +60,7 @@ function showCommand() {
     '-H "Authorization: Bearer $RINGSIDE_TOKEN"',
     '-H "Content-Type: application/json"',
     `-d '${JSON.stringify(body).replaceAll("'", "'\\''")}'`,
-    `"$RINGSIDE_URL/api/v1/${path}"`,
+    `"$RINGSIDE_URL/api/v1/${path}${regionName && `?region=${regionName}`}"`,
   ].join(" \\\n  "));
 }
 

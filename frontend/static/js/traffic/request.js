@@ -4,6 +4,7 @@ import { delegate, h, pageData, show } from "../lib/dom.js";
 import { card, empty, nodeLink, stat } from "../lib/parts.js";
 import { poll } from "../lib/polling.js";
 import { rest } from "../lib/rest.js";
+import { regionName } from "../lib/region.js";
 import { switchTo } from "../lib/sandbox.js";
 import { dataTable, scroller } from "../lib/table.js";
 import { showValue } from "../lib/values.js";
@@ -41,6 +42,7 @@ const replicaLine = ({ node, role, entries_behind: behind }) =>
 
 const details = (request) => card("Details", null, body(facts([
   ["Answered", `${exactTime(request.at)}, with status ${request.status}`],
+  ["Region", regionName && request.region],
   ["Error", searchLink("error", request.error)],
   ["Message", request.cause && expression(request.cause.message)],
   ["Table", request.tables.length > 0 && request.tables.map((name) => h("div", {}, searchLink("table", name)))],

@@ -2,6 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { badge } from "../lib/parts.js";
+import { regionName } from "../lib/region.js";
 import { dataTable, scroller } from "../lib/table.js";
 import { unpack, visible } from "../lib/values.js";
 import { figure, milliseconds, moment } from "../lib/words.js";
@@ -46,7 +47,7 @@ function firstKey({ keys, key_count: count }) {
 
 const COLUMNS = [
   { title: "Time", cell: (request) => h("a", { href: `/requests/${request.id}/` }, shortTime(request.at)) },
-  { title: "Request", cell: (request) => [operationTag(request), " ", placeOf(request), request.application && h("p", { class: "hint" }, request.application)] },
+  { title: "Request", cell: (request) => [operationTag(request), " ", placeOf(request), regionName && h("p", { class: "hint" }, request.region), request.application && h("p", { class: "hint" }, request.application)] },
   { title: "Key", class: "keys", cell: firstKey },
   { title: "Outcome", class: "outcome", cell: (request) => [outcome(request), !["OK", "Slow"].includes(verdictOf(request)[1]) && h("p", { class: "hint why" }, request.why)] },
   { title: "Units", class: "number", cell: (request) => figure(unitsOf(request)) },

@@ -1,0 +1,33 @@
+import pytest
+
+from tests.support.cluster import ringside
+from tests.support.dynamodb import key
+from tests.support.faults import set_fault
+from tests.support.regions import EUROPE, HOME, client_in, global_table, plain_table
+from tests.support.waiting import wait_for
+
+
+@pytest.mark.long
+def test_regions_come_back_with_their_own_tables_and_their_global_ones(start_cluster, tmp_path):
+    old = start_cluster("--no-demo", "--nodes", 1, "--regions", f"{HOME},{EUROPE}")
+    clients = global_table(old, "world")
+    set_fault(old, kind="isolate", region=EUROPE)
+    for client, name in zip(clients, ("first", "second"), strict=True):
+        client.put_item(TableName="world", Item=key(name))
+    plain_table(clients[1], "local")
+    client_in(old, EUROPE, "sqs").create_queue(QueueName="abroad")
+    saved = ringside("backup", tmp_path / "archive", "--data", old.data)
+    assert saved.returncode == 0, saved.stderr
+    old.remove()
+
+    new = start_cluster("--no-demo", "--nodes", 1)
+    restored = ringside("restore", tmp_path / "archive", "--data", new.data)
+    assert restored.returncode == 0, restored.stderr
+
+    home, europe = (client_in(new, region) for region in (HOME, EUROPE))
+    assert [one.list_tables()["TableNames"] for one in (home, europe)] == [["world"], ["local", "world"]]
+    assert len(client_in(new, EUROPE, "sqs").list_queues()["QueueUrls"]) == 1
+    for client in (home, europe):
+        assert {item["pk"]["S"] for item in client.scan(TableName="world")["Items"]} == {"first", "second"}
+    europe.put_item(TableName="world", Item=key("third"))
+    wait_for(lambda: "Item" in home.get_item(TableName="world", Key=key("third")))
