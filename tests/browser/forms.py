@@ -129,6 +129,7 @@ OTHERS = {
     "sign_in.html": 1,
     "tables/editor.js": 1,
     "tables/indexes.js": 1,
+    "tables/replicas.js": 2,
     "tables/settings.html": 1,
     "traffic/what_if_forms.js": 1,
     "transfers/list.html": 1,

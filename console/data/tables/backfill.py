@@ -63,7 +63,7 @@ def _activate_together(table: Table, filled: Index) -> None:
         for member, index in building:
             with regions.place_of(member):
                 entries.update(member.name, partial(_activate, member.id, index))
-        done.filter(table_id__in=[table.id, *(member.id for member, _ in building)]).delete()
+            done.filter(table_id=member.id, serial=index.serial).delete()
 
 
 async def _step(

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from console.cluster.catalog import region_list
 from console.data.tables.forms import BILLING_NAMES, STREAM_VIEW_NAMES, TYPE_NAMES
 from storeengine.items.schema import Index, KeyAttribute, TableDefinition
 from storeengine.items.types import Document
@@ -27,6 +28,7 @@ def stream_view_of(description: Document) -> str:
 
 def outline(table: TableDefinition) -> dict[str, Any]:
     """What every page about a table knows of it, and hands to its scripts."""
+    peers = table.membership.peers if table.membership else ()
     return {
         "name": table.name,
         "keys": _keys(table.keys.attributes),
@@ -35,6 +37,8 @@ def outline(table: TableDefinition) -> dict[str, Any]:
         "stream_view": table.stream and STREAM_VIEW_NAMES[table.stream.view],
         "ttl_attribute": table.ttl_attribute,
         "replication": table.replication and describe_replication(table.replication),
+        "replicas": [region_list.name_of(peer.region) for peer in peers if not peer.is_witness],
+        "is_strong": table.is_strong,
     }
 
 

@@ -11,6 +11,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.generic import FormView, TemplateView
 
+from console.cluster.catalog import region_list
 from console.common.changes import changed_nothing
 from console.common.pages.abilities import may_open
 from console.common.refusals import in_page_words
@@ -19,6 +20,7 @@ from console.data.tables import directory, indexes
 from console.data.tables.forms import AddIndexForm, CreateTableForm, DeleteTableForm
 from console.data.tables.presentation import outline, summarize
 from console.data.tables.settings_forms import SECTIONS, SettingsForm
+from storeengine import regions
 from storeengine.errors import RequestError, ResourceInUseError, ResourceNotFoundError
 from storeengine.items.types import Document
 from storeengine.operations.tables.lookup import TableChangedError
@@ -105,7 +107,10 @@ class OverviewPage(TablePage):
         except RequestError as error:
             return super().get_context_data(**context, problem=error.message)
         text = json.dumps(description, indent=2, ensure_ascii=False)
-        return super().get_context_data(**context, facts=summarize(description), description=text)
+        others = [name for name in region_list.names() if name != region_list.name_of(regions.current())]
+        return super().get_context_data(
+            **context, facts=summarize(description), description=text, regions=others
+        )
 
 
 @requires(Role.ADMIN)

@@ -54,9 +54,9 @@ def build_table(given: Document, kept: Kept, notes: Notes) -> TableDesign:
         notes.kept("its auto scaling")
     if len(kept.replicas) > MAX_REGIONS:
         raise FileError(f"{notes.subject}: a table of a design has up to {MAX_REGIONS} replicas.")
-    if kept.replicas:
-        regions = (gap_text(each["Region"]) or each["Region"] for each in kept.replicas)
-        notes.kept(f"its list of Replicas ({', '.join(regions)})")
+    if kept.replicas[1:]:
+        regions = ", ".join(gap_text(each["Region"]) or each["Region"] for each in kept.replicas)
+        notes.add(f"Of its Replicas ({regions}), Ringside deploys those in Regions that the cluster has.")
     kept.left_out = notes.lacking
     ttl_attribute = expiry.get("AttributeName") if expiry.get("Enabled", True) else None
     return replace(table, ttl_attribute=ttl_attribute, kept=kept.to_document())

@@ -5,6 +5,7 @@ from typing import Any
 from console.designer.formats.stand_ins import StandIn
 
 MAX_WARNINGS = 200
+_DEPLOYED = ("MultiRegionConsistency", "GlobalTableWitnesses")
 _MAX_CHARACTERS = 600
 
 
@@ -49,7 +50,8 @@ class Notes:
             self.lacking.append(what[:_MAX_CHARACTERS])
 
     def kept(self, what: str) -> None:
-        self.add(f"Ringside does not deploy {what}, but keeps it for export.")
+        if what not in _DEPLOYED:
+            self.add(f"Ringside does not deploy {what}, but keeps it for export.")
 
     def warnings(self) -> list[str]:
         found = list(self._found)

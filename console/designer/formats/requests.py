@@ -54,14 +54,20 @@ def read_request(given: Document, default_name: str, notes: Notes) -> TableDesig
     lacking, request = split(request, _GLOBAL)
     for each in lacking:
         notes.kept(each)
-    replicas = _replicas(given, described, notes)
-    if witnesses := as_list(described.get("GlobalTableWitnesses")):
-        notes.kept("GlobalTableWitnesses")
-        lacking["GlobalTableWitnesses"] = [{"Region": member(each, "RegionName")} for each in witnesses]
     if isinstance(policy := request.get("ResourcePolicy"), str):
         request["ResourcePolicy"] = {"PolicyDocument": _policy(policy)}
-    kept = Kept(replicas=replicas, global_properties=with_gaps(lacking))
+    kept = global_parts(given, lacking, notes)
     return build_table(_from_summaries(described, request) | request, kept, notes)
+
+
+def global_parts(given: Document, properties: Document, notes: Notes) -> Kept:
+    """The replicas and witness of a description, beside these properties of a global table."""
+    described = split(_without_state(given), _DESCRIBED)[0]
+    witnesses = [
+        {"Region": member(each, "RegionName")} for each in as_list(described.get("GlobalTableWitnesses"))
+    ]
+    properties = properties | present(GlobalTableWitnesses=witnesses)
+    return Kept(replicas=_replicas(given, described, notes), global_properties=with_gaps(properties))
 
 
 def unread_members(document: Any, wrappers: int = _MAX_WRAPPERS) -> list[str]:

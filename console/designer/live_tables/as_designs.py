@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from console.cluster import runtime
 from console.data.tables import directory
+from console.designer.formats.members import present
+from console.designer.formats.notes import Notes
+from console.designer.formats.requests import global_parts
 from console.designer.live_tables import loaded_samples
 from console.designer.model.design import TableDesign
 from console.designer.model.tables import INDEX_LISTS, definition_of, table_from_request
@@ -43,6 +46,9 @@ def live_table(name: str) -> LiveTable:
             "KMSMasterKeyId": definition.kms_key,
         }
     table = replace(table_from_request(request), ttl_attribute=definition.ttl_attribute)
+    if definition.membership:
+        properties = present(MultiRegionConsistency=description.get("MultiRegionConsistency"))
+        table = replace(table, kept=global_parts(description, properties, Notes()).to_document())
     items, are_all = _some_items(name)
     return LiveTable(table, items, len(items) if are_all else description.get("ItemCount", 0))
 

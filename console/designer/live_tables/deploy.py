@@ -1,7 +1,7 @@
 """Makes a design's tables real. It does what its plan says, or stops and says how far it got."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from time import time
@@ -20,6 +20,7 @@ from console.designer.live_tables.loading import (
     wait_until_active,
     wait_until_gone,
 )
+from console.designer.live_tables.replicas import ReplicaCall, plan_replicas, removals
 from console.designer.model.design import Design
 from console.designer.model.tables import create_request
 from storeengine.errors import RequestError, ResourceInUseError, ValidationError
@@ -101,6 +102,7 @@ class _Run:
     def take(self, step: Step) -> None:
         if step.live is None or step.table.name in self.consent.replace:
             self._create(step)
+            self._replicate(step, None)
             self._load(step, step.samples.items.keys())
             counts = {index: len(rows) for index, rows in step.samples.rows.items() if index}
             wait_for_entries(step.table.name, counts)
@@ -111,6 +113,8 @@ class _Run:
             with self._act(step, change.text):
                 expected = self._change(step, change, expected)
             self._wait(step, expected)
+        # A change of the table may have replaced overrides, so the replicas are compared again.
+        self._replicate(step, directory.identify(step.table.name))
         keys = set(step.samples.items) if self.consent.overwrite else step.new_samples
         keys |= step.deleted if self.consent.reload else set()
         self.deleted += len(step.deleted - keys)
@@ -120,8 +124,10 @@ class _Run:
     def _create(self, step: Step) -> None:
         name = step.table.name
         if step.live:
+            self.doing = f"{name}: Delete the table, with its items."
+            _check_unchanged(step, step.live, next(iter(entries.load(name)), None))
+            self._call(step, removals(step.live))
             with self._act(step, "Delete the table, with its items."):
-                _check_unchanged(step, step.live, next(iter(entries.load(name)), None))
                 directory.delete(name)
         with self._act(step, "Create the table."):
             wait_until_gone(name)
@@ -130,6 +136,17 @@ class _Run:
         if attribute := step.table.ttl_attribute:
             with self._act(step, f"Expire items by {attribute}."):
                 directory.set_time_to_live(name, {"Enabled": True, "AttributeName": attribute})
+
+    def _replicate(self, step: Step, live: Table | None) -> None:
+        plan = plan_replicas(step.table, live)
+        self._call(step, plan.calls)
+        self.warnings += [f"{step.table.name}: {note}" for note in plan.notes]
+
+    def _call(self, step: Step, calls: Sequence[ReplicaCall]) -> None:
+        for call in calls:
+            with self._act(step, call.text):
+                directory.update(step.table.name, call.request)
+            self._wait(step, None)
 
     def _change(self, step: Step, change: Change, expected: Table) -> Table:
         def checked(table: Table) -> TableDefinition:

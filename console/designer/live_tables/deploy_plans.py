@@ -11,7 +11,8 @@ from console.designer.costs.models import ScalingPolicy
 from console.designer.live_tables import loaded_samples
 from console.designer.live_tables.differences import Difference, Lanes, difference, outline
 from console.designer.live_tables.live_keys import LiveKeys, Survey
-from console.designer.live_tables.loading import keys_present
+from console.designer.live_tables.loading import items_in, keys_present
+from console.designer.live_tables.replicas import ReplicaPlan, plan_replicas, refusals, removals
 from console.designer.model.blueprints import Blueprint
 from console.designer.model.design import Design, TableDesign
 from console.designer.model.documents import to_json
@@ -22,7 +23,7 @@ from storeengine.errors import RequestError, ValidationError
 from storeengine.items.keys import ItemKey
 from storeengine.items.schema import Table, TableDefinition
 from storeengine.items.types import Document
-from storeengine.operations.plans.leader_only import check_definition
+from storeengine.operations.tables.lookup import check_change
 from storeengine.operations.tables.replication import check_fits
 
 
@@ -39,19 +40,23 @@ class Step:
     """The samples whose keys are taken."""
     deleted: frozenset[ItemKey] = frozenset()
     survey: Survey = field(default_factory=Survey)
+    replicas: ReplicaPlan = field(default_factory=ReplicaPlan)
 
     @classmethod
     def of(cls, blueprint: Blueprint) -> Self:
         samples = Samples.of(blueprint)
         live = next(iter(entries.load(blueprint.design.name)), None)
         if live is None or live.deleting:
-            return cls(blueprint, samples)
+            return cls(blueprint, samples, replicas=plan_replicas(blueprint.design, None))
         policies = _policies(live)
         step = cls(
             blueprint, samples, live, difference(blueprint.design, live.definition, policies), policies
         )
         if step.difference.action == "replace":
-            return step
+            return replace(step, replicas=plan_replicas(blueprint.design, None))
+        step = replace(step, replicas=plan_replicas(blueprint.design, live))
+        if step.replicas.calls:
+            step = replace(step, difference=replace(step.difference, action="update"))
         if not live.is_serving:
             raise ValidationError(f"{live.name} is still being created. Deploy once it is ACTIVE.")
         present = frozenset(keys_present(live.name, samples.items))
@@ -87,11 +92,14 @@ class Step:
 
     def describe(self) -> Document:
         changes = [{"text": each.text, "destructive": each.destructive} for each in self.difference.changes]
-        texts = [f"Set the missing {self.survey.of('missing')}."] if self.survey.items["missing"] else []
+        if self.live and self.difference.action == "replace":
+            changes += [{"text": call.text, "destructive": True} for call in removals(self.live)]
+        texts = [call.text for call in self.replicas.calls]
+        texts += [f"Set the missing {self.survey.of('missing')}."] if self.survey.items["missing"] else []
         if self.adds_keys and not self.survey.is_whole:
             texts.append(f"Check the items past the first {self.survey.seen:,}, and set missing index keys.")
         changes += [{"text": text, "destructive": False} for text in texts]
-        notes = [*self.difference.notes, *remarks_on(self.survey, with_missing=False)]
+        notes = [*self.difference.notes, *self.replicas.notes, *remarks_on(self.survey, with_missing=False)]
         if not self.survey.is_whole and not self.adds_keys:
             notes.append(f"Only the first {self.survey.seen:,} items were compared with the design.")
         return {
@@ -116,15 +124,27 @@ class Step:
                 for change in self.difference.changes:
                     doing = change.text
                     changed = change.applied_to(table)
-                    check_definition(changed)
-                    check_fits(changed.replication, node_count, table.definition.replication)
+                    check_change(table.definition, changed, node_count)
                     table = _settled(table, changed)
+                yield from refusals(self.replicas.calls, table, self.live, has_items=self._has_items())
                 return
             if self.live and self.live.definition.deletion_protection:
                 yield f"{name} is protected against deletion."
             check_fits(self.blueprint.engine_table.definition.replication, node_count)
+            if self.live:
+                yield from refusals(removals(self.live), self.live, self.live, has_items=True)
+            calls = plan_replicas(self.table, None).calls
+            new = self.blueprint.engine_table
+            new = replace(
+                new, definition=replace(new.definition, ttl_attribute=self.table.ttl_attribute or None)
+            )
+            yield from refusals(calls, new, self.live, has_items=False)
         except RequestError as error:
             yield f"{name} would refuse “{doing.removesuffix('.')}”. {error.message.removesuffix('.')}."
+
+    def _has_items(self) -> bool:
+        """It matters only for strong consistency, so a plan without replicas reads nothing."""
+        return bool(self.replicas.calls) and next(items_in(self.table.name), None) is not None
 
     def facts(self) -> object:
         """What decides the deploy's effect. Traffic moves the counts of items, so those are left out."""
@@ -133,6 +153,8 @@ class Step:
             sorted(map(repr, self.lanes)),
             [sorted(map(loaded_samples.digest_of, keys)) for keys in (self.present, self.deleted)],
             self.adds_keys,
+            self.replicas,
+            self.live and removals(self.live),
         )
 
 

@@ -189,7 +189,8 @@ class _Comparison:
 
     def _stream(self) -> Iterator[Change]:
         view = self.live.stream.view if self.live.stream else None
-        if view != (wanted := self.table.stream or None):
+        is_needed = self.live.membership is not None and not self.live.is_strong
+        if view != (wanted := self.table.stream or (view if is_needed else None)):
             # One change, so that no write falls between two streams.
             steps = [view and f"Close the stream of {view}.", wanted and f"Start a stream of {wanted}."]
             yield Change(" ".join(filter(None, steps)), partial(with_stream_view, wanted), bool(view))

@@ -17,7 +17,6 @@ from storeengine.operations.tables.sharing import replica_of, witness_of
 
 VERSION = "2019.11.21"
 
-_SETTINGS_MODE = {"GlobalTableSettingsReplicationMode": "ENABLED_WITH_OVERRIDES"}
 _MAX_LISTED_UPDATES = 50
 _NAME: dict[str, Shape] = {"RegionName": Text(1, 64, required=True)}
 _REGION, _REPLICA = Structure(_NAME), Structure(_NAME | OVERRIDES)
@@ -119,7 +118,11 @@ def describe_membership(table: Table, peers: Sequence[Table], home_region: str) 
     """It never lists the Region that answers. `peers` give the overrides, and may lack some."""
     if (membership := table.definition.membership) is None:
         return {}
-    description: Document = {"GlobalTableVersion": VERSION, **_SETTINGS_MODE, "Replicas": []}
+    description: Document = {
+        "GlobalTableVersion": VERSION,
+        "GlobalTableSettingsReplicationMode": "ENABLED_WITH_OVERRIDES",
+        "Replicas": [],
+    }
     if membership.is_strong:
         description["MultiRegionConsistency"] = "STRONG"
     definitions = {one.id: one.definition for one in peers}
@@ -135,7 +138,7 @@ def describe_membership(table: Table, peers: Sequence[Table], home_region: str) 
         replica = {"RegionName": name, "ReplicaStatus": status, "ReplicaArn": table_arn(name, table.name)}
         if definition := definitions.get(peer.table_id):
             replica |= describe_overrides(definition, table.definition, name)
-        description["Replicas"].append(replica | _SETTINGS_MODE)
+        description["Replicas"].append(replica)
     return description
 
 
