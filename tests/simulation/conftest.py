@@ -18,6 +18,15 @@ def nodes(five_nodes):
     return dict(list(five_nodes.items())[:3])
 
 
+@pytest.fixture(scope="module")
+def ready_nodes(five_nodes):
+    """Three nodes whose functions are installed only once, for a file of many short scenes."""
+    nodes = dict(list(five_nodes.items())[:3])
+    for node in nodes.values():
+        node.reset()
+    return nodes
+
+
 @pytest.fixture
 def play(nodes):
     def play(scene, **options):

@@ -38,7 +38,7 @@ def expire_items() -> None:
 
 async def _take_turns(cluster: ClusterClient) -> None:
     tables = [
-        table for table in cluster.catalog.tables if table.is_serving and table.definition.ttl_attribute
+        table for table in cluster.catalog.tables if table.takes_requests and table.definition.ttl_attribute
     ]
     for gone in _passes.keys() - {table.id for table in tables}:
         del _passes[gone]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
@@ -17,11 +18,14 @@ from storeengine.errors import RequestError
 from storeengine.items.schema import Table
 from storeengine.items.stored import StoredItem
 from storeengine.leader import rebuilds
+from storeengine.leader.cursors import Backlog
 from storeengine.leader.rebuilds import Seed
 from storeengine.leader.replication import ReplicationError
 from storeengine.leader.schemas import commit_schema
 from storeengine.leader.topology import Route
 from storeengine.nodes.errors import NodeError
+from storeengine.operations.global_tables.applying import Applier
+from storeengine.operations.global_tables.mending import mend
 from storeengine.operations.storage.rows import schema_of
 from storeengine.sequences.records import TABLE as SEQUENCES
 from storeengine.sequences.restoring import as_restored
@@ -94,10 +98,16 @@ def _publish(rebuild_id: int, term: Route) -> None:
 def _finish(rebuild: Rebuild) -> None:
     seeds = seeds_of(rebuild)
     runtime.run(partial(_retell_schemas, entries.everywhere(), seeds))
+    runtime.run(partial(_mend_global_tables, entries.everywhere()))
     with transaction.atomic():
         Rebuild.objects.filter(id=rebuild.id).update(ended_at=timezone.now())
         range_ids = [seed.range_id for seed in seeds]
         events.record("ring", f"The rebuild of {len(seeds)} ranges is done.", ranges=range_ids)
+
+
+async def _mend_global_tables(tables: list[Table], cluster: ClusterClient) -> None:
+    backlog = Backlog(cluster.coordinator, settings.RINGSIDE_MAX_UNFED_ENTRIES // 4)
+    await mend(Applier(cluster.stores.intents, backlog, fed_from=cluster.notices.add), cluster.globe, tables)
 
 
 async def _retell_schemas(tables: list[Table], seeds: list[Seed], cluster: ClusterClient) -> None:

@@ -13,7 +13,7 @@ from storeengine.leader.cursors import Backlog
 from storeengine.leader.intents import Intents, intent_row
 from storeengine.nodes.records import Row, RowId, Writes
 from storeengine.operations.storage import rows, stamps
-from storeengine.operations.storage.stamps import Cut, Stamp, Write
+from storeengine.operations.storage.stamps import Cut, Write
 from storeengine.operations.storage.store import Written
 
 
@@ -33,6 +33,8 @@ class Applier:
     backlog: Backlog
     on_applied: Callable[[Table, ItemKey, Written], None] = lambda *_: None
     fed_from: Callable[[int], None] = lambda _: None
+    heeds_floors: bool = True
+    """Once rows have been lost, a floor no longer proves that a replica has had all that is older."""
 
     async def apply(self, target: Table, writes: Sequence[Write]) -> list[Fate]:
         """Those of one item must be in the order in which their Region made them."""
@@ -71,7 +73,7 @@ class Applier:
             applied.clear()
             held[:] = filter(None, found[-len(items) :])
             values = {row: one.value if one else None for row, one in zip(read, found, strict=True)}
-            settled_us = stamps.floor_in(values[floor_row]).settled_us
+            settled_us = stamps.floor_in(values[floor_row]).settled_us if self.heeds_floors else 0
             entry: Writes = {}
             for number, (place, row) in enumerate(share.items()):
                 if values[intent_row(row)] is None:
@@ -97,7 +99,7 @@ def _applying(
     target: Table, row: RowId, write: Write, values: Writes, settled_us: int, number: int
 ) -> tuple[Fate, Writes]:
     stamp_row, new = stamps.stamp_row(target, row), write.stamp
-    old = None if (value := values[stamp_row]) is None else stamps.decode(value, Stamp)
+    old = stamps.stamp_in(values[stamp_row])
     if old is None and settled_us and new.at_us <= settled_us:
         # A repeat from long ago, whose item has been deleted and its tombstone dropped since.
         return Fate.TAKEN, {}
@@ -107,6 +109,6 @@ def _applying(
     writes = rows.item_writes(target, row, *items, number, by_expiry=False) | {stamp_row: stamps.encode(new)}
     own_us, seen_us = (one.seen.get(target.region, 0) if one else 0 for one in (old, new))
     if own_us > seen_us:
-        key = stamps.timed(stamps.timed(stamps.item_id(row), own_us), new.at_us)
+        key = stamps.timed(stamps.timed(stamps.item_id(row), new.at_us), own_us)
         writes[RowId(stamps.Parts.of(target).cuts, key)] = stamps.encode(Cut(seen_us, own_us, write))
     return Fate.TAKEN, writes

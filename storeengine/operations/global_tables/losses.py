@@ -6,6 +6,7 @@ So no write is listed twice, and none that was simply overwritten.
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from storeengine.items.keys import prefix_end
@@ -13,8 +14,8 @@ from storeengine.items.schema import Table
 from storeengine.leader.coordinator import Coordinator
 from storeengine.nodes.records import END_OF_KEYS, Row, RowId, Span, Writes
 from storeengine.operations.storage import stamps
-from storeengine.operations.storage.rows import schema_of
-from storeengine.operations.storage.stamps import Cut, Parts, Write
+from storeengine.operations.storage.rows import row_id, schema_of
+from storeengine.operations.storage.stamps import Cut, Parts, Stamp, Write
 
 _ROWS_PER_STEP = 200
 _SPANS_PER_READ = 8
@@ -67,7 +68,7 @@ class Losses:
                 for item, key in latest.items()
                 for span in (
                     Span.piece(parts.refusals, item, key)._replace(max_rows=_ROWS_PER_STEP),
-                    Span(parts.cuts, item, prefix_end(item) or END_OF_KEYS),
+                    _cuts_of(parts, item),
                 )
             ]
             caller = self.coordinator.caller()
@@ -82,6 +83,38 @@ class Losses:
             latest = {
                 item: latest[item] for item, refused in cleared.items() if len(refused) == _ROWS_PER_STEP
             }
+
+
+async def forget_settled(
+    coordinator: Coordinator, table: Table, range_id: int, refusals: Sequence[Row], settled_us: int
+) -> None:
+    """A refused write can no longer lose once its item has come to rest everywhere, and has no cut."""
+    parts = Parts.of(table)
+    for start in range(0, len(refusals), _SPANS_PER_READ):
+        share = refusals[start : start + _SPANS_PER_READ]
+        read = partial(coordinator.read, coordinator.caller(), range_id, schema_of(table), consistent=True)
+        journal = await read([Span(parts.journal, row.key) for row in share])
+        keys = {row.key: stamps.decode(row.value, Write).key for rows in journal for row in rows}
+        spans = [
+            span
+            for journal_key, key in keys.items()
+            for span in (
+                Span(*stamps.stamp_row(table, row_id(table, None, key))),
+                _cuts_of(parts, stamps.item_id_in(journal_key)),
+            )
+        ]
+        found = await read(spans)
+        unsettled = {
+            key
+            for key, stamp, cuts in zip(keys, found[::2], found[1::2], strict=True)
+            if cuts or (stamp and stamps.decode(stamp[0].value, Stamp).at_us > settled_us)
+        }
+        if writes := _forgetting(parts, [row for row in share if row.key not in unsettled]):
+            await coordinator.write(coordinator.caller(), range_id, schema_of(table), writes)
+
+
+def _cuts_of(parts: Parts, item: bytes) -> Span:
+    return Span(parts.cuts, item, prefix_end(item) or END_OF_KEYS)
 
 
 def _forgetting(parts: Parts, rows: Sequence[Row]) -> Writes:

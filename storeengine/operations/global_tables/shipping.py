@@ -156,9 +156,9 @@ class Shipper:
         if (target := self._globe.reached(table, peer)) is None:
             return {}
         waiting = _unheld(waiting, self._globe.clock())
-        due_at = self._globe.clock() - self._globe.delay_s(table, target)
         pointers = [stamps.decode(row.value, Pointer) for row in waiting]
-        if self._globe.delay_s(table, target):
+        if delay_s := self._globe.delay_s(table, target):
+            due_at = self._globe.clock() - delay_s
             pointers = list(takewhile(lambda pointer: pointer.queued_at <= due_at, pointers))
         sizes = accumulate(pointer.size_bytes for pointer in pointers)
         pointers = pointers[: 1 + sum(size < PIECE_BYTES for size in sizes)]
@@ -194,7 +194,11 @@ class Shipper:
         ]
         keys = {row: stamps.decode(row.value, Pointer).journal_key for row in fates}
         groups = {
-            row: [RowId(parts.refusals, keys[row]), *(RowId(outbox, row.key) for outbox in outboxes)]
+            row: [
+                RowId(parts.journal, keys[row]),
+                RowId(parts.refusals, keys[row]),
+                *(RowId(outbox, row.key) for outbox in outboxes),
+            ]
             for row in fates
         }
         read = [one for group in groups.values() for one in group]
@@ -204,14 +208,17 @@ class Shipper:
             present = {row for row, one in zip(read, found, strict=True) if one}
             writes: Writes = {}
             won.clear()
-            for row, (refusal, own, *others) in groups.items():
+            for row, (journal, refusal, own, *others) in groups.items():
                 if own not in present:
                     continue
                 writes[own] = None
+                if journal not in present:
+                    # It has been listed as lost meanwhile.
+                    continue
                 if fates[row] is Fate.REFUSED:
                     writes[refusal] = stamps.encode(None)
                 elif present.isdisjoint([refusal, *others]):
-                    writes[RowId(parts.journal, keys[row])] = None
+                    writes[journal] = None
                     won.append(keys[row])
             return writes
 

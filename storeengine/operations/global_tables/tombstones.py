@@ -1,18 +1,18 @@
 """Dropping the tombstones of a global table, once no Region can still send anything older.
 
 1. Every range of every member promises to stamp nothing at or below a horizon.
-2. What was stamped before that is delivered, and its losers are listed.
+2. What was stamped before that is delivered, and then what was written in ignorance of it.
 3. Every range notes that all up to the horizon is settled, and so turns away a repeat of it.
-4. The tombstones up to the horizon go.
+4. The tombstones up to the horizon go, and so do the refused writes of items that have not changed since.
 """
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 
 from storeengine.items.schema import Table
 from storeengine.leader.coordinator import Coordinator, all_of
 from storeengine.leader.intents import Intents, intents_of
 from storeengine.nodes.records import Row, RowId, Span, Writes
-from storeengine.operations.global_tables import backlogs
+from storeengine.operations.global_tables import backlogs, losses
 from storeengine.operations.storage import stamps
 from storeengine.operations.storage.globe import Globe
 from storeengine.operations.storage.rows import schema_of
@@ -40,7 +40,7 @@ async def drop_tombstones(
             return 0
     await all_of(raise_floor(coordinator, *place, Floor(horizon_us)) for place in ranges)
     await all_of(intents.outwait(range_id, intents_of(member.id)) for member, range_id in ranges)
-    for member in members:
+    for member in [*members, *members]:
         await backlogs.wait_until_sent(coordinator, member, stamps.membership_of(member).peers, _PATIENCE_S)
     await all_of(raise_floor(coordinator, *place, Floor(horizon_us, horizon_us)) for place in ranges)
     dropped = 0
@@ -48,6 +48,8 @@ async def drop_tombstones(
         async for found in _old_tombstones(coordinator, member, range_id, horizon_us):
             await _drop(coordinator, member, range_id, found)
             dropped += len(found)
+        async for found in _old_refusals(coordinator, member, range_id, horizon_us):
+            await losses.forget_settled(coordinator, member, range_id, found, horizon_us)
     return dropped
 
 
@@ -85,22 +87,42 @@ def _are_at_rest(globe: Globe, members: Sequence[Table]) -> bool:
 
 async def _has_any(coordinator: Coordinator, ranges: Sequence[tuple[Table, int]], horizon_us: int) -> bool:
     for member, range_id in ranges:
-        async for _ in _old_tombstones(coordinator, member, range_id, horizon_us):
-            return True
+        for finding in (_old_tombstones, _old_refusals):
+            async for _ in finding(coordinator, member, range_id, horizon_us):
+                return True
     return False
 
 
-async def _old_tombstones(
+def _old_tombstones(
     coordinator: Coordinator, table: Table, range_id: int, horizon_us: int
 ) -> AsyncIterator[list[Row]]:
-    span: Span | None = Span.piece(Parts.of(table).stamps)._replace(max_rows=_STEP_ROWS)
+    def is_old(row: Row) -> bool:
+        stamp = stamps.decode(row.value, Stamp)
+        return stamp.gone is not None and stamp.at_us <= horizon_us
+
+    return _rows_where(is_old, coordinator, table, range_id, Parts.of(table).stamps)
+
+
+def _old_refusals(
+    coordinator: Coordinator, table: Table, range_id: int, horizon_us: int
+) -> AsyncIterator[list[Row]]:
+    def is_old(row: Row) -> bool:
+        return stamps.time_in(row.key) <= horizon_us
+
+    return _rows_where(is_old, coordinator, table, range_id, Parts.of(table).refusals)
+
+
+async def _rows_where(
+    is_wanted: Callable[[Row], bool], coordinator: Coordinator, table: Table, range_id: int, part: int
+) -> AsyncIterator[list[Row]]:
+    """Each piece has a deadline of its own."""
+    span: Span | None = Span.piece(part)._replace(max_rows=_STEP_ROWS)
     while span is not None:
         (rows,) = await coordinator.read(
             coordinator.caller(), range_id, schema_of(table), [span], consistent=False
         )
-        stamped = ((row, stamps.decode(row.value, Stamp)) for row in rows)
-        if old := [row for row, stamp in stamped if stamp.gone and stamp.at_us <= horizon_us]:
-            yield old
+        if wanted := list(filter(is_wanted, rows)):
+            yield wanted
         span = span.past(rows[-1].key) if span.is_cut_short(rows) else None
 
 

@@ -2,14 +2,14 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from storeengine.items.keys import ItemKey
 from storeengine.items.schema import Peer, Table
-from storeengine.nodes.records import RowId, Writes
+from storeengine.nodes.records import RowId, SequencedRow, Writes
 from storeengine.operations.storage import stamps
-from storeengine.operations.storage.stamps import Stamp, Write
+from storeengine.operations.storage.stamps import Parts, Pointer, Write
 from storeengine.operations.storage.store import Written
 from storeengine.traces import Trace
 
@@ -47,12 +47,10 @@ class Globe:
         trace: Trace | None = None,
     ) -> Write:
         """A write of this Region, from the values of the item's stamp and its range's floor."""
-        old = None if stamp is None else stamps.decode(stamp, Stamp)
-        # Stamped as low as it can be, an expiry loses to a renewal in any other Region.
-        now_us = 0 if by_expiry else self.now_us(table.region)
+        now_us = None if by_expiry else self.now_us(table.region)
         request = trace.id.decode() if trace else ""
-        new = written.new
-        made = stamps.next_stamp(table, old, stamps.floor_in(floor), now_us, request, None if new else key)
+        old, new, gone = stamps.stamp_in(stamp), written.new, None if written.new else key
+        made = stamps.next_stamp(table, old, stamps.floor_in(floor), now_us, request, gone)
         if trace and trace.stamped is not None:
             trace.stamped[table.id, key] = old, made
         return Write(key, new.encoded if new else None, made, by_expiry)
@@ -61,16 +59,26 @@ class Globe:
         self,
         table: Table,
         row: RowId,
+        old: bytes | None,
         write: Write,
         number: int,
-        but: frozenset[int] = frozenset(),
+        but: Collection[int] = (),
         held_s: float = 0.0,
     ) -> Writes:
-        """What stamps an item, and sends its write to every peer `but` those with these table ids."""
-        peers = [
-            peer
+        """What stamps an item, and sends its write to every peer `but` those with these table ids.
+
+        `old` is the item that it replaces, and `number` is its place in the log entry.
+        """
+        writes: Writes = {stamps.stamp_row(table, row): stamps.encode(write.stamp)}
+        outboxes = [
+            SequencedRow(table.part_id(peer.serial), number.to_bytes(2))
             for peer in stamps.membership_of(table).peers
             if peer.state != "parted" and peer.table_id not in but
         ]
-        own: Writes = {stamps.stamp_row(table, row): stamps.encode(write.stamp)}
-        return own | stamps.queued(table, row, write, peers, number, self.clock(), held_s)
+        if outboxes:
+            key = stamps.timed(stamps.item_id(row), write.stamp.at_us)
+            size_bytes = len(old or b"") + len(write.item or b"")
+            pointer = Pointer(key, write.stamp.at_us, self.clock(), size_bytes, held_s)
+            writes[RowId(Parts.of(table).journal, key)] = stamps.encode(write)
+            writes |= dict.fromkeys(outboxes, stamps.encode(pointer))
+        return writes

@@ -129,7 +129,7 @@ class _Revision:
                 self.table, self.key, self.written, stamp, floor, by_expiry=self.by_expiry, trace=self.trace
             )
             held_s = self.trace.held_s if self.trace else 0.0
-            writes |= self.globe.sending(self.table, self.place.row, write, number, held_s=held_s)
+            writes |= self.globe.sending(self.table, self.place.row, value, write, number, held_s=held_s)
         return writes
 
 

@@ -18,8 +18,8 @@ import msgspec
 from msgspec import Struct
 
 from storeengine.items.keys import ItemKey
-from storeengine.items.schema import Membership, Peer, Table
-from storeengine.nodes.records import RowId, SequencedRow, Writes
+from storeengine.items.schema import Membership, Table
+from storeengine.nodes.records import RowId
 
 T = TypeVar("T")
 
@@ -70,6 +70,7 @@ class Pointer(Struct, array_like=True, frozen=True, omit_defaults=True):
     queued_at: float
     """In Unix seconds. A stamp may be ahead of that, or long before."""
     size_bytes: int
+    """Of the item and of the one that it replaced, both of which the peer has to handle."""
     held_s: float = 0.0
     """For this long, a fault keeps it back with the later writes of its item."""
 
@@ -103,6 +104,10 @@ def decode(value: bytes, kind: type[T]) -> T:
     return msgspec.msgpack.decode(memoryview(value)[_SIZE_BYTES:], type=kind)
 
 
+def stamp_in(value: bytes | None) -> Stamp | None:
+    return None if value is None else decode(value, Stamp)
+
+
 def stamp_row(table: Table, item: RowId) -> RowId:
     return RowId(Parts.of(table).stamps, item.key)
 
@@ -124,27 +129,23 @@ def item_id_in(key: bytes) -> bytes:
     return key[:_ITEM_ID_BYTES]
 
 
+def time_in(key: bytes) -> int:
+    return int.from_bytes(key[_ITEM_ID_BYTES:])
+
+
 def timed(item: bytes, at_us: int) -> bytes:
     return item + at_us.to_bytes(8)
 
 
 def next_stamp(
-    table: Table, old: Stamp | None, floor: Floor, now_us: int, request: str, gone: ItemKey | None
+    table: Table, old: Stamp | None, floor: Floor, now_us: int | None, request: str, gone: ItemKey | None
 ) -> Stamp:
-    """Above what it replaces, whatever the clocks do. Without a stamp, it has seen all that is settled."""
+    """Above what it replaces, whatever the clocks do. Without a stamp, it has seen all that is settled.
+
+    An expiry has no `now_us`. It gets the lowest time there is, which no renewal of the same item can get.
+    """
     peers = membership_of(table).peers
     seen = old.seen if old else {peer.region: floor.settled_us for peer in peers if floor.settled_us}
-    at_us = max(now_us, floor.least_us + 1, old.at_us + 1 if old else 0)
+    lowest_us = max(floor.least_us, old.at_us if old else 0) + 1
+    at_us = lowest_us if now_us is None else max(now_us, lowest_us + 1)
     return Stamp(at_us, table.region, seen | {table.region: at_us}, request, gone)
-
-
-def queued(
-    table: Table, item: RowId, write: Write, peers: list[Peer], number: int, now: float, held_s: float = 0.0
-) -> Writes:
-    """What sends a write on to these peers. `number` is its place in the log entry."""
-    if not peers:
-        return {}
-    key = timed(item_id(item), write.stamp.at_us)
-    pointer = encode(Pointer(key, write.stamp.at_us, now, len(write.item or b""), held_s))
-    writes: Writes = {RowId(Parts.of(table).journal, key): encode(write)}
-    return writes | {SequencedRow(table.part_id(peer.serial), number.to_bytes(2)): pointer for peer in peers}

@@ -6,7 +6,9 @@ Before a replica answers for an item, it makes sure with one peer that nothing i
 """
 
 import asyncio
-from collections.abc import Callable, Iterable, Sequence
+import math
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from weakref import WeakValueDictionary
@@ -29,7 +31,7 @@ from storeengine.leader.transactions import Place, Transaction
 from storeengine.nodes.records import END_OF_KEYS, INTENT_TABLE, RowId, Span, Writes
 from storeengine.operations.storage import rows, stamps
 from storeengine.operations.storage.globe import Globe
-from storeengine.operations.storage.stamps import Stamp, Write
+from storeengine.operations.storage.stamps import Floor, Write
 from storeengine.operations.storage.store import Decide, Written
 
 _ID_BYTES = 16
@@ -47,7 +49,8 @@ class _MovedError(TransactionConflictError):
 @dataclass(frozen=True, slots=True)
 class _Decided:
     written: Written
-    base: Stamp | None
+    base: bytes | None
+    """The value of the stamp that it was built on."""
     write: Write
 
 
@@ -62,9 +65,11 @@ class StrongItems:
     async def catch_up(self, caller: Caller, table: Table, partition: bytes | None) -> None:
         """Afterwards this replica has every acknowledged write to the partition, or to the whole table."""
         peer = self._peers(table)[0]
-        if delay_s := self._globe.delay_s(table, peer) + self._globe.delay_s(peer, table):
+        if delay_s := self._round_trip_s(table, peer):
+            # The parts of a batch share their caller, and wait side by side.
+            deadline = caller.deadline + delay_s
             await asyncio.sleep(delay_s)
-            caller.deadline += delay_s
+            caller.deadline = max(caller.deadline, deadline)
         held: Iterable[tuple[int, Span]] = (
             (one, intents_of(peer.id)) for one in self._coordinator.topology.routes
         )
@@ -84,10 +89,10 @@ class StrongItems:
     ) -> tuple[Written, Sequence[Place]]:
         """With the places that were written."""
         # Writers of one Region queue, as they do on any table. Only those of two conflict.
-        async with self._turns.setdefault(rows.row_id(table, None, key), asyncio.Lock()):
+        async with self._turn(caller, rows.row_id(table, None, key)):
             caller, spared = self._coordinator.renewed(caller), set[int]()
+            await self.catch_up(caller, table, key.partition)
             while not caller.is_out_of_time:
-                await self.catch_up(caller, table, key.partition)
                 decided = await self._decide(caller, table, key, decide)
                 if isinstance(decided, Written):
                     return decided, ()
@@ -111,17 +116,30 @@ class StrongItems:
                 await asyncio.sleep(_PAUSE_S)
         raise UnavailableError("No other Region has caught up with this item yet.")
 
+    @asynccontextmanager
+    async def _turn(self, caller: Caller, row: RowId) -> AsyncIterator[None]:
+        """A write whose client has given up must not start."""
+        turn = self._turns.setdefault(row, asyncio.Lock())
+        try:
+            async with asyncio.timeout_at(caller.deadline):
+                await turn.acquire()
+        except TimeoutError:
+            raise UnavailableError("Too many writes of this item are waiting for other Regions.") from None
+        try:
+            yield
+        finally:
+            turn.release()
+
+    def _round_trip_s(self, table: Table, peer: Table) -> float:
+        return self._globe.delay_s(table, peer) + self._globe.delay_s(peer, table)
+
     def _peers(self, table: Table) -> list[Table]:
         """Those that it can talk with, nearest first."""
-        globe = self._globe
-        reached = filter(None, (globe.reached(table, peer) for peer in stamps.membership_of(table).peers))
-        delays_s = [(globe.delay_s(table, peer) + globe.delay_s(peer, table), peer) for peer in reached]
-        peers = [
-            peer for delay_s, peer in sorted(delays_s, key=lambda pair: pair[0]) if delay_s < float("inf")
-        ]
+        reached = (self._globe.reached(table, peer) for peer in stamps.membership_of(table).peers)
+        peers = [peer for peer in reached if peer and self._round_trip_s(table, peer) < math.inf]
         if not peers:
             raise RegionCutOffError("This Region cannot reach another Region of the table.")
-        return peers
+        return sorted(peers, key=partial(self._round_trip_s, table))
 
     async def _drain(self, caller: Caller, peer: Table, table: Table, range_id: int, held: Span) -> None:
         serial = next(
@@ -158,31 +176,27 @@ class StrongItems:
         write = self._globe.stamped(
             table, key, written, stamp, floor, by_expiry=False, trace=traces.current()
         )
-        return _Decided(written, None if stamp is None else stamps.decode(stamp, Stamp), write)
+        return _Decided(written, stamp, write)
 
     async def _commit(
         self, caller: Caller, members: Sequence[Table], places: Sequence[Place], decided: _Decided
     ) -> None:
-        ids, base = frozenset(member.id for member in members), decided.base
+        ids = [member.id for member in members]
 
         def revise(
             member: Table, place: Place, value: bytes | None, number: int, *beside: bytes | None
         ) -> Writes:
-            stamp = None if beside[0] is None else stamps.decode(beside[0], Stamp)
-            settled_us = stamps.floor_in(beside[1]).settled_us
-            # One replica may have dropped a tombstone that another still has.
-            is_same = stamp == base or (
-                all(one is None or one.gone for one in (stamp, base))
-                and (None in (stamp, base) and (stamp or base or stamps.UNSTAMPED).at_us <= settled_us)
-            )
-            if not is_same:
-                raise _MovedError(
-                    is_behind=(stamp or stamps.UNSTAMPED).rank < (base or stamps.UNSTAMPED).rank
-                )
+            stamp, floor = beside[0], stamps.floor_in(beside[1])
+            own_rank, base_rank = _rank(stamp, floor), _rank(decided.base, floor)
+            if own_rank != base_rank:
+                raise _MovedError(is_behind=own_rank < base_rank)
+            if decided.write.stamp.at_us <= floor.least_us:
+                # The floors have risen since it was stamped, so it is tried again.
+                raise _MovedError(is_behind=True)
             own = rows.item_writes(
                 member, place.row, rows.item_of(value), decided.written.new, number, by_expiry=False
             )
-            return own | self._globe.sending(member, place.row, decided.write, number, but=ids)
+            return own | self._globe.sending(member, place.row, value, decided.write, number, but=ids)
 
         attempt = Attempt(self._random_bytes(_ID_BYTES), self._random_bytes(_ID_BYTES))
         revisions = [partial(revise, *pair) for pair in zip(members, places, strict=True)]
@@ -192,3 +206,11 @@ class StrongItems:
         row = rows.row_id(table, None, key)
         beside = stamps.stamp_row(table, row), stamps.floor_row(table)
         return Place(self._coordinator.range_of(row.key), rows.schema_of(table), row, beside)
+
+
+def _rank(value: bytes | None, floor: Floor) -> tuple[int, str]:
+    """A settled tombstone counts as no stamp, because some replicas may have dropped it already."""
+    stamp = stamps.stamp_in(value)
+    if stamp is None or (stamp.gone and stamp.at_us <= floor.settled_us):
+        stamp = stamps.UNSTAMPED
+    return stamp.rank
