@@ -101,7 +101,9 @@ class CalmPlanet(Planet):
 def cases(scenes):
     """Each scene as it is, and then with each of its controls."""
     return [
-        pytest.param(scene, control, id=f"{scene.__name__}, {rule}")
+        pytest.param(
+            scene, control, id=f"{scene.__name__}, {rule}", marks=[pytest.mark.long] if control else []
+        )
         for scene, controls in scenes.items()
         for rule, control in {"as it is": None, **controls}.items()
     ]
