@@ -17,6 +17,7 @@ def _faults_in_force() -> list[dict[str, Any]]:
     return [
         {name: getattr(fault, name) for name in plain}
         | {"description": str(fault), "ends_at": fault.ends_at.timestamp()}
+        | {"region": fault.settings.get("region")}
         for fault in faults.in_force().order_by("id")
     ]
 

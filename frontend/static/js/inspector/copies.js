@@ -6,7 +6,8 @@ import { badge } from "../lib/parts.js";
 import { itemLines } from "./holdings.js";
 
 const stampLines = ({ region, written_at: writtenAt, request }) => [
-  h("p", {}, `Written in ${region}, ${instant(writtenAt)}`),
+  h("p", {}, `Written in ${region}`),
+  h("p", {}, instant(writtenAt)),
   h("p", {}, "Request: ", requestLink(request)),
 ];
 

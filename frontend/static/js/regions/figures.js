@@ -16,6 +16,7 @@ const FAULTS = { isolate: ["error", "Isolated"], outage: ["error", "Outage"], "r
 
 const faultsOn = (region) => state.faults.filter((fault) => fault.kind in FAULTS && fault.region === region).map((fault) => fault.kind);
 const whole = (value) => (value === null ? figure(null) : exact(value));
+const rate = (pair) => Math.round(10 * pair.per_s) / 10;
 const none = (words) => h("p", { class: "card-body muted" }, words);
 const route = (one) => `${one.source_region} → ${one.target_region}`;
 const keyLink = (write, region) => [
@@ -24,7 +25,7 @@ const keyLink = (write, region) => [
 export function judged(pair) {
   const [near, far] = [faultsOn(pair.source_region), faultsOn(pair.target_region)];
   const isCut = near.includes("outage") || [...near, ...far].includes("isolate");
-  const label = pair.backlog > 0 && (isCut || pair.lag_s >= BEHIND_S) ? `${exact(pair.backlog)} waiting` : pair.per_s > 0 && `${figure(pair.per_s)}/s`;
+  const label = pair.backlog > 0 && (isCut || pair.lag_s >= BEHIND_S) ? `${exact(pair.backlog)} waiting` : pair.per_s > 0 && `${figure(rate(pair))}/s`;
   return { ...pair, isCut, label };
 }
 
@@ -56,7 +57,7 @@ export const pairsTable = (pairs) => dataTable([
   { title: "Backlog", class: "number", cell: (pair) => whole(pair.backlog) },
   { title: "Lag", class: "number", cell: lag },
   { title: "Latency", class: "number", cell: (pair) => (pair.latency_ms === null ? figure(null) : milliseconds(pair.latency_ms)) },
-  numberColumn("Writes/s", (pair) => pair.per_s),
+  numberColumn("Writes/s", rate),
   { title: "Carried", class: "number", cell: (pair) => exact(pair.writes) },
 ], pairs, { key: route });
 
