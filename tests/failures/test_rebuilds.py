@@ -13,6 +13,7 @@ from tests.support.cluster import ringside
 from tests.support.disks import on_node
 from tests.support.dynamodb import table_request
 from tests.support.faults import fault, nodes, set_fault
+from tests.support.regions import global_table, with_regions
 from tests.support.ring import accepted, placement
 from tests.support.scrubs import scrub
 from tests.support.streams import Consumer, stream_of
@@ -196,3 +197,32 @@ def test_ranges_without_any_copy_start_empty_and_nothing_derived_pretends_otherw
     later = {record["dynamodb"]["SequenceNumber"] for record in reader.wait_for(2 * COUNT)[COUNT:]}
     assert len(later - earlier) == COUNT
     wait_until_the_index_matches(cluster)
+
+
+@pytest.mark.exhaustive
+def test_the_regions_of_a_global_table_give_each_other_what_they_lost(start_cluster):
+    cluster = with_regions(start_cluster("--no-demo"))
+    home, europe = clients = global_table(cluster, "shared")
+
+    def names(client):
+        return {item["pk"]["S"] for item in client.scan(TableName="shared", ConsistentRead=True)["Items"]}
+
+    puts = [{"PutRequest": {"Item": {"pk": {"S": str(number)}}}} for number in range(25)]
+    home.batch_write_item(RequestItems={"shared": puts})
+    wait_for(lambda: len(names(europe)) == len(puts), 60)
+    holders = placement(cluster)
+    victims = holders[0]
+    kept = {
+        item["pk"]["S"]
+        for client in clients
+        for one in holders
+        if holders[one] != victims
+        for item in client.scan(TableName="shared", Segment=one, TotalSegments=32)["Items"]
+    }
+    cluster.stop()
+    for name in victims:
+        shutil.rmtree(cluster.data / "nodes" / name)
+    cluster.start()
+    lost_ranges(cluster, sum(len(one & victims) > 1 for one in holders.values()))
+    rebuild(cluster)
+    assert names(home) == names(europe) == kept
