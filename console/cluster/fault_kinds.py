@@ -197,7 +197,7 @@ def describe(body: Mapping[str, Any]) -> str:
     return f"{subject} ({', '.join(details)})" if details else subject
 
 
-_NOUNS = {"corrupt": "corruption", "isolate": "isolation"}
+_NOUNS = {"corrupt": "corruption", "isolate": "isolation", "region-lag": "lag"}
 _DETAILS = {
     "delay_ms": "{} ms",
     "jitter_ms": "up to {} ms more",

@@ -21,7 +21,7 @@ from console.common.files.decoding import whole_text
 from console.common.files.errors import FileError
 from console.common.launching.errors import LaunchError
 from console.lab.drills.plan import MAX_WAIT_S
-from console.lab.drills.wording import application_in_words
+from console.lab.drills.wording import application_in_words, regions_in_words
 
 NO_VERDICT = 2
 
@@ -205,7 +205,7 @@ def _start(client: RestClient, drill: str, encoding: str | None, body: dict[str,
 
 def _in_words(run: dict[str, Any]) -> str:
     report = run["report"]
-    lines = [*application_in_words(report)]
+    lines = [*application_in_words(report), *regions_in_words(report)]
     lines += [f"{one['verdict']:8} {one['title']}: {one['detail']}" for one in report["objectives"]]
     for check in report["checks"]:
         if lost := check["lost_writes"]:

@@ -24,6 +24,14 @@ faults:
   - {at: 1, kind: crash, node: n2, seconds: 280}
 """
 
+SHORT_SPLIT = """
+name: short-split
+seconds: 4
+workloads: [{kind: regions, keys: 2, rate: 60}]
+faults:
+  - {at: 0, kind: isolate, region: other-region, seconds: 4}
+"""
+
 QUEUE_FAULTS = """
 name: queue-faults
 seconds: 6
@@ -49,7 +57,13 @@ def own_items(cluster):
     return lambda: all(client.scan(TableName=name, ConsistentRead=True)["Count"] == 60 for name in tables)
 
 
-@pytest.mark.parametrize("name", library.built_in())
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.exhaustive] * name.startswith("region-"))
+        for name in library.built_in()
+    ],
+)
 def test_a_built_in_drill(cluster, own_items, name):
     status, run = drill(cluster, name, "--seed", 1)
     assert run["acknowledged"] >= (10_000 if name == "queue-failover" else 100), run["summary"]
@@ -61,6 +75,17 @@ def test_a_built_in_drill(cluster, own_items, name):
     assert_nothing_is_left(cluster)
     cluster.wait_healthy(10)
     assert own_items()
+
+
+def test_a_split_of_regions_lists_what_it_threw_away_and_leaves_no_region_behind(cluster):
+    before = cluster.rest("GET", "regions/")[1]
+    run = finished(cluster, start(cluster, SHORT_SPLIT))
+    assert run["verdict"] != "failed", run["summary"]
+    (table,), (check,) = run["report"]["regions"]["tables"], run["report"]["checks"]
+    assert (table["differing"], table["unlisted"], check["violations"]) == (0, 0, [])
+    assert table["discarded"] > 0
+    assert cluster.rest("GET", "regions/")[1] == before
+    assert_nothing_is_left(cluster)
 
 
 def test_api_faults_hit_a_scratch_queue_whose_traffic_outlasts_the_drill(cluster):

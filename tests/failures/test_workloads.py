@@ -22,7 +22,7 @@ def verdict_after(cluster, workload, **body):
     return workload.check()
 
 
-@pytest.mark.parametrize("name", WORKLOADS)
+@pytest.mark.parametrize("name", [name for name, one in WORKLOADS.items() if not one.is_global])
 def test_a_workload_passes_through_a_crash(cluster, name):
     with created(cluster, name) as workload:
         result = verdict_after(cluster, workload, kind="crash", node=busiest_leader(cluster)["name"])

@@ -10,7 +10,9 @@ from tests.support.waiting import wait_for
 from tests.support.workloads import created, running, wait_for_writes
 
 
-@pytest.mark.parametrize("name", [name for name, one in WORKLOADS.items() if one.aim == "table"])
+@pytest.mark.parametrize(
+    "name", [name for name, one in WORKLOADS.items() if one.aim == "table" and not one.is_global]
+)
 def test_a_workload_passes_until_its_items_are_deleted(cluster, client, name, monkeypatch):
     monkeypatch.setattr("console.lab.checkers.convergence.SETTLE_S", 0)
     with created(cluster, name, clients=2, rate=200, keys=6, timeout_s=30) as workload:

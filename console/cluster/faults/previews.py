@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
+from console.cluster.catalog import region_list
 from console.cluster.catalog.tables import entries
 from console.cluster.control.ring_records import load_ring
 from console.cluster.fault_kinds import Family
@@ -74,7 +75,9 @@ def _on_region(kind: str, region: str) -> list[str]:
     replicas = [
         (table.name, membership.is_strong)
         for table in entries.in_sandbox()
-        if (membership := table.definition.membership) and membership.region == region and not table.deleting
+        if (membership := table.definition.membership)
+        and region_list.name_of(table.region) == region
+        and not table.deleting
     ]
     for is_strong, words in zip((False, True), _ON_REPLICAS[kind], strict=True):
         if names := sorted(name for name, strong in replicas if strong == is_strong):

@@ -54,9 +54,9 @@ def read(
 
 
 def meets(step: Step, fault: FaultOutcome, origin: float) -> bool:
-    """A fault on requests must have hit it. Any other need only have been in force."""
+    """An outage or a fault on requests must have hit it. Any other need only have been in force."""
     kind = fault["body"]["kind"]
-    if KINDS[kind].family is Family.API and kind not in step.faults:
+    if (KINDS[kind].family is Family.API or kind == "outage") and kind not in step.faults:
         return False
     ended_at = fault["ended_at"] + (_THAW_S if _stops_api(fault) else 0)
     return step.at - origin >= fault["at"] and step.began_at - origin <= ended_at

@@ -3,13 +3,14 @@
 from collections import Counter
 from random import Random
 
+from console.cluster.catalog import region_list
 from console.cluster.models import Node, Range
 from console.lab.drills.roles import Cast
 from storeengine.ring.members import node_name
 
 
 def cast(seed: int) -> Cast:
-    return Cast(dict(Node.objects.values_list("name", "zone")), Random(seed), leads())
+    return Cast(dict(Node.objects.values_list("name", "zone")), Random(seed), leads(), region_list.names())
 
 
 def leads() -> Counter[str]:

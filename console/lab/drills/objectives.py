@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from console.lab.checkers.result import MIN_ACKNOWLEDGED
-from console.lab.drills.report import Application, Command, Objective, Report, Verdict
+from console.lab.drills.report import Application, Command, Objective, Regions, Report, Verdict
 
 MIN_CALLS = 100
 RECENT_S = 5
@@ -29,6 +29,7 @@ _P99 = Measure("p99 latency", "ms", 60_000)
 OBJECTIVES = {
     "recovery_s": Measure("Recovery time", "s", 600),
     "lost_writes": Measure("Lost writes", "count", 100_000),
+    "discarded_writes": Measure("Writes thrown away", "count", 100_000),
     "error_rate": _ERROR_RATE,
     "p99_ms": _P99,
 }
@@ -69,6 +70,7 @@ def conclude(report: Report, limits: Mapping[str, float], circumstances: Circums
         circumstances.interruption
         or circumstances.interference
         or circumstances.unmet
+        or _nothing_replicated(report)
         or _too_little_traffic(report, circumstances.mistaken)
     )
     limits = {"lost_writes": 0, **limits}
@@ -78,6 +80,7 @@ def conclude(report: Report, limits: Mapping[str, float], circumstances: Circums
     objectives += _of_command(report["command"]) if "command" in report else []
     objectives += [_against(name, limit, report, doubt, circumstances) for name, limit in limits.items()]
     objectives += [_consistency(check, limits["lost_writes"]) for check in report["checks"]]
+    objectives += _of_regions(report["regions"]) if "regions" in report else []
     health = circumstances.unhealthy or "Every node is live, and every range has all of its replicas."
     objectives.append(
         _unmeasured("health", "Healthy afterwards", "failed" if circumstances.unhealthy else "passed", health)
@@ -98,14 +101,23 @@ def _overall(report: Report, doubt: str) -> tuple[Verdict, str]:
         return "failed", f"{failures} {doubt}".strip()
     if doubts := doubt or told("unknown"):
         return "unknown", doubts
-    totals = report["totals"]
+    totals, discarded = report["totals"], _discarded(report)
+    thrown = f"Last-writer-wins threw away {discarded or 0:,} {'write' if discarded == 1 else 'writes'}."
     if report["watches"]:
         calls = f"{totals['calls']:,} requests"
         if errors := totals["errors"]:
             calls += f", of which {errors:,} {'was' if errors == 1 else 'were'} not served"
         checked = "command" in report and report["command"]["has_check"]
         data = "The check passed." if checked else "The data was not checked."
+        data += f" {thrown}" if discarded else ""
         return "passed", f"Every objective was met over {calls}. {_harm_borne(report)}{data}"
+    if discarded:
+        others = (
+            f"{totals['lost']:,} more were lost"
+            if totals["lost"]
+            else "Each is listed, and no other was lost"
+        )
+        return "passed", f"{totals['acknowledged']:,} writes were acknowledged. {thrown} {others}."
     return (
         "passed",
         f"{totals['acknowledged']:,} writes were acknowledged, and {totals['lost'] or 'none'} lost.",
@@ -148,11 +160,12 @@ def _against(name: str, limit: float, report: Report, doubt: str, circumstances:
     measured = {
         "recovery_s": report["recovery"]["seconds"],
         "lost_writes": totals["lost"],
+        "discarded_writes": _discarded(report),
         "error_rate": totals["error_rate"],
         "p99_ms": totals["p99_ms"],
     }[name]
     # These can only grow, so a part of a run is enough to fail them. A rate could still have come down.
-    is_cumulative = name == "lost_writes" or (name == "recovery_s" and not circumstances.interference)
+    is_cumulative = measure.unit == "count" or (name == "recovery_s" and not circumstances.interference)
     if name == "recovery_s" and not circumstances.is_recovered:
         doubt = doubt or "Some clients were still waiting when the traffic ended."
     if name == "lost_writes" and any(map(_is_unfinished, report["checks"])):
@@ -209,6 +222,55 @@ def _once_each(application: Application) -> Objective:
         verdict, detail = "passed", "No retry changed an item a second time."
     objective = _unmeasured("changed_twice", "Writes applied twice", verdict, detail)
     return objective | {"unit": "count", "limit": 0, "measured": twice}
+
+
+def _discarded(report: Report) -> int | None:
+    return sum(one["discarded"] for one in report["regions"]["tables"]) if "regions" in report else None
+
+
+def _nothing_replicated(report: Report) -> str:
+    needs_one = any(fault["body"]["kind"] in ("isolate", "region-lag") for fault in report["faults"])
+    if needs_one and "regions" in report and not report["regions"]["tables"]:
+        return "There was no global table, so no replication was held back."
+    return ""
+
+
+def _of_regions(regions: Regions) -> list[Objective]:
+    if not (tables := regions["tables"]):
+        return []
+
+    def counted(name: Literal["differing", "unlisted", "wrongly_listed", "unexplained"]) -> str:
+        return ", ".join(f"{one[name]:,} of {one['table']}" for one in tables if one[name])
+
+    gone = next(
+        (f"{one['table']} was deleted before it was checked." for one in tables if not one["regions"]), ""
+    )
+    converged: tuple[Verdict, str] = "passed", "Every replica holds the same items."
+    if not regions["is_settled"]:
+        converged = "failed", "Writes were still on their way a minute after the faults."
+    elif differing := counted("differing"):
+        converged = "failed", f"The Regions disagree on items: {differing}."
+    elif any(one["differing"] is None for one in tables):
+        converged = "unknown", gone or "A table was too large to compare, or could not be read."
+    discarded = sum(one["discarded"] for one in tables)
+    listed: tuple[Verdict, str] = (
+        "passed",
+        f"Those that were thrown away are listed ({discarded:,}), and no other.",
+    )
+    if not (regions["is_settled"] and regions["is_complete"]):
+        listed = "unknown", "The Regions had not caught up, or the record of requests is incomplete."
+    elif unlisted := counted("unlisted"):
+        listed = "failed", f"Writes were thrown away, and are not listed: {unlisted}."
+    elif wrongly := counted("wrongly_listed"):
+        listed = "failed", f"Writes are listed, and were not thrown away: {wrongly}."
+    elif unexplained := counted("unexplained"):
+        listed = "unknown", f"Writes lost to one that the drill did not see: {unexplained}."
+    elif gone:
+        listed = "unknown", gone
+    return [
+        _unmeasured("converged", "The Regions converge", *converged),
+        _unmeasured("listed", "Lost writes are listed", *listed),
+    ]
 
 
 def _of_command(command: Command) -> list[Objective]:

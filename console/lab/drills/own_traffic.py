@@ -5,17 +5,20 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
+import orjson
 from django.conf import settings
+from django.db import connection
 
 from console.access.accounts.own_client import access_key
+from console.data.regions.models import LostWrite
 from console.lab.drills import statistics
 from console.lab.drills.objectives import RECENT_S
 from console.lab.drills.plan import Load
 from console.lab.drills.report import Series, Totals
-from console.lab.drills.roles import Cast
+from console.lab.drills.roles import OTHER_REGION, Cast
 from console.lab.drills.traffic import Reading, Wait, ongoing_s
 from console.lab.history import History
-from console.lab.workloads.base import Workload
+from console.lab.workloads.base import Workload, WorkloadError
 from console.lab.workloads.client import Endpoint
 from console.lab.workloads.registry import WORKLOADS
 from storeengine.items.types import Document
@@ -27,10 +30,29 @@ _CHECK_S = 60
 _MIN_RECENT_CALLS = 5
 
 
+def _discarded(table: str) -> list[Document]:
+    """It is called in a workload's own thread."""
+    try:
+        items = list(LostWrite.objects.filter(table_name=table).values_list("item", flat=True))
+    finally:
+        connection.close()
+    if None in items:
+        raise WorkloadError("More writes were lost than a table's conflicts keep whole. Lower `rate`.")
+    return [orjson.loads(item) for item in items if item]
+
+
 class OwnTraffic:
     def __init__(self, loads: Sequence[Load], prefix: str, cast: Cast, seed: int) -> None:
         url, region = settings.RINGSIDE_API_URL, settings.RINGSIDE_REGION
-        endpoint = Endpoint(url, *access_key(), region, tuple(cast.zones), "ringside-drill")
+        endpoint = Endpoint(
+            url,
+            *access_key(),
+            region,
+            tuple(cast.zones),
+            "ringside-drill",
+            cast.region(OTHER_REGION),
+            _discarded,
+        )
         self.workloads: dict[str, Workload] = {}
         for load in loads:
             options = {"seed": seed, **load.settings}

@@ -104,6 +104,59 @@ class Application(TypedDict):
     """The worst first."""
 
 
+WriteFate: TypeAlias = Literal["arrived", "discarded", "waiting", "unknown"]
+
+
+class StrandedWrite(TypedDict):
+    """A write that a fault kept from another Region, or that last-writer-wins threw away."""
+
+    table: str
+    key: str
+    request: str
+    region: str
+    at: float
+    unseen_s: float | None
+    """For at least this long, another Region could not see it."""
+    fate: WriteFate
+    is_listed: bool
+
+
+class Crossing(TypedDict):
+    """The writes to a table that faults kept from going one way, and what became of them."""
+
+    table: str
+    source: str
+    target: str
+    unseen: int
+    longest_s: float
+    arrived: int
+    discarded: int
+
+
+class GlobalTable(TypedDict):
+    table: str
+    regions: list[str]
+    """Empty if it was deleted before it could be checked."""
+    differing: int | None
+    """The items on which its Regions disagreed at the end. None if they could not be compared."""
+    discarded: int
+    unlisted: int
+    """Of those, how many are missing from its list of lost writes."""
+    wrongly_listed: int
+    unexplained: int
+    """Listed writes that lost to one which the drill did not see."""
+
+
+class Regions(TypedDict):
+    is_complete: bool
+    is_settled: bool
+    """Whether all writes had been delivered by the end."""
+    tables: list[GlobalTable]
+    crossings: list[Crossing]
+    writes: list[StrandedWrite]
+    more_writes: int
+
+
 class Command(TypedDict):
     """The user's command, as its runner tells of it. A status is negative for a signal."""
 
@@ -143,6 +196,8 @@ class Report(TypedDict):
     command: NotRequired[Command]
     application: NotRequired[Application]
     """What the watched traffic met. Reports of earlier releases lack it."""
+    regions: NotRequired[Regions]
+    """Only if a fault was aimed at a Region."""
 
 
 def no_recovery() -> Recovery:

@@ -1,13 +1,14 @@
 """Roles: targets that a drill describes and does not name, so that it fits any cluster."""
 
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from storeengine.items.types import Document
 
 EACH_NODE, EACH_ZONE = "each-node", "each-zone"
 SAME_NODE, SAME_ZONE = "same-node", "same-zone"
+HOME_REGION, OTHER_REGION = REGION_ROLES = "home-region", "other-region"
 
 
 @dataclass
@@ -18,6 +19,8 @@ class Cast:
     chance: random.Random
     leads: Mapping[str, int] = field(default_factory=dict)
     """How many ranges each node leads. Whoever asks keeps it fresh."""
+    regions: Sequence[str] = ()
+    """The home Region first."""
     last_node: str = ""
     last_zone: str = ""
 
@@ -44,9 +47,12 @@ class Cast:
         self.last_zone = role(self) if role else target
         return self.last_zone
 
+    def region(self, target: str) -> str:
+        return dict(zip(REGION_ROLES, self.regions, strict=False)).get(target, target)
+
     def fill(self, body: Document) -> Document:
         """A fault's body with names in place of its roles."""
-        return _renamed(body, self.node, self.zone)
+        return _renamed(body, self.node, self.zone, self.region)
 
     def hit_by(self, body: Document) -> set[str]:
         """The nodes that a filled body names, by themselves or by their zone."""
@@ -79,9 +85,9 @@ def spelled(target: object) -> str:
 
 def respelled(body: Document) -> Document:
     def tidy(target: str) -> str:
-        return role if (role := spelled(target)) in NODE_ROLES + ZONE_ROLES else target
+        return role if (role := spelled(target)) in NODE_ROLES + ZONE_ROLES + REGION_ROLES else target
 
-    return _renamed(body, tidy, tidy)
+    return _renamed(body, tidy, tidy, tidy)
 
 
 def targets(body: Document) -> tuple[list[str], list[str]]:
@@ -90,8 +96,10 @@ def targets(body: Document) -> tuple[list[str], list[str]]:
     return nodes, [body[name] for name in ("from_zone", "zone") if name in body]
 
 
-def _renamed(body: Document, node: Callable[[str], str], zone: Callable[[str], str]) -> Document:
-    renamers = {"from_zone": zone, "zone": zone, "node": node}
+def _renamed(
+    body: Document, node: Callable[[str], str], zone: Callable[[str], str], region: Callable[[str], str]
+) -> Document:
+    renamers = {"from_zone": zone, "zone": zone, "node": node, "region": region}
     renamed = body | {name: rename(body[name]) for name, rename in renamers.items() if name in body}
     if "nodes" in body:
         renamed["nodes"] = list(dict.fromkeys(map(node, body["nodes"])))

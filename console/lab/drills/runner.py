@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 
 from console.cluster import faults
+from console.cluster.fault_kinds import KINDS, Family
 from console.common import waiting
 from console.common.jobs.shutdown import worker_is_stopping
 from console.data.tables import directory
@@ -15,11 +17,14 @@ from console.lab.drills.models import Run
 from console.lab.drills.objectives import Circumstances, conclude
 from console.lab.drills.own_traffic import OwnTraffic
 from console.lab.drills.plan import MAX_WAIT_S, Plan
+from console.lab.drills.regions import reading as regions_reading
+from console.lab.drills.regions.outboxes import OutboxWatch
 from console.lab.drills.report import Report
-from console.lab.drills.script import lay_out
+from console.lab.drills.script import lay_out, second_region_line
 from console.lab.drills.timeline import Timeline
 from console.lab.drills.traffic_phase import TrafficPhase
 from console.lab.drills.watching import Watching
+from console.lab.runs import regions
 from console.lab.runs.health import persistently, wait_until_healthy
 from console.lab.runs.life import ABANDONED
 from console.lab.runs.runner import RunError, Runner
@@ -72,7 +77,10 @@ class DrillRunner(Runner[Run]):
     def _drill(self, plan: Plan) -> None:
         phase, timeline = self._prepare(plan)
         self._report["phase"] = "running"
-        phase.play(plan.abort, self.reason_to_stop, self._heal)
+        prefix = "" if self._report["watches"] else self.run.prefix
+        outboxes = OutboxWatch(prefix) if _breaks_regions(plan) else None
+        with outboxes.watched() if outboxes else nullcontext():
+            phase.play(plan.abort, self.reason_to_stop, self._heal)
         ended_early, until_s = bool(self._command and self._command.has_ended), timeline.now()
         if self._command and not phase.interruption:
             self._report["phase"] = "finishing"
@@ -89,6 +97,10 @@ class DrillRunner(Runner[Run]):
             raise RunError(ABANDONED)
         if unhealthy and (foreign := self._foreign_fault()):
             raise RunError(f"The cluster did not recover. {foreign}")
+        if outboxes:
+            persistently(
+                lambda: regions_reading.add_to(self._report, self.run.trail or 0, prefix, outboxes.waits)
+            )
         if self._own_traffic:
             self._report["phase"] = "checking"
             self._report["checks"] = checks = self._own_traffic.check()
@@ -115,11 +127,13 @@ class DrillRunner(Runner[Run]):
         cast = casting.cast(run.seed)
         script = lay_out(plan, cast, None if self._command else directory.names(), run.seed)
         tables = {}
-        if self._report["watches"]:
+        if self._report["watches"] or _breaks_regions(plan):
             with trails.starting(is_exact=False) as trail:
                 run.trail = trail.pk
                 run.if_unfinished().update(trail=trail.pk)
-        else:
+        if not self._report["watches"]:
+            if second_region_line(plan):
+                cast.regions = regions.at_least(2)
             self._own_traffic = OwnTraffic(plan.workloads, run.prefix, cast, run.seed)
             self._own_traffic.create()
             tables = {name: workload.table for name, workload in self._own_traffic.workloads.items()}
@@ -165,6 +179,11 @@ class DrillRunner(Runner[Run]):
     def _foreign_fault(self) -> str:
         fault = faults.in_force().exclude(owner=self.run.owner).first()
         return f"The {fault} is in force, and is not this drill's." if fault else ""
+
+
+def _breaks_regions(plan: Plan) -> bool:
+    kinds = (KINDS[step.body["kind"]] for step in plan.steps)
+    return any(kind.family is Family.REGION for kind in kinds)
 
 
 def _refusal(plan: Plan, timeline: Timeline) -> str:

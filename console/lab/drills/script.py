@@ -11,6 +11,11 @@ from console.lab.drills.yaml_lines import DrillError, no_such
 from console.lab.workloads.registry import WORKLOADS
 from console.lab.workloads.settings import ANY_ZONE, EACH_ZONE
 
+_NO_SECOND_REGION = (
+    "This drill needs a second Region, and the cluster has one. Add the Region of your replicas on the "
+    "console's Regions page, or name both with `--regions us-east-1,eu-west-1` when the cluster starts."
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Script:
@@ -26,6 +31,9 @@ def lay_out(plan: Plan, cast: roles.Cast, tables: Collection[str] | None, seed: 
     A fault on each node or zone becomes its turns, which put off the later faults and the drill's end.
     """
     _check_names(plan, cast, tables)
+    is_users = tables is None or plan.watches
+    if is_users and len(cast.regions) == 1 and (line := second_region_line(plan)):
+        raise DrillError.at(line, _NO_SECOND_REGION)
     chance = Random(seed)
     planned = list(plan.steps)
     if plan.random_faults:
@@ -56,6 +64,13 @@ def _sparing_trail(step: Step) -> Step:
     return replace(step, body=step.body | {"kind": "freeze"}) if step.body.get("process") == "api" else step
 
 
+def second_region_line(plan: Plan) -> int | None:
+    """Where the drill first asks for one, if it does."""
+    lines = [load.line for load in plan.workloads if WORKLOADS[load.kind].is_global]
+    lines += [step.line for step in plan.steps if step.body.get("region") == roles.OTHER_REGION]
+    return min(lines, default=None)
+
+
 def _check_names(plan: Plan, cast: roles.Cast, tables: Collection[str] | None) -> None:
     def check(noun: str, names: Collection[str], known: Collection[str], line: int) -> None:
         for name in names:
@@ -69,7 +84,9 @@ def _check_names(plan: Plan, cast: roles.Cast, tables: Collection[str] | None) -
         nodes, zones = roles.targets(step.body)
         check("node", nodes, [*cast.nodes, *roles.NODE_ROLES], step.line)
         check("zone", zones, [*cast.zones, *roles.ZONE_ROLES], step.line)
-        if (
+        if "region" in step.body:
+            check("Region", [step.body["region"]], [*cast.regions, *roles.REGION_ROLES], step.line)
+        elif (
             tables is not None
             and not step.workload
             and "table" in step.body

@@ -32,6 +32,7 @@ def topics() -> list[Topic]:
     targets = [
         Word("node", "A node's name, or one of these.", list(roles.NODE_ROLES)),
         Word("zone", "A zone's name, or one of these.", list(roles.ZONE_ROLES)),
+        Word("region", "A Region's name, or one of these.", list(roles.REGION_ROLES)),
         Word("workload", "In place of a table or queue: the scratch one of this workload."),
         Word("every", f"Seconds between the turns of {roles.EACH_NODE} or {roles.EACH_ZONE}."),
     ]

@@ -13,6 +13,17 @@ _COUNTS = {
 }
 
 
+def regions_in_words(report: Mapping[str, Any]) -> Iterator[str]:
+    crossings = report.get("regions", {}).get("crossings", ())
+    if crossings:
+        yield "Writes that another Region could not see:"
+    for one in crossings:
+        yield (
+            f"  {one['table']}, from {one['source']} to {one['target']}: {one['unseen']:,}, for up to "
+            f"{one['longest_s']:.1f} s. Arrived: {one['arrived']:,}. Thrown away: {one['discarded']:,}."
+        )
+
+
 def application_in_words(report: Mapping[str, Any]) -> Iterator[str]:
     application = report.get("application")
     if not application:

@@ -13,6 +13,7 @@ from console.cluster import faults
 from console.cluster.models import Fault, Node
 from console.lab.experiments.models import ExperimentRun
 from console.lab.history import History
+from console.lab.runs import regions
 from console.lab.runs.runner import Runner
 from console.lab.workloads.client import Client, Endpoint
 from storeengine.items.types import Document
@@ -72,6 +73,10 @@ class Lab:
         with ThreadPoolExecutor(len(names)) as threads:
             list(threads.map(self._create, clients, names.values(), definitions.values()))
         return names
+
+    def regions(self, count: int) -> list[str]:
+        """The home Region first. If the cluster has too few, the run gets scratch ones."""
+        return regions.at_least(count)[:count]
 
     def start_fault(self, kind: str, **members: Any) -> Fault:
         """Raises FaultError. The guard on last copies protects every table but the run's own."""

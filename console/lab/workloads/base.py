@@ -58,6 +58,8 @@ class Workload(ABC):
     longest_name: ClassVar[int] = 63
     index: ClassVar[str | None] = None
     """Its table's global index, for a fault to aim at."""
+    is_global: ClassVar[bool] = False
+    """Whether it needs a second Region."""
 
     def __init__(self, endpoint: Endpoint, history: History, table: str, given: Mapping[str, Any]) -> None:
         self.endpoint = endpoint

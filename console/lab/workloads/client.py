@@ -36,6 +36,9 @@ class Endpoint:
     zones: tuple[str, ...]
     application: str = "ringside"
     """The app id of its clients, by which users tell that traffic from their own."""
+    other_region: str = ""
+    discarded: Callable[[str], list[Document]] = lambda _: []
+    """The items of a global table's writes that are listed as lost. No request tells of those."""
 
 
 class CallError(Exception):
@@ -67,6 +70,7 @@ class Client:
     ) -> None:
         self.number = number
         self.zone = zone
+        self.region = endpoint.region
         self._endpoint = endpoint
         self._history = history
         self._is_final = is_final
@@ -179,7 +183,7 @@ class Client:
         }
         request = AWSRequest("POST", self._url.geturl(), headers, body)
         credentials = Credentials(self._endpoint.access_key_id, self._endpoint.secret)
-        SigV4Auth(credentials, service, self._endpoint.region).add_auth(request)
+        SigV4Auth(credentials, service, self.region).add_auth(request)
         return dict(request.headers)
 
 

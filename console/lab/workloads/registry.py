@@ -6,10 +6,21 @@ from console.lab.workloads.counters import Counters
 from console.lab.workloads.indexes import Indexes
 from console.lab.workloads.puts import Puts
 from console.lab.workloads.queues import Queue
+from console.lab.workloads.regions import Regions
 from console.lab.workloads.registers import Registers
 from console.lab.workloads.sets import Sets
 from console.lab.workloads.transfers import Transfers
 
-_ALL: tuple[type[Workload], ...] = (Registers, Counters, Sets, Transfers, Carts, Indexes, Puts, Queue)
+_ALL: tuple[type[Workload], ...] = (
+    Registers,
+    Counters,
+    Sets,
+    Transfers,
+    Carts,
+    Indexes,
+    Puts,
+    Queue,
+    Regions,
+)
 
 WORKLOADS = {workload.name: workload for workload in _ALL}

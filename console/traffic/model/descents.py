@@ -16,7 +16,7 @@ from storeengine.operations.plans.writes import WritePlan
 from storeengine.traces import Trace
 
 Rank: TypeAlias = tuple[int, str]
-"""A write's time in microseconds, and its Region's name. The highest wins."""
+"""A write's time in microseconds, and its Region as the engine knows it. The highest wins."""
 WriteId: TypeAlias = tuple[str, bytes, Rank]
 Fate: TypeAlias = Literal["kept", "revived", "discarded", "unknown"]
 """A kept write is the last of its item, or one that the last was built on. So is a revived one, but that may

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
+from console.cluster.catalog import region_list
 from console.cluster.catalog.tables import entries
 from console.cluster.fault_kinds import Family, kinds_of
 from console.cluster.models import Fault
@@ -48,7 +49,7 @@ def around(records: Sequence[Record]) -> list[Near]:
 def _held_back_by(fault: Fault, tables: Sequence[Table]) -> frozenset[str]:
     region = fault.settings["region"] if fault.family is Family.REGION else None
     return frozenset(
-        one.name for one in tables if (member := one.definition.membership) and member.region == region
+        one.name for one in tables if one.definition.membership and region_list.name_of(one.region) == region
     )
 
 

@@ -6,7 +6,7 @@ from itertools import islice
 from console.common.files.junit import Case, Mark, suite_as_xml
 from console.lab.drills.models import Run
 from console.lab.drills.report import Report
-from console.lab.drills.wording import application_in_words
+from console.lab.drills.wording import application_in_words, regions_in_words
 from console.lab.history import Operation
 
 MAX_HISTORY_LINES = 20_000
@@ -51,6 +51,7 @@ def _evidence(report: Report) -> Iterator[str]:
 
 def _log(run: Run) -> Iterator[str]:
     yield from application_in_words(run.report)
+    yield from regions_in_words(run.report)
     yield from (f"{mark['at']:.3f} s  {mark['text']}" for mark in run.report["marks"])
     lines = (
         f"{one.started_s:.3f} to {one.ended_s:.3f} s  {workload} client {one.client}  {one}"

@@ -78,11 +78,11 @@ def test_an_outage_fails_every_request_to_its_region_and_no_other(cluster, insid
 
 def test_an_isolated_region_serves_and_catches_up_afterwards(inside, both):
     home, europe = both
-    fault = set_fault(inside, "isolate", region=EUROPE)
+    fault = set_fault(inside, "isolate", region=HOME)
     put(home, "west")
     put(europe, "east")
     (record,) = records_of(inside, lambda: get(europe, "west"))
-    assert record["why"].endswith(f"while the isolation of Region {EUROPE} was in force.")
+    assert record["why"].endswith(f"while the isolation of Region {HOME} was in force.")
     assert "Item" not in get(europe, "west") | get(home, "east")
     inside.rest("DELETE", f"faults/{fault['id']}/")
     wait_for(lambda: "Item" in get(europe, "west") and "Item" in get(home, "east"))
@@ -132,5 +132,6 @@ def test_a_preview_names_the_global_tables_and_stops_no_range(inside):
         return inside.rest("POST", "faults/preview/", {"kind": "isolate", "region": region, "seconds": 9})[1]
 
     assert preview(EUROPE)["ranges_without_quorum"] == []
+    assert preview(HOME)["remarks"] == preview(EUROPE)["remarks"]
     assert preview(EUROPE)["remarks"][0].startswith("Writes to Shop will wait on both sides.")
     assert preview(ASIA)["remarks"] == [f"No global table has a replica in {ASIA} yet."]

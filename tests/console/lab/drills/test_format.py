@@ -99,7 +99,7 @@ def test_a_damaged_file_is_refused_or_read_and_never_breaks_the_reader():
 
 @pytest.mark.parametrize("nodes", [3, 6])
 def test_the_built_in_drills_and_the_template_fit_a_cluster(nodes):
-    assert len(library.built_in()) == 13
+    assert len(library.built_in()) == 15
     assert parse(library.TEMPLATE).steps
     for name, entry in library.built_in().items():
         assert entry.name == name
