@@ -89,7 +89,13 @@ def test_index_lag_holds_back_only_its_own_sandboxs_index():
     )
     definition = SimpleNamespace(global_indexes=[SimpleNamespace(name="by-name")])
     tables = [
-        SimpleNamespace(sandbox=one, name="Users", definition=definition, storage_id=lambda _, one=one: one)
+        SimpleNamespace(
+            sandbox=one, region="", name="Users", definition=definition, storage_id=lambda _, one=one: one
+        )
         for one in range(3)
     ]
+    assert faults.index_lags_s(lambda: tables) == {2: 0.5}
+    settings["region"] = "eu-north-1"
+    assert faults.index_lags_s(lambda: tables) == {}
+    tables[2].region = "eu-north-1"
     assert faults.index_lags_s(lambda: tables) == {2: 0.5}
