@@ -158,8 +158,9 @@ def test_the_checks_of_every_route(who):
 OPEN_TO_A_SANDBOX = re.compile(
     "/api/v1/(tables|statements|transactions|backups|queues|sequences|transfers|conflicts|leaderless|costs"
     "|designs(?!/999/verifications)|faults|sandboxes|cluster|metrics|flows|events"
-    "|insights|patterns|recordings|requests|shakes|what-ifs)/"
+    "|insights|patterns|recordings|requests|regions|shakes|what-ifs)/"
 )
+CHANGES_OF_REGIONS = {("POST", "/api/v1/regions/"), ("DELETE", "/api/v1/regions/xx-nowhere-9/")}
 
 
 @pytest.mark.usefixtures("_only_the_checks")
@@ -170,7 +171,8 @@ def test_every_route_with_a_sandboxs_token(owner):
     wrong = []
     for path, least in ROUTES.items():
         for method in () if "anyone" in least.values() else least:
-            expected = "let in" if OPEN_TO_A_SANDBOX.match(path) else "denied"
+            is_open = OPEN_TO_A_SANDBOX.match(path) and (method, path) not in CHANGES_OF_REGIONS
+            expected = "let in" if is_open else "denied"
             if outcome(script.generic(method, path)) != (expected if is_rest(path) else "asked to sign in"):
                 wrong.append((method, path))
     assert wrong == []

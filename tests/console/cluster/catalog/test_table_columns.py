@@ -65,7 +65,8 @@ def test_the_migration_fills_them_for_older_tables():
 def test_a_restored_archive_fills_them():
     heads = [archived.head_of(table) for table in archived.listed(())]
     CatalogEntry.objects.all().delete()
+    staged = archived.staged({entries.next_id(): head for head in heads})
     for head in heads:
-        archived.publish(head, archived.staged(head, entries.next_id()))
+        archived.publish(head, staged[head.id][0])
     # A restore writes each index whole, and a table that is being restored is not archived.
     assert found() == {**EACH_ITS_OWN, "is_restoring": [], "builds_index": []}
