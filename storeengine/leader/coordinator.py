@@ -225,19 +225,21 @@ class Coordinator:
 
     async def totals(self, caller: Caller, table_id: int) -> tuple[int, int]:
         """A table's rows and bytes, over the ranges of which some replica answers."""
+        found = (await self.totals_by_range(caller, table_id)).values()
+        return sum(row_count for row_count, _ in found), sum(size_bytes for _, size_bytes in found)
+
+    async def totals_by_range(self, caller: Caller, table_id: int) -> dict[int, tuple[int, int]]:
         nodes = list(self.topology.zone_of)
         replies = await asyncio.gather(
             *(self._network.send(caller.zone, node, Totals(table_id), caller.deadline) for node in nodes),
             return_exceptions=True,
         )
         answers = {node: reply for node, reply in zip(nodes, replies, strict=True) if isinstance(reply, dict)}
-        row_count = size_bytes = 0
+        found = {}
         for route in self.topology.routes.values():
             answer = next((answers[node] for node in (route.leader, *route.members) if node in answers), {})
-            range_rows, range_bytes = answer.get(route.range_id, (0, 0))
-            row_count += range_rows
-            size_bytes += range_bytes
-        return row_count, size_bytes
+            found[route.range_id] = answer.get(route.range_id, (0, 0))
+        return found
 
     async def _retrying(self, caller: Caller, range_id: int, attempt: Callable[[Route], Awaitable[T]]) -> T:
         while True:

@@ -1,5 +1,6 @@
 """What waits to leave each replica, read from the nodes. So it is right even while the engine is down."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -21,9 +22,14 @@ _SPANS_PER_READ = 100
 class Outbox:
     table: Table
     peer: Peer
-    writes: int = 0
-    oldest: list[tuple[int, Pointer]] = field(default_factory=list)
-    """A few of them with their ranges, in the order in which they were written."""
+    counts: dict[int, int] = field(default_factory=dict)
+    """By range, how many writes wait."""
+    firsts: dict[int, list[Pointer]] = field(default_factory=dict)
+    """By range, the first few of them."""
+
+    @property
+    def writes(self) -> int:
+        return sum(self.counts.values())
 
     @property
     def span(self) -> Span:
@@ -39,16 +45,29 @@ async def measure(coordinator: Coordinator, outboxes: Sequence[Outbox]) -> None:
             coordinator.read(caller, range_id, ANY_SCHEMA, spans, consistent=True) for range_id in range_ids
         )
         for outbox, by_range in zip(chunk, zip(*found, strict=True), strict=True):
-            waiting = [
-                (range_id, stamps.decode(row.value, Pointer))
-                for range_id, rows in zip(range_ids, by_range, strict=True)
-                for row in rows
-            ]
-            outbox.writes = len(waiting)
-            outbox.oldest = sorted(waiting, key=lambda pair: pair[1].queued_at)[:EXAMPLES]
+            for range_id, rows in zip(range_ids, by_range, strict=True):
+                outbox.firsts[range_id] = [stamps.decode(row.value, Pointer) for row in rows]
+                outbox.counts[range_id] = len(rows)
             if any(map(outbox.span.is_cut_short, by_range)):
                 part = outbox.table.part_id(outbox.peer.serial)
-                outbox.writes, _ = await coordinator.totals(coordinator.caller(), part)
+                totals = await coordinator.totals_by_range(coordinator.caller(), part)
+                outbox.counts = {one: max(seen, totals[one][0]) for one, seen in outbox.counts.items()}
+
+
+def lacking_somewhere(outboxes: Sequence[Outbox]) -> tuple[int, list[tuple[Table, int, Pointer]]]:
+    """How many writes wait for at least one peer, and the oldest of them with their tables and ranges.
+
+    Each range sends by itself and in order, so beyond the first few its longest backlog holds its others.
+    """
+    longest: Counter[tuple[int, int]] = Counter()
+    seen: dict[tuple[int, int, bytes], tuple[Table, int, Pointer]] = {}
+    for outbox in outboxes:
+        table = outbox.table
+        for range_id, pointers in outbox.firsts.items():
+            longest[table.id, range_id] = max(longest[table.id, range_id], outbox.counts[range_id])
+            seen |= {(table.id, range_id, one.journal_key): (table, range_id, one) for one in pointers}
+    counts = longest | Counter(place[:2] for place in seen)
+    return counts.total(), sorted(seen.values(), key=lambda one: one[2].queued_at)[:EXAMPLES]
 
 
 async def example(coordinator: Coordinator, table: Table, range_id: int, pointer: Pointer) -> Document | None:

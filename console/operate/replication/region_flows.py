@@ -15,7 +15,7 @@ from console.cluster.client.parts import ClusterClient
 from console.data.tables.versions import describe_place
 from console.operate.replication import outboxes, watching
 from console.operate.replication.crossings import RECENT_S, Link
-from console.operate.replication.outboxes import EXAMPLES, Outbox
+from console.operate.replication.outboxes import Outbox
 from storeengine import regions
 from storeengine.errors import UnavailableError
 from storeengine.items.schema import Table
@@ -61,19 +61,15 @@ def survey(table_name: str = "") -> Document:
 
 
 async def _stranded(boxes: Sequence[Outbox], cluster: ClusterClient) -> dict[str, Document]:
-    """By Region. A write is sent on by no other Region, so a replica's longest backlog is what counts."""
+    """By Region. A write is sent on by no other Region, so it counts until every peer has it."""
     await outboxes.measure(cluster.coordinator, boxes)
     # A strong table has each write in two Regions before it acknowledges it.
-    at_risk = (box for box in boxes if not membership_of(box.table).is_strong)
-    longest = {box.table.id: box for box in sorted(at_risk, key=lambda box: box.writes)}.values()
+    at_risk = [box for box in boxes if not membership_of(box.table).is_strong]
     found = {}
-    for region in {box.table.region for box in longest}:
-        own = [box for box in longest if box.table.region == region]
-        waiting = sorted(
-            ((box.table, *pair) for box in own for pair in box.oldest), key=lambda one: one[2].queued_at
-        )
-        examples = await all_of(outboxes.example(cluster.coordinator, *one) for one in waiting[:EXAMPLES])
-        found[region] = {"stranded": sum(box.writes for box in own), "examples": list(filter(None, examples))}
+    for region in {box.table.region for box in at_risk}:
+        count, oldest = outboxes.lacking_somewhere([box for box in at_risk if box.table.region == region])
+        examples = await all_of(outboxes.example(cluster.coordinator, *one) for one in oldest)
+        found[region] = {"stranded": count, "examples": list(filter(None, examples))}
     return found
 
 
@@ -104,7 +100,7 @@ def _backlog(boxes: Sequence[Outbox] | None) -> Document:
     if boxes is None:
         return {"backlog": None, "lag_s": None}
     now = time.time()
-    since = min((pointer.queued_at for box in boxes for _, pointer in box.oldest), default=now)
+    since = min((one.queued_at for box in boxes for own in box.firsts.values() for one in own), default=now)
     return {"backlog": sum(box.writes for box in boxes), "lag_s": round(max(now - since, 0), 3)}
 
 
