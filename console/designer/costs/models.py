@@ -1,8 +1,12 @@
-from django.db import models
+from typing import Any
 
-from console.cluster.catalog.tables.models import CatalogEntry
+from django.db import models
+from django.dispatch import receiver
+
+from console.cluster.catalog.tables.models import CatalogEntry, replica_made
 from storeengine.capacity.limits import Direction
 from storeengine.capacity.scaling import Policy
+from storeengine.items.schema import Table
 
 _DIRECTIONS = [(one.value, one.value) for one in Direction]
 
@@ -51,3 +55,11 @@ class ScalingActivity(models.Model):
     class Meta:
         ordering = ["-id"]
         verbose_name_plural = "scaling activities"
+
+
+@receiver(replica_made)
+def _copy_write_policies(source: Table, replica: Table, **_: Any) -> None:
+    """A new replica's indexes have the serials of its source's."""
+    for policy in ScalingPolicy.objects.filter(table_id=source.id, direction=Direction.WRITE):
+        policy.pk, policy.table_id = None, replica.id
+        policy.save(force_insert=True)

@@ -15,7 +15,7 @@ from console.cluster import events
 from console.cluster.catalog import region_list
 from console.cluster.catalog.backups.entries import refuse_while_backed_up
 from console.cluster.catalog.tables import entries
-from console.cluster.catalog.tables.models import CatalogEntry
+from console.cluster.catalog.tables.models import CatalogEntry, replica_made
 from storeengine import regions
 from storeengine.errors import ValidationError
 from storeengine.items import memberships
@@ -24,6 +24,7 @@ from storeengine.operations.catalogs.tables import ChangeMembers
 from storeengine.operations.tables.lookup import refuse_while
 from storeengine.operations.tables.replicas import name_taken
 from storeengine.operations.tables.sharing import following
+from storeengine.sequences import records
 
 Delay: TypeAlias = Callable[[Table, Table], float]
 """How long faults hold back what one replica sends to another."""
@@ -86,6 +87,11 @@ def change(name: str, wanted_of: ChangeMembers, delay_s: Delay = no_delay) -> Ta
     group, now = group or [table], time.time()
     named = {region_list.name_of(one.region): one for one in group}
     wanted = wanted_of(table, named)
+    if wanted.joining and name == records.TABLE:
+        raise ValidationError(
+            f"{name} cannot have replicas: a write from another Region could set a counter back, and its "
+            "numbers would be given out twice. Each Region has its own sequences."
+        )
     _check_connected(group, delay_s)
     definitions = _definitions(group) | {named[one].id: new for one, new in wanted.updated.items()}
     if (own := table.definition.membership) is None:
@@ -100,6 +106,8 @@ def change(name: str, wanted_of: ChangeMembers, delay_s: Delay = no_delay) -> Ta
                 raise name_taken(name)
             group.append(made := entries.create(memberships.as_member(definition, joining, now)))
         definitions[made.id] = made.definition
+        if not is_witness:
+            replica_made.send(None, source=table, replica=made)
     leavers = [named[region_name] for region_name in wanted.leaving]
     for leaver in leavers:
         with regions.place_of(leaver):

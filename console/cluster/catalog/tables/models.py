@@ -2,10 +2,14 @@ import json
 import uuid
 
 from django.db import models
+from django.dispatch import Signal
 from django.utils import timezone
 
 from console.common.sandboxed import Regional
 from storeengine.items.schema import TableDefinition
+
+replica_made = Signal()
+"""Sent with the `source` and its new `replica`, in the transaction that makes it."""
 
 
 class CatalogEntry(Regional):

@@ -2,12 +2,15 @@ from time import time
 
 import pytest
 
-from console.cluster.catalog.tables import entries
+from console.cluster.catalog.tables import entries, members
 from console.cluster.catalog.tables.models import CatalogEntry
+from console.cluster.models import Region
 from console.data.capacity.models import UsageSample
 from console.designer.costs import auto_scaling
 from storeengine.errors import ValidationError
 from storeengine.items.schema import Index, IndexKeys, KeyAttribute, KeySchema, TableDefinition, Throughput
+from storeengine.operations.catalogs.tables import MemberChange
+from storeengine.operations.tables.sharing import replica_of
 
 pytestmark = pytest.mark.django_db
 
@@ -61,3 +64,13 @@ def test_bad_policies_leave_the_old_ones(table, change):
     with pytest.raises(ValidationError):
         auto_scaling.set_policies(table, 60, [RULES, RULES | change])
     assert auto_scaling.describe(table)["time_scale"] == 5
+
+
+def test_a_later_replica_has_the_write_policies(table):
+    writes = [RULES, RULES | {"index": "by-id", "max_units": 90}]
+    auto_scaling.set_policies(table, 5, [*writes, RULES | {"direction": "read"}])
+    Region.objects.create(name="eu-north-1")
+    members.change("scaled", lambda *_: MemberChange({"eu-north-1": replica_of(table.definition, 0)}))
+    _, replica = entries.in_every_region("scaled")
+    described = auto_scaling.describe(replica)
+    assert (described["time_scale"], described["policies"]) == (5, writes)
