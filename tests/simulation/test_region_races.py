@@ -6,8 +6,10 @@ from unittest.mock import patch
 
 import pytest
 
+from storeengine import traces
 from storeengine.errors import IndexBehindError, UnavailableError
 from storeengine.items.schema import Table
+from storeengine.items.stored import StoredItem
 from storeengine.leader.decisions import Decisions
 from storeengine.leader.feeds import Feeder
 from storeengine.nodes.calls import Probe
@@ -17,10 +19,11 @@ from storeengine.operations.global_tables.members import MemberChanges
 from storeengine.operations.global_tables.shipping import Shipper
 from storeengine.operations.storage import stamps
 from storeengine.operations.storage.globe import Globe
+from storeengine.operations.storage.leader_store import _Revision
 from storeengine.operations.storage.rows import feed_of, row_id, schema_of
 from storeengine.operations.storage.store import TransactionPart
 from tests.simulation.calm_planet import cases, play
-from tests.simulation.planet import DEFINITION, A, B, C, View, item, key
+from tests.simulation.planet import DEFINITION, A, B, C, View, item, key, numbers_in
 from tests.support.controls import rewritten, skipped
 
 
@@ -270,6 +273,18 @@ def _not_waiting_for_outboxes(monkeypatch):
     skipped(backlogs, "wait_until_sent")(monkeypatch)
 
 
+async def writes_queue_on_one_item(planet):
+    await planet.start(B)
+
+    async def request(number):
+        traces.begin(traces.Trace(b"request-%d" % number, "PutItem", {}, is_sqs=False))
+        await planet.put(A, "x", number)
+
+    await asyncio.gather(*map(request, range(4)))
+    stamped = {numbers_in(StoredItem(one.item)): one.stamp.request for one in planet.journal(A)}
+    assert stamped == {(number,): f"request-{number}" for number in range(4)}
+
+
 SCENES = {
     a_slow_clock_overwrites: {
         "stamped by the clock": rewritten(stamps.next_stamp, "old.at_us if old else 0", "0")
@@ -315,6 +330,9 @@ SCENES = {
     },
     large_items_are_deleted: {"weightless": rewritten(Globe.sending, 'len(old or b"")', "0")},
     a_range_loses_its_items: {"behind floors": rewritten(mending.mend, "floors=False", "floors=True")},
+    writes_queue_on_one_item: {
+        "by whoever runs": rewritten(_Revision.__call__, "trace=self.trace", "trace=traces.current()")
+    },
 }
 
 
