@@ -82,6 +82,7 @@ class Cluster:
         targets = ChainMap(self._nodes.services, self._processes, {"control": self._control})
         self._faults = ProcessFaults(plan.folder.faults, targets)
         self._is_ready = False
+        self.regions = plan.regions
 
     async def serve(self, when_ready: Callable[[], Awaitable[None]]) -> None:
         """Start everything and keep it running until cancelled. Call `stop` afterwards, in every case."""
@@ -141,7 +142,8 @@ class Cluster:
         for service in self._databases():
             service.start()
         await self._wait("the databases", self._databases_are_up, vital=[self._control])
-        await steps.run("prepare", nodes=self._nodes.describe(), demo=plan.demo, regions=plan.regions)
+        nodes = self._nodes.describe()
+        self.regions = await steps.run("prepare", nodes=nodes, demo=plan.demo, regions=plan.regions)
         for service in self._processes.values():
             service.start()
         vital = [self._processes[name] for name in ("web", "api", "engine")]

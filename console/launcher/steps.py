@@ -24,9 +24,10 @@ from console.launcher.folder import DataFolder
 logger = logging.getLogger(__name__)
 
 
-def _prepare(nodes: list[dict[str, str]], demo: bool, regions: list[str]) -> None:
+def _prepare(nodes: list[dict[str, str]], demo: bool, regions: list[str]) -> list[str]:
+    """Returns all Regions, with those of earlier starts."""
     from console.access.accounts.bootstrap import ensure_chosen_key, ensure_first_user
-    from console.cluster.catalog import region_changes
+    from console.cluster.catalog import region_changes, region_list
     from console.cluster.control.disk_records import admit_nodes
     from console.cluster.control.release import migrate_control
     from console.cluster.nodes.bootstrap import NodeServer, register_nodes
@@ -46,6 +47,7 @@ def _prepare(nodes: list[dict[str, str]], demo: bool, regions: list[str]) -> Non
     ensure_chosen_key(chosen_key())
     if not demo:
         switch.set_running(False)
+    return region_list.names()
 
 
 def _install_demo() -> None:

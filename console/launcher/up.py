@@ -117,7 +117,7 @@ async def _run(
 
     async def when_ready() -> None:
         await asyncio.to_thread(fill)
-        say(_greeting(plan, cluster.settings["RINGSIDE_API_URL"], nodes, lifetime))
+        say(_greeting(plan, cluster, nodes, lifetime))
         if let_go:
             let_go()
 
@@ -160,8 +160,8 @@ def _at_end_of_input(call: Callable[[], None]) -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
-def _greeting(plan: Plan, api_url: str, nodes_asked: int | None, lifetime: Lifetime) -> str:
-    credentials = plan.folder.credentials()
+def _greeting(plan: Plan, cluster: Cluster, nodes_asked: int | None, lifetime: Lifetime) -> str:
+    credentials, api_url = plan.folder.credentials(), cluster.settings["RINGSIDE_API_URL"]
     data = [] if plan.folder.path == Path(DEFAULT_PATH).resolve() else ["--data", str(plan.folder.path)]
     env_command, down_command = ([*_this_command(), name, *data] for name in ("env", "down"))
     count = len(plan.zones_by_node)
@@ -175,7 +175,7 @@ def _greeting(plan: Plan, api_url: str, nodes_asked: int | None, lifetime: Lifet
         f"  DynamoDB  {api_url}" + ("  (any key is accepted)" if plan.any_key else ""),
         f'  Clients   eval "$({shlex.join(env_command)})"',
     ]
-    if others := ", ".join(plan.regions[1:]):
+    if others := ", ".join(cluster.regions[1:]):
         lines.append(f"  Regions   {plan.regions[0]} (home), {others}  (each has its own tables and queues)")
     if not credentials.has_user:
         reset = f"RINGSIDE_DATA={shlex.quote(str(plan.folder.path))} {shlex.join(_this_command())} resetadmin"
