@@ -25,7 +25,7 @@ def press_run(page, console_errors):
 
 def test_pick_a_question_run_it_and_copy_its_code(cluster, sign_in, console_errors):
     page = sign_in(cluster, "/experiments/")
-    expect(page.locator("#experiments > li")).to_have_count(9)
+    expect(page.locator("#experiments > li")).to_have_count(10)
     page.get_by_role("link", name="Finding a key").click()
     expect(page.get_by_text("This one is computed")).to_be_visible()
     page.get_by_role("button", name="The longest way on 64 nodes").click()
