@@ -6,6 +6,7 @@ from django.core.management import CommandError
 from django.db import connection
 
 from console.cluster.control.release import migrate_control
+from console.common.region_names import DEFAULT_HOME
 from console.launcher.faults import read_faults
 from console.launcher.folder import FORMAT_VERSION, DataFolder
 from console.launcher.step_runner import StepRunner
@@ -49,7 +50,7 @@ class Unlaunched(Cluster):
 
         async def prepare():
             with closing(StepRunner(self.folder, "sample", environment)) as steps:
-                await steps.run("prepare", nodes=nodes, demo=False)
+                await steps.run("prepare", nodes=nodes, demo=False, regions=[DEFAULT_HOME])
 
         asyncio.run(prepare())
 

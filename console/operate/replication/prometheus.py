@@ -17,14 +17,13 @@ _BOUNDS = [*map(str, LATENCY_BOUNDS_S), "+Inf"]
 
 class ReplicationCollector(Collector):
     def collect(self) -> Iterator[Metric]:
-        if not (replicas := entries.in_sandbox(is_global=True, deleting=False)):
-            return
+        replicas = entries.in_sandbox(is_global=True, deleting=False)
         family = HistogramMetricFamily(
             "ringside_replication_latency_seconds",
             "ReplicationLatency: how long a write to a global table took to reach another Region.",
             labels=["table", "region", "receiving_region"],
         )
-        _, links = watching.links()
+        links = watching.links()[1] if replicas else []
         for table in replicas:
             for peer in membership_of(table).peers:
                 own = [link for link in links if (link.source, link.target) == (table.id, peer.table_id)]

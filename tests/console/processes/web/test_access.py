@@ -70,7 +70,7 @@ def test_no_template_has_code_that_the_policy_would_block():
     templates = list((settings.FRONTEND_DIR / "templates").rglob("*.html"))
     assert templates
     # A downloaded report is never served as a page, and carries a policy of its own.
-    assert [path.name for path in templates if inline.search(path.read_text())] == ["file.html"]
+    assert [path.name for path in templates if inline.search(path.read_text())] == ["report_file.html"]
 
 
 def test_an_unknown_address_gets_a_page_or_json(client):
