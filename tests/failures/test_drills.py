@@ -57,12 +57,13 @@ def own_items(cluster):
     return lambda: all(client.scan(TableName=name, ConsistentRead=True)["Count"] == 60 for name in tables)
 
 
+# CI has time for one drill of each sort. The faults of the others have tests of their own.
+IN_CI = ("leader-crash", "zone-split", "disk-loss", "random", "unsafe-w1")
+
+
 @pytest.mark.parametrize(
     "name",
-    [
-        pytest.param(name, marks=[pytest.mark.exhaustive] * name.startswith("region-"))
-        for name in library.built_in()
-    ],
+    [pytest.param(name, marks=[pytest.mark.exhaustive] * (name not in IN_CI)) for name in library.built_in()],
 )
 def test_a_built_in_drill(cluster, own_items, name):
     status, run = drill(cluster, name, "--seed", 1)
