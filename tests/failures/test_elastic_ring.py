@@ -116,7 +116,7 @@ def test_a_postgres_of_ones_own_joins_by_url(cluster, postgres):
     assert not any("hush" in log.read_text() for log in (cluster.data / "logs").iterdir())
 
 
-@pytest.mark.exhaustive
+@pytest.mark.long
 def test_reweighing_keeps_to_the_rate_limit_and_single_copies_stay_readable(cluster):
     added = accepted(cluster, "POST", "nodes/", {"zone": "a"})
     name = added["name"]

@@ -19,7 +19,6 @@ def carts_of(run):
     return {rule: outcome["carts"] for rule, outcome in run["facts"].items()}
 
 
-@pytest.mark.exhaustive
 def test_small_quorums_read_stale_and_full_ones_fail_with_a_dead_node(cluster):
     run = run_experiment(cluster, "quorums", n=2, r=1, w=1, requests=40)
     facts = run["facts"]
@@ -73,7 +72,6 @@ def test_without_a_split_every_rule_gives_the_intended_cart(cluster):
     assert run_code(cluster, run["code"]).count(str(INTENDED)) == 4
 
 
-@pytest.mark.exhaustive
 def test_only_the_buffered_table_loses_copies_and_then_writes(cluster):
     run = run_experiment(cluster, "write-buffer", writes=10)
     flushed, buffered = run["facts"]["flushed"], run["facts"]["buffered"]

@@ -23,7 +23,6 @@ def disk_mb(cluster):
     return size_bytes >> 20
 
 
-@pytest.mark.exhaustive
 def test_disk_and_memory_return_after_large_tables_are_deleted(start_cluster):
     cluster = start_cluster("--no-demo", "--nodes", 3)
     client, api = cluster.client(retries={"total_max_attempts": 5}), psutil.Process(cluster.pids()["api"])

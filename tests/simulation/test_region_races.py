@@ -1,6 +1,7 @@
 """The races of a global table with eventual consistency. Each scene fails without the rules listed for it."""
 
 import asyncio
+import math
 from contextlib import suppress
 from unittest.mock import patch
 
@@ -35,6 +36,24 @@ async def a_slow_clock_overwrites(planet):
     await planet.put(B, "x", 2)
     await planet.ship()
     assert (planet.everywhere("x"), planet.lost) == ((2,), [])
+
+
+async def an_isolation_comes_and_goes_between_two_looks(planet):
+    await planet.start(B)
+    view = planet.look(planet.engines_view)
+    shipper = planet.shipper(planet.engines, view)
+    await planet.put(A, "x", 1)
+    await asyncio.sleep(1)
+    committed = planet.shared.coordinator.replicator.committed
+    for delays_s in ({(A, B): math.inf}, {}):
+        shipper.look_around()
+        view.delays_s = delays_s
+        for route in planet.control.routes:
+            shipper.wake(route.range_id, committed(route.range_id).position)
+        await asyncio.sleep(3)
+        view.delays_s = {}
+    await shipper.stop()
+    assert planet.everywhere("x") == (1,)
 
 
 async def a_delete_meets_a_late_put(planet):
@@ -289,6 +308,7 @@ SCENES = {
     a_slow_clock_overwrites: {
         "stamped by the clock": rewritten(stamps.next_stamp, "old.at_us if old else 0", "0")
     },
+    an_isolation_comes_and_goes_between_two_looks: {},
     a_delete_meets_a_late_put: {
         "no tombstone": rewritten(applying._applying, "old is not None and", "old and not old.gone and")
     },

@@ -62,7 +62,8 @@ class Shipper:
         self._on_shipped = on_shipped
         self._sources: defaultdict[int, _Source] = defaultdict(_Source)
         self._known: Sequence[Table] = ()
-        self._open: list[bool] = []
+        self._open: list[list[Peer]] = []
+        """The peers of each. Rounds go by this, or a fault between two looks could strand a write."""
 
     def wake(self, range_id: int, committed: int) -> None:
         """Ship in the background. What cannot go now is tried again at the next call."""
@@ -74,11 +75,7 @@ class Shipper:
     def look_around(self) -> None:
         """Call it before a round of `wake`. A change of tables or faults may let old writes go."""
         tables = self._tables()
-        links = [
-            self._globe.reached(table, peer) is not None
-            for table in tables
-            for peer in stamps.membership_of(table).peers
-        ]
+        links = [self._open_peers(table) for table in tables]
         if tables is not self._known or links != self._open:
             self._known, self._open = tables, links
             for source in self._sources.values():
@@ -108,10 +105,11 @@ class Shipper:
 
     async def _round(self, range_id: int, committed: int) -> tuple[bool, bool, bool]:
         """Whether anything was waiting, whether some of it went, and whether the reads were up to date."""
-        caller, tables, is_current = self._coordinator.caller(), self._known, True
+        caller, is_current = self._coordinator.caller(), True
+        tables = list(zip(self._known, self._open, strict=True))
         work: list[tuple[Table, dict[Peer, list[Row]], list[Row], bool]] = []
         for start in range(0, len(tables), _TABLES_PER_READ):
-            chunk = [(table, self._open_peers(table)) for table in tables[start : start + _TABLES_PER_READ]]
+            chunk = tables[start : start + _TABLES_PER_READ]
             spans = [span for table, peers in chunk for span in _spans(table, peers)]
             reply = await self._coordinator.read_any(caller, range_id, ANY_SCHEMA, spans)
             is_current &= reply.state.mark >= committed
