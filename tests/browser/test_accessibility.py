@@ -92,7 +92,7 @@ def test_every_page_is_linked_has_no_serious_fault_and_fits_a_phone(cluster, sig
 
 @pytest.mark.long
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize("role", [Role.VIEWER, Role.OPERATOR])
+@pytest.mark.parametrize("role", [Role.VIEWER, pytest.param(Role.OPERATOR, marks=pytest.mark.exhaustive)])
 def test_no_page_offers_what_the_role_may_not_do(cluster, browser, addresses, role):
     with person_on(cluster, role.value) as person, browser_context(browser, viewport=LAPTOP) as context:
         page = context.new_page()

@@ -12,7 +12,8 @@ def test_record_price_download_upload_and_compare(cluster, sign_in, tmp_path):
     with sandbox(cluster) as inside, rest_table(inside, id="S") as table:
         client, key = inside.client(), {"id": {"S": "ORDER#1"}}
         page = sign_in(cluster, "/traffic/recordings/")
-        page.get_by_label("Sandbox", exact=True).select_option(str(inside.id))
+        with page.expect_navigation():
+            page.get_by_label("Sandbox", exact=True).select_option(str(inside.id))
         expect(page.get_by_role("region", name="Sandbox in view")).to_be_visible()
         dialog = page.get_by_role("dialog")
 

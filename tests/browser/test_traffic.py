@@ -28,7 +28,8 @@ def send_traffic(inside):
 def test_from_an_empty_page_to_a_patterns_errors(cluster, sign_in):
     with sandbox(cluster) as inside:
         page = sign_in(cluster, "/traffic/")
-        page.get_by_label("Sandbox", exact=True).select_option(str(inside.id))
+        with page.expect_navigation():
+            page.get_by_label("Sandbox", exact=True).select_option(str(inside.id))
         expect(page.get_by_role("region", name="Sandbox in view")).to_be_visible()
         expect(page.get_by_role("heading", name="No requests in this window")).to_be_visible()
 

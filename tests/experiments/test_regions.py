@@ -12,7 +12,7 @@ def test_only_the_eventual_counter_is_short_and_by_the_writes_that_are_listed(cl
     assert (strong["finals"], strong["listed"]) == ([6, 6], 0)
 
 
-@pytest.mark.exhaustive
+@pytest.mark.long
 def test_the_eventual_counter_loses_adds_only_in_two_regions_and_the_code_repeats_it(cluster):
     assert run_experiment(with_regions(cluster), "regions", lag_ms=400)["facts"]["eventual"]["lost"] > 0
     run = run_experiment(cluster, "regions", adds_each=2, both_regions=False)

@@ -199,7 +199,6 @@ def test_ranges_without_any_copy_start_empty_and_nothing_derived_pretends_otherw
     wait_until_the_index_matches(cluster)
 
 
-@pytest.mark.exhaustive
 def test_the_regions_of_a_global_table_give_each_other_what_they_lost(start_cluster):
     cluster = with_regions(start_cluster("--no-demo"))
     home, europe = clients = global_table(cluster, "shared")
