@@ -76,6 +76,8 @@ class Step(Struct, omit_defaults=True):
     """A trail that keeps no values has these in place of `keys` and `changes`."""
     region: str = regions.HOME
     descents: list[Descent] = []
+    is_unfed: bool = False
+    """It read a global index that had yet to take an earlier write."""
 
     @property
     def began_at(self) -> float:
@@ -94,7 +96,7 @@ def step_of(trace: Trace, at: float, pattern: str, *, keeps_values: bool) -> Ste
     call = trace.invocation.decode("latin-1") or digest_of(orjson.dumps(trace.request))
     step = Step(trace.id.decode(), at, pattern, call, is_call_guessed=not trace.invocation)
     step.seconds, step.region = round(trace.seconds, 6), regions.current()
-    step.descents = list(descents_of(trace))
+    step.descents, step.is_unfed = list(descents_of(trace)), bool(trace.unfed_s)
     step.faults = [kind for _, kind in trace.faults]
     causes = [error for _, _, error in trace.undone]
     if trace.failure is not None:

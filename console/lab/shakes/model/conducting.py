@@ -22,6 +22,7 @@ _GRACE_S = 45.0
 _PATIENT_S = 45.0
 """A queue hides a message for 30 s, and most leases last as long. A client that polls notices later."""
 _LEAST_BASIS = 4
+_MAX_LATE_RUNS = 8
 _SPLIT_UP = -1
 """The trial of a run that went wrong under several faults, and so says nothing of any one."""
 _MAX_OUTPUT_CHARACTERS = 4000
@@ -114,6 +115,12 @@ class Conductor:
         elif obstacle := _obstacle(run, ending):
             shake.is_over, shake.obstacle = True, obstacle
             shake.obstacle_output = ending.output or ending.check_output
+        elif not shake.targets and sum(one.observed.met_late_index for one in shake.runs) >= _MAX_LATE_RUNS:
+            shake.is_over = True
+            shake.obstacle = (
+                f"A global index was behind in {_MAX_LATE_RUNS} runs with no faults. "
+                "Is the machine too busy, or is a fault set on the cluster?"
+            )
         else:
             shake.usual_s = max(shake.usual_s, ending.seconds)
             self._add_control(run, Evidence(leavings_of(trail), None if shake.targets else trail))
@@ -145,6 +152,9 @@ class Conductor:
             shake.obstacle = "The command's runs have no request in common."
 
     def _add_control(self, run: Run, evidence: Evidence) -> None:
+        # What it left may show the very mistake that a stale read is to find, which would then pass as usual.
+        if run.observed.met_late_index:
+            return
         shake = self.shake
         shake.controls.append(run.number)
         if len(shake.basis) >= _LEAST_BASIS and not self._baseline.differences(evidence.leavings):

@@ -44,6 +44,8 @@ class Observed(Struct):
     unsettled: int = 0
     deeds: dict[str, int] = {}
     """How often each kind of write changed an item."""
+    met_late_index: bool = False
+    """By itself, as on a busy machine, and not through a fault."""
     last_deed: str = ""
     """The last before the fault."""
     hits: int = 0
@@ -75,6 +77,7 @@ def observe(trail: Stretch, callers: Mapping[str, str]) -> Observed:
     observed = Observed(
         len(steps), trail.is_complete, deeds.total(), unsettled(steps), dict(deeds.most_common(_MAX_DEEDS))
     )
+    observed.met_late_index = any(step.is_unfed and not step.faults for step in steps)
     hit_calls = [attempts for attempts in calls_in(steps) if any(step.faults for step in attempts)]
     if not hit_calls:
         return observed

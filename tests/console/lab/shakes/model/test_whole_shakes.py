@@ -447,3 +447,31 @@ async def test_the_likeliest_bug_is_found_within_a_small_budget_and_the_rest_is_
     assert cells(report, "UpdateItem")["error"] == "not-tried"
     assert "no time for" in report.summary
     assert (await shake(counts, seconds=2)).verdict == "unknown"
+
+
+def totals_up(late_in):
+    """In the runs that `late_in` picks, its read misses its write though no fault is set."""
+
+    async def program(sdk):
+        await sdk.create()
+        await put(sdk, "a")
+        found = (await sdk.call("Query", **OF_A))["Count"]
+        if late_in(sdk.run):
+            sdk.trail.steps[-1].is_unfed, found = True, 0
+        await put(sdk, "total", found=found)
+
+    return program
+
+
+@pytest.mark.parametrize("late", [0, 1, 2])
+async def test_an_index_that_is_late_by_itself_hides_no_finding(late):
+    expected = mistakes(await shake(totals_up(lambda _: False)))
+    assert ("stale", "Query", "data") in expected
+    report = await shake(totals_up(lambda run: run.number == late))
+    assert mistakes(report) == expected
+
+
+async def test_an_index_that_is_always_late_gives_no_verdict():
+    report = await shake(totals_up(lambda _: True))
+    assert "A global index was behind in 8 runs" in report.summary
+    assert not report.findings
