@@ -13,6 +13,7 @@ from django.db.models import Q
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from console.cluster.catalog import region_list
 from console.cluster.fault_kinds import Family, kinds_of
 from console.cluster.models import Fault, Process
 from console.common.clock import SET_BACK_S
@@ -74,14 +75,14 @@ class LinkFaults:
             if fault.kind == "index-lag" and self.is_in_force(fault)
             for table in tables()
             if (table.sandbox, table.name) == (fault.sandbox, fault.settings["table"])
-            and fault.settings.get("region") in (None, table.region or settings.RINGSIDE_REGION)
+            and fault.settings.get("region") in (None, region_list.name_of(table.region))
             for index in table.definition.global_indexes
             if index.name == fault.settings["index"]
         }
 
     def region_delay_s(self, source: Table, target: Table) -> float:
         """How long faults hold back what one replica sends to another."""
-        delay_s, ends = 0.0, [one.region or settings.RINGSIDE_REGION for one in (source, target)]
+        delay_s, ends = 0.0, [region_list.name_of(one.region) for one in (source, target)]
         for fault in self._loaded:
             is_near = fault.sandbox == source.sandbox and fault.family is Family.REGION
             if (
