@@ -210,5 +210,13 @@ class BackupInUseError(RequestError):
     code = "BackupInUseException"
 
 
+class RecoveryUnavailableError(RequestError):
+    code = "PointInTimeRecoveryUnavailableException"
+
+
+class InvalidRestoreTimeError(RequestError):
+    code = "InvalidRestoreTimeException"
+
+
 class AccessDeniedError(RequestError):
     code = "AccessDeniedException"

@@ -3,7 +3,7 @@
 The trace is a context variable, and is None for the console's own calls and for jobs.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from typing import Any, Literal, TypeAlias
 
@@ -25,6 +25,9 @@ class Trace(Struct):
     is_sqs: bool
     client: tuple[str, int] | None = None
     """The address and port at the other end of its connection."""
+    author_of: Callable[["Trace"], Any] | None = None
+    """Says who sent it. It is asked only if a write needs that, and once all parts are planned."""
+    author: Any = None
     planned: dict[int, tuple[Any, Any]] = {}
     """The spec and the plan of each part that fitted its table, by the spec's identity."""
     request: Any = None

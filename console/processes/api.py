@@ -78,6 +78,7 @@ class _Api:
                 injector,
             ),
         )
+        self._wire.author_of = self._traffic.author_of
         self._wire.other_regions = self._cluster.other_regions
 
     async def __call__(self, scope: _Message, receive: _Receive, send: _Send) -> None:

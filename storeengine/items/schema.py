@@ -19,6 +19,8 @@ MergeRule: TypeAlias = Literal["siblings", "last-write-wins", "union", "observed
 THROTTLING_TAG = "ringside:throttling"
 THROTTLING_MODES: dict[str, Throttling] = {"on": "on", "strict": "strict", "off": "off"}
 
+MAX_RECOVERY_DAYS = 35
+
 OWN_PARTS = 5
 """How many serials a member of a global table takes, besides one for each peer."""
 
@@ -110,6 +112,19 @@ class Stream:
     deleting: bool = False
     is_settled: bool = False
     """Every range knew that it is enabled, or disabled, before the table's layout last changed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Recovery:
+    """Point-in-time recovery. Its `serial` is that of the history's rows."""
+
+    serial: int
+    days: int = MAX_RECOVERY_DAYS
+    since: float | None = None
+    """The Unix time from which the history is whole. None until every range has made writers keep it."""
+
+    def earliest(self, now: float) -> float | None:
+        return None if self.since is None else max(self.since, now - self.days * 24 * 3600)
 
 
 @dataclass(frozen=True, slots=True)
@@ -207,7 +222,8 @@ class TableDefinition:
     origin: Origin | None = None
     membership: Membership | None = None
     dropped_serials: tuple[int, ...] = ()
-    """Of rows that it kept for replicas which are gone, until every range knows."""
+    """Of rows that it kept for replicas or a history which are gone, until every range knows."""
+    recovery: Recovery | None = None
 
     @cached_property
     def is_closed(self) -> bool:
@@ -228,7 +244,8 @@ class TableDefinition:
     def inner_serials(self) -> tuple[int, ...]:
         """Of all the rows that go with it. Its streams outlive it."""
         own = self.membership.serials if self.membership else ()
-        return *(index.serial for index in self.indexes), *own, *self.dropped_serials
+        history = (self.recovery.serial,) if self.recovery else ()
+        return *(index.serial for index in self.indexes), *own, *history, *self.dropped_serials
 
     @property
     def is_restoring(self) -> bool:
@@ -276,7 +293,8 @@ class TableDefinition:
     def layout(self) -> object:
         """What nodes must know has changed. A definition with another layout gets a new version."""
         live = [index.serial for index in self.live_indexes]
-        return live, self.stream and self.stream.serial, self.deleting_serials, self.membership
+        logs = self.stream and self.stream.serial, self.recovery and self.recovery.serial
+        return live, logs, self.deleting_serials, self.membership
 
     def to_document(self) -> Document:
         document: Document = msgspec.to_builtins(self)

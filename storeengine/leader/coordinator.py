@@ -33,6 +33,7 @@ from storeengine.nodes.records import (
     Step,
     Writes,
 )
+from storeengine.nodes.series import OldImageRow, TimedRow
 from storeengine.ring.tokens import range_of
 from storeengine.traces import Role
 
@@ -40,6 +41,13 @@ T = TypeVar("T")
 
 REQUEST_TIMEOUT_S = 4.0
 RETRY_S = 0.05
+
+_ACTIONS = {
+    RowId: Action.WRITE,
+    SequencedRow: Action.SEQUENCE,
+    TimedRow: Action.TIME,
+    OldImageRow: Action.TIME_OLD_IMAGE,
+}
 
 
 @dataclass(slots=True)
@@ -346,8 +354,7 @@ def _steps(rows: Sequence[RowId], found: Sequence[Row | None], writes: Writes) -
         steps.append(Step(row.table_id, row.key, old.version if old else ABSENT, action, writes.get(row)))
         unread.pop(row, None)
     for row, value in unread.items():
-        action = Action.SEQUENCE if isinstance(row, SequencedRow) else Action.WRITE
-        steps.append(Step(row.table_id, row.key, None, action, value))
+        steps.append(Step(row.table_id, row.key, None, _ACTIONS[type(row)], value))
     return steps
 
 

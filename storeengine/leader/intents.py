@@ -99,11 +99,12 @@ class Intents:
             deleted = {table_id for table_id, schema in schemas if is_deleted(schema)}
             writes: Writes = {}
             for (row, intent), held in zip(intents.items(), found, strict=False):
-                if held is not None and Intent.decode(held).attempt == intent.attempt:
+                # Its time may have changed since it was read.
+                if held is not None and (final := Intent.decode(held)).attempt == intent.attempt:
                     writes[row] = None
                     if verdict is Verdict.COMMITTED:
                         writes |= {
-                            to: value for to, value in intent.writes.items() if to.table_id not in deleted
+                            to: value for to, value in final.writes.items() if to.table_id not in deleted
                         }
             return writes
 

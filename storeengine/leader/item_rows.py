@@ -20,14 +20,14 @@ class ItemRows:
         self.change = RowQueues(intents).change
 
     async def put(
-        self, caller: Caller, range_id: int, schema: SchemaVersion, row: RowId, value: bytes | None
+        self, caller: Caller, range_id: int, schema: SchemaVersion, row: RowId, writes: Writes
     ) -> bytes | None:
-        """Write a row whatever it holds, and return what that was."""
-        if replaced := await self._shared.put(caller, range_id, schema, row, value):
+        """Write a row whatever it holds, and return what that was. `writes` starts with that row."""
+        if replaced := await self._shared.put(caller, range_id, schema, row, writes):
             return old.value if (old := replaced[row]) else None
         while True:
-            intent, old = await self._coordinator.write(
-                caller, range_id, schema, {row: value}, [intent_row(row)]
+            intent, old, *_ = await self._coordinator.write(
+                caller, range_id, schema, writes, [intent_row(row)]
             )
             if intent is None:
                 return old.value if old else None
@@ -63,7 +63,7 @@ class ItemRows:
         read = self._coordinator.read
         if not consistent:
             return (await read(caller, range_id, schema, [span], consistent=False))[0]
-        held = _intents_over(schema.table_id, span)
+        held = intents_over(schema.table_id, span)
         rows, intents = await read(caller, range_id, schema, [span, held], consistent=True)
         if not intents:
             return rows
@@ -75,7 +75,7 @@ class ItemRows:
         return (await read(caller, range_id, schema, [span], consistent=True))[0]
 
 
-def _intents_over(table_id: int, span: Span) -> Span:
+def intents_over(table_id: int, span: Span) -> Span:
     """The intents on a span's row, or in all the partitions that it touches."""
     if span.high is None:
         return Span(*intent_row(RowId(table_id, span.low)))

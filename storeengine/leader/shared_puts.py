@@ -25,6 +25,7 @@ Replaced: TypeAlias = dict[RowId, Row | None]
 @dataclass(slots=True)
 class _Entry:
     deadline: float
+    rows: list[RowId]
     writes: Writes
     riders: list[asyncio.Future[Replaced]] = field(default_factory=list)
 
@@ -35,21 +36,22 @@ class SharedPuts:
         self._open: dict[Hashable, _Entry] = {}
 
     async def put(
-        self, caller: Caller, range_id: int, schema: SchemaVersion, row: RowId, value: bytes | None
+        self, caller: Caller, range_id: int, schema: SchemaVersion, row: RowId, writes: Writes
     ) -> Replaced:
         """The rows that the entry replaced. If there are none, nothing was written: put the row alone."""
-        if tracing.current() or len(value or b"") > MAX_VALUE_BYTES:
+        if tracing.current() or len(writes[row] or b"") > MAX_VALUE_BYTES:
             return {}
         # A request pinned to one side of a split must not ride along with one from the other.
         key = caller.pinned and caller.zone, range_id, schema
         entry = self._open.get(key)
         if entry is not None:
-            if row in entry.writes or len(entry.writes) >= MAX_ROWS or caller.deadline < entry.deadline:
+            if row in entry.writes or len(entry.rows) >= MAX_ROWS or caller.deadline < entry.deadline:
                 return {}
-            entry.writes[row] = value
+            entry.rows.append(row)
+            entry.writes |= writes
             entry.riders.append(asyncio.get_running_loop().create_future())
             return await entry.riders[-1]
-        entry = self._open[key] = _Entry(caller.deadline, {row: value})
+        entry = self._open[key] = _Entry(caller.deadline, [row], dict(writes))
         outcome: Replaced | OutcomeUnknownError = {}
         try:
             try:
@@ -59,7 +61,7 @@ class SharedPuts:
             if not entry.riders:
                 return {}
             outcome = OutcomeUnknownError(f"The write to range {range_id} may or may not have happened.")
-            outcome = await self._write(caller, range_id, schema, entry.writes)
+            outcome = await self._write(caller, range_id, schema, entry)
             return outcome
         except OutcomeUnknownError as error:
             outcome = error
@@ -67,17 +69,17 @@ class SharedPuts:
         finally:
             _tell(entry.riders, outcome)
 
-    async def _write(self, caller: Caller, range_id: int, schema: SchemaVersion, writes: Writes) -> Replaced:
+    async def _write(self, caller: Caller, range_id: int, schema: SchemaVersion, entry: _Entry) -> Replaced:
         try:
             found = await self._coordinator.write(
-                caller, range_id, schema, writes, [*map(intent_row, writes)]
+                caller, range_id, schema, entry.writes, [*map(intent_row, entry.rows)]
             )
         except OutcomeUnknownError:
             raise
         except RequestError:
             return {}
-        intents, old_rows = found[: len(writes)], found[len(writes) :]
-        return {} if any(intents) else dict(zip(writes, old_rows, strict=True))
+        intents, old_rows = found[: len(entry.rows)], found[len(entry.rows) :]
+        return {} if any(intents) else dict(zip(entry.writes, old_rows, strict=True))
 
 
 def _tell(riders: list[asyncio.Future[Replaced]], outcome: Replaced | OutcomeUnknownError) -> None:

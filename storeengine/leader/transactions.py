@@ -18,11 +18,13 @@ from storeengine.errors import (
     TransactionConflictError,
     UnavailableError,
 )
+from storeengine.leader import timing
 from storeengine.leader.coordinator import Caller, all_of
 from storeengine.leader.decisions import Attempt, Verdict, writes_no_item
 from storeengine.leader.intents import Intent, Intents, intent_row
 from storeengine.leader.row_queue import Revise
-from storeengine.nodes.records import Row, RowId, SchemaVersion, Writes
+from storeengine.nodes.records import ANY_SCHEMA, Row, RowId, SchemaVersion, Writes
+from storeengine.nodes.series import TimedRow
 
 RESOLVE_TIMEOUT_S = 1.0
 
@@ -60,6 +62,9 @@ class Transaction:
         self._revisions = revisions
         self._causes: list[RequestError | None] = [None] * len(places)
         self._prepared: dict[Group, dict[RowId, Intent]] = {}
+        self._writes: dict[RowId, Writes] = {}
+        """By intent, as its revision gave them."""
+        self._at_us = int(intents.decisions.clock() * 1e6)
 
     async def run(self, caller: Caller, request_digest: bytes) -> bool:
         """Returns False, having done nothing, if the attempt's key shows that this was committed before."""
@@ -69,8 +74,9 @@ class Transaction:
         try:
             with writes_no_item():
                 await all_of(self._prepare(caller, group) for group in self._groups)
-            if any(self._causes):
-                raise TransactionCancelledError(self._causes)
+                if any(self._causes):
+                    raise TransactionCancelledError(self._causes)
+                await self._find_time(caller)
         except RequestError:
             # Nobody else can commit this attempt, so it has aborted whether or not the record says so yet.
             tidier = self._coordinator.renewed(caller, RESOLVE_TIMEOUT_S)
@@ -101,7 +107,8 @@ class Transaction:
                         raise TransactionConflictError
                     its_beside = map(values.__getitem__, self._places[number].beside)
                     writes = self._revisions[number](current.value if current else None, number, *its_beside)
-                    intents[intent_row(row)] = Intent.of(self._attempt, writes)
+                    self._writes[intent_row(row)] = writes
+                    intents[intent_row(row)] = self._intent(intent_row(row))
                     self._causes[number] = None
                 except RequestError as error:
                     self._causes[number] = error
@@ -112,6 +119,35 @@ class Transaction:
             await self._coordinator.update(caller, range_id, schema, rows, decide)
             if not others or len(await self._intents.settle(caller, range_id, others)) == len(others):
                 return
+
+    def _intent(self, row: RowId) -> Intent:
+        return Intent.of(self._attempt, timing.at_time(self._writes[row], self._at_us))
+
+    async def _find_time(self, caller: Caller) -> None:
+        written = {
+            group: rows
+            for group, intents in self._prepared.items()
+            if (rows := [row for one in intents for row in self._writes[one] if isinstance(row, TimedRow)])
+        }
+        free = await all_of(
+            timing.first_free_us(self._coordinator, caller, group[0], rows) for group, rows in written.items()
+        )
+        if max(free, default=0) > self._at_us:
+            self._at_us = max(free)
+            await all_of(self._prepare_again(caller, group) for group in written)
+
+    async def _prepare_again(self, caller: Caller, group: Group) -> None:
+        rows = list(self._prepared[group])
+
+        def decide(found: list[Row | None]) -> Writes:
+            # An intent that is gone was aborted, and then the commit fails.
+            return {
+                row: self._intent(row).encode()
+                for row, held in zip(rows, found, strict=True)
+                if held is not None and Intent.decode(held).attempt == self._attempt
+            }
+
+        await self._coordinator.update(caller, group[0], ANY_SCHEMA, rows, decide)
 
     async def _abort(self, caller: Caller) -> None:
         with suppress(RequestError):

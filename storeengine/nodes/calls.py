@@ -10,6 +10,7 @@ from enum import IntEnum, auto
 from itertools import accumulate, chain
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeAlias, TypeVar, cast
 
+from storeengine.nodes import series
 from storeengine.nodes.arrays import columns
 from storeengine.nodes.records import (
     ABSENT,
@@ -124,7 +125,7 @@ class AppendReply(NamedTuple):
     outcome: Outcome
     state: ReplicaState
     found: list[Row | None]
-    """Each step's row as the leader found it."""
+    """Each step's row as the leader found it. For a timed row that was made, the version is its time."""
     checksums: list[int]
     """Of the change of each step that writes."""
 
@@ -170,6 +171,12 @@ class Append(Call[AppendReply]):
         changes: list[Change] = []
         for step, old, checksum in zip(self.steps, reply.found, reply.checksums, strict=True):
             table_id, key, _, action, value = step
+            if action >= Action.TIME:
+                if old is None:
+                    continue
+                replaced = changes[-1].old_value if action is Action.TIME_OLD_IMAGE else None
+                key = series.timed(series.name_in_step(key), old.version)
+                old, value = None, series.sized((value or b"") + (replaced or b""))
             if action:
                 _, old_version, old_value = old or (key, ABSENT, None)
                 row_key = position.to_bytes(8) + key if action is Action.SEQUENCE else key

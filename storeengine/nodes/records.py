@@ -152,6 +152,10 @@ class Action(IntEnum):
     WRITE = 1
     SEQUENCE = 2
     """Write a SequencedRow."""
+    TIME = 3
+    """Write a TimedRow."""
+    TIME_OLD_IMAGE = 4
+    """Write an OldImageRow."""
 
 
 class Step(NamedTuple):

@@ -75,6 +75,12 @@ class Operations:
         limited._catalog = LimitedCatalog(self._catalog, tables)
         return limited
 
+    def over(self, stores: Stores) -> Self:
+        """The same operations on other storage, such as that of a past moment."""
+        other = copy(self)
+        other._stores = stores
+        return other
+
     async def call(
         self, operation: str, request: Document, *, zone: str | None = None, gate: Gate | None = None
     ) -> Document:

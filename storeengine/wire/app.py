@@ -15,6 +15,7 @@ from typing import Any, TypeAlias
 import orjson
 
 from storeengine import regions, sandboxes, traces
+from storeengine.authors import Author
 from storeengine.errors import (
     AccessDeniedError,
     RequestError,
@@ -98,6 +99,7 @@ class WireApp:
     ) -> None:
         self.other_regions: Mapping[bytes, str] = {}
         """A request that is signed for any other name acts in the home Region."""
+        self.author_of: Callable[[Trace], Author] | None = None
         self._is_cut_off = is_cut_off
         self._budget = budget or MemoryBudget()
         self._decoded = MemoryBudget(DECODED_SHARE_BYTES)
@@ -131,7 +133,7 @@ class WireApp:
         target = headers.get(b"x-amz-target", b"")
         sqs = self._sqs if target.startswith(_SQS_TARGET) else None
         operation = target.removeprefix(_SQS_TARGET).decode("latin-1") if sqs else _operation(headers)
-        trace = Trace(request_id, operation, headers, sqs is not None, scope.get("client"))
+        trace = Trace(request_id, operation, headers, sqs is not None, scope.get("client"), self.author_of)
         traces.begin(trace)
         failure: RequestError | None = None
         try:

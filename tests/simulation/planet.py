@@ -131,7 +131,9 @@ class Planet(Schedule):
         return LeaderStores(Coordinator(*self.process(process)), lambda _: None, options)
 
     def applier(self, stores, max_unfed_entries=5000):
-        return Applier(stores.intents, Backlog(stores.coordinator, max_unfed_entries), self.on_applied)
+        return Applier(
+            stores.intents, stores.globe, Backlog(stores.coordinator, max_unfed_entries), self.on_applied
+        )
 
     def shipper(self, stores, view, **options):
         losses = Losses(stores.coordinator, self.keep)

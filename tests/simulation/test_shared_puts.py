@@ -29,7 +29,7 @@ class Neighbours:
     def put(self, sort, text, caller=None):
         place = 0, schema_of(self.calm.table), self.row(sort)
         return asyncio.create_task(
-            self.calm.shared.rows.put(caller or self.caller(), *place, self.value(text))
+            self.calm.shared.rows.put(caller or self.caller(), *place, {place[-1]: self.value(text)})
         )
 
     async def rows(self, sorts):

@@ -82,7 +82,12 @@ class ClusterClient:
         self.cuts = Cuts(self.coordinator)
         self.catalog = CachedCatalog(self.faults.region_delay_s)
         self.notices = CommitNotices(self.coordinator.replicator.committed)
-        self.globe = Globe(self.catalog.replica, self.faults.region_delay_s, on_applied=self._charge)
+        self.globe = Globe(
+            self.catalog.replica,
+            self.faults.region_delay_s,
+            on_applied=self._charge,
+            home_region=settings.RINGSIDE_REGION,
+        )
         self.other_regions: dict[bytes, str] = {}
         """All but the home Region, by their names in a signature."""
         self.staleness: dict[int, Staleness] = {}

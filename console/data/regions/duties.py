@@ -37,7 +37,11 @@ class RegionDuties:
         self._is_active = is_active
         backlog = Backlog(cluster.coordinator, settings.RINGSIDE_MAX_UNFED_ENTRIES // 4)
         applier = Applier(
-            cluster.stores.intents, backlog, cluster.globe.on_applied, fed_from=cluster.notices.add
+            cluster.stores.intents,
+            cluster.globe,
+            backlog,
+            cluster.globe.on_applied,
+            fed_from=cluster.notices.add,
         )
         self.shipper = Shipper(
             applier,

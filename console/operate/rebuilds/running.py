@@ -107,7 +107,11 @@ def _finish(rebuild: Rebuild) -> None:
 
 async def _mend_global_tables(tables: list[Table], cluster: ClusterClient) -> None:
     backlog = Backlog(cluster.coordinator, settings.RINGSIDE_MAX_UNFED_ENTRIES // 4)
-    await mend(Applier(cluster.stores.intents, backlog, fed_from=cluster.notices.add), cluster.globe, tables)
+    await mend(
+        Applier(cluster.stores.intents, cluster.globe, backlog, fed_from=cluster.notices.add),
+        cluster.globe,
+        tables,
+    )
 
 
 async def _retell_schemas(tables: list[Table], seeds: list[Seed], cluster: ClusterClient) -> None:

@@ -21,11 +21,12 @@ from console.traffic.log.models import StoredPattern
 from console.traffic.model.counts import Counts
 from console.traffic.model.kept import Room, kept_of
 from console.traffic.model.plain_gets import PlainGets, kind_of
-from console.traffic.model.records import record_of, term
+from console.traffic.model.records import key_id_of, record_of, term
 from console.traffic.model.refused import TableNamed
 from console.traffic.model.sampling import BUSY_PER_S, SLOW_S, Allowance, is_notable
 from console.traffic.model.sorting import Sorter
 from storeengine import regions, sandboxes
+from storeengine.authors import Author
 from storeengine.errors import UnavailableError
 from storeengine.traces import Trace
 
@@ -79,6 +80,12 @@ class TrafficRecorder:
             self._note(trace)
         except Exception:
             logger.exception("Request %s was served, but not recorded", trace.id.decode())
+
+    def author_of(self, trace: Trace) -> Author:
+        """With the application and the pattern that the request will be counted under."""
+        sorter, headers = self._sandboxes[sandboxes.current()].sorter, trace.headers
+        application, digest = sorter.application(headers), sorter.sort(trace)[0]
+        return Author("request", trace.id.decode(), trace.operation, application, key_id_of(trace), digest)
 
     def note_plain_get(self, trace: Trace) -> bool:
         """In place of `note`, for a GetItem that will leave no record. Returns whether it took the trace."""

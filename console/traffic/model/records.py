@@ -72,6 +72,10 @@ class Record(Struct, omit_defaults=True):
     region: str = regions.HOME
 
 
+def key_id_of(trace: Trace) -> str:
+    return claimed_key_id(trace.headers)[:_MAX_HEADER_CHARACTERS]
+
+
 def record_of(
     trace: Trace, at: float, pattern: str, application: str, table_named: TableNamed = lambda _: None
 ) -> tuple[Record, set[tuple[Field, str]]]:
@@ -81,7 +85,7 @@ def record_of(
     counts.latencies.clear()
     record = Record(trace.id.decode(), at, trace.operation, pattern, trace.seconds, counts)
     record.application, record.faults, record.region = application, trace.faults, regions.current()
-    record.access_key = claimed_key_id(headers)[:_MAX_HEADER_CHARACTERS]
+    record.access_key = key_id_of(trace)
     record.invocation = trace.invocation.decode("latin-1")
     record.attempt = attempt_of(headers.get(b"amz-sdk-request", b""))
     if trace.failure is not None:

@@ -13,6 +13,8 @@ from storeengine.leader.cursors import Backlog
 from storeengine.leader.intents import Intents, intent_row
 from storeengine.nodes.records import Row, RowId, Writes
 from storeengine.operations.storage import rows, stamps
+from storeengine.operations.storage.globe import Globe
+from storeengine.operations.storage.history_rows import Note
 from storeengine.operations.storage.stamps import Cut, Write
 from storeengine.operations.storage.store import Written
 
@@ -30,6 +32,7 @@ class Applier:
     """`backlog` should be far stricter than the writers', so that a burst from afar never throttles them."""
 
     intents: Intents
+    globe: Globe
     backlog: Backlog
     on_applied: Callable[[Table, ItemKey, Written], None] = lambda *_: None
     fed_from: Callable[[int], None] = lambda _: None
@@ -78,7 +81,9 @@ class Applier:
             for number, (place, row) in enumerate(share.items()):
                 if values[intent_row(row)] is None:
                     write, old = writes[place], rows.item_of(values[row])
-                    fates[place], own = _applying(target, row, write, values, settled_us, number)
+                    fates[place], own = _applying(
+                        target, row, write, values, settled_us, number, self.globe.noted(target, write)
+                    )
                     if own:
                         applied.append((write.key, Written(old, rows.item_of(write.item))))
                     entry |= own
@@ -96,7 +101,7 @@ class Applier:
 
 
 def _applying(
-    target: Table, row: RowId, write: Write, values: Writes, settled_us: int, number: int
+    target: Table, row: RowId, write: Write, values: Writes, settled_us: int, number: int, note: Note
 ) -> tuple[Fate, Writes]:
     stamp_row, new = stamps.stamp_row(target, row), write.stamp
     old = stamps.stamp_in(values[stamp_row])
@@ -106,7 +111,9 @@ def _applying(
     if old is not None and old.rank >= new.rank:
         return Fate.TAKEN if old.rank == new.rank else Fate.REFUSED, {}
     items = rows.item_of(values[row]), rows.item_of(write.item)
-    writes = rows.item_writes(target, row, *items, number, by_expiry=False) | {stamp_row: stamps.encode(new)}
+    writes = rows.item_writes(target, row, *items, number, by_expiry=False, note=note) | {
+        stamp_row: stamps.encode(new)
+    }
     own_us, seen_us = (one.seen.get(target.region, 0) if one else 0 for one in (old, new))
     if own_us > seen_us:
         key = stamps.timed(stamps.timed(stamps.item_id(row), new.at_us), own_us)

@@ -5,10 +5,14 @@ import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
+from storeengine.authors import UNKNOWN, Author
 from storeengine.items.keys import ItemKey
 from storeengine.items.schema import Peer, Table
 from storeengine.nodes.records import RowId, SequencedRow, Writes
 from storeengine.operations.storage import stamps
+from storeengine.operations.storage.history_rows import Note
 from storeengine.operations.storage.stamps import Parts, Pointer, Write
 from storeengine.operations.storage.store import Written
 from storeengine.traces import Trace
@@ -25,6 +29,7 @@ class Globe:
     """How far a Region's clock is ahead. Only simulations have one that is."""
     on_applied: Callable[[Table, ItemKey, Written], None] = lambda *_: None
     """Is told once of each write that a replica takes from another Region."""
+    home_region: str = "home"
 
     def now_us(self, region: str) -> int:
         return int((self.clock() + self.skew_s(region)) * 1e6)
@@ -45,6 +50,7 @@ class Globe:
         *,
         by_expiry: bool,
         trace: Trace | None = None,
+        author: Author = UNKNOWN,
     ) -> Write:
         """A write of this Region, from the values of the item's stamp and its range's floor."""
         now_us = None if by_expiry else self.now_us(table.region)
@@ -53,7 +59,14 @@ class Globe:
         made = stamps.next_stamp(table, old, stamps.floor_in(floor), now_us, request, gone)
         if trace and trace.stamped is not None:
             trace.stamped[table.id, key] = old, made
-        return Write(key, new.encoded if new else None, made, by_expiry)
+        return Write(key, new.encoded if new else None, made, by_expiry, author)
+
+    def noted(self, target: Table, write: Write) -> Note:
+        """For the history of a replica that takes the write now."""
+        author = write.author
+        if write.stamp.region != target.region:
+            author = replace(author, region=write.stamp.region or self.home_region)
+        return Note(self.now_us(target.region), author)
 
     def sending(
         self,

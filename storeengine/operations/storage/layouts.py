@@ -20,8 +20,8 @@ async def commit_layout(intents: Intents, table: Table) -> None:
         fed = [table.storage_id(index) for index in definition.global_indexes]
         dropped = [table.part_id(serial) for serial in definition.deleting_serials]
         await commit_schema(coordinator, schema_of(table), fed, dropped)
-        if (definition.stream or definition.membership) and table.committed_version:
-            # A transaction that was prepared under an older version may lack its record or its stamp.
+        if (definition.stream or definition.membership or definition.recovery) and table.committed_version:
+            # A transaction that was prepared under an older version may lack its record, stamp or history.
             await all_of(intents.outwait(one, intents_of(table.id)) for one in coordinator.topology.routes)
 
 

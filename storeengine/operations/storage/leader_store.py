@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from hashlib import blake2b
 
-from storeengine import traces
+from storeengine import authors, traces
 from storeengine.errors import CollectionTooLargeError, IndexBehindError
 from storeengine.items.keys import ItemKey, prefix_end
 from storeengine.items.schema import Index, Stream, Table
@@ -28,6 +28,7 @@ from storeengine.operations.storage import rows, stamps
 from storeengine.operations.storage.collection_sizes import GIGABYTE, MAX_COLLECTION_GB, CollectionSizes
 from storeengine.operations.storage.floors import read_from_floor
 from storeengine.operations.storage.globe import Globe
+from storeengine.operations.storage.history_rows import Note, keeping_unread
 from storeengine.operations.storage.own_writes import OwnWrites
 from storeengine.operations.storage.peeks import PEEK_BYTES, Peeks
 from storeengine.operations.storage.rows import item_of, row_id, schema_of
@@ -83,6 +84,7 @@ class LeaderStores:
         self.coordinator = coordinator
         self.fed_from = fed_from
         self.random_bytes = options.random_bytes
+        self.clock = options.clock
         self.intents = Intents(coordinator, Decisions(coordinator, options.clock, options.decisions_kept_s))
         self.rows = ItemRows(self.intents)
         self.globe = options.globe
@@ -114,6 +116,7 @@ class _Revision:
     """Such a write counts in a global table even if it deletes nothing: another Region may have the item."""
     trace: traces.Trace | None = field(default_factory=traces.current)
     """Its own request's. It may be called in the task of another that writes the same item."""
+    note: Note | None = None
     written: Written = field(init=False)
 
     def __call__(self, value: bytes | None, number: int, *beside: bytes | None) -> Writes:
@@ -122,11 +125,20 @@ class _Revision:
         if not self.may_grow and new is not None and (old is None or new.size > old.size):
             raise CollectionTooLargeError("Collection size exceeded.")
         self.written = Written(old, new)
-        writes = rows.item_writes(self.table, self.place.row, old, new, number, by_expiry=self.by_expiry)
+        writes = rows.item_writes(
+            self.table, self.place.row, old, new, number, by_expiry=self.by_expiry, note=self.note
+        )
         if beside and (old is not new or self.is_blind):
             stamp, floor = beside
             write = self.globe.stamped(
-                self.table, self.key, self.written, stamp, floor, by_expiry=self.by_expiry, trace=self.trace
+                self.table,
+                self.key,
+                self.written,
+                stamp,
+                floor,
+                by_expiry=self.by_expiry,
+                trace=self.trace,
+                author=self.note.author if self.note else authors.UNKNOWN,
             )
             held_s = self.trace.held_s if self.trace else 0.0
             writes |= self.globe.sending(self.table, self.place.row, value, write, number, held_s=held_s)
@@ -153,9 +165,10 @@ class LeaderStore:
         place = self._place(table, key)
         if table.definition.global_indexes:
             await self._before_write(table, place)
-        old = await self._shared.rows.put(
-            self._caller, place.range_id, place.schema, place.row, item.encoded if item else None
-        )
+        writes: Writes = {place.row: item.encoded if item else None}
+        if table.definition.recovery:
+            writes |= keeping_unread(table, place.row, self._note())
+        old = await self._shared.rows.put(self._caller, place.range_id, place.schema, place.row, writes)
         self._announce(table, place)
         return Written(item_of(old), item)
 
@@ -353,7 +366,12 @@ class LeaderStore:
             not table.definition.local_indexes
             or await self.collection_gb(table, key.partition) < MAX_COLLECTION_GB
         )
-        return _Revision(table, key, place, decide, may_grow, by_expiry, self._shared.globe)
+        # Another Region's replica may keep a history, even if this one does not.
+        note = self._note(by_expiry) if table.definition.recovery or table.definition.membership else None
+        return _Revision(table, key, place, decide, may_grow, by_expiry, self._shared.globe, note=note)
+
+    def _note(self, by_expiry: bool = False) -> Note:
+        return Note(int(self._shared.clock() * 1e6), authors.EXPIRY if by_expiry else authors.current())
 
     async def _before_write(self, table: Table, place: Place) -> None:
         if table.definition.global_indexes and self._shared.own_writes:

@@ -10,6 +10,7 @@ from storeengine.items.stored import StoredItem
 from storeengine.items.stream_records import StreamRecord
 from storeengine.leader.feeds import Feed
 from storeengine.nodes.records import RowId, SchemaVersion, SequencedRow, Writes
+from storeengine.operations.storage.history_rows import Note, keeping
 from storeengine.operations.storage.store import Segment
 from storeengine.ring.tokens import partition_prefix, range_of
 
@@ -36,9 +37,19 @@ def item_of(value: bytes | None) -> StoredItem | None:
 
 
 def item_writes(
-    table: Table, row: RowId, old: StoredItem | None, new: StoredItem | None, number: int, *, by_expiry: bool
+    table: Table,
+    row: RowId,
+    old: StoredItem | None,
+    new: StoredItem | None,
+    number: int,
+    *,
+    by_expiry: bool,
+    note: Note | None = None,
 ) -> Writes:
-    """All that one change of an item writes in its own range. `number` is its place in the log entry."""
+    """All that one change of an item writes in its own range. `number` is its place in the log entry.
+
+    Without a `note`, its history has the present time and author.
+    """
     if old is new or (old is not None and new is not None and old.same_as(new)):
         return {}
     definition = table.definition
@@ -48,6 +59,8 @@ def item_writes(
     if (stream := definition.stream) is not None:
         record = StreamRecord.of(definition.keys, stream.view, old, new, at=time.time(), by_expiry=by_expiry)
         writes[SequencedRow(table.part_id(stream.serial), number.to_bytes(2))] = record.encode()
+    if definition.recovery is not None:
+        writes |= keeping(table, row, old, number, note or Note.now())
     return writes
 
 

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import msgspec
 from msgspec import Struct
 
+from storeengine.authors import UNKNOWN, Author
 from storeengine.items.keys import ItemKey
 from storeengine.items.schema import Membership, Table
 from storeengine.nodes.records import RowId
@@ -62,6 +63,7 @@ class Write(Struct, array_like=True, frozen=True):
     item: bytes | None
     stamp: Stamp
     by_expiry: bool = False
+    author: Author = UNKNOWN
 
 
 class Pointer(Struct, array_like=True, frozen=True, omit_defaults=True):

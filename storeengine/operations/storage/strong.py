@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import partial
 from weakref import WeakValueDictionary
 
-from storeengine import traces
+from storeengine import authors, traces
 from storeengine.errors import (
     RegionCutOffError,
     ReplicatedWriteConflictError,
@@ -174,7 +174,14 @@ class StrongItems:
         if written.old is written.new:
             return written
         write = self._globe.stamped(
-            table, key, written, stamp, floor, by_expiry=False, trace=traces.current()
+            table,
+            key,
+            written,
+            stamp,
+            floor,
+            by_expiry=False,
+            trace=traces.current(),
+            author=authors.current(),
         )
         return _Decided(written, stamp, write)
 
@@ -194,7 +201,13 @@ class StrongItems:
                 # The floors have risen since it was stamped, so it is tried again.
                 raise _MovedError(is_behind=True)
             own = rows.item_writes(
-                member, place.row, rows.item_of(value), decided.written.new, number, by_expiry=False
+                member,
+                place.row,
+                rows.item_of(value),
+                decided.written.new,
+                number,
+                by_expiry=False,
+                note=self._globe.noted(member, decided.write),
             )
             return own | self._globe.sending(member, place.row, value, decided.write, number, but=ids)
 

@@ -249,7 +249,10 @@ def random_append(chance):
     if chance.random() < 0.03:
         newer = Step(SCHEMA_TABLE, (1).to_bytes(8), None, Action.WRITE, chance.randint(1, 3).to_bytes(8))
         return Append(0, 1, SchemaVersion(SCHEMA_TABLE, 0), [newer])
-    actions = [Action.WRITE, *chance.choices(list(Action), k=chance.randrange(3))]
+    actions = [
+        Action.WRITE,
+        *chance.choices([Action.CHECK, Action.WRITE, Action.SEQUENCE], k=chance.randrange(3)),
+    ]
     steps = [
         Step(1, key.encode(), chance.choice([None] * 5 + [0]), action, value(text) if action else None)
         for action, key in zip(actions, chance.sample("abcde", 3), strict=False)

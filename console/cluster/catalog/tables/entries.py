@@ -1,6 +1,8 @@
 """Reading and changing the catalog's rows. Every change is announced to the processes that cache them."""
 
 import json
+import math
+import time
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -81,7 +83,9 @@ def create(definition: TableDefinition) -> Table:
         raise LimitExceededError(f"Subscriber limit exceeded: There is a limit of {MAX_TABLES} tables.")
     region_list.hold()
     # A global index would miss what was written before its cursors exist.
-    must_wait = definition.global_indexes or definition.is_restoring or definition.membership
+    must_wait = (
+        definition.global_indexes or definition.is_restoring or definition.membership or definition.recovery
+    )
     entry = CatalogEntry(name=definition.name, committed_version=0 if must_wait else 1)
     # The lock puts the table before a reset or after it.
     if sandbox := Sandbox.objects.select_for_update(no_key=True).filter(pk=entry.sandbox).first():
@@ -143,7 +147,14 @@ def mark_committed(committed: Table) -> None:
     indexes = tuple(index for index in definition.indexes if index.serial not in gone)
     streams = tuple(stream for stream in definition.streams if stream.serial not in gone)
     dropped = tuple(serial for serial in definition.dropped_serials if serial not in gone)
-    _save(entry, replace(definition, indexes=indexes, streams=streams, dropped_serials=dropped))
+    recovery, known = definition.recovery, committed.definition.recovery
+    if recovery and recovery.since is None and known and known.serial == recovery.serial:
+        # Replies give the millisecond.
+        recovery = replace(recovery, since=math.ceil(time.time() * 1000) / 1000)
+    _save(
+        entry,
+        replace(definition, indexes=indexes, streams=streams, dropped_serials=dropped, recovery=recovery),
+    )
 
 
 @transaction.atomic

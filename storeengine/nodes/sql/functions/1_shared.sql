@@ -115,6 +115,10 @@ CREATE FUNCTION size_of(value bytea) RETURNS bigint LANGUAGE sql IMMUTABLE AS $$
     SELECT coalesce(('x' || encode(substring(value FOR 4), 'hex'))::bit(32)::bigint, 0)
 $$;
 
+CREATE FUNCTION number_in(eight bytea) RETURNS bigint LANGUAGE sql IMMUTABLE AS $$
+    SELECT ('x' || encode(eight, 'hex'))::bit(64)::bigint
+$$;
+
 CREATE FUNCTION recount_range(in_range bigint) RETURNS void LANGUAGE sql AS $$
     DELETE FROM table_total WHERE range_id = in_range;
     INSERT INTO table_total

@@ -3,7 +3,8 @@
 
 -- On the leader: add one entry, if every row is at the version that its step expects.
 -- Replies with the rows as they were and the checksums of their changes, then the outcome. Action 0 only checks
--- a row, 1 writes it, and 2 writes it under a key that starts with the entry's position.
+-- a row, 1 writes it, and 2 writes it under a key that starts with the entry's position. Actions 3 and 4 add a row
+-- to a series (storeengine/nodes/series.py), and reply with its time in place of a version.
 CREATE FUNCTION append(
     incarnation uuid,
     range_ids bigint[], epochs bigint[], schema_tables bigint[], schema_versions bigint[], ends bigint[],
@@ -16,6 +17,8 @@ DECLARE
     change log;
     entry log[];
     conflict boolean;
+    series bytea;
+    last_time bigint;
     applied boolean;
     replicas replica[] := lock_replicas(incarnation, range_ids);
     unlogged log[] := '{}';
@@ -34,9 +37,38 @@ BEGIN
             state := NULL;
             conflict := false;
             entry := '{}';
+            last_time := 0;
             FOR s IN first_step .. ends[i] LOOP
                 IF actions[s] = 2 THEN
                     keys[s] := int8send(r.last_position + 1) || keys[s];
+                ELSIF actions[s] > 2 THEN
+                    found_version := 0;
+                    IF actions[s] = 3 OR found_value IS DISTINCT FROM new_values[s - 1] THEN
+                        found_value := new_values[s] || CASE WHEN actions[s] = 4 THEN coalesce(found_value, '') ELSE '' END;
+                        series := substring(keys[s] FOR length(keys[s]) - 10);
+                        -- The entry's own rows are not stored yet, so `last_time` stands for them.
+                        SELECT greatest(last_time + 1, number_in(substring(keys[s] FROM length(series) + 1 FOR 8)), (
+                            SELECT number_in(substring(key FROM length(series) + 1)) + 1 FROM stored_row
+                            WHERE range_id = r.range_id AND table_id = table_ids[s]
+                                AND key > series AND key < series || '\xff'::bytea
+                            ORDER BY key DESC LIMIT 1
+                        ), (
+                            SELECT number_in(substring(value FROM 5 FOR 8)) + 1 FROM stored_row
+                            WHERE range_id = r.range_id AND table_id = table_ids[s] AND key = '\x00'
+                                AND checked(stored_row, r.range_id)
+                        )) INTO last_time;
+                        change := ROW(
+                            r.range_id, epochs[i], r.last_position + 1, cardinality(entry), table_ids[s], 0,
+                            series || int8send(last_time), NULL, int4send(length(found_value)) || found_value, 0
+                        )::log;
+                        made_checksum := checksum_of(change);
+                        change.checksum := made_checksum;
+                        entry := entry || change;
+                        found_version := last_time;
+                    END IF;
+                    found_value := NULL;
+                    RETURN NEXT;
+                    CONTINUE;
                 END IF;
                 SELECT version, value INTO found_version, found_value FROM stored_row
                 WHERE range_id = r.range_id AND table_id = table_ids[s] AND key = keys[s]
@@ -287,7 +319,7 @@ BEGIN
     SELECT * INTO STRICT r FROM replica WHERE range_id = in_range;
     PERFORM is_whole(r, lost_rows());
     up_to := least(up_to, r.mark, (
-        SELECT min(CASE WHEN value = '' THEN version ELSE ('x' || encode(value, 'hex'))::bit(64)::bigint END)
+        SELECT min(CASE WHEN value = '' THEN version ELSE number_in(value) END)
         FROM stored_row WHERE range_id = in_range AND table_id = -4 AND checked(stored_row, in_range)
     ));
     IF up_to > r.base_position THEN

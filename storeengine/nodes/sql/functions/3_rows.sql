@@ -178,7 +178,7 @@ BEGIN
     RETURN QUERY SELECT DISTINCT table_id & owner_mask FROM (
         SELECT table_id FROM table_total
         UNION ALL SELECT table_id FROM shelf
-        UNION ALL SELECT ('x' || encode(substring(key FOR 8), 'hex'))::bit(64)::bigint
+        UNION ALL SELECT number_in(substring(key FOR 8))
         FROM replica JOIN stored_row USING (range_id) WHERE table_id = -1
     ) held;
 END $$;

@@ -1,0 +1,35 @@
+"""Giving all that a transaction adds to series one time, so that no moment falls inside it.
+
+Its intents hold those rows under the time at which it began. Once all are prepared, nothing else can write
+to their series, so one look shows whether that time is free. If it is not, the intents get a later one.
+"""
+
+from collections.abc import Sequence
+
+from storeengine.leader.coordinator import Caller, Coordinator
+from storeengine.nodes import series
+from storeengine.nodes.records import ANY_SCHEMA, RowId, Span, Writes
+from storeengine.nodes.series import Floor, TimedRow
+
+
+def at_time(writes: Writes, at_us: int) -> Writes:
+    """The same writes, with each timed row as the plain row that it is at that time."""
+    plain: Writes = {}
+    for row, value in writes.items():
+        if isinstance(row, TimedRow):
+            plain[RowId(row.table_id, series.timed(row.name, at_us))] = series.sized(value or b"")
+        else:
+            plain[row] = value
+    return plain
+
+
+async def first_free_us(
+    coordinator: Coordinator, caller: Caller, range_id: int, timed: Sequence[TimedRow]
+) -> int:
+    """The earliest time that these rows could all get."""
+    floors = [Span(*series.floor_row(table_id)) for table_id in sorted({row.table_id for row in timed})]
+    lasts = [series.last_before(row.table_id, row.name) for row in timed]
+    found = await coordinator.read(caller, range_id, ANY_SCHEMA, floors + lasts, consistent=True)
+    taken = [Floor.of(rows[0]).closed_us for rows in found[: len(floors)] if rows]
+    taken += [series.time_in(rows[0].key) for rows in found[len(floors) :] if rows]
+    return max(taken, default=0) + 1
