@@ -104,9 +104,9 @@ def test_a_table_gets_indexes_that_are_paged_and_deleted(cluster, sign_in):
     page.get_by_label("Sort key value 2").fill("1")
     page.get_by_label("Page size").fill("1")
     page.keyboard.press("Enter")
-    expect(column(page, 2)).to_have_text(["x"])
+    expect(column(page, 3)).to_have_text(["x"])
     button(page, "Next").click()
-    expect(column(page, 2)).to_have_text(["y"])
+    expect(column(page, 3)).to_have_text(["y"])
 
     page.get_by_role("link", name="Indexes").click()
     button(page, "Delete by-city").click()

@@ -21,7 +21,7 @@ def button(page, name):
 
 
 def expect_numbers(page, *numbers):
-    expect(page.locator("tbody tr > :nth-child(2)")).to_have_text([str(number) for number in numbers])
+    expect(page.locator("tbody tr > :nth-child(3)")).to_have_text([str(number) for number in numbers])
 
 
 def test_a_table_is_created_described_and_deleted(cluster, sign_in):

@@ -7,10 +7,13 @@ import { keepDraft } from "../lib/drafts.js";
 import { onSubmit } from "../lib/forms.js";
 import { empty, toast } from "../lib/parts.js";
 import { latest } from "../lib/polling.js";
-import { counted, exact } from "../lib/words.js";
+import { counted, exact, moment } from "../lib/words.js";
+import { addArrows } from "./arrows.js";
 import { failure, grid } from "./results.js";
-import { form, readSearch, showSearch, toRequest } from "./search.js";
-import { call, cursorToParameters, indexKeys, itemUrl, keys, rememberSearch, replication, sourceOf } from "../lib/current_table.js";
+import { form, readSearch, showSearch, toRequest, toTarget } from "./search.js";
+import { addSelection } from "./selection.js";
+import { showToolbar } from "./toolbar.js";
+import { call, cursorToParameters, indexKeys, itemUrl, keys, rememberSearch, replication, searchUrl, sourceOf } from "../lib/current_table.js";
 
 const [results, rows, cost, pageNumber, previous, next] =
   ["results", "rows", "cost", "page-number", "previous", "next"].map(byId);
@@ -29,6 +32,7 @@ function nothingFound(reply, search) {
   if (reply.ScannedCount) return empty("search", "No item matches the filter", `It left out the ${counted(reply.ScannedCount, "item")} on this page, which is the last.`);
   if (search.has("after_partition")) return empty("check", "No more items", "The page before this one was the last.");
   if (search.has("partition")) return empty("key", "No item has this key", "Keys match exactly: check the case and any spaces.");
+  if (search.has("as_of")) return empty("table", "There were no items then", "Try a later moment.");
   if (search.get("index")) return empty("table", "This index is empty", "It holds only the items that have every one of its key attributes.");
   return empty("table", "This table is empty", "Add an item here, or write one with any DynamoDB client.", h("a", { class: "button", href: itemUrl(), "data-needs": "operator" }, "Add the first item"));
 }
@@ -55,6 +59,28 @@ async function ask(fillForm = false) {
   }
 }
 
+function workOn(search, items) {
+  const target = toTarget(search);
+  showToolbar(target, { refresh: run });
+  if (!items.length) return;
+  const table = rows.firstChild;
+  const selection = addSelection(table, items, (chosen) => showToolbar({ ...target, keys: chosen.length ? chosen : undefined }, { refresh: run, clear }));
+  addArrows(table);
+
+  function clear() {
+    selection.clear();
+    selection.focus();
+  }
+}
+
+function showPast(search) {
+  const present = fromStart(search);
+  present.delete("as_of");
+  byId("past").hidden = !search.has("as_of");
+  byId("past-moment").textContent = search.has("as_of") ? moment(search.get("as_of")) : "";
+  byId("present").href = searchUrl(present);
+}
+
 function draw({ search, reply, problem }) {
   nextKey = reply?.LastEvaluatedKey;
   rows.replaceChildren(problem ?? (reply.Count ? grid(reply.Items, keys, indexKeys(sourceOf(search))) : nothingFound(reply, search)));
@@ -62,8 +88,11 @@ function draw({ search, reply, problem }) {
     `${exact(reply.Count)} returned`,
     `${exact(reply.ScannedCount)} scanned`,
     counted(reply.ConsumedCapacity.CapacityUnits, "read unit"),
-    replication ? `R=${replication.R}` : search.has("consistent") ? "consistent" : "eventually consistent",
+    replication ? `R=${replication.R}` : search.has("as_of") ? "from history" : search.has("consistent") ? "consistent" : "eventually consistent",
   ].join(" · ");
+  if (problem) showToolbar();
+  else workOn(search, reply.Items);
+  showPast(search);
   showPaging(search);
   results.ariaBusy = false;
   if (replication && reply?.Count) markSiblings(rows.firstChild).catch((error) => toast(`Items with siblings are not marked. ${error.message}`, "warning"));

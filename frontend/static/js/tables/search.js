@@ -4,6 +4,7 @@ import { byId, h } from "../lib/dom.js";
 import { numberIn } from "../lib/number_fields.js";
 import { blank, textInput, valueInput } from "../lib/value_inputs.js";
 import { keyCondition, keyConditionInput } from "./key_condition.js";
+import { readMoment, showMoment } from "./moment.js";
 import { cursorFromParameters, sourceOf } from "../lib/current_table.js";
 import { checkShape, isObject } from "../lib/values.js";
 
@@ -79,6 +80,7 @@ export function showSearch(search) {
   showSource(isKnown ? search : chosenSource());
   fields.size.value = search.get("size") ?? PAGE_SIZE;
   fields.filter.value = search.get("filter") ?? "";
+  showMoment(search.get("as_of"));
   showMode();
   placeholders = new Map();
   try {
@@ -100,6 +102,7 @@ export function readSearch() {
   }
   if (fields.consistent.checked) search.set("consistent", "1");
   if (fields.whole.checked) search.set("whole", "1");
+  if (readMoment()) search.set("as_of", readMoment());
   if (numberIn(fields.size) !== PAGE_SIZE) search.set("size", numberIn(fields.size));
   return search;
 }
@@ -117,6 +120,7 @@ export function toRequest(search) {
     ReturnConsumedCapacity: "TOTAL",
     FilterExpression: search.get("filter") ?? undefined,
     ExclusiveStartKey: cursorFromParameters(source, search),
+    as_of: search.get("as_of") ?? undefined,
   };
   if (search.has("partition")) {
     body.KeyConditionExpression = keyCondition(source, search, names, values);
@@ -125,6 +129,12 @@ export function toRequest(search) {
   if (Object.keys(names).length) body.ExpressionAttributeNames = names;
   if (Object.keys(values).length) body.ExpressionAttributeValues = values;
   return [search.has("partition") ? "query" : "scan", body];
+}
+
+/** A search as the actions of actions.js take it. */
+export function toTarget(search) {
+  const [verb, { Limit, ExclusiveStartKey, ReturnConsumedCapacity, as_of: asOf, ...request }] = toRequest(search);
+  return { operation: verb === "query" ? "Query" : "Scan", request, asOf };
 }
 
 for (const button of modeButtons) {

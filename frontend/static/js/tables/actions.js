@@ -1,0 +1,16 @@
+// What the bar above the grid offers. An action is {label, symbol, needs, isOffered(target), run(target)}, of which
+// `needs` is a role and `isOffered` may be left out. The grid reads its page again after one that `changes` items,
+// and offers none of those while it shows the past.
+//
+// The target is the search that the grid shows, whatever has been typed into the form since:
+//   operation  "Query" or "Scan"
+//   request    its request for all pages, so without Limit or a cursor
+//   asOf       its moment in ISO 8601, or undefined for the present
+//   keys       the table keys of the selected rows, or undefined if there are none
+
+export const ON_RESULTS = [];
+
+export const ON_SELECTION = [];
+
+/** Links at the start of each row, as {label, symbol, href(key)}. */
+export const ROW_LINKS = [];
