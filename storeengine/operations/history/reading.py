@@ -5,7 +5,7 @@ earlier time, and the transactions that hold its items are waited for. From then
 and has each transaction whole or not at all, in every table.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -61,6 +61,7 @@ class History:
         self._zone = zone
         self._id = history_id(table)
         self._schema = schema_of(table)
+        self.range_count = len(self._coordinator.topology.routes)
 
     async def read(self, at_us: int, range_id: int, span: Span) -> tuple[dict[bytes, bytes], Span | None]:
         """The start of a span of the table as it was, as values by key in order, and the span's rest."""
@@ -114,6 +115,27 @@ class History:
         reply = await self._between(after_us, through_us, range_id, start)
         return list(map(Step.of, reply.rows)), reply.reached and reply.reached + b"\0"
 
+    async def around(
+        self, range_id: int, runs: Sequence[tuple[bytes, int, int]]
+    ) -> list[tuple[StoredItem | None, StoredItem | None, Author | None]]:
+        """Of each run of changes, the item before it and after it, and who wrote it next.
+
+        A run is the key of an item's row, and the times of a first and a last change.
+        """
+        spans = []
+        for row_key, first_us, last_us in runs:
+            spans += [series.first_after(self._id, name_of(row_key), at) for at in (first_us - 1, last_us)]
+            spans.append(Span(self.table.id, row_key))
+        found, outcomes = await self._read(range_id, spans), []
+        for place, (_, first_us, _) in enumerate(runs):
+            first, later, current = found[3 * place : 3 * place + 3]
+            if not first or series.time_in(first[0].key) != first_us:
+                raise self._trimmed()
+            after = old_value(later[0]) if later else current[0].value if current else None
+            next_author = Step.of(later[0]).author if later else None
+            outcomes.append((item_of(old_value(first[0])), item_of(after), next_author))
+        return outcomes
+
     async def trim(self, through_us: int, range_id: int, start: bytes = b"") -> tuple[int, bytes | None]:
         """Remove some of a range's changes up to a time. Returns how many, and the next `start`."""
         reply = await self._between(-1, through_us, range_id, start, _TRIMMED_ROWS)
@@ -131,6 +153,9 @@ class History:
             for range_id in self._coordinator.topology.routes
         )
         return max(0, row_count - sum(len(found) for (found,) in floors)), size_bytes
+
+    def _trimmed(self) -> InvalidRestoreTimeError:
+        return InvalidRestoreTimeError(f"The history of {self.table.name} no longer reaches back that far.")
 
     def _caller(self) -> Caller:
         return self._coordinator.caller(self._zone)
@@ -181,9 +206,7 @@ class History:
         seen = self._coordinator.replicator.committed(range_id)
         reply = await self._coordinator.ask_any(self._caller(), range_id, call_for)
         if reply.outcome is Outcome.TRIMMED:
-            raise InvalidRestoreTimeError(
-                f"The history of {self.table.name} no longer reaches back that far."
-            )
+            raise self._trimmed()
         if reply.state.mark < seen.position:
             raise UnavailableError(f"No replica of range {range_id} that answers is up to date.")
         return reply
