@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+from console.data.history.timeline import timeline_of
 from storeengine import authors
 from storeengine.authors import Author
 from storeengine.errors import ValidationError
@@ -102,5 +103,20 @@ def test_pages_that_end_among_an_items_writes_add_up(play, monkeypatch):
             items[share.writer.application] += share.items
         assert counts == Counter(application for application, _, _ in writes)
         assert items == Counter(application for application, _ in {one[:2] for one in writes})
+
+    play(scene)
+
+
+def test_a_timeline_shows_nothing_from_before_its_window(play):
+    async def scene(calm):
+        history = await with_history(calm)
+        for text in "wxyz":
+            await write(calm, "shop", "a", text)
+            if text == "x":
+                since_us = now_us(calm)
+        whole = await timeline_of(history, key("a"), since_us, 10)
+        assert [one.new for one in whole.versions] == [item("a", v="z"), item("a", v="y")]
+        assert (whole.held, whole.has_more) == (item("a", v="x"), False)
+        assert await timeline_of(history, key("a"), since_us, 10, before_us=1) == whole._replace(versions=[])
 
     play(scene)

@@ -8,7 +8,7 @@ from whitenoise.responders import MissingFileError
 
 from console.common import pool
 from console.common.pages.errors import busy
-from storeengine import regions, sandboxes
+from storeengine import authors, regions, sandboxes
 
 _Handler = Callable[[HttpRequest], HttpResponseBase]
 _POLICY = (
@@ -29,10 +29,14 @@ def content_security_policy(get_response: _Handler) -> _Handler:
 
 
 def in_default_sandbox(get_response: _Handler) -> _Handler:
-    """A request starts there, and whichever sandbox and Region it enters are left when it ends."""
+    """A request starts there, and whichever sandbox, Region and author it enters are left when it ends."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        with sandboxes.entered(sandboxes.DEFAULT), regions.entered(regions.HOME):
+        with (
+            sandboxes.entered(sandboxes.DEFAULT),
+            regions.entered(regions.HOME),
+            authors.acting(authors.UNKNOWN),
+        ):
             return get_response(request)
 
     return middleware

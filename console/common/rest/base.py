@@ -16,7 +16,7 @@ from console.common import roles
 from console.common.changes import announce, changed_nothing
 from console.common.pages import large_bodies
 from console.common.rest.parsers import ObjectParser, UploadParser
-from storeengine import sandboxes
+from storeengine import authors, sandboxes
 from storeengine.items.types import Document
 
 _Class = TypeVar("_Class", bound="type[Endpoint]")
@@ -49,6 +49,14 @@ class Endpoint(GenericViewSet[Any]):
             changed_nothing(request._request)
             raise large_bodies.GoAhead(parser.max_bytes)
         announce(request._request)
+        authors.enter(self._author())
+
+    def _author(self) -> authors.Author:
+        """Of whatever the request writes to a table with history."""
+        auditing = roles.auditing_of(type(self))
+        action = auditing.action_of(self.action) if auditing and self.action else None
+        kind = "rest" if self.request.auth else "console"
+        return authors.Author(kind, operation=action or "", user=self.user.get_username())
 
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)

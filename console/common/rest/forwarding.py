@@ -20,7 +20,7 @@ class ForwardingEndpoint(Endpoint):
         members = {
             member: content
             for member, content in self.body.items()
-            if member[:1].isupper() and member.lower() not in ("context", "zone")
+            if member[:1].isupper() and member.lower() not in ("context", "zone", "as_of", "asof")
         }
         own = {member: content for member, content in self.body.items() if member not in members}
         return members, self.validated(options, own)

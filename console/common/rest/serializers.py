@@ -1,4 +1,6 @@
 from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 from rest_framework import serializers
@@ -39,6 +41,30 @@ class Word(serializers.CharField):
         if data not in self._words:
             raise serializers.ValidationError(f"Must be one of {', '.join(map(repr, self._words))}.")
         return str(data)
+
+
+class Moment(serializers.CharField):
+    """Gives Unix seconds. A time without an offset is refused, as its zone could only be guessed."""
+
+    _LATEST_S = 1 << 37
+
+    def __init__(self, *, help_text: str, **options: Any) -> None:
+        super().__init__(help_text=f"{help_text} ISO 8601 with an offset, or Unix seconds.", **options)
+
+    def to_internal_value(self, data: Any) -> Any:
+        text = super().to_internal_value(data)
+        with suppress(ValueError):
+            if 0 <= float(text) < self._LATEST_S:
+                return float(text)
+        with suppress(ValueError, OverflowError):
+            if (at := datetime.fromisoformat(text)).tzinfo and 0 <= at.timestamp() < self._LATEST_S:
+                return at.timestamp()
+        raise serializers.ValidationError(
+            "Must be a time with its offset, such as 2030-05-17T14:02:00Z, or Unix seconds."
+        )
+
+    def run_validators(self, value: Any) -> None:
+        """Those of text."""
 
 
 class Encoding(serializers.CharField):

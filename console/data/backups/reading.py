@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeAlias, TypeVar
 
 from console.cluster import runtime
 from console.cluster.client.parts import ClusterClient
@@ -13,8 +13,10 @@ from storeengine.leader.cuts.closure import Staging
 from storeengine.leader.cuts.service import Cut
 from storeengine.nodes.records import Span
 from storeengine.operations.backups.reading import TableReader
+from storeengine.operations.history.reading import History
 
 T = TypeVar("T")
+_Piece: TypeAlias = tuple[dict[bytes, bytes], Span | None]
 
 
 class Patience(Protocol):
@@ -44,12 +46,21 @@ def reader(cluster: ClusterClient, table: Table, cut: Cut | None) -> TableReader
 
 def pieces(patiently: Patience, table: Table, cut: Cut | None) -> Iterator[list[bytes]]:
     """All of a table's values, as `TableReader` gives them."""
+    return _pieces(
+        patiently, table, lambda range_id, span, cluster: reader(cluster, table, cut).read(range_id, span)
+    )
 
-    async def read(
-        range_id: int, span: Span, cluster: ClusterClient
-    ) -> tuple[dict[bytes, bytes], Span | None]:
-        return await reader(cluster, table, cut).read(range_id, span)
 
+def pieces_as_of(patiently: Patience, table: Table, at_us: int) -> Iterator[list[bytes]]:
+    async def read(range_id: int, span: Span, cluster: ClusterClient) -> _Piece:
+        return await History(cluster.stores.intents, table).read(at_us, range_id, span)
+
+    return _pieces(patiently, table, read)
+
+
+def _pieces(
+    patiently: Patience, table: Table, read: Callable[[int, Span, ClusterClient], Awaitable[_Piece]]
+) -> Iterator[list[bytes]]:
     for range_id in range(Range.objects.count()):
         span: Span | None = Span.piece(table.id)
         while span is not None:

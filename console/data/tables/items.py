@@ -1,26 +1,42 @@
 """Item requests as the REST API offers them: DynamoDB's own, with versions and contexts added."""
 
 from console.cluster import runtime
+from console.cluster.client.parts import ClusterClient
 from console.data.tables import directory
 from console.data.tables.contexts import Contexts
 from console.data.tables.leaderless_items import LeaderlessItems
 from storeengine.errors import ConditionFailedError, ValidationError
 from storeengine.items.types import Document, Item
 from storeengine.items.values import parse_item
+from storeengine.operations.history.as_of import StoresAsOf
+from storeengine.operations.history.window import checked_us
 
 _PROJECTING = frozenset({"ProjectionExpression", "ExpressionAttributeNames", "AttributesToGet"})
 
 
 class Items:
-    """One table's items, as seen from `zone` or else from any zone that works."""
+    """One table's items, as seen from `zone` or else from any zone that works. `as_of` is only for reads."""
 
-    def __init__(self, table_name: str, zone: str | None) -> None:
+    def __init__(self, table_name: str, zone: str | None, as_of: float | None = None) -> None:
         self._name = table_name
         self._table = directory.identify(table_name)
         self._zone = zone
+        self._as_of = as_of
+        if as_of is not None:
+            checked_us(self._table, as_of)
 
     def call(self, operation: str, request: Document) -> Document:
-        return runtime.call(operation, directory.addressed(self._name, request), zone=self._zone)
+        request = directory.addressed(self._name, request)
+        if (at := self._as_of) is None:
+            return runtime.call(operation, request, zone=self._zone)
+
+        async def read_past(cluster: ClusterClient) -> Document:
+            # A cached table may not know yet since when it has a history.
+            await cluster.catalog.table(self._name, fresh=True)
+            past = cluster.operations.over(StoresAsOf(cluster.stores, at))
+            return await past.call(operation, request, zone=self._zone)
+
+        return runtime.run(read_past)
 
     @property
     def versioned(self) -> "Items | LeaderlessItems":

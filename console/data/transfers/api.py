@@ -65,9 +65,8 @@ class ExportsEndpoint(Endpoint):
     )
     def create(self, request: Request, name: str) -> Response:
         wanted = self.validated(shapes.ExportItemsSerializer, self.body)
-        return Response(
-            _DETAIL(lifecycle.begin_export(name, wanted["format"], wanted["gzip"])).data, status=202
-        )
+        transfer = lifecycle.begin_export(name, wanted["format"], wanted["gzip"], wanted.get("as_of"))
+        return Response(_DETAIL(transfer).data, status=202)
 
 
 @route("transfers")

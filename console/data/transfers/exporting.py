@@ -20,6 +20,7 @@ from storeengine.errors import RequestError, ResourceInUseError
 from storeengine.items.schema import Table
 from storeengine.items.stored import StoredItem
 from storeengine.items.types import Item
+from storeengine.operations.history.window import checked_us
 
 T = TypeVar("T")
 
@@ -59,8 +60,13 @@ def _items(transfer: Transfer, watch: Watch, table: Table) -> Generator[Item, No
                 return outcome
 
     siblings = Siblings(table)
-    with nullcontext() if table.definition.replication else reading.at_a_cut(patiently) as cut:
-        for values in reading.pieces(patiently, table, cut):
+    is_cut = not (table.definition.replication or transfer.as_of)
+    with reading.at_a_cut(patiently) if is_cut else nullcontext() as cut:
+        if transfer.as_of:
+            pieces = reading.pieces_as_of(patiently, table, checked_us(table, transfer.as_of.timestamp()))
+        else:
+            pieces = reading.pieces(patiently, table, cut)
+        for values in pieces:
             items = (
                 siblings.items_of(values) if table.definition.replication else list(map(StoredItem, values))
             )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from typing import Any
 
 from django.db import transaction
@@ -14,7 +15,9 @@ from console.data.transfers.formats.writing import FORMATS
 from console.data.transfers.models import ENDED, KEPT_FOR, WORKING, State, Transfer
 from console.data.transfers.tasks import run_transfers
 from console.data.transfers.watch import printable
+from storeengine import authors
 from storeengine.errors import ResourceInUseError, ResourceNotFoundError
+from storeengine.operations.history.window import checked_us
 
 MAX_FILE_BYTES = 1 << 30
 
@@ -65,9 +68,16 @@ def start(transfer_id: int, overwrite: bool | None) -> Transfer:
     return transfer
 
 
-def begin_export(table: str, format_name: str, gzip: bool) -> Transfer:
-    filename = f"{table}.{FORMATS[format_name].extension}{'.gz' if gzip else ''}"
-    transfer = _create(Transfer.Kind.EXPORT, table, State.RUNNING, filename, format=format_name, gzip=gzip)
+def begin_export(table: str, format_name: str, gzip: bool, at: float | None = None) -> Transfer:
+    """`at` is the moment to export, in Unix seconds."""
+    stem, as_of = table, None
+    if at is not None:
+        as_of = datetime.fromtimestamp(checked_us(directory.identify(table), at) / 1e6, UTC)
+        stem = f"{table}-{as_of:%Y%m%dT%H%M%SZ}"
+    filename = f"{stem}.{FORMATS[format_name].extension}{'.gz' if gzip else ''}"
+    transfer = _create(
+        Transfer.Kind.EXPORT, table, State.RUNNING, filename, format=format_name, gzip=gzip, as_of=as_of
+    )
     _queue(transfer)
     return transfer
 
@@ -97,7 +107,7 @@ def expire() -> None:
 
 
 def _create(kind: str, table: str, state: State, filename: str, **fields: Any) -> Transfer:
-    uuid = directory.identify(table).uuid
+    uuid, fields["user"] = directory.identify(table).uuid, authors.current().user
     return Transfer.objects.create(
         kind=kind, table=table, table_uuid=uuid, state=state, filename=printable(filename), **fields
     )

@@ -40,6 +40,9 @@ class Transfer(Regional, Disposable):
     filename = models.CharField()
     format = models.CharField(blank=True)
     gzip = models.BooleanField(default=False)
+    as_of = models.DateTimeField(null=True)
+    user = models.CharField(default="", db_default="")
+    """Who began it."""
     size_bytes = models.BigIntegerField(default=0)
     options = models.JSONField(default=dict)
     overwrite = models.BooleanField(default=False)

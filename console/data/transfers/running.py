@@ -17,7 +17,7 @@ from console.data.transfers.importing import import_rows
 from console.data.transfers.lifecycle import end
 from console.data.transfers.models import WORKING, State, Transfer
 from console.data.transfers.watch import CancelledError, Watch, WorkerStoppingError, printable
-from storeengine import regions, sandboxes
+from storeengine import authors, regions, sandboxes
 from storeengine.errors import RequestError
 
 MAX_DEATHS = 3
@@ -95,7 +95,8 @@ def _work(transfer: Transfer, is_resumed: bool) -> State:
         check(transfer, watch)
         return State.RUNNING if transfer.starts_unasked else State.READY
     if transfer.kind == Transfer.Kind.IMPORT:
-        import_rows(transfer, watch, is_resumed=is_resumed)
+        with authors.acting(authors.Author("import", user=transfer.user, job=str(transfer.id))):
+            import_rows(transfer, watch, is_resumed=is_resumed)
     else:
         export_items(transfer, watch)
     return State.DONE

@@ -4,7 +4,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from console.common.rest.serializers import Encoding, Shape, StrictShape, Word, rows, texts
+from console.common.rest.serializers import Encoding, Moment, Shape, StrictShape, Word, rows, texts
 from console.data.transfers.formats.csv_cells import NUMBERS
 from console.data.transfers.formats.csv_documents import DYNAMODB, JSON
 from console.data.transfers.formats.csv_header import DELIMITERS
@@ -83,6 +83,7 @@ class UploadPartSerializer(StrictShape):
 class ExportItemsSerializer(StrictShape):
     format = serializers.CharField(default="dynamodb-json", help_text=f"One of {', '.join(FORMATS)}.")
     gzip = serializers.BooleanField(default=False)
+    as_of = Moment(required=False, allow_null=True, help_text="Export the table as it was then.")
 
     def validate_format(self, name: str) -> str:
         if name not in FORMATS:
@@ -119,6 +120,7 @@ class TransferSerializer(Shape):
     state = serializers.CharField(help_text=f"One of {', '.join(State.values)}.")
     filename = serializers.CharField()
     format = serializers.CharField(help_text="For an import, as detected.")
+    as_of = serializers.DateTimeField(allow_null=True, help_text="The moment, if it exports the past.")
     size_bytes = serializers.IntegerField()
     options = serializers.DictField()
     overwrite = serializers.BooleanField()

@@ -9,6 +9,7 @@ from console.cluster import runtime
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.cluster.client.parts import ClusterClient
 from console.common import waiting
+from storeengine import authors
 from storeengine.errors import (
     ConditionFailedError,
     IndexBehindError,
@@ -188,7 +189,8 @@ def _for_each(subjects: Iterable[_T], work: Callable[[ClusterClient, _T], Awaita
         for subject in waiting:
             await work(cluster, subject)
 
-    runtime.run(lambda cluster: all_of(take_turns(cluster) for _ in range(_AT_ONCE)))
+    with authors.acting_for("deploy"):
+        runtime.run(lambda cluster: all_of(take_turns(cluster) for _ in range(_AT_ONCE)))
 
 
 async def _perform(cluster: ClusterClient, spec: Spec[Plan[None]]) -> None:

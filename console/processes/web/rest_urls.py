@@ -6,9 +6,11 @@ from django.urls.converters import StringConverter
 from console.common.pages.frames import Frame
 from console.common.rest.base import routes_in
 from console.common.rest.views import SchemaEndpoint, UnknownEndpoint
+from console.data.history.api import HistoryEndpoint
 from console.data.tables.directory import NAME_PATTERN
 from console.designer.web.api import DesignsEndpoint
 from console.traffic.designs.sources import design_of_table
+from console.traffic.requests.writers import look_up
 
 _MODULES = (
     "console.access.accounts.api",
@@ -21,6 +23,7 @@ _MODULES = (
     "console.cluster.web.ring_api",
     "console.data.backups.api",
     "console.data.capacity.api",
+    "console.data.history.api",
     "console.data.leaderless.api",
     "console.data.queues.api",
     "console.data.regions.losses_api",
@@ -55,6 +58,7 @@ _MODULES = (
 )
 
 DesignsEndpoint.design_of_table = design_of_table
+HistoryEndpoint.look_up = look_up
 
 for _name, _regex in {"table": NAME_PATTERN, "number": "[0-9]{1,18}"}.items():
     register_converter(type(_name, (StringConverter,), {"regex": _regex}), _name)

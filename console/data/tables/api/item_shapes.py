@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.fields import CharField, DictField, FloatField, IntegerField, ListField
 
 from console.cluster import runtime
-from console.common.rest.serializers import Shape, StrictShape
+from console.common.rest.serializers import Moment, Shape, StrictShape
 from storeengine.leaderless.contexts import MAX_CONTEXT_CHARACTERS
 
 
@@ -28,6 +28,10 @@ class ZoneOptionSerializer(StrictShape):
         if zone is not None and zone not in zones:
             raise serializers.ValidationError(f"There is no such zone. The zones are {', '.join(zones)}.")
         return zone
+
+
+class ReadOptionsSerializer(ZoneOptionSerializer):
+    as_of = Moment(required=False, allow_null=True, help_text="Read the table as it was then.")
 
 
 class WriteOptionsSerializer(ZoneOptionSerializer):

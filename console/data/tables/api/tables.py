@@ -24,6 +24,11 @@ _TABLE = {
     "AttributeDefinitions": [{"AttributeName": "id", "AttributeType": "S"}],
     "BillingMode": "PAY_PER_REQUEST",
 }
+_OPTIONS: dict[str, type[Shape]] = {
+    **dict.fromkeys(("GetItem", "Query", "Scan"), item_shapes.ReadOptionsSerializer),
+    **dict.fromkeys(("PutItem", "DeleteItem"), item_shapes.WriteOptionsSerializer),
+    "UpdateItem": item_shapes.ZoneOptionSerializer,
+}
 
 
 def _item_action(
@@ -31,15 +36,12 @@ def _item_action(
 ) -> Callable[[Any], Any]:
     """Route a method as `POST tables/NAME/verb/`, and describe it as that operation of DynamoDB."""
     verb = operation.removesuffix("Item").lower()
-    own = (
-        item_shapes.WriteOptionsSerializer if verb in ("put", "delete") else item_shapes.ZoneOptionSerializer
-    )
     conflict = {409: item_shapes.ConflictSerializer} if verb in ("put", "update", "delete") else {}
     describe = extend_schema(
         operation_id=f"items_{verb}",
         summary=summary,
         tags=["items"],
-        request=dynamodb(f"{operation}Input", own, without=("TableName",)),
+        request=dynamodb(f"{operation}Input", _OPTIONS[operation], without=("TableName",)),
         responses={200: reply or dynamodb(f"{operation}Output"), **conflict},
         examples=example(sample),
     )
@@ -99,7 +101,7 @@ class TablesEndpoint(ForwardingEndpoint):
     @_item_action("GetItem", "Read an item", {"Key": KEY}, item_shapes.VersionsSerializer)
     def get_item(self, request: Request, name: str) -> Response:
         """GetItem, but consistent unless `ConsistentRead` is false. There may be several versions."""
-        items, members, _ = self._open(name, item_shapes.ZoneOptionSerializer)
+        items, members, _ = self._open(name, "GetItem")
         return Response(items.versioned.get(members))
 
     @_item_action(
@@ -113,7 +115,7 @@ class TablesEndpoint(ForwardingEndpoint):
 
         On a leaderless table it replaces the versions that the context saw, and becomes a sibling of others.
         """
-        items, members, context = self._open(name, item_shapes.WriteOptionsSerializer)
+        items, members, context = self._open(name, "PutItem")
         return Response(items.versioned.put(members, context))
 
     @_item_action(
@@ -136,7 +138,7 @@ class TablesEndpoint(ForwardingEndpoint):
 
         On a leaderless table it removes the versions that the context saw, or without one what a read finds.
         """
-        items, members, context = self._open(name, item_shapes.WriteOptionsSerializer)
+        items, members, context = self._open(name, "DeleteItem")
         return Response(items.versioned.delete(members, context))
 
     @_item_action(
@@ -154,10 +156,10 @@ class TablesEndpoint(ForwardingEndpoint):
         return self._forward(name, "Scan")
 
     def _forward(self, name: str, operation: str) -> Response:
-        items, members, _ = self._open(name, item_shapes.ZoneOptionSerializer)
+        items, members, _ = self._open(name, operation)
         return Response(items.call(operation, members))
 
-    def _open(self, name: str, options: type[Shape]) -> tuple[Items, Document, str | None]:
+    def _open(self, name: str, operation: str) -> tuple[Items, Document, str | None]:
         """The table's items, DynamoDB's members of the body, and its context."""
-        members, chosen = self.split_body(options)
-        return Items(name, chosen.get("zone")), members, chosen.get("context")
+        members, chosen = self.split_body(_OPTIONS[operation])
+        return Items(name, chosen.get("zone"), chosen.get("as_of")), members, chosen.get("context")
