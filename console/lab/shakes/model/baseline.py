@@ -89,7 +89,8 @@ class Baseline:
             if place.is_queue and place.path == PRESENT and place in holdings
             if 0 < len(self._example.get(place, Holding()).things) < len(holdings[place].things)
         }
-        telling = _most_telling([place for place in found if place[:3] not in fuller])
+        excused = fuller | self._names.held_kinds(leavings)
+        telling = _most_telling([place for place in found if place[:3] not in excused])
         return [
             self._in_words(place, found[place], holdings.get(place, Holding()))
             for place in telling[:MAX_DIFFERENCES]

@@ -12,7 +12,7 @@ from decimal import Decimal
 import orjson
 from msgspec import Struct
 
-from console.lab.shakes.model.leases import unreleased
+from console.lab.shakes.model.leases import still_held, unreleased
 from console.lab.shakes.model.versions import idle_version
 from console.traffic.model.descents import fates_of
 from console.traffic.model.steps import Change, Step, Stretch, calls_in
@@ -33,6 +33,8 @@ class Leavings(Struct):
     items: list[Left]
     messages: list[tuple[str, str]]
     """The queue and the body of each that nobody received. One that an SDK sent again counts once."""
+    held: list[Left] = []
+    """The leases that no update could release. Their kind of item is not compared."""
 
 
 def leavings_of(trail: Stretch) -> Leavings:
@@ -52,7 +54,8 @@ def leavings_of(trail: Stretch) -> Leavings:
                 unanswered.add(item)
     leases = unreleased(trail)
     lefts = (_left(each, idle.get(item)) for item, each in changes.items())
-    items = (one for one in lefts if one and (one.table, one.key) not in leases)
+    items = [one for one in lefts if one and (one.table, one.key) not in leases]
+    held = [Left(table, key) for table, key in still_held(trail)]
     received = {digest for step in trail.steps for _, digest in step.received}
     sends = (next((step for step in attempts if step.sent), None) for attempts in calls_in(trail.steps))
     messages = [
@@ -61,7 +64,7 @@ def leavings_of(trail: Stretch) -> Leavings:
         for body in step.sent
         if digest_of(body.encode()) not in received
     ]
-    return Leavings(list(items), messages)
+    return Leavings(items, messages, held)
 
 
 def unsettled(steps: Iterable[Step]) -> int:

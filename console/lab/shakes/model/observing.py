@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from console.lab.shakes.model.leases import unreleased
+from console.lab.shakes.model.leases import still_held, unreleased
 from console.lab.shakes.model.leavings import unsettled
 from console.lab.shakes.model.naming import deed_of, key_in_words, pattern_in_words, subject_of
 from console.traffic.model.steps import Step, Stretch, calls_in
@@ -83,7 +83,7 @@ def observe(trail: Stretch, callers: Mapping[str, str]) -> Observed:
         return observed
     observed.hits = len(hit_calls)
     observed.was_reported = any(_tells_of_fault(trail, attempts[-1]) for attempts in hit_calls)
-    observed.holds_lease = bool(unreleased(trail))
+    observed.holds_lease = bool(unreleased(trail) or still_held(trail))
     attempts = hit_calls[0]
     first = next(step for step in attempts if step.faults)
     place = next(place for place, step in enumerate(steps) if step is first)

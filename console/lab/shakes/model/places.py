@@ -124,6 +124,10 @@ class Names:
                     holding.additions += thing.additions.get(path[0], 0)
         return holdings
 
+    def held_kinds(self, leavings: Leavings) -> set[tuple[bool, str, str]]:
+        """The first three fields of the places of its leases."""
+        return {self._group(Thing(False, one.table, one.key, None, None, {})) for one in leavings.held}
+
     def _learn(self, runs: Sequence[Set[tuple[Hashable, str]]], *, are_drawn: bool = False) -> None:
         """Each name comes with its scope.
 

@@ -21,6 +21,8 @@ MAX_CALLS = 4
 _MAX_VARIANTS = 30
 """Patterns that differ only in their details are one, if there are more. Those are values, then."""
 _ONCE_TOGETHER = 5
+_STALE_S = 10
+"""DynamoDB's copies mostly agree within a second, so a program may count on a write that is far older."""
 _TRANSACTIONS = ("TransactWriteItems", "TransactGetItems", "ExecuteTransaction")
 _FIRST_CALL_FIRST = ("duplicate", "reorder", "late-message")
 _ONE_CALL = ("error", "reorder", "late-message", "unprocessed-again", *ONCE)
@@ -98,7 +100,7 @@ def _calls_by_aim(trail: Stretch) -> dict[str, list[_Call]]:
         pattern.parts[0].queue for pattern, step in zip(patterns, steps, strict=True) if step.received
     }
     neighbours = [None, *(aims_of(pattern)[1] for pattern in patterns), None]
-    written: set[str] = set()
+    written_at: dict[str, float] = {}
     met_abroad = _met_abroad(patterns, steps)
     calls: defaultdict[str, list[_Call]] = defaultdict(list)
     for place, (pattern, step) in enumerate(zip(patterns, steps, strict=True)):
@@ -106,14 +108,17 @@ def _calls_by_aim(trail: Stretch) -> dict[str, list[_Call]]:
         read = [_item(*key) for key in step.keys] if is_by_key else pattern.tables
         setting = neighbours[place], neighbours[place + 2], step.error, step.returned == 0
         is_consumed = pattern.parts[0].queue in consumed
-        call = _Call(pattern, step, setting, not written.isdisjoint(read), is_consumed, place in met_abroad)
+        follows_write = any(
+            step.began_at - written_at[name] < _STALE_S for name in read if name in written_at
+        )
+        call = _Call(pattern, step, setting, follows_write, is_consumed, place in met_abroad)
         # A request that was refused before it met its table meets no fault either.
         is_reached = pattern.operation not in ITEM_OPERATIONS or pattern.parts[0].action != "call"
         if is_reached and pattern.operation in operations_for("error"):
             for aim in dict.fromkeys(aims_of(pattern)):
                 calls[aim].append(call)
         for change in step.changes:
-            written |= {change.table, _item(change.table, change.key)}
+            written_at |= dict.fromkeys((change.table, _item(change.table, change.key)), step.at)
     return calls
 
 

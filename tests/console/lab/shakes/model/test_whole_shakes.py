@@ -178,6 +178,17 @@ async def test_a_value_that_is_computed_from_an_old_read(is_consistent):
     assert mistakes(await shake(program)) == ([] if is_consistent else [("stale", "GetItem", "data")])
 
 
+@pytest.mark.parametrize(("waits_s", "is_found"), [(2, True), (60, False)])
+async def test_a_write_that_is_long_past_is_not_hidden(waits_s, is_found):
+    async def program(sdk):
+        await sdk.create()
+        await put(sdk, "a", stock=5)
+        sdk.now_s += waits_s
+        assert "Item" in await sdk.call("GetItem", Key=key("a", 0))
+
+    assert mistakes(await shake(program)) == [("stale", "GetItem", "failed")] * is_found
+
+
 async def test_errors_that_one_handler_swallows_are_one_finding():
     async def program(sdk):
         await sdk.create()
@@ -348,6 +359,50 @@ async def test_a_release_may_fail_in_silence_only_if_the_lock_runs_out(term, is_
             await sdk.call("DeleteItem", Key=key("lock", 0))
 
     assert cells(await shake(program), "DeleteItem")["throttle"] == cell
+
+
+def update(sdk, expression, condition=None, **numbers):
+    more = {"ConditionExpression": condition} if condition else {}
+    if numbers:
+        more["ExpressionAttributeValues"] = {f":{name}": {"N": str(n)} for name, n in numbers.items()}
+    return sdk.call("UpdateItem", Key=key("job", 0), UpdateExpression=expression, **more)
+
+
+NOW = 1_800_000_000
+RELEASES = {
+    "removes the holder": ("REMOVE holder", "holder = :me", {"me": 7}),
+    "removes the time": ("REMOVE due", None, {}),
+    "sets a flag": ("SET isReleased = :yes", "holder = :me", {"yes": 1, "me": 7}),
+    "ends the time": ("SET due = :past", "holder = :me", {"past": 0, "me": 7}),
+}
+
+
+@pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.parametrize("runs_out", [True, False])
+async def test_a_lease_may_be_released_by_an_update(release, runs_out):
+    async def program(sdk):
+        sdk.now_s = NOW
+        await sdk.create()
+        await put(sdk, "job", pages=3)
+        free = "attribute_not_exists(holder) OR holder = :me OR due < :now"
+        due = NOW + 30 if runs_out else 5
+        await update(sdk, "SET holder = :me, due = :due", free, me=7, now=NOW, due=due)
+        expression, condition, numbers = RELEASES[release]
+        with suppress(ServiceError):
+            await update(sdk, expression, condition, **numbers)
+
+    assert mistakes(await shake(program)) == ([] if runs_out else [("dropped", "UpdateItem", "data")])
+
+
+async def test_an_update_of_an_item_that_merely_expires_is_no_release():
+    async def program(sdk):
+        sdk.now_s = NOW
+        await sdk.create()
+        await update(sdk, "SET paid = :no, expires = :due", "attribute_not_exists(gone)", no=0, due=NOW + 30)
+        with suppress(ServiceError):
+            await update(sdk, "SET paid = :yes", "paid = :no", yes=1, no=0)
+
+    assert mistakes(await shake(program)) == [("dropped", "UpdateItem", "data")]
 
 
 async def moves_money(sdk):
