@@ -14,6 +14,8 @@ from console.traffic.recordings.files.wording import printable
 MAX_WRITES = 2000
 
 _MAX_KEY_CHARACTERS = 80
+_TAKING_HOLD_S = 1
+"""Until then, a write may slip through an isolation that has just begun."""
 
 
 @dataclass(slots=True)
@@ -75,7 +77,7 @@ class Account:
                 fate == "kept" or (fate == "revived" and len(ending.regions) < 3)
             )
             unseen, outcome = (
-                self._unseen_s(write),
+                self._surely_unseen_s(write, ending) | self._unseen_s(write),
                 _outcome(fate, is_settled=is_settled and bool(ending.regions)),
             )
             for target, seconds in unseen.items():
@@ -98,6 +100,17 @@ class Account:
 
     def _source(self, write: Landed) -> str:
         return write.descent.rank[1] or self._home
+
+    def _surely_unseen_s(self, write: Landed, ending: Ending) -> dict[str, float]:
+        """One that is made just before an isolation ends may be delivered before anybody looks for it."""
+        source, at = self._source(write), write.at - self._origin
+        return {
+            target: round(fault["ended_at"] - at, 3)
+            for fault in self._faults
+            if fault["body"]["kind"] == "isolate" and fault["at"] + _TAKING_HOLD_S <= at < fault["ended_at"]
+            for target in ending.regions
+            if target != source and fault["body"]["region"] in (source, target)
+        }
 
     def _unseen_s(self, write: Landed) -> dict[str, float]:
         """By each Region that a fault kept it from."""

@@ -53,6 +53,14 @@ def test_each_write_that_an_outage_stranded_has_its_fate():
     assert found["crossings"] == [way | {"unseen": 2, "longest_s": 6, "arrived": 1, "discarded": 1}]
 
 
+def test_a_write_at_the_end_of_an_isolation_was_stranded_though_nobody_saw_it_wait():
+    isolation = OUTAGE | {"body": {"kind": "isolate", "region": "b"}}
+    writes = [WRITES[1]._replace(at=at) for at in (4.9, 5.01, 8.9, 9.1)]
+    endings = {"g": Ending("t", ["a", "b", "c"], 0)}
+    found = Account([isolation], 0, {}, home="a").of(writes, endings, is_complete=True, is_settled=True)
+    assert [(one["target"], one["unseen"], one["longest_s"]) for one in found["crossings"]] == [("b", 1, 0.1)]
+
+
 @pytest.mark.parametrize(
     ("regions", "limits", "verdict", "words"),
     [
