@@ -68,7 +68,7 @@ class Trace(Struct):
         self.request = self.reply = self.failure = None
         self.undone = ()
         if self.meter is not None:
-            self.meter.effects = None
+            self.meter.effects, self.meter.unconfirmed = None, ()
         self.planned.clear()
 
 

@@ -214,6 +214,10 @@ def _once_each(application: Application) -> Objective:
     verdict: Verdict = "unknown"
     if twice:
         verdict, detail = "failed", f"{which} landed twice, and changed an item twice."
+        if maybe:
+            detail += f" So may {doubted}, but nothing shows whether they did."
+        if not application["is_complete"]:
+            detail += " The record of requests is incomplete, so there may be more."
     elif not application["is_complete"]:
         detail = "The record of requests is incomplete, so a write may have changed an item twice unseen."
     elif maybe:

@@ -39,6 +39,7 @@ class Met:
     changed_twice: int = 0
     """Those of them that also changed an item again."""
     maybe_changed_twice: int = 0
+    """How many more there may be, which the trail can neither show nor rule out."""
     never_resent: int = 0
     stale_reads: int = 0
 
@@ -47,7 +48,6 @@ class Met:
 class _Call:
     pattern: str
     is_guessed: bool
-    began_at: float
     asked_at: float = 0
     """Since when it has waited to be served."""
     at: float = 0
@@ -98,6 +98,8 @@ class Experience:
         call.is_given_up = step.is_last_attempt
         call.landings += self._has_landed(step)
         self._note_writes(step, call)
+        if call.writing:
+            call.writing.has_landed = call.landings > 0
         self._note_entries(step)
         self._stale.note(step)
 
@@ -108,11 +110,11 @@ class Experience:
             self._close(call, may_go_on=end - call.at < min(2.0 ** min(call.attempts, 9), _LONGEST_BACKOFF_S))
         for item, chain in self._doubted.items():
             chain.settle(item, end - _IN_FLIGHT_S, is_complete=self._whole.is_complete)
-        for writing in {one for chain in self._doubted.values() for one in chain.unknown}:
+        for writing in {one for chain in self._doubted.values() for one in chain.writings}:
             met = self._met[writing.pattern]
-            met.landed_twice += 0 if writing.is_guessed else writing.unseen_repeats
+            met.landed_twice += 0 if writing.is_guessed else writing.unseen_landings
             self._count_repeats(writing, writing.unseen_repeats)
-            met.maybe_changed_twice += writing.is_in_doubt and not writing.unseen_repeats
+            met.maybe_changed_twice += writing.doubts
         if not self._whole.is_complete:
             # The request that sent an entry again may be among those that are missing.
             self._undone.clear()
@@ -131,7 +133,7 @@ class Experience:
         if call and step.is_call_guessed and call.is_served:
             self._close(call)
             call = None
-        calls[step.call] = call = call or _Call(step.pattern, step.is_call_guessed, step.began_at)
+        calls[step.call] = call = call or _Call(step.pattern, step.is_call_guessed)
         return call
 
     def _note_gap(self, step: Step, call: _Call) -> None:
@@ -166,19 +168,21 @@ class Experience:
         for touch in step.touches:
             if not (touch.after or touch.is_unknown):
                 continue
-            writing = call.writing = call.writing or Writing(step.pattern, step.is_call_guessed)
+            writing = call.writing = call.writing or Writing(
+                step.pattern, step.is_call_guessed, step.began_at
+            )
             chain = self._doubted.get(touch.item) or self._chains.pop(touch.item, None)
-            chain = chain or Chain(touch.may_expire)
+            chain = chain or Chain(touch.may_expire, touch.has_rivals)
+            writing.would_repeat |= touch.would_repeat
             if touch.after:
                 writing.changes[touch.item] += 1
-                writing.would_repeat |= touch.would_repeat
-                writing.has_overwritten |= chain.is_changed_by_others(step.pattern, call.began_at)
-                chain.note_change(touch, step.pattern, step.at)
-            # Replicas that disagree give an item no single chain.
-            elif not touch.has_rivals and self._has_room(self._unknowns):
+                writing.is_transition |= touch.is_transition
+                writing.has_overwritten |= chain.undoes_others(touch, writing)
+                chain.note_change(touch, step)
+            elif self._has_room(self._unknowns):
                 self._unknowns += 1
                 self._doubted[touch.item] = chain
-                chain.note_unknown(writing, touch.item, step.began_at)
+                chain.note_unknown(touch, step, writing)
             if touch.item not in self._doubted and not touch.has_rivals:
                 self._chains[touch.item] = chain
                 if len(self._chains) > MAX_KEPT:

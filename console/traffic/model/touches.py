@@ -10,7 +10,7 @@ import orjson
 from msgspec import Struct
 
 from console.traffic.model.parts import key_of
-from storeengine.errors import RequestError
+from storeengine.errors import ConditionFailedError, RequestError
 from storeengine.items.schema import Table
 from storeengine.items.stored import StoredItem
 from storeengine.items.types import Item, Value
@@ -38,8 +38,14 @@ class Touch(Struct, omit_defaults=True, gc=False):
     """A batch handed it back, to be sent again."""
     is_unknown: bool = False
     """The write may have landed, though no change was noted."""
+    tried: tuple[str, str] = ("", "")
+    """What such a write found, and would have left, as far as those are known."""
     would_repeat: bool = False
     """The same write would change the item again."""
+    is_transition: bool = False
+    """The same write would fail its condition."""
+    attributes: tuple[str, ...] = ()
+    """Those that an update names. Any other write replaces them all."""
     may_expire: bool = False
     has_rivals: bool = False
     """Its table is leaderless or global, so a write that another replica took may change it."""
@@ -54,6 +60,7 @@ def touches_of(trace: Trace) -> list[Touch]:
         return list(_of_messages(trace))
     undone = {id(spec): error for _, spec, error in trace.undone}
     changed = {(one.table.id, one.key): one.written for one in trace.meter.effects or ()}
+    tried = {(one.table.id, one.key): one.written for one in trace.meter.unconfirmed}
     returned = _returned_by_key(trace)
     has_token = "Transact" in trace.operation and "ClientRequestToken" in trace.request
     touches: list[Touch] = []
@@ -69,9 +76,16 @@ def touches_of(trace: Trace) -> list[Touch]:
             touch.is_write = True
             if written := changed.get((plan.table.id, plan.key)):
                 touch.before, touch.after = _stored_state(written.old), _stored_state(written.new)
-                touch.would_repeat = not has_token and _would_repeat(plan, written.new)
-            else:
-                touch.is_unknown = _may_have_landed(trace, error or trace.failure)
+            elif written := tried.get((plan.table.id, plan.key)):
+                touch.is_unknown, touch.tried = True, (_stored_state(written.old), _stored_state(written.new))
+            elif _may_have_landed(trace, error or trace.failure):
+                touch.is_unknown = True
+                if not isinstance(plan.outcome, Revision):
+                    touch.tried = "", _stored_state(plan.outcome)
+            if written and isinstance(plan.outcome, Revision) and plan.outcome.update:
+                touch.attributes = tuple(sorted(plan.outcome.update.attributes))
+            if written and not has_token:
+                _try_again(touch, plan, written.new)
         elif returned is not None and error is None and isinstance(spec, GetSpec) and _shows_all(spec.view):
             touch.before = _state(returned.get(touch.item))
     return touches
@@ -104,14 +118,15 @@ def _may_have_landed(trace: Trace, error: RequestError | None) -> bool:
     return error is not None and error.status == HTTPStatus.INTERNAL_SERVER_ERROR and not is_injected
 
 
-def _would_repeat(plan: WritePlan, new: StoredItem | None) -> bool:
-    if new is None or not isinstance(plan.outcome, Revision):
-        return False
+def _try_again(touch: Touch, plan: WritePlan, new: StoredItem | None) -> None:
+    if new is None or not (plan.guard or isinstance(plan.outcome, Revision)):
+        return
     try:
         again = plan.decide(new)
-    except RequestError:
-        return False
-    return again is None or not again.same_as(new)
+    except RequestError as error:
+        touch.is_transition = isinstance(error, ConditionFailedError)
+    else:
+        touch.would_repeat = again is None or not again.same_as(new)
 
 
 def _returned_by_key(trace: Trace) -> dict[str, Item] | None:

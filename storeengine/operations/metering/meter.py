@@ -50,6 +50,7 @@ class Meter:
         "effects",
         "handled_bytes",
         "scanned",
+        "unconfirmed",
     )
 
     def __init__(self, throttler: Throttler, region: str) -> None:
@@ -58,6 +59,8 @@ class Meter:
         self.charges: dict[str, list[Charge]] = {}
         self.effects: list[Effect] | None = None
         """Is filled if it is set."""
+        self.unconfirmed: tuple[Effect, ...] = ()
+        """The changes that it sent, of which nobody knows whether they landed."""
         self.scanned = 0
         """The items that it has read, before any filter."""
         self._deposits: dict[tuple[Lane, bytes | None], float] = {}

@@ -4,7 +4,7 @@ from typing import Protocol, Self
 
 from msgspec import Struct
 
-from storeengine.errors import ConditionFailedError, ValidationError
+from storeengine.errors import ConditionFailedError, OutcomeUnknownError, ValidationError
 from storeengine.expressions import Update
 from storeengine.items.keys import ItemKey
 from storeengine.items.schema import Table, TableDefinition
@@ -13,7 +13,7 @@ from storeengine.items.stored import StoredItem
 from storeengine.items.types import Document, Item
 from storeengine.items.values import parse_item
 from storeengine.operations.legacy.parameters import EitherParameters
-from storeengine.operations.metering.meter import Meter
+from storeengine.operations.metering.meter import Effect, Meter
 from storeengine.operations.plans.index_checks import check_index_keys, local_entries_size
 from storeengine.operations.plans.leader_only import LeaderOnly, check_update
 from storeengine.operations.requests.keys import exact_key, key_of_item
@@ -114,16 +114,22 @@ class WritePlan(Struct, frozen=True):
 
     async def _change(self, store: ItemStore, meter: Meter) -> Written:
         seen: StoredItem | None = None
+        decided: tuple[StoredItem | None, StoredItem | None] | None = None
 
         def decide(stored: StoredItem | None) -> StoredItem | None:
-            nonlocal seen
+            nonlocal seen, decided
             seen = stored
-            return self.decide(stored)
+            decided = stored, self.decide(stored)
+            return decided[1]
 
         try:
             return await store.change(self.table, self.key, decide)
         except ConditionFailedError:
             meter.write(self.table, self.key, Written(seen, seen))
+            raise
+        except OutcomeUnknownError:
+            if decided:
+                meter.unconfirmed += (Effect(self.table, self.key, Written(*decided)),)
             raise
 
 

@@ -33,6 +33,7 @@ PATTERN |= {"failed": 0, "never_resent": 0}
         ({"command": {"check_status": None}}, "unknown", "did not finish"),
         ({"unmet": "Too short."}, "unknown", "Too short."),
         ({"pattern": {"changed_twice": 4}, "is_complete": False}, "failed", "4 writes of `UpdateItem"),
+        ({"pattern": {"changed_twice": 4, "maybe_changed_twice": 2}}, "failed", "So may 2 writes of"),
         ({"pattern": {"maybe_changed_twice": 1}}, "unknown", "may have changed"),
         ({"is_complete": False}, "unknown", "incomplete"),
     ],

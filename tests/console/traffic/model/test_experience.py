@@ -116,7 +116,7 @@ START = add(1, "first", 0, 1)
         ([START, unknown(2, "a"), add(3, "a", 2, 3), add(3.1, "b", 1, 2)], (0, 0, 0)),
         # The gap may be that of a call which was given up.
         ([START, unknown(2, "a"), unknown(2, "b"), add(3, "a", 2, 3)], (0, 0, 1)),
-        ([START, unknown(2, "a"), unknown(2, "b"), add(3, "b", 2, 3), add(4, "a", 3, 4)], (1, 1, 0)),
+        ([START, unknown(2, "a"), unknown(2, "b"), add(3, "b", 2, 3), add(4, "a", 3, 4)], (1, 1, 1)),
         # Nothing shows what the item was before.
         ([unknown(2, "a"), add(3, "a", 2, 3)], (0, 0, 1)),
         ([unknown(2, "a"), add(3, "a", ABSENT, 1)], (0, 0, 0)),
