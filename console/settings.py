@@ -132,6 +132,7 @@ INSTALLED_APPS = [
     "console.cluster.catalog.tables",
     "console.cluster.metrics",
     "console.common.jobs",
+    "console.data.bulk",
     "console.data.capacity",
     "console.data.leaderless",
     "console.data.regions",

@@ -41,16 +41,21 @@ class ItemRows:
         schema: SchemaVersion,
         rows: Sequence[RowId],
         revise: Callable[[list[bytes | None]], Writes],
+        beside: Sequence[RowId] = (),
     ) -> None:
-        """Write what `revise` makes of the rows' values, as one entry. Only its last run counts."""
+        """Write what `revise` makes of the rows' values, as one entry. Only its last run counts.
+
+        The values of the rows `beside`, which no transaction holds by themselves, follow the others.
+        """
         intents: list[Row] = []
+        read = [*rows, *beside]
 
         def decide(found: list[Row | None]) -> Writes:
-            intents[:] = filter(None, found[len(rows) :])
-            return {} if intents else revise([row.value if row else None for row in found[: len(rows)]])
+            intents[:] = filter(None, found[len(read) :])
+            return {} if intents else revise([row.value if row else None for row in found[: len(read)]])
 
         while True:
-            await self._coordinator.update(caller, range_id, schema, [*rows, *map(intent_row, rows)], decide)
+            await self._coordinator.update(caller, range_id, schema, [*read, *map(intent_row, rows)], decide)
             if not intents:
                 return
             if await self._intents.settle(caller, range_id, intents):

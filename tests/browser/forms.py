@@ -72,6 +72,7 @@ FORMS = [
     dialog("accounts/keys.js", "/keys/", "New key", "Only these tables", "a", "Make key", "keys/", "Only these tables: ", others={"Name": "key"}),
     dialog("backups/list.js", "/backups/", "New backup", "Name of the backup", "a", "Back up", "backups/", "Name of the backup: "),
     dialog("backups/list.js", "/backups/", "Restore {t}", "Name of the new table", "a", "Restore", "/restore/", "Name of the new table: "),
+    dialog("bulk/dialogs.js", "/tables/{t}/", "Update…", "Update expression", "SET a", "Preview", "/bulk-edits/", "Syntax error"),
     dialog("cluster/changes.js", "/nodes/", "Add node", "Zone", "no zone!", "Add node", "v1/nodes/", "Zone: "),
     dialog("cluster/changes.js", "/nodes/", "Replace n1", "PostgreSQL URL (optional)", "secret", "Replace n1", "/replace/", is_kept=False),
     dialog("cluster/faults.js", "/nodes/n1/", "Crash n1", "Duration in seconds", "7"),
@@ -97,6 +98,7 @@ FORMS = [
 # How many forms and dialogs each file has besides. They have only buttons and choices, or need a damaged or
 # restored cluster, and all go through the code that the forms above try.
 OTHERS = {
+    "bulk/edit.js": 1,
     "accounts/actions.js": 2,
     "accounts/disabled.html": 1,
     "accounts/keys.js": 1,

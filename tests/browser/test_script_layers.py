@@ -12,6 +12,7 @@ ALLOWED = {
     ("regions", "cluster"),  # A Region has fault buttons.
     ("regions", "leaderless"),  # A lost write is shown and merged as siblings are.
     ("replication", "cluster"),  # The map has the cluster's zones, moves and fault buttons.
+    ("tables", "bulk"),  # The item grid has Update and Delete.
     ("tables", "leaderless"),  # A leaderless table's pages mark siblings.
 }
 

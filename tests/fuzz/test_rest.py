@@ -47,6 +47,7 @@ def furnish(cluster):
         "tokens": [post("tokens/", name="spare")["id"]],
         "designs": [post("designs/", example="shop")["id"]],
         "backups": [post("backups/", table="notes", name="first")["id"]],
+        "bulk-edits": [post("tables/notes/bulk-edits/", Scan={}, Delete=True)["id"]],
         "transfers": [post("tables/notes/exports/")["id"]],
         "schedules": [post("schedules/", drill="leader-crash", every_s=86_400, enabled=False)["id"]],
     }

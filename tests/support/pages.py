@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from django.urls import URLResolver, get_resolver, reverse
 
 from tests.support import drill_runs
+from tests.support.bulk import BulkEdit
 from tests.support.carts import carts_table
 from tests.support.experiments import run_experiment
 from tests.support.saved_shakes import shaken
@@ -62,7 +63,10 @@ def furnished(cluster):
         experiment = run_experiment(cluster, "lookups")
         shake = stack.enter_context(shaken(cluster))
 
+        edit = BulkEdit(cluster, f"tables/{table.name}/bulk-edits/", Scan={}, Delete=True)
+
         values = {
+            "bulk:edit": {"edit_id": edit.id},
             "cluster:node": {"name": "n1"},
             "cluster:range": {"range_id": 0},
             "designs:editor": {"id": designs[0]},

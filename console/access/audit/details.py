@@ -12,7 +12,7 @@ _SHOWN = frozenset(
         *("kind", "seconds", "node", "nodes", "zone", "from_zone", "process", "table", "queue", "index"),
         *("operations", "count", "entries", "delay_ms", "jitter_ms", "period_s", "probability", "seed"),
         *("pattern", "skip", "calls"),
-        *("to", "weight", "force", "running", "format", "section", "stale_ms"),
+        *("to", "weight", "force", "running", "format", "section", "stale_ms", "items_per_second"),
         *("drill", "cron", "every_s", "time_zone", "enabled"),
         *("BackupName", "TargetTableName", "IndexName", "BillingMode", "DeletionProtectionEnabled"),
         *("Enabled", "AttributeName", "TagKeys"),

@@ -46,6 +46,7 @@ SIDE_BAR = {
             "tables:list": "Tables",
             "sequences:list": "Sequences",
             "transfers:list": "Import and export",
+            "bulk:list": "Bulk edits",
             "backups:list": "Backups",
         },
         ("Queues", "queue"): {"queues:list": "Queues"},

@@ -12,7 +12,10 @@ _TABLE_NAME = OpenApiParameter("name", str, "path", description="The table's nam
 _REGION = OpenApiParameter("region", str, description="The home Region by default.")
 _REGIONAL = tuple(
     f"/api/v1/{area}/"
-    for area in ("tables", "statements", "transactions", "queues", "backups", "transfers", "sequences")
+    for area in (
+        *("tables", "statements", "transactions", "queues", "backups", "transfers", "sequences"),
+        "bulk-edits",
+    )
 )
 
 

@@ -26,7 +26,29 @@ WORKING = (State.CHECKING, State.RUNNING, State.CANCELLING)
 ENDED = (State.DONE, State.FAILED, State.CANCELLED)
 
 
-class Transfer(Regional, Disposable):
+class TableJob(Regional, Disposable):
+    """Long work on the items of one table, which a `Watch` looks after."""
+
+    table = models.CharField()
+    table_uuid = models.CharField()
+    state = models.CharField(choices=State)
+    waiting = models.CharField(blank=True)
+    error = models.CharField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True
+
+    def change(self, **fields: object) -> None:
+        """Save these fields alone, as `web` and `worker` each own some."""
+        fields["updated_at"] = timezone.now()
+        type(self).everywhere.filter(pk=self.pk).update(**fields)
+        for name, value in fields.items():
+            setattr(self, name, value)
+
+
+class Transfer(TableJob):
     """One import or export. Everything that a worker needs to take it over is here."""
 
     class Kind(models.TextChoices):
@@ -34,9 +56,6 @@ class Transfer(Regional, Disposable):
         EXPORT = "export"
 
     kind = models.CharField(choices=Kind)
-    table = models.CharField()
-    table_uuid = models.CharField()
-    state = models.CharField(choices=State)
     filename = models.CharField()
     format = models.CharField(blank=True)
     gzip = models.BooleanField(default=False)
@@ -55,16 +74,12 @@ class Transfer(Regional, Disposable):
     written = models.BigIntegerField(default=0)
     refused = models.BigIntegerField(default=0)
     existing = models.BigIntegerField(default=0)
-    waiting = models.CharField(blank=True)
-    error = models.CharField(blank=True)
     question = models.JSONField(null=True)
     """The option, and perhaps the column, that would make an unreadable file readable."""
     is_held = models.BooleanField(default=False)
     """Set while a worker has it. The next to find it set knows that the last one died."""
     deaths = models.IntegerField(default=0)
     """Workers that died with it since a row was last imported."""
-    created_at = models.DateTimeField(default=timezone.now)
-    updated_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["-id"]
@@ -75,13 +90,6 @@ class Transfer(Regional, Disposable):
     @property
     def expires_at(self) -> datetime:
         return self.updated_at + KEPT_FOR
-
-    def change(self, **fields: object) -> None:
-        """Save these fields alone, as `web` and `worker` each own some."""
-        fields["updated_at"] = timezone.now()
-        Transfer.everywhere.filter(id=self.id).update(**fields)
-        for name, value in fields.items():
-            setattr(self, name, value)
 
 
 class Chunk(models.Model):

@@ -1,11 +1,11 @@
-"""What a running transfer must keep an eye on: a cancel, its worker's end, and its table."""
+"""What a running job on a table must keep an eye on: a cancel, its worker's end, and its table."""
 
 import random
 import time
 
 from console.cluster.catalog.tables import entries
 from console.common.jobs.shutdown import worker_is_stopping
-from console.data.transfers.models import State, Transfer
+from console.data.transfers.models import ENDED, State, TableJob
 from storeengine.errors import (
     OutcomeUnknownError,
     RequestError,
@@ -33,24 +33,25 @@ class WorkerStoppingError(Exception):
 
 
 class Watch:
-    def __init__(self, transfer: Transfer) -> None:
-        self._transfer = transfer
+    def __init__(self, job: TableJob) -> None:
+        self._job = job
         self._looked_at = float("-inf")
         self._pause_s = _FIRST_PAUSE_S
         self._outage_began_at: float | None = None
 
     def table(self) -> Table:
-        for table in entries.load(self._transfer.table):
-            if table.uuid == self._transfer.table_uuid and not table.deleting:
+        for table in entries.load(self._job.table):
+            if table.uuid == self._job.table_uuid and not table.deleting:
                 return table
-        raise ResourceNotFoundError(f"The table {self._transfer.table} was deleted.")
+        raise ResourceNotFoundError(f"The table {self._job.table} was deleted.")
 
     def look(self) -> None:
         """Raises if the work must stop. It is cheap enough to call for every row."""
         if time.monotonic() - self._looked_at < _LOOK_EVERY_S:
             return
         self._looked_at = time.monotonic()
-        if not Transfer.objects.filter(id=self._transfer.id).exclude(state=State.CANCELLING).exists():
+        stored = type(self._job).objects.filter(pk=self._job.pk)
+        if not stored.exclude(state__in=(State.CANCELLING, *ENDED)).exists():
             raise CancelledError
         if worker_is_stopping():
             raise WorkerStoppingError
@@ -68,7 +69,7 @@ class Watch:
                     f"The cluster did not serve for {MAX_OUTAGE_S} seconds: {error.message}"
                 )
             waiting = f"Waiting for the cluster: {printable(error.message)}"
-        self._transfer.change(waiting=waiting)
+        self._job.change(waiting=waiting)
         time.sleep(self._pause_s * random.uniform(0.5, 1))
         self._pause_s = min(2 * self._pause_s, _LONGEST_PAUSE_S)
         self.look()

@@ -35,6 +35,7 @@ _MODULES = (
     "console.data.tables.api.streams",
     "console.data.tables.api.tables",
     "console.data.transfers.api",
+    "console.data.bulk.api",
     "console.designer.costs.api",
     "console.designer.web.api",
     "console.designer.web.files_api",

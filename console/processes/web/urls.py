@@ -40,6 +40,7 @@ urlpatterns = [
     path("", include("console.operate.replication.urls")),
     path("", include("console.data.leaderless.urls")),
     path("", include("console.data.transfers.urls")),
+    path("", include("console.data.bulk.urls")),
     path("", include("console.processes.web.rest_urls")),
     path("", include("console.cluster.web.urls")),
 ]

@@ -12,6 +12,7 @@ class LeaderOnly(Enum):
 
     CONDITIONS = "conditions", "no node is sure to hold the latest item, so two writers could both pass one"
     ARITHMETIC = "arithmetic", "two writers could start from the same number, and one change would be lost"
+    BULK_EDITS = "bulk edits", "each of their writes has a condition, which no node can check for sure"
     TRANSACTIONS = "transactions", "no node can hold an item back from other writers"
     INDEXES = "secondary indexes", "an item may have several versions at once, and no log feeds an index"
     STREAMS = "streams", "its writes have no single order to record"

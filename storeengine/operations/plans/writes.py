@@ -184,15 +184,18 @@ class UpdateSpec(Struct, frozen=True):
     def plan(self, table: Table) -> WritePlan:
         key = exact_key(table.definition.keys, self.key)
         if self.update is not None:
-            for attribute in table.definition.keys.attributes:
-                if attribute.name in self.update.attributes:
-                    raise invalid(
-                        f"Cannot update attribute {attribute.name}. This attribute is part of the key"
-                    )
-            if table.definition.indexes:
-                assigned = self.update.assigned
-                check_index_keys(table.definition, assigned, assigned)
+            check_updated_keys(table.definition, self.update)
         return WritePlan(table, key, self.guard, Revision(self.key, self.update), self.key)
+
+
+def check_updated_keys(definition: TableDefinition, update: Update) -> None:
+    """What can be refused whichever item it is for."""
+    for attribute in definition.keys.attributes:
+        if attribute.name in update.attributes:
+            raise invalid(f"Cannot update attribute {attribute.name}. This attribute is part of the key")
+    if definition.indexes:
+        assigned = update.assigned
+        check_index_keys(definition, assigned, assigned)
 
 
 def _guard(request: Document, expressions: Expressions) -> Guard | None:

@@ -235,7 +235,14 @@ class ScanSpec:
         return ScanPlan(table, reader, after, self.segment)
 
 
-async def _query(context: Context, name: str, request: Document) -> Document:
+def parse_search(operation: str, name: str, request: Document) -> QuerySpec | ScanSpec:
+    """A Query or a Scan, for those who read its pages themselves."""
+    shape, parse = (_QUERY, _query_spec) if operation == "Query" else (_SCAN, _scan_spec)
+    shape.validate(request)
+    return parse(name, request)
+
+
+def _query_spec(name: str, request: Document) -> QuerySpec:
     expressions = _QUERY_EXPRESSIONS.parse(request)
     if expressions.key_terms is None:
         raise ValidationError(
@@ -244,16 +251,21 @@ async def _query(context: Context, name: str, request: Document) -> Document:
     paging = Paging.parse(request, expressions)
     forward = request.get("ScanIndexForward") is not False
     spec = QuerySpec(name, expressions.key_terms, forward, paging)
-    if request.get("QueryFilter"):
-        spec = replace(spec, filter_name="QueryFilter")
-    page = await context.perform(spec)
-    return context.meter.report(request, paging.reply(page))
+    return replace(spec, filter_name="QueryFilter") if request.get("QueryFilter") else spec
+
+
+def _scan_spec(name: str, request: Document) -> ScanSpec:
+    return ScanSpec(name, Paging.parse(request, _SCAN_EXPRESSIONS.parse(request)), _segment(request))
+
+
+async def _query(context: Context, name: str, request: Document) -> Document:
+    spec = _query_spec(name, request)
+    return context.meter.report(request, spec.paging.reply(await context.perform(spec)))
 
 
 async def _scan(context: Context, name: str, request: Document) -> Document:
-    paging = Paging.parse(request, _SCAN_EXPRESSIONS.parse(request))
-    page = await context.perform(ScanSpec(name, paging, _segment(request)))
-    return context.meter.report(request, paging.reply(page))
+    spec = _scan_spec(name, request)
+    return context.meter.report(request, spec.paging.reply(await context.perform(spec)))
 
 
 def _segment(request: Document) -> Segment:

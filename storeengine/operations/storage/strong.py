@@ -27,6 +27,7 @@ from storeengine.items.schema import Table
 from storeengine.leader.coordinator import Caller, all_of
 from storeengine.leader.decisions import Attempt
 from storeengine.leader.intents import Intents, intent_row, intents_of
+from storeengine.leader.row_queue import Revise
 from storeengine.leader.transactions import Place, Transaction
 from storeengine.nodes.records import END_OF_KEYS, INTENT_TABLE, RowId, Span, Writes
 from storeengine.operations.storage import rows, stamps
@@ -85,9 +86,14 @@ class StrongItems:
         await all_of(self._drain(caller, peer, table, range_id, span) for range_id, span in held)
 
     async def change(
-        self, caller: Caller, table: Table, key: ItemKey, decide: Decide
+        self,
+        caller: Caller,
+        table: Table,
+        key: ItemKey,
+        decide: Decide,
+        along: Sequence[tuple[Place, Revise]] = (),
     ) -> tuple[Written, Sequence[Place]]:
-        """With the places that were written."""
+        """With the places that were written. If there are any, the rows `along` were written too."""
         # Writers of one Region queue, as they do on any table. Only those of two conflict.
         async with self._turn(caller, rows.row_id(table, None, key)):
             caller, spared = self._coordinator.renewed(caller), set[int]()
@@ -100,15 +106,15 @@ class StrongItems:
                 members = [table, *([peer for peer in peers if peer.id not in spared] or peers)]
                 places = [self._place(member, key) for member in members]
                 try:
-                    await self._commit(caller, members, places, decided)
+                    await self._commit(caller, members, places, decided, along)
                     for peer in members[1:]:
                         self._globe.on_applied(peer, key, decided.written)
                     return decided.written, places
                 except TransactionCancelledError as error:
                     causes = {
-                        one.id: cause for one, cause in zip(members, error.causes, strict=True) if cause
+                        one.id: cause for one, cause in zip(members, error.causes, strict=False) if cause
                     }
-                    if not all(
+                    if any(error.causes[len(members) :]) or not all(
                         isinstance(cause, _MovedError) and cause.is_behind for cause in causes.values()
                     ):
                         raise ReplicatedWriteConflictError from error
@@ -186,7 +192,12 @@ class StrongItems:
         return _Decided(written, stamp, write)
 
     async def _commit(
-        self, caller: Caller, members: Sequence[Table], places: Sequence[Place], decided: _Decided
+        self,
+        caller: Caller,
+        members: Sequence[Table],
+        places: Sequence[Place],
+        decided: _Decided,
+        along: Sequence[tuple[Place, Revise]],
     ) -> None:
         ids = [member.id for member in members]
 
@@ -212,7 +223,9 @@ class StrongItems:
             return own | self._globe.sending(member, place.row, value, decided.write, number, but=ids)
 
         attempt = Attempt(self._random_bytes(_ID_BYTES), self._random_bytes(_ID_BYTES))
-        revisions = [partial(revise, *pair) for pair in zip(members, places, strict=True)]
+        revisions: list[Revise] = [partial(revise, *pair) for pair in zip(members, places, strict=True)]
+        revisions += [revision for _, revision in along]
+        places = [*places, *(place for place, _ in along)]
         await Transaction(self._intents, attempt, places, revisions).run(caller, b"")
 
     def _place(self, table: Table, key: ItemKey) -> Place:

@@ -8,9 +8,11 @@
 //   asOf       its moment in ISO 8601, or undefined for the present
 //   keys       the table keys of the selected rows, or undefined if there are none
 
-export const ON_RESULTS = [];
+import { BULK_ACTIONS } from "../bulk/dialogs.js";
 
-export const ON_SELECTION = [];
+export const ON_RESULTS = [...BULK_ACTIONS];
+
+export const ON_SELECTION = [...BULK_ACTIONS];
 
 /** Links at the start of each row, as {label, symbol, href(key)}. */
 export const ROW_LINKS = [];
