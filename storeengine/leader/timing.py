@@ -2,9 +2,10 @@
 
 Its intents hold those rows under the time at which it began. Once all are prepared, nothing else can write
 to their series, so one look shows whether that time is free. If it is not, the intents get a later one.
+The rows that it only checks count too, so that no moment holds it without what it relied on.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection
 
 from storeengine.leader.coordinator import Caller, Coordinator
 from storeengine.nodes import series
@@ -24,11 +25,11 @@ def at_time(writes: Writes, at_us: int) -> Writes:
 
 
 async def first_free_us(
-    coordinator: Coordinator, caller: Caller, range_id: int, timed: Sequence[TimedRow]
+    coordinator: Coordinator, caller: Caller, range_id: int, names: Collection[RowId]
 ) -> int:
-    """The earliest time that these rows could all get."""
-    floors = [Span(*series.floor_row(table_id)) for table_id in sorted({row.table_id for row in timed})]
-    lasts = [series.last_before(row.table_id, row.name) for row in timed]
+    """The earliest time that is free in all of these series."""
+    floors = [Span(*series.floor_row(table_id)) for table_id in sorted({name.table_id for name in names})]
+    lasts = [series.last_before(*name) for name in names]
     found = await coordinator.read(caller, range_id, ANY_SCHEMA, floors + lasts, consistent=True)
     taken = [Floor.of(rows[0]).closed_us for rows in found[: len(floors)] if rows]
     taken += [series.time_in(rows[0].key) for rows in found[len(floors) :] if rows]

@@ -38,6 +38,8 @@ class Place(Struct, frozen=True):
     row: RowId
     beside: tuple[RowId, ...] = ()
     """Further rows of its range that a write depends on. Its intent holds those that only it may change."""
+    series: RowId | None = None
+    """The table and name of the series that has the row's changes, if there is one."""
 
 
 def group_places(places: Iterable[Place]) -> dict[Group, dict[int, RowId]]:
@@ -124,15 +126,19 @@ class Transaction:
         return Intent.of(self._attempt, timing.at_time(self._writes[row], self._at_us))
 
     async def _find_time(self, caller: Caller) -> None:
-        written = {
-            group: rows
+        written = [
+            group
             for group, intents in self._prepared.items()
-            if (rows := [row for one in intents for row in self._writes[one] if isinstance(row, TimedRow)])
-        }
-        free = await all_of(
-            timing.first_free_us(self._coordinator, caller, group[0], rows) for group, rows in written.items()
-        )
-        if max(free, default=0) > self._at_us:
+            if any(isinstance(row, TimedRow) for one in intents for row in self._writes[one])
+        ]
+        if not written:
+            return
+        held: defaultdict[int, list[RowId]] = defaultdict(list)
+        for place in self._places:
+            if place.series:
+                held[place.range_id].append(place.series)
+        free = await all_of(timing.first_free_us(self._coordinator, caller, *one) for one in held.items())
+        if max(free) > self._at_us:
             self._at_us = max(free)
             await all_of(self._prepare_again(caller, group) for group in written)
 

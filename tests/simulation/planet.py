@@ -76,8 +76,8 @@ class _NotingGlobe(Globe):
 def noting_what_is_applied():
     real = applying._applying
 
-    def noting(target, row, write, values, settled_us, number):
-        fate, writes = real(target, row, write, values, settled_us, number)
+    def noting(target, row, write, values, settled_us, number, note):
+        fate, writes = real(target, row, write, values, settled_us, number, note)
         return fate, writes and writes | _noted(target, write, number, is_own=False)
 
     return patch.object(applying, "_applying", noting)

@@ -50,5 +50,5 @@ def test_if_reads_ignore_intents_the_checker_objects(nodes, monkeypatch):
 
     monkeypatch.setattr(Transaction, "_resolve", leave_intents)
     check_seeds(Ledger, range(1), nodes, 3)
-    monkeypatch.setattr(item_rows, "_intents_over", lambda *_: Span(INTENT_TABLE, b""))
+    monkeypatch.setattr(item_rows, "intents_over", lambda *_: Span(INTENT_TABLE, b""))
     assert some_seed_shows("missed a write", Ledger, nodes)

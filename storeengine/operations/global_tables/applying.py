@@ -15,6 +15,7 @@ from storeengine.nodes.records import Row, RowId, Writes
 from storeengine.operations.storage import rows, stamps
 from storeengine.operations.storage.globe import Globe
 from storeengine.operations.storage.history_rows import Note
+from storeengine.operations.storage.layouts import tell_before_writing
 from storeengine.operations.storage.stamps import Cut, Write
 from storeengine.operations.storage.store import Written
 
@@ -65,6 +66,7 @@ class Applier:
         for index in indexes:
             if await self.backlog.is_too_long(caller, range_id, target.storage_id(index)):
                 return {}
+        await tell_before_writing(self.intents.coordinator, target, range_id)
         items, floor_row = list(dict.fromkeys(share.values())), stamps.floor_row(target)
         read = [floor_row, *items, *(stamps.stamp_row(target, row) for row in items), *map(intent_row, items)]
         fates: dict[int, Fate] = {}

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from storeengine.errors import InvalidRestoreTimeError, RecoveryUnavailableError
 from storeengine.items.schema import Table
+from storeengine.operations.storage.history_rows import recovery_of
 
 
 def window_of(table: Table, now: float) -> tuple[float, float]:
@@ -22,7 +23,8 @@ def checked_us(table: Table, at: float) -> int:
         raise InvalidRestoreTimeError(
             f"The time must be between {_shown(earliest)} and {_shown(latest)}, the history of {table.name}."
         )
-    return round(max(at, earliest) * 1e6)
+    # Not `earliest`, which moves on: the same time must give the same moment in each range and page.
+    return round(max(at, recovery_of(table).since or 0) * 1e6)
 
 
 def _shown(at: float) -> str:

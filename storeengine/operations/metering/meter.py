@@ -128,8 +128,9 @@ class Meter:
         self._is_transaction |= transactional
         old, new, definition = written.old, written.new, table.definition
         old_bytes, new_bytes = old.size if old else 0, new.size if new else 0
-        self.handled_bytes = (self.handled_bytes or 0) + (old_bytes + new_bytes) * (
-            1 + definition.streams_images
+        handled_bytes = (old_bytes + new_bytes) * (1 + definition.streams_images)
+        self.handled_bytes = (
+            (self.handled_bytes or 0) + handled_bytes + (old_bytes if definition.recovery else 0)
         )
         units = write_units(old_bytes, new_bytes, transactional=transactional)
         self._charge(table, None, _WRITE, key.partition, units)

@@ -91,7 +91,7 @@ class Ticket:
         return True
 
     def need(self, plans: Sequence[GetPlan | WritePlan], weights: Sequence[Weight | None]) -> int:
-        """The bytes of the items before and after, and in streams. Unknown weights count as the last."""
+        """The bytes of the items before and after, and of their copies. Unknown weights count as the last."""
         size_bytes = 0
         for plan, weight in zip(plans, weights, strict=True):
             if weight is None:
@@ -103,7 +103,8 @@ class Ticket:
             item_bytes = old_bytes * (2 if isinstance(outcome, Revision) else 1)
             item_bytes += len(outcome.encoded) if isinstance(outcome, StoredItem) else 0
             is_copied = isinstance(plan, WritePlan) and plan.table.definition.streams_images
-            size_bytes += item_bytes * (1 + is_copied)
+            is_kept = isinstance(plan, WritePlan) and plan.table.definition.recovery is not None
+            size_bytes += item_bytes * (1 + is_copied) + old_bytes * is_kept
         return size_bytes
 
     async def hold(self, table: Table, size_bytes: int) -> bool:

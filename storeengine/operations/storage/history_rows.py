@@ -68,6 +68,10 @@ def name_of(row_key: bytes) -> bytes:
     return row_key[:PREFIX_BYTES] + pack(row_key[PREFIX_BYTES:])
 
 
+def series_of(table: Table, row: RowId) -> RowId | None:
+    return RowId(history_id(table), name_of(row.key)) if table.definition.recovery else None
+
+
 def row_key_of(name: bytes) -> bytes:
     return name[:PREFIX_BYTES] + unpack(name[PREFIX_BYTES:])[0]
 

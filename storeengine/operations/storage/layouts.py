@@ -1,7 +1,10 @@
 """Telling every range of a table's version, its new indexes, and what of it is deleted."""
 
+from collections.abc import Sequence
+
 from storeengine.items.schema import Stream, Table
-from storeengine.leader.coordinator import all_of
+from storeengine.leader.coordinator import Coordinator, all_of
+from storeengine.leader.decisions import writes_no_item
 from storeengine.leader.intents import Intents, intents_of
 from storeengine.leader.schemas import commit_schema
 from storeengine.nodes.records import DELETED_VERSION, SchemaVersion
@@ -17,12 +20,28 @@ async def commit_layout(intents: Intents, table: Table) -> None:
         parts = [table.part_id(serial) for serial in sorted(serials)]
         await commit_schema(coordinator, SchemaVersion(table.id, DELETED_VERSION), dropped=parts)
     else:
-        fed = [table.storage_id(index) for index in definition.global_indexes]
-        dropped = [table.part_id(serial) for serial in definition.deleting_serials]
-        await commit_schema(coordinator, schema_of(table), fed, dropped)
+        await _commit_version(coordinator, table)
         if (definition.stream or definition.membership or definition.recovery) and table.committed_version:
             # A transaction that was prepared under an older version may lack its record, stamp or history.
             await all_of(intents.outwait(one, intents_of(table.id)) for one in coordinator.topology.routes)
+
+
+async def tell_before_writing(coordinator: Coordinator, table: Table, range_id: int) -> None:
+    """While a history begins or ends, a range learns of that before the first write that knows of it.
+
+    Until then it takes both writes that keep the history and writes that do not, and serves its readers.
+    """
+    recovery = table.definition.recovery
+    is_switching = table.definition.dropped_serials or (recovery and recovery.since is None)
+    if is_switching and 0 < table.committed_version < table.version:
+        with writes_no_item():
+            await _commit_version(coordinator, table, [range_id])
+
+
+async def _commit_version(coordinator: Coordinator, table: Table, range_ids: Sequence[int] = ()) -> None:
+    fed = [table.storage_id(index) for index in table.definition.global_indexes]
+    dropped = [table.part_id(serial) for serial in table.definition.deleting_serials]
+    await commit_schema(coordinator, schema_of(table), fed, dropped, range_ids)
 
 
 async def drop_stream(intents: Intents, table: Table, stream: Stream) -> None:

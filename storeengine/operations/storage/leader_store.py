@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from hashlib import blake2b
 
+from msgspec.structs import replace
+
 from storeengine import authors, traces
 from storeengine.errors import CollectionTooLargeError, IndexBehindError
 from storeengine.items.keys import ItemKey, prefix_end
@@ -28,7 +30,8 @@ from storeengine.operations.storage import rows, stamps
 from storeengine.operations.storage.collection_sizes import GIGABYTE, MAX_COLLECTION_GB, CollectionSizes
 from storeengine.operations.storage.floors import read_from_floor
 from storeengine.operations.storage.globe import Globe
-from storeengine.operations.storage.history_rows import Note, keeping_unread
+from storeengine.operations.storage.history_rows import Note, keeping_unread, series_of
+from storeengine.operations.storage.layouts import tell_before_writing
 from storeengine.operations.storage.own_writes import OwnWrites
 from storeengine.operations.storage.peeks import PEEK_BYTES, Peeks
 from storeengine.operations.storage.rows import item_of, row_id, schema_of
@@ -163,7 +166,7 @@ class LeaderStore:
             # What else it writes depends on what was there.
             return await self._change(table, key, lambda _: item, is_blind=True)
         place = self._place(table, key)
-        if table.definition.global_indexes:
+        if table.definition.global_indexes or table.committed_version < table.version:
             await self._before_write(table, place)
         writes: Writes = {place.row: item.encoded if item else None}
         if table.definition.recovery:
@@ -196,13 +199,14 @@ class LeaderStore:
     ) -> list[Written]:
         place, item_rows = self._place(table, keys[0]), [row_id(table, None, key) for key in keys]
         written: list[Written] = []
+        note = self._note() if table.definition.recovery else None
 
         def revise(values: list[bytes | None]) -> Writes:
             found = list(map(item_of, values))
             written[:] = map(Written, found, decide(found))
             writes: Writes = {}
             for number, (row, one) in enumerate(zip(item_rows, written, strict=True)):
-                writes |= rows.item_writes(table, row, one.old, one.new, number, by_expiry=False)
+                writes |= rows.item_writes(table, row, one.old, one.new, number, by_expiry=False, note=note)
             return writes
 
         await self._before_write(table, place)
@@ -216,7 +220,8 @@ class LeaderStore:
         revisions = await all_of(self._revision(part.table, part.key, part.decide) for part in parts)
         seed = self._shared.random_bytes(_ID_BYTES) if token is None else token.text.encode()
         attempt = Attempt(self._shared.random_bytes(_ID_BYTES), blake2b(seed, digest_size=_ID_BYTES).digest())
-        transaction = Transaction(self._shared.intents, attempt, [one.place for one in revisions], revisions)
+        places = [replace(one.place, series=series_of(one.table, one.place.row)) for one in revisions]
+        transaction = Transaction(self._shared.intents, attempt, places, revisions)
         if not await transaction.run(self._caller, b"" if token is None else token.digest):
             return None
         for revision in revisions:
@@ -374,6 +379,8 @@ class LeaderStore:
         return Note(int(self._shared.clock() * 1e6), authors.EXPIRY if by_expiry else authors.current())
 
     async def _before_write(self, table: Table, place: Place) -> None:
+        if table.committed_version < table.version:
+            await tell_before_writing(self._coordinator, table, place.range_id)
         if table.definition.global_indexes and self._shared.own_writes:
             self._shared.own_writes.expect(table)
         for index in table.definition.global_indexes:

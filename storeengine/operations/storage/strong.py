@@ -32,6 +32,8 @@ from storeengine.leader.transactions import Place, Transaction
 from storeengine.nodes.records import END_OF_KEYS, INTENT_TABLE, RowId, Span, Writes
 from storeengine.operations.storage import rows, stamps
 from storeengine.operations.storage.globe import Globe
+from storeengine.operations.storage.history_rows import series_of
+from storeengine.operations.storage.layouts import tell_before_writing
 from storeengine.operations.storage.stamps import Floor, Write
 from storeengine.operations.storage.store import Decide, Written
 
@@ -200,6 +202,8 @@ class StrongItems:
         along: Sequence[tuple[Place, Revise]],
     ) -> None:
         ids = [member.id for member in members]
+        for member, place in zip(members, places, strict=True):
+            await tell_before_writing(self._coordinator, member, place.range_id)
 
         def revise(
             member: Table, place: Place, value: bytes | None, number: int, *beside: bytes | None
@@ -231,7 +235,8 @@ class StrongItems:
     def _place(self, table: Table, key: ItemKey) -> Place:
         row = rows.row_id(table, None, key)
         beside = stamps.stamp_row(table, row), stamps.floor_row(table)
-        return Place(self._coordinator.range_of(row.key), rows.schema_of(table), row, beside)
+        range_id = self._coordinator.range_of(row.key)
+        return Place(range_id, rows.schema_of(table), row, beside, series_of(table, row))
 
 
 def _rank(value: bytes | None, floor: Floor) -> tuple[int, str]:

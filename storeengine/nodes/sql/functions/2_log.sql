@@ -18,7 +18,9 @@ DECLARE
     entry log[];
     conflict boolean;
     series bytea;
-    last_time bigint;
+    -- The entry's own rows are not stored yet. These are their series and times, newest first.
+    own_series bytea[];
+    own_times bigint[];
     applied boolean;
     replicas replica[] := lock_replicas(incarnation, range_ids);
     unlogged log[] := '{}';
@@ -37,7 +39,8 @@ BEGIN
             state := NULL;
             conflict := false;
             entry := '{}';
-            last_time := 0;
+            own_series := NULL;
+            own_times := NULL;
             FOR s IN first_step .. ends[i] LOOP
                 IF actions[s] = 2 THEN
                     keys[s] := int8send(r.last_position + 1) || keys[s];
@@ -46,8 +49,8 @@ BEGIN
                     IF actions[s] = 3 OR found_value IS DISTINCT FROM new_values[s - 1] THEN
                         found_value := new_values[s] || CASE WHEN actions[s] = 4 THEN coalesce(found_value, '') ELSE '' END;
                         series := substring(keys[s] FOR length(keys[s]) - 10);
-                        -- The entry's own rows are not stored yet, so `last_time` stands for them.
-                        SELECT greatest(last_time + 1, number_in(substring(keys[s] FROM length(series) + 1 FOR 8)), (
+                        found_version := own_times[array_position(own_series, series)] + 1;
+                        SELECT greatest(found_version, number_in(substring(keys[s] FROM length(series) + 1 FOR 8)), (
                             SELECT number_in(substring(key FROM length(series) + 1)) + 1 FROM stored_row
                             WHERE range_id = r.range_id AND table_id = table_ids[s]
                                 AND key > series AND key < series || '\xff'::bytea
@@ -56,15 +59,16 @@ BEGIN
                             SELECT number_in(substring(value FROM 5 FOR 8)) + 1 FROM stored_row
                             WHERE range_id = r.range_id AND table_id = table_ids[s] AND key = '\x00'
                                 AND checked(stored_row, r.range_id)
-                        )) INTO last_time;
+                        )) INTO found_version;
+                        own_series := array_prepend(series, own_series);
+                        own_times := array_prepend(found_version, own_times);
                         change := ROW(
                             r.range_id, epochs[i], r.last_position + 1, cardinality(entry), table_ids[s], 0,
-                            series || int8send(last_time), NULL, int4send(length(found_value)) || found_value, 0
+                            series || int8send(found_version), NULL, int4send(length(found_value)) || found_value, 0
                         )::log;
                         made_checksum := checksum_of(change);
                         change.checksum := made_checksum;
                         entry := entry || change;
-                        found_version := last_time;
                     END IF;
                     found_value := NULL;
                     RETURN NEXT;
