@@ -136,6 +136,7 @@ INSTALLED_APPS = [
     "console.data.capacity",
     "console.data.leaderless",
     "console.data.regions",
+    "console.data.searches",
     "console.data.sequences",
     "console.data.transfers",
     "console.designer.costs",

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 
 from django.apps import apps
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
+from console.cluster.catalog.tables.models import CatalogEntry
 from console.designer.designs.models import SavedDesign
 from console.lab.runs.models import ENDED
 from console.traffic.recordings.models import UNFINISHED
@@ -38,12 +39,15 @@ class Kind:
 # Sandboxes are left out. A model that is `Sandboxed` sees to that itself.
 _OF_OWN_TABLE = Q(table__sandbox=sandboxes.DEFAULT)
 _OF_OWN_DESIGN = ~Q(design_id__in=SavedDesign.everywhere.exclude(sandbox=sandboxes.DEFAULT).values("id"))
+_SAVED_TABLES = CatalogEntry.everywhere.filter(sandbox=sandboxes.DEFAULT, deleting=False)
+_OF_NAMED_TABLE = Q(Exists(_SAVED_TABLES.filter(region=OuterRef("region"), name=OuterRef("table"))))
 
 _RECORDS = [
     Kind("auth.user", "user", merges=True, identity="username", switch="is_active"),
     Kind("accounts.token", "token", merges=True, identity="digest", switch="enabled"),
     Kind("accounts.accesskey", "AWS key", merges=True, identity="access_key_id", switch="enabled"),
     Kind("audit.entry", wanted=Q(sandbox=sandboxes.DEFAULT), merges=True, identity="uuid"),
+    Kind("searches.savedsearch", wanted=_OF_NAMED_TABLE),
     Kind("designs.saveddesign", "design"),
     Kind("designs.loadedsamples", wanted=_OF_OWN_TABLE),
     Kind("costs.ownprice", merges=True),

@@ -14,6 +14,7 @@ ALLOWED = {
     ("replication", "cluster"),  # The map has the cluster's zones, moves and fault buttons.
     ("tables", "bulk"),  # The item grid has Update and Delete.
     ("tables", "leaderless"),  # A leaderless table's pages mark siblings.
+    ("tables", "transfers"),  # The Items tab exports its results.
 }
 
 

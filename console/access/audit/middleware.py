@@ -26,7 +26,7 @@ _Handler = Callable[[HttpRequest], HttpResponseBase]
 _CHANGING = ("POST", "PUT", "PATCH", "DELETE")
 _PEEKED_BYTES = 64 << 10
 _NAMING = ("access_key_id", "username", "TableName", "id", "name")
-_REGIONAL_AREAS = {"table", "item", "queue", "message", "backup", "sequence", "transfer"}
+_REGIONAL_AREAS = {"table", "item", "queue", "message", "backup", "sequence", "transfer", "search"}
 _SANDBOX_AREAS = {*_REGIONAL_AREAS, "design", "key", "token"}
 _ITEM_OPERATIONS = {
     "Statement": "ExecuteStatement",

@@ -10,6 +10,7 @@ from console.common.rest.base import Endpoint, route
 from console.common.rest.forwarding import example
 from console.common.rest.parsers import UploadParser
 from console.common.roles import Role, audited, requires
+from console.data.searches.serializers import search_in
 from console.data.transfers import downloads, lifecycle
 from console.data.transfers import serializers as shapes
 from console.data.transfers.models import Transfer
@@ -58,14 +59,15 @@ class ExportsEndpoint(Endpoint):
     in_sandboxes = True
 
     @extend_schema(
-        summary="Start exporting a table's items",
+        summary="Start exporting a table's items, or a search's results",
         request=shapes.ExportItemsSerializer,
         responses={202: _DETAIL},
         examples=example({"format": "typed-csv"}),
     )
     def create(self, request: Request, name: str) -> Response:
         wanted = self.validated(shapes.ExportItemsSerializer, self.body)
-        transfer = lifecycle.begin_export(name, wanted["format"], wanted["gzip"], wanted.get("as_of"))
+        search = search_in(name, wanted) if "request" in wanted else None
+        transfer = lifecycle.begin_export(name, wanted["format"], wanted["gzip"], wanted.get("as_of"), search)
         return Response(_DETAIL(transfer).data, status=202)
 
 

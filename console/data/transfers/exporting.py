@@ -14,6 +14,7 @@ from console.data.transfers.formats.rows import MAX_TEXT_BYTES
 from console.data.transfers.formats.writing import FORMATS
 from console.data.transfers.lifecycle import MAX_FILE_BYTES
 from console.data.transfers.models import Transfer
+from console.data.transfers.results import results
 from console.data.transfers.siblings import Siblings
 from console.data.transfers.watch import PASSING, Watch
 from storeengine.errors import RequestError, ResourceInUseError
@@ -32,8 +33,8 @@ def export_items(transfer: Transfer, watch: Watch) -> None:
     if not table.is_serving:
         raise ResourceInUseError(f"The table {table.name} is still being created.")
     transfer.chunks.all().delete()
-    transfer.change(rows_done=0, written=0, rows_total=_count(table.name))
-    with closing(_items(transfer, watch, table)) as items:
+    transfer.change(rows_done=0, written=0, rows_total=None if transfer.search else _count(table.name))
+    with closing(results(transfer, watch) if transfer.search else _items(transfer, watch, table)) as items:
         pieces = FORMATS[transfer.format].write(items, table.definition)
         if transfer.gzip:
             pieces = _packed(_within(MAX_TEXT_BYTES, pieces, watch))

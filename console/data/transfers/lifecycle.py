@@ -1,7 +1,9 @@
 """What users do to transfers. Each step locks the row, and leaves the work to a job."""
 
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
@@ -9,6 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from console.common.files.errors import FileError, size_in_words
+from console.data.searches.search import Search
 from console.data.tables import directory
 from console.data.transfers import chunks
 from console.data.transfers.formats.writing import FORMATS
@@ -68,16 +71,17 @@ def start(transfer_id: int, overwrite: bool | None) -> Transfer:
     return transfer
 
 
-def begin_export(table: str, format_name: str, gzip: bool, at: float | None = None) -> Transfer:
+def begin_export(
+    table: str, format_name: str, gzip: bool, at: float | None = None, search: Search | None = None
+) -> Transfer:
     """`at` is the moment to export, in Unix seconds."""
-    stem, as_of = table, None
+    stem, as_of = f"{table}-{search.operation.lower()}" if search else table, None
     if at is not None:
         as_of = datetime.fromtimestamp(checked_us(directory.identify(table), at) / 1e6, UTC)
-        stem = f"{table}-{as_of:%Y%m%dT%H%M%SZ}"
+        stem = f"{stem}-{as_of:%Y%m%dT%H%M%SZ}"
     filename = f"{stem}.{FORMATS[format_name].extension}{'.gz' if gzip else ''}"
-    transfer = _create(
-        Transfer.Kind.EXPORT, table, State.RUNNING, filename, format=format_name, gzip=gzip, as_of=as_of
-    )
+    choices = {"format": format_name, "gzip": gzip, "search": json.dumps(asdict(search)) if search else ""}
+    transfer = _create(Transfer.Kind.EXPORT, table, State.RUNNING, filename, as_of=as_of, **choices)
     _queue(transfer)
     return transfer
 

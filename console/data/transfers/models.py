@@ -68,6 +68,8 @@ class Transfer(TableJob):
     starts_unasked = models.BooleanField(default=False)
     # JSON as text, since jsonb refuses the U+0000 that an item may hold.
     preview = models.TextField(blank=True)
+    search = models.TextField(blank=True, db_default="")
+    """The Query or Scan whose results an export holds, if not the whole table. JSON as text too."""
     notes = models.JSONField(default=list)
     rows_total = models.BigIntegerField(null=True)
     rows_done = models.BigIntegerField(default=0)

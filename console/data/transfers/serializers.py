@@ -5,6 +5,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from console.common.rest.serializers import Encoding, Moment, Shape, StrictShape, Word, rows, texts
+from console.data.searches.serializers import SearchSerializer
 from console.data.transfers.formats.csv_cells import NUMBERS
 from console.data.transfers.formats.csv_documents import DYNAMODB, JSON
 from console.data.transfers.formats.csv_header import DELIMITERS
@@ -80,7 +81,9 @@ class UploadPartSerializer(StrictShape):
     offset = serializers.IntegerField(min_value=0, help_text="The bytes sent before this part.")
 
 
-class ExportItemsSerializer(StrictShape):
+class ExportItemsSerializer(SearchSerializer):
+    """With a `request`, only its results are exported."""
+
     format = serializers.CharField(default="dynamodb-json", help_text=f"One of {', '.join(FORMATS)}.")
     gzip = serializers.BooleanField(default=False)
     as_of = Moment(required=False, allow_null=True, help_text="Export the table as it was then.")

@@ -1,12 +1,11 @@
 """A design as a Python program, with a function for each access pattern."""
 
-import base64
 import builtins
 import keyword
 import re
 from importlib.resources import files
-from typing import Any
 
+from console.common.literals import STEP, Name, python_literal
 from console.designer.formats.parts import ENCRYPTION, STREAM, DesignParts, TableParts, chosen
 from console.designer.formats.portable import Identifiers, portable_request
 from console.designer.model.calls import example_call
@@ -15,8 +14,6 @@ from console.designer.model.tables import INDEX_LISTS
 from storeengine.errors import RequestError, ValidationError
 from storeengine.items.types import Document
 
-_MAX_FLAT_COLUMNS = 70
-_STEP = "    "
 # The fields of a pattern that make its call.
 _IN_CALLS = (
     *("name", "table", "operation", "items", "index", "key_condition", "filter", "limit", "descending"),
@@ -28,10 +25,6 @@ _RESULTS = {
     "Query": '["Items"]',
     "Scan": '["Items"]',
 }
-
-
-class _Name(str):
-    """Written without quotes."""
 
 
 def to_boto3(parts: DesignParts) -> str:
@@ -55,9 +48,9 @@ def to_boto3(parts: DesignParts) -> str:
         "TABLES": requests,
         "TTL_ATTRIBUTES": {each.name: each.ttl_attribute for each in design.tables if each.ttl_attribute},
         "SAMPLES": samples,
-        "PATTERNS": [[pattern.name or name, _Name(name)] for pattern, name in ordered],
+        "PATTERNS": [[pattern.name or name, Name(name)] for pattern, name in ordered],
     }
-    blanks = {name: f"{name} = {_literal(value)}\n" for name, value in constants.items()} | {
+    blanks = {name: f"{name} = {python_literal(value)}\n" for name, value in constants.items()} | {
         "# COMMENT": parts.comment(),
         "# FUNCTIONS": "".join(f"{_function(design, pattern, name)}\n\n\n" for pattern, name in named),
     }
@@ -87,7 +80,7 @@ def _function(design: Design, pattern: Pattern, name: str) -> str:
             f"The pattern {pattern.name!r} cannot be exported yet. {error.message}"
         ) from None
     method = "client." + re.sub(r"(?<=.)(?=[A-Z])", "_", call.operation).lower()
-    arguments = [f"{member}={_literal(value, _STEP * 2)}" for member, value in call.request.items()]
+    arguments = [f"{member}={python_literal(value, STEP * 2)}" for member, value in call.request.items()]
     result = _RESULTS.get(call.operation, "")
     if call.operation.startswith("Batch"):
         method, arguments = "whole_batch", [method, *arguments]
@@ -95,43 +88,9 @@ def _function(design: Design, pattern: Pattern, name: str) -> str:
         method, arguments, result = "all_pages", [method, *arguments], ""
     lines = [
         f"def {name}(client):",
-        f"{_STEP}{_text(pattern.name or call.operation)}",
-        f"{_STEP}{'return ' if pattern.is_read else ''}{method}(",
-        *(f"{_STEP * 2}{each}," for each in arguments),
-        f"{_STEP}){result}",
+        f"{STEP}{python_literal(pattern.name or call.operation)}",
+        f"{STEP}{'return ' if pattern.is_read else ''}{method}(",
+        *(f"{STEP * 2}{each}," for each in arguments),
+        f"{STEP}){result}",
     ]
     return "\n".join(lines)
-
-
-def _literal(value: Any, indent: str = "") -> str:
-    if isinstance(value, str):
-        return value if isinstance(value, _Name) else _text(value)
-    if isinstance(value, dict):
-        members = [
-            f"{_text(name)}: {_literal(_decoded(name, each), indent + _STEP)}" for name, each in value.items()
-        ]
-        return _enclosed("{}", members, indent)
-    if isinstance(value, list | tuple):
-        return _enclosed("[]", [_literal(each, indent + _STEP) for each in value], indent)
-    return repr(value)
-
-
-def _decoded(name: str, value: Any) -> Any:
-    """boto3 takes binary values as bytes. An attribute that is named B holds a map, so it is not mistaken."""
-    if name == "B" and isinstance(value, str):
-        return base64.b64decode(value)
-    return [base64.b64decode(each) for each in value] if name == "BS" and isinstance(value, list) else value
-
-
-def _enclosed(brackets: str, members: list[str], indent: str) -> str:
-    flat = ", ".join(members)
-    if "\n" not in flat and len(indent) + len(flat) < _MAX_FLAT_COLUMNS:
-        return f"{brackets[0]}{flat}{brackets[1]}"
-    return "".join(
-        [f"{brackets[0]}\n", *(f"{indent}{_STEP}{each},\n" for each in members), indent, brackets[1]]
-    )
-
-
-def _text(text: str) -> str:
-    written = repr(text)
-    return written if '"' in text else f'"{written[1:-1]}"'

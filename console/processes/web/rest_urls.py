@@ -28,6 +28,7 @@ _MODULES = (
     "console.data.queues.api",
     "console.data.regions.losses_api",
     "console.data.sandboxes.api",
+    "console.data.searches.api",
     "console.data.sequences.api",
     "console.data.tables.api.indexes",
     "console.data.tables.api.options",

@@ -23,6 +23,7 @@ from console.archive.registry import HOLDERS, LEFT_OUT, RECORDS
 from console.archive.saving import save
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.common.roles import Role, flags_of
+from console.data.searches.models import SavedSearch
 from console.designer.costs.models import ScalingActivity
 from console.designer.designs.models import LoadedSamples, SavedDesign
 from console.lab.drills.models import Run
@@ -149,6 +150,20 @@ def test_records_follow_their_table_to_its_new_id_or_go_with_it():
     load(empty_out(), {kept.pk: new.pk})
     assert [activity.table for activity in ScalingActivity.objects.all()] == [new]
     assert list(LoadedSamples.objects.values_list("table", "digests")) == [(new.pk, ["a"])]
+
+
+@pytest.mark.django_db
+def test_saved_searches_come_back_in_every_region_but_not_of_sandboxes_or_going_tables():
+    for place in ({}, {"region": "eu-west-1"}, {"sandbox": 7}, {"region": "us-west-2"}):
+        CatalogEntry.objects.create(name="a", deleting=place.get("region") == "us-west-2", **place)
+        SavedSearch.objects.create(table="a", name="mine", parameters="size=1", **place)
+    parts = list(records.contents())
+    SavedSearch.everywhere.all().delete()
+    load(parts)
+    assert sorted(SavedSearch.everywhere.values_list("sandbox", "region", "parameters")) == [
+        (0, "", "size=1"),
+        (0, "eu-west-1", "size=1"),
+    ]
 
 
 @pytest.mark.django_db

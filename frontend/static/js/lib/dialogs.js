@@ -7,7 +7,7 @@ import { onSubmit } from "./forms.js";
 import { notice } from "./parts.js";
 
 /** Resolves to the dialog's return value once it has closed. */
-function showDialog(form) {
+export function showDialog(form) {
   const dialog = h("dialog", { class: "dialog", "aria-labelledby": "dialog-title" }, form);
   document.body.appendChild(dialog).showModal();
   return new Promise((resolve) => dialog.addEventListener("close", () => {

@@ -9,8 +9,15 @@
 //   keys       the table keys of the selected rows, or undefined if there are none
 
 import { BULK_ACTIONS } from "../bulk/dialogs.js";
+import { exportResults } from "../transfers/results.js";
+import { showCode } from "./code.js";
 
-export const ON_RESULTS = [...BULK_ACTIONS];
+export const ON_RESULTS = [
+  { label: "Export", symbol: "download", needs: "operator", run: exportResults },
+  // DynamoDB's clients have no way to ask for the past.
+  { label: "Show as code", symbol: "terminal", isOffered: ({ asOf }) => !asOf, run: showCode },
+  ...BULK_ACTIONS,
+];
 
 export const ON_SELECTION = [...BULK_ACTIONS];
 

@@ -8,7 +8,11 @@ import { onSubmit } from "../lib/forms.js";
 import { empty, toast } from "../lib/parts.js";
 import { latest } from "../lib/polling.js";
 import { counted, exact, moment } from "../lib/words.js";
+import { may } from "../lib/roles.js";
 import { addArrows } from "./arrows.js";
+import { isEditing, makeEditable } from "./cells.js";
+import { suggestAttributes } from "./filter.js";
+import { markSaved } from "./saved_searches.js";
 import { failure, grid } from "./results.js";
 import { form, readSearch, showSearch, toRequest, toTarget } from "./search.js";
 import { addSelection } from "./selection.js";
@@ -61,10 +65,11 @@ async function ask(fillForm = false) {
 
 function workOn(search, items) {
   const target = toTarget(search);
-  showToolbar(target, { refresh: run });
+  showToolbar(target, { refresh });
+  suggestAttributes(items);
   if (!items.length) return;
   const table = rows.firstChild;
-  const selection = addSelection(table, items, (chosen) => showToolbar({ ...target, keys: chosen.length ? chosen : undefined }, { refresh: run, clear }));
+  const selection = addSelection(table, items, (chosen) => showToolbar({ ...target, keys: chosen.length ? chosen : undefined }, { refresh, clear }));
   addArrows(table);
 
   function clear() {
@@ -82,8 +87,10 @@ function showPast(search) {
 }
 
 function draw({ search, reply, problem }) {
+  const isEditable = may("operator") && !search.has("as_of");
+  const adorn = (cell, item, name) => isEditable && makeEditable(cell, item, name, reply.Items);
   nextKey = reply?.LastEvaluatedKey;
-  rows.replaceChildren(problem ?? (reply.Count ? grid(reply.Items, keys, indexKeys(sourceOf(search))) : nothingFound(reply, search)));
+  rows.replaceChildren(problem ?? (reply.Count ? grid(reply.Items, keys, indexKeys(sourceOf(search)), adorn) : nothingFound(reply, search)));
   cost.textContent = problem ? "" : [
     `${exact(reply.Count)} returned`,
     `${exact(reply.ScannedCount)} scanned`,
@@ -92,6 +99,8 @@ function draw({ search, reply, problem }) {
   ].join(" · ");
   if (problem) showToolbar();
   else workOn(search, reply.Items);
+  byId("edit-hint").hidden = !isEditable || !rows.querySelector(".editable");
+  markSaved(fromStart(search));
   showPast(search);
   showPaging(search);
   results.ariaBusy = false;
@@ -99,8 +108,10 @@ function draw({ search, reply, problem }) {
 }
 
 const run = latest(ask, draw, () => {});
+const refresh = () => isEditing() || run();
 
 function go(search, newTrail) {
+  if (isEditing()) return;
   const isSame = `${search}` === `${currentSearch()}`;
   history[isSame ? "replaceState" : "pushState"]({ trail: newTrail }, "", `${search}` ? `?${search}` : location.pathname);
   run();
@@ -123,7 +134,7 @@ previous.addEventListener("click", () => {
 });
 addEventListener("popstate", () => run(true));
 // Back from the editor, a page that the browser kept would show the item as it was.
-addEventListener("pageshow", (event) => event.persisted && run());
+addEventListener("pageshow", (event) => event.persisted && refresh());
 
 run(true);
 const draft = keepDraft(form);

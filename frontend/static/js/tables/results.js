@@ -9,7 +9,7 @@ import { attribute, attributeNames, showValue, visible } from "../lib/values.js"
 import { counted } from "../lib/words.js";
 
 const MAX_COLUMNS = 40;
-const CELL_CHARACTERS = 300;
+export const CELL_CHARACTERS = 300;
 
 export function failure(title, error) {
   const reasons = error.body?.reasons?.map(({ reason, resource }) => [h("br"), h("span", { class: "small mono" }, `${reason} on ${resource}`)]);
@@ -18,8 +18,11 @@ export function failure(title, error) {
   return element;
 }
 
-/** Every item has the `keys`, which link to the editor. `indexKeys` are the columns that come next. */
-export function grid(items, keys, indexKeys = []) {
+/**
+ * Every item has the `keys`, which link to the editor. `indexKeys` are the columns that come next.
+ * `adorn(cell, item, name)` is called for each cell but those of the `keys`.
+ */
+export function grid(items, keys, indexKeys = [], adorn = () => {}) {
   // Where a table mixes kinds of item, the columns that most of them fill come first.
   const holders = Map.groupBy(items.flatMap(Object.keys), (name) => name);
   const keyCount = attributeNames([...keys, ...indexKeys], []).length;
@@ -30,7 +33,11 @@ export function grid(items, keys, indexKeys = []) {
 
   function cell(item, name, index) {
     const value = attribute(item, name);
-    if (index >= keys.length) return h("td", {}, value && showValue(value, CELL_CHARACTERS));
+    if (index >= keys.length) {
+      const element = h("td", {}, value && showValue(value, CELL_CHARACTERS));
+      adorn(element, item, name);
+      return element;
+    }
     // The editor gets only the key and loads the item itself, as a row may be a projection of it.
     // The last key attribute is the one that tells a partition's items apart.
     const link = h("a", { href: itemUrl(item), tabindex: index < keys.length - 1 && -1 }, showValue(value));

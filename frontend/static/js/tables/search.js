@@ -1,8 +1,8 @@
 // The scan and query form. A search is a query string: the form shows one, gives one back, and one becomes a request.
 
-import { byId, h } from "../lib/dom.js";
+import { byId } from "../lib/dom.js";
 import { numberIn } from "../lib/number_fields.js";
-import { blank, textInput, valueInput } from "../lib/value_inputs.js";
+import { filterParameters, showFilter } from "./filter.js";
 import { keyCondition, keyConditionInput } from "./key_condition.js";
 import { readMoment, showMoment } from "./moment.js";
 import { cursorFromParameters, sourceOf } from "../lib/current_table.js";
@@ -16,10 +16,6 @@ const modeButtons = [...form.querySelectorAll("[data-mode]")];
 
 let mode;
 let keyInput;
-// Inputs outlive their placeholder, so that retyping the expression loses nothing.
-let placeholders;
-
-const placeholdersIn = (expression) => [...new Set(expression.match(/[#:]\w+/g))];
 
 function jsonParameter(search, name) {
   try {
@@ -30,22 +26,6 @@ function jsonParameter(search, name) {
   } catch (error) {
     throw new Error(`The “${name}” in this address cannot be read. ${error.message}`);
   }
-}
-
-function placeholderLine(placeholder, meaning) {
-  const title = h("span", { class: "mono" }, placeholder);
-  if (placeholder.startsWith("#")) {
-    const input = textInput(meaning ?? placeholder.slice(1), { "aria-label": `Attribute for ${placeholder}` });
-    return { element: h("div", { class: "member" }, title, input.element), read: input.read };
-  }
-  const input = valueInput(meaning ?? blank("S"), placeholder);
-  return { element: h("div", { class: "member" }, title, input.type, input.content, input.nested), read: input.read };
-}
-
-function showPlaceholders() {
-  const used = placeholdersIn(fields.filter.value);
-  for (const placeholder of used) if (!placeholders.has(placeholder)) placeholders.set(placeholder, placeholderLine(placeholder));
-  byId("placeholders").replaceChildren(...used.map((placeholder) => placeholders.get(placeholder).element));
 }
 
 function showMode() {
@@ -79,27 +59,19 @@ export function showSearch(search) {
   fields.consistent.checked = search.has("consistent");
   showSource(isKnown ? search : chosenSource());
   fields.size.value = search.get("size") ?? PAGE_SIZE;
-  fields.filter.value = search.get("filter") ?? "";
   showMoment(search.get("as_of"));
   showMode();
-  placeholders = new Map();
+  const filter = search.get("filter") ?? "";
   try {
-    for (const entry of ["names", "values"].flatMap((name) => Object.entries(jsonParameter(search, name)))) {
-      placeholders.set(entry[0], placeholderLine(...entry));
-    }
-  } finally {
-    showPlaceholders();
+    showFilter(filter, ["names", "values"].flatMap((name) => Object.entries(jsonParameter(search, name))));
+  } catch (error) {
+    showFilter(filter);
+    throw error;
   }
 }
 
 export function readSearch() {
-  const search = new URLSearchParams([...chosenSource(), ...(mode === "query" ? keyInput.read() : [])]);
-  if (fields.filter.value.trim()) search.set("filter", fields.filter.value);
-  for (const [name, sign] of [["names", "#"], ["values", ":"]]) {
-    const used = placeholdersIn(fields.filter.value).filter((placeholder) => placeholder.startsWith(sign));
-    const meanings = used.map((placeholder) => [placeholder, placeholders.get(placeholder).read()]);
-    if (used.length) search.set(name, JSON.stringify(Object.fromEntries(meanings)));
-  }
+  const search = new URLSearchParams([...chosenSource(), ...(mode === "query" ? keyInput.read() : []), ...filterParameters()]);
   if (fields.consistent.checked) search.set("consistent", "1");
   if (fields.whole.checked) search.set("whole", "1");
   if (readMoment()) search.set("as_of", readMoment());
@@ -145,4 +117,3 @@ for (const button of modeButtons) {
   });
 }
 fields.index.addEventListener("change", () => showSource(chosenSource()));
-fields.filter.addEventListener("input", showPlaceholders);

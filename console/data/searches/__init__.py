@@ -1,0 +1,1 @@
+"""Queries and scans as things of their own: saved, exported, or written as code."""

@@ -1,0 +1,71 @@
+from urllib.parse import parse_qsl, urlencode
+
+from django.urls import reverse
+from rest_framework import serializers
+
+from console.common.rest.serializers import Shape, StrictShape, Word
+from console.data.searches.models import MAX_NAME, SavedSearch
+from console.data.searches.search import MEMBERS, Search
+from storeengine.items.types import Document
+
+_MAX_PARAMETERS = 8000
+
+
+class SearchSerializer(StrictShape):
+    operation = Word(*MEMBERS, help_text="By default a Query if `request` has a key condition, else a Scan.")
+    request = serializers.DictField(
+        required=False, help_text="Its DynamoDB request, with expressions, and without `Limit` or a cursor."
+    )
+
+    def validate_operation(self, operation: str) -> str:
+        if "request" not in self.initial_data:
+            raise serializers.ValidationError("It needs a `request`.")
+        return operation
+
+
+def search_in(table_name: str, body: Document) -> Search:
+    """`body` is what a `SearchSerializer` has validated."""
+    request = body.get("request", {})
+    usual = "Query" if request.get("KeyConditionExpression") else "Scan"
+    return Search.checked(table_name, body.get("operation", usual), request)
+
+
+class CodeSerializer(Shape):
+    python = serializers.CharField(help_text="For boto3.")
+    javascript = serializers.CharField(help_text="An ES module, for version 3 of the SDK.")
+    cli = serializers.CharField(help_text="For the AWS CLI, in a POSIX shell.")
+
+
+class SaveSearchSerializer(StrictShape):
+    name = serializers.CharField(max_length=MAX_NAME)
+    parameters = serializers.CharField(
+        allow_blank=True,
+        max_length=_MAX_PARAMETERS,
+        help_text="What follows the `?` in the address of the table's Items tab.",
+    )
+
+    def validate_parameters(self, given: str) -> str:
+        """A saved search starts at its first page."""
+        try:
+            pairs = parse_qsl(
+                given.removeprefix("?"), keep_blank_values=True, strict_parsing=True, errors="strict"
+            )
+        except ValueError:
+            raise serializers.ValidationError("Must be a query string, such as partition=ada.") from None
+        return urlencode([(name, text) for name, text in pairs if not name.startswith("after_")])
+
+
+class SavedSearchSerializer(SaveSearchSerializer):
+    id = serializers.UUIDField()
+    page = serializers.SerializerMethodField(help_text="The path of the console's page that runs it.")
+
+    def get_page(self, search: SavedSearch) -> str:
+        return f"{reverse('tables:items', args=[search.table])}?{search.parameters}"
+
+
+class ChangeSearchSerializer(SaveSearchSerializer):
+    def get_fields(self) -> dict[str, serializers.Field]:  # type: ignore[type-arg]
+        fields = super().get_fields()
+        for field in fields.values():
+            field.required = False
+        return fields
