@@ -13,6 +13,7 @@ from console.data.searches import saved
 from console.data.searches import serializers as shapes
 from console.data.searches.code import WRITERS
 from storeengine import regions
+from storeengine.errors import ValidationError
 
 _SAVED = shapes.SavedSearchSerializer
 
@@ -67,9 +68,11 @@ class CodeEndpoint(Endpoint):
         summary="Write a Query or Scan as code",
         request=shapes.SearchSerializer,
         responses=shapes.CodeSerializer,
-        examples=example({"request": {"FilterExpression": "attribute_exists(likes)"}}),
+        examples=example({"Scan": {"FilterExpression": "attribute_exists(likes)"}}),
     )
     def write(self, request: Request, name: str) -> Response:
         search = shapes.search_in(name, self.validated(shapes.SearchSerializer, self.body))
+        if search is None:
+            raise ValidationError("Give either Query or Scan.")
         place = settings.RINGSIDE_API_URL, region_list.name_of(regions.current())
         return Response({language: write(search, *place) for language, write in WRITERS.items()})

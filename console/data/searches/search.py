@@ -1,14 +1,13 @@
 """A Query or Scan that stands for all of its pages."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
-from console.cluster import runtime
 from console.data.tables import directory
-from storeengine.errors import ThrottledError, UnavailableError, ValidationError
+from storeengine.errors import ValidationError
 from storeengine.items.types import Document
 from storeengine.items.values import parse_item
+from storeengine.operations.queries.pages import parse_search
 
 _SHARED = (
     *("TableName", "IndexName", "Select", "FilterExpression", "ProjectionExpression"),
@@ -25,7 +24,7 @@ class Search:
 
     @classmethod
     def checked(cls, table_name: str, operation: str, members: Document) -> Self:
-        directory.identify(table_name)
+        table = directory.identify(table_name)
         given = {name: content for name, content in members.items() if content is not None}
         # DynamoDB ignores a misspelt member, and the search would then match too much.
         if others := sorted(given.keys() - {*MEMBERS[operation]}):
@@ -33,9 +32,7 @@ class Search:
         if given.get("Select") == "COUNT":
             raise ValidationError("Select cannot be COUNT, which gives no items.")
         request = {"TableName": table_name} | directory.addressed(table_name, given)
-        # The engine validates a request before it can meet either of these.
-        with suppress(ThrottledError, UnavailableError):
-            runtime.call(operation, {**request, "Limit": 1})
+        parse_search(operation, table_name, request).plan(table)
         if values := request.get("ExpressionAttributeValues"):
             request["ExpressionAttributeValues"] = parse_item(values)
         return cls(operation, request)

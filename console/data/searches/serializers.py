@@ -3,31 +3,28 @@ from urllib.parse import parse_qsl, urlencode
 from django.urls import reverse
 from rest_framework import serializers
 
-from console.common.rest.serializers import Shape, StrictShape, Word
+from console.common.rest.serializers import Shape, StrictShape
 from console.data.searches.models import MAX_NAME, SavedSearch
 from console.data.searches.search import MEMBERS, Search
+from storeengine.errors import ValidationError
 from storeengine.items.types import Document
 
 _MAX_PARAMETERS = 8000
 
 
 class SearchSerializer(StrictShape):
-    operation = Word(*MEMBERS, help_text="By default a Query if `request` has a key condition, else a Scan.")
-    request = serializers.DictField(
-        required=False, help_text="Its DynamoDB request, with expressions, and without `Limit` or a cursor."
-    )
+    """One of `Query` and `Scan`."""
 
-    def validate_operation(self, operation: str) -> str:
-        if "request" not in self.initial_data:
-            raise serializers.ValidationError("It needs a `request`.")
-        return operation
+    Query = serializers.DictField(required=False, help_text="A Query request, without `Limit` or a cursor.")
+    Scan = serializers.DictField(required=False, help_text="A Scan request, likewise.")
 
 
-def search_in(table_name: str, body: Document) -> Search:
+def search_in(table_name: str, body: Document) -> Search | None:
     """`body` is what a `SearchSerializer` has validated."""
-    request = body.get("request", {})
-    usual = "Query" if request.get("KeyConditionExpression") else "Scan"
-    return Search.checked(table_name, body.get("operation", usual), request)
+    operations = body.keys() & MEMBERS.keys()
+    if len(operations) > 1:
+        raise ValidationError("Give either Query or Scan, not both.")
+    return next((Search.checked(table_name, operation, body[operation]) for operation in operations), None)
 
 
 class CodeSerializer(Shape):

@@ -66,7 +66,7 @@ class ExportsEndpoint(Endpoint):
     )
     def create(self, request: Request, name: str) -> Response:
         wanted = self.validated(shapes.ExportItemsSerializer, self.body)
-        search = search_in(name, wanted) if "request" in wanted else None
+        search = search_in(name, wanted)
         transfer = lifecycle.begin_export(name, wanted["format"], wanted["gzip"], wanted.get("as_of"), search)
         return Response(_DETAIL(transfer).data, status=202)
 

@@ -82,7 +82,7 @@ class UploadPartSerializer(StrictShape):
 
 
 class ExportItemsSerializer(SearchSerializer):
-    """With a `request`, only its results are exported."""
+    """With a `Query` or a `Scan`, only its results are exported."""
 
     format = serializers.CharField(default="dynamodb-json", help_text=f"One of {', '.join(FORMATS)}.")
     gzip = serializers.BooleanField(default=False)

@@ -9,7 +9,7 @@ import { sandboxId } from "../lib/sandbox.js";
 const LANGUAGES = { python: "Python (boto3)", javascript: "JavaScript (SDK v3)", cli: "AWS CLI" };
 
 export async function showCode({ operation, request }) {
-  const programs = await call("code", { operation, request });
+  const programs = await call("code", { [operation]: request });
   const text = h("pre", { id: "program", tabindex: 0 });
   const buttons = Object.entries(LANGUAGES).map(([language, words]) => h("button", { type: "button", value: language, onclick: () => choose(language) }, words));
 

@@ -49,7 +49,7 @@ export function exportResults(target) {
     ],
     confirmLabel: "Start export",
     async action(values) {
-      followed = await call("exports", { format: values.get("format"), gzip: values.has("gzip"), as_of: asOf, ...(!isWholeTable(target) && { operation, request }) });
+      followed = await call("exports", { format: values.get("format"), gzip: values.has("gzip"), as_of: asOf, ...(!isWholeTable(target) && { [operation]: request }) });
       follow();
     },
   });

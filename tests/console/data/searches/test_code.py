@@ -21,7 +21,7 @@ def shelf(cluster):
 
 
 def code_of(shelf, request):
-    status, programs = shelf.cluster.rest("POST", "tables/-shelf/code/", {"request": request})
+    status, programs = shelf.cluster.rest("POST", "tables/-shelf/code/", {"Query": request})
     assert status == 200, programs
     assert all(shelf.cluster.api_url in program for program in programs.values())
     return programs
@@ -63,14 +63,14 @@ def test_javascript(shelf, tmp_path):
 @pytest.mark.parametrize("route", ["code", "exports"])
 def test_what_is_not_a_whole_search_is_refused(shelf, route):
     for body, cause in [
-        ({"request": {"Filterexpression": "attribute_exists(a)"}}, "takes no 'Filterexpression'"),
-        ({"request": {"Limit": 1}}, "takes no 'Limit'"),
-        ({"request": {"Select": "COUNT"}}, "gives no items"),
-        ({"request": {"TableName": "other"}}, "differs"),
-        ({"request": {"FilterExpression": "a ="}}, "Syntax error"),
-        ({"request": {"IndexName": "absent"}}, "index"),
-        ({"request": shelf.query(), "operation": "Scan"}, "takes no 'KeyConditionExpression'"),
-        ({"operation": "Query"}, "needs a `request`"),
+        ({"Scan": {"Filterexpression": "attribute_exists(a)"}}, "takes no 'Filterexpression'"),
+        ({"Scan": {"Limit": 1}}, "takes no 'Limit'"),
+        ({"Scan": {"Select": "COUNT"}}, "gives no items"),
+        ({"Scan": {"TableName": "other"}}, "differs"),
+        ({"Scan": {"FilterExpression": "a ="}}, "Syntax error"),
+        ({"Scan": {"IndexName": "absent"}}, "index"),
+        ({"Scan": shelf.query()}, "takes no 'KeyConditionExpression'"),
+        ({"Query": shelf.query(), "Scan": {}}, "not both"),
     ]:
         status, reply = shelf.cluster.rest("POST", f"tables/-shelf/{route}/", body)
         assert (status, cause in str(reply)) == (400, True), reply

@@ -10,7 +10,7 @@ from tests.support.transfers import reach
 def test_an_export_of_results_holds_the_matches_of_every_page(cluster):
     with awkward_shelf(cluster) as shelf:
         api = RestClient(cluster.url, shelf.cluster.env["RINGSIDE_TOKEN"])
-        begun = api.call("POST", "tables/-shelf/exports/", {"format": "scan", "request": shelf.query()})
+        begun = api.call("POST", "tables/-shelf/exports/", {"format": "scan", "Query": shelf.query()})
         path = f"transfers/{begun['id']}/"
         done = reach(api, path, "done")
         assert (done["filename"], done["written"]) == ("-shelf-query.json", 4)
@@ -31,7 +31,7 @@ def test_results_are_exported_as_of_a_moment(cluster):
         body = {
             "format": "scan",
             "as_of": time.time(),
-            "request": {"FilterExpression": "attribute_exists(draft)"},
+            "Scan": {"FilterExpression": "attribute_exists(draft)"},
         }
         api.call("POST", "tables/notes/delete/", {"Key": {"id": draft["id"]}})
         path = f"transfers/{api.call('POST', 'tables/notes/exports/', body)['id']}/"
