@@ -214,6 +214,10 @@ class RecoveryUnavailableError(RequestError):
     code = "PointInTimeRecoveryUnavailableException"
 
 
+class ContinuousBackupsUnavailableError(RequestError):
+    code = "ContinuousBackupsUnavailableException"
+
+
 class InvalidRestoreTimeError(RequestError):
     code = "InvalidRestoreTimeException"
 

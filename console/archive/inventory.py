@@ -10,6 +10,7 @@ from console.archive.errors import DamagedError
 from console.archive.parts import (
     BackupHead,
     BackupRows,
+    Changes,
     Contents,
     Head,
     Items,
@@ -76,11 +77,15 @@ def in_words(counts: Mapping[str, int]) -> str:
 
 def _fits(part: Contents, head: Head | None) -> bool:
     if isinstance(head, TableHead):
+        if isinstance(part, Changes):
+            return head.definition.recovery is not None
         return isinstance(part, Versions if head.definition.replication else Items)
     return head is not None and isinstance(part, Messages if isinstance(head, QueueHead) else BackupRows)
 
 
 def _count(part: Contents) -> int:
+    if isinstance(part, Changes):
+        return 0
     if isinstance(part, Items):
         return len(part.items)
     if isinstance(part, Versions | BackupRows):

@@ -63,6 +63,7 @@ class BackupHead(_Part, frozen=True):
     table_created_at: datetime
     definition: TableDefinition
     region: str = HOME
+    expires_at: datetime | None = None
 
 
 class Items(_Part, frozen=True):
@@ -70,6 +71,16 @@ class Items(_Part, frozen=True):
 
     holder: int
     items: list[bytes]
+
+
+class Changes(_Part, frozen=True):
+    """Rows of a table's history, which each replica has of its own.
+
+    Each is its item's partition key, the rest of the row's key after the hash of that, and its value.
+    """
+
+    holder: int
+    rows: list[tuple[bytes, bytes, bytes]]
 
 
 class Versions(_Part, frozen=True):
@@ -101,7 +112,7 @@ class Withdrawal(_Part, frozen=True):
 
 
 Head: TypeAlias = TableHead | QueueHead | BackupHead
-Contents: TypeAlias = Items | Versions | Messages | BackupRows
+Contents: TypeAlias = Items | Changes | Versions | Messages | BackupRows
 Part: TypeAlias = Start | Records | Head | Contents | Withdrawal
 
 encode = msgspec.msgpack.Encoder().encode

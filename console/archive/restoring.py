@@ -10,11 +10,12 @@ from typing import IO
 
 from django.db import DatabaseError, IntegrityError, transaction
 
-from console.archive import backups, leaderless, queues, records, reservations, tables
+from console.archive import backups, histories, leaderless, queues, records, reservations, tables
 from console.archive.errors import ArchiveError
 from console.archive.inventory import Inventory, in_words
 from console.archive.models import Reservation
 from console.archive.parts import (
+    Changes,
     Contents,
     Items,
     Messages,
@@ -108,6 +109,8 @@ class Restoration:
         if isinstance(part, Items):
             for table in self._replicas[part.holder]:
                 patiently(tables.write, table, part)
+        elif isinstance(part, Changes):
+            patiently(histories.write, self._tables[part.holder], part)
         elif isinstance(part, Versions):
             patiently(leaderless.write, self._tables[part.holder], part)
         elif isinstance(part, Messages):
@@ -152,7 +155,7 @@ class Restoration:
 
 def _check_empty() -> None:
     counts = {"table": CatalogEntry.in_sandbox.count(), "queue": QueueEntry.in_sandbox.count()}
-    counts["on-demand backup"] = BackupEntry.in_sandbox.count()
+    counts["on-demand backup"] = BackupEntry.in_sandbox.filter(expires_at=None).count()
     # Designs and recordings keep their ids, which those of a sandbox may have.
     counts["sandbox recording"] = Recording.everywhere.count() - Recording.objects.count()
     counts["sandbox design"] = SavedDesign.everywhere.count() - SavedDesign.objects.count()

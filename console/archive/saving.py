@@ -6,7 +6,7 @@ from typing import IO, NamedTuple
 from django.db import connection, transaction
 from django.utils import timezone
 
-from console.archive import backups, queues, records, tables
+from console.archive import backups, histories, queues, records, tables
 from console.archive.errors import ArchiveError
 from console.archive.frames import FrameWriter
 from console.archive.inventory import Inventory
@@ -68,6 +68,10 @@ def save(target: IO[bytes], on_progress: Callable[[Inventory], None] = lambda _:
                     put(tables.global_contents(group, cut))
                 elif not group[0].definition.replication:
                     put(tables.contents(group[0], cut))
+                for table in staying(group):
+                    # One that was deleted meanwhile has been withdrawn.
+                    if table.definition.recovery and table.id in inventory.heads:
+                        put(histories.contents(table, group, cut))
             for queue in listed.queue_heads:
                 put(queues.contents(queue, cut))
         break

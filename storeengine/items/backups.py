@@ -1,4 +1,4 @@
-"""What an on-demand backup is."""
+"""What a backup is."""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -6,6 +6,8 @@ from typing import Literal, TypeAlias
 from storeengine.items.schema import TableDefinition
 
 BackupStatus: TypeAlias = Literal["CREATING", "AVAILABLE", "DELETED"]
+
+SYSTEM_BACKUP_DAYS = 35
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +27,12 @@ class Backup:
     definition: TableDefinition
     item_count: int = 0
     size_bytes: int = 0
+    expires_at: float | None = None
+    """Only a system backup has it. That is the rows of a deleted table, so its `id` is the table's."""
+
+    @property
+    def type(self) -> str:
+        return "USER" if self.expires_at is None else "SYSTEM"
 
     @property
     def table_name(self) -> str:

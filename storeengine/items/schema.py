@@ -122,6 +122,8 @@ class Recovery:
     days: int = MAX_RECOVERY_DAYS
     since: float | None = None
     """The Unix time from which the history is whole. None until every range has made writers keep it."""
+    leaves_backup: bool = False
+    """Its owner has deleted the table, whose rows stay as a system backup."""
 
     def earliest(self, now: float) -> float | None:
         return None if self.since is None else max(self.since, now - self.days * 24 * 3600)
@@ -148,12 +150,16 @@ class Replication:
 
 @dataclass(frozen=True, slots=True)
 class Origin:
-    """The backup that a table is restored from: its table, its label, and when it was asked for."""
+    """What a table is restored from: a backup, which has a `label`, or a table's history at `taken_at`."""
 
     table_name: str
     label: str
     taken_at: float
     in_progress: bool = True
+    history_id: int = 0
+    """Of the history's rows. It changes if the source is made again, or its history starts again."""
+    region: str | None = None
+    """The name of the source's Region, if that is another."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -330,7 +336,7 @@ class Table:
     resets: int = 0
     """How often its sandbox had been reset when it was made."""
     floors: tuple[int, ...] = ()
-    """If a reset brought it back, how far that took each range's log. No read shows an earlier state."""
+    """If a reset or a restore filled it, how far that took each range's log. No read shows less."""
 
     @property
     def name(self) -> str:
@@ -339,6 +345,11 @@ class Table:
     @property
     def is_serving(self) -> bool:
         return not self.deleting and self.committed_version > 0
+
+    @property
+    def leaves_backup(self) -> bool:
+        recovery = self.definition.recovery
+        return self.deleting and recovery is not None and recovery.leaves_backup
 
     @property
     def takes_requests(self) -> bool:

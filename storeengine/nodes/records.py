@@ -19,6 +19,8 @@ MARKER_TABLE = -5
 
 DELETED_VERSION = 2**63 - 1
 """The schema version of a deleted table: newer than any that a request can name."""
+KEPT_VERSION = DELETED_VERSION - 1
+"""The same for a deleted table whose rows stay, as a backup."""
 
 ABSENT = 0
 """The version of a row that does not exist."""

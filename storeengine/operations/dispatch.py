@@ -13,6 +13,7 @@ from storeengine.items.types import Document
 from storeengine.nodes.memory import MemoryBudget
 from storeengine.operations import tables
 from storeengine.operations.backups import lifecycle as backups
+from storeengine.operations.backups import moments
 from storeengine.operations.catalogs.limited_tables import LimitedCatalog
 from storeengine.operations.catalogs.tables import Catalog
 from storeengine.operations.context import Context, Gate
@@ -39,6 +40,7 @@ OPERATIONS = (
     | statements.OPERATIONS
     | stream_calls.OPERATIONS
     | backups.OPERATIONS
+    | moments.OPERATIONS
 )
 
 

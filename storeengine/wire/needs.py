@@ -12,7 +12,7 @@ from storeengine.items.types import Document
 from storeengine.items.values import parse_value
 from storeengine.operations.dispatch import OPERATIONS
 from storeengine.operations.requests.backup_names import parse_arn
-from storeengine.operations.requests.parameters import table_name
+from storeengine.operations.requests.parameters import table_in_any_region, table_name
 from storeengine.operations.streams.stream_names import ShardIterator, StreamName
 from storeengine.wire.keys import Access
 
@@ -64,6 +64,12 @@ def _restored_tables(request: Document) -> Iterator[str]:
     yield from _BACKED_UP(request)
 
 
+def _rewound_tables(request: Document) -> Iterator[str]:
+    yield from _member("TargetTableName")(request)
+    for member in ("SourceTableName", "SourceTableArn"):
+        yield from _member(member, lambda source: table_in_any_region(source)[1], optional=True)(request)
+
+
 _NAMED = _member("TableName")
 _TAGGED = _member("ResourceArn")
 _BACKED_UP = _member("BackupArn", lambda arn: parse_arn(arn)[0])
@@ -109,6 +115,7 @@ _MANAGEMENT: dict[str, _Finder] = {
     "CreateBackup": _NAMED,
     "DeleteBackup": _BACKED_UP,
     "RestoreTableFromBackup": _restored_tables,
+    "RestoreTableToPointInTime": _rewound_tables,
 }
 _STATEMENTS: dict[str, Callable[[Document], list[Document]]] = {
     "ExecuteStatement": lambda request: [request],

@@ -71,6 +71,7 @@ FORMS = [
     dialog("accounts/actions.js", "/account/", "New token", "Name", " ", "Make token", "tokens/", "Name: "),
     dialog("accounts/keys.js", "/keys/", "New key", "Only these tables", "a", "Make key", "keys/", "Only these tables: ", others={"Name": "key"}),
     dialog("backups/list.js", "/backups/", "New backup", "Name of the backup", "a", "Back up", "backups/", "Name of the backup: "),
+    dialog("backups/moments.js", "/backups/", "Restore to a moment", "Ending of the new names", " and more", "Restore", "/restores/", "letters"),
     dialog("backups/list.js", "/backups/", "Restore {t}", "Name of the new table", "a", "Restore", "/restore/", "Name of the new table: "),
     dialog("bulk/dialogs.js", "/tables/{t}/", "Update…", "Update expression", "SET a", "Preview", "/bulk-edits/", "Syntax error"),
     dialog("cluster/changes.js", "/nodes/", "Add node", "Zone", "no zone!", "Add node", "v1/nodes/", "Zone: "),

@@ -61,6 +61,9 @@ def world(cluster):
             "-p": {"BillingMode": "PROVISIONED", "ProvisionedThroughput": units},
         }.items():
             make("tables/", table_request(name + suffix, pk="S", **more), "TableName")
+        recovery = f"tables/{name}-p/recovery/"
+        cluster.rest("PUT", recovery, {"PointInTimeRecoveryEnabled": True})
+        stack.callback(cluster.rest, "PUT", recovery, {"PointInTimeRecoveryEnabled": False})
         make("queues/", {"name": name}, "name")
         make("sequences/", {"name": name}, "name")
         make("backups/", {"table": name, "name": name}, "id")

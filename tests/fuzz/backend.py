@@ -37,6 +37,9 @@ class _Backups:
     async def restore(self, label, definition):
         return await self._backend.create(definition)
 
+    async def restore_from_history(self, definitions):
+        return [await self._backend.create(definition) for definition in definitions]
+
 
 class _Catalog:
     def __init__(self, backend):

@@ -113,6 +113,9 @@ async def prepare(call):
     select = {"Statement": SELECTS[0], "Limit": 1}
     arn = (await call("CreateBackup", {"BackupName": "first", **SORTED}))["BackupDetails"]["BackupArn"]
     restore = {"BackupArn": arn, "TargetTableName": "restored"}
+    recovery = {"PointInTimeRecoverySpecification": {"PointInTimeRecoveryEnabled": True}}
+    await call("UpdateContinuousBackups", recovery | SORTED)
+    rewind = {"SourceTableName": SORTED["TableName"], "TargetTableName": "restored"}
     return [
         *FIXED,
         ("DescribeBackup", {"BackupArn": arn}),
@@ -120,6 +123,7 @@ async def prepare(call):
         ("ListBackups", {"ExclusiveStartBackupArn": arn, **BACKUP_FILTERS, **SORTED}),
         ("RestoreTableFromBackup", restore | OVERRIDES),
         ("RestoreTableFromBackup", restore | {"OnDemandThroughputOverride": {"MaxReadRequestUnits": 9}}),
+        ("RestoreTableToPointInTime", rewind | {"UseLatestRestorableTime": True} | OVERRIDES),
         ("DescribeStream", {"ExclusiveStartShardId": first["ShardId"], "Limit": 1, **stream}),
         ("GetShardIterator", after),
         ("GetShardIterator", {"ShardIteratorType": "AT_TIMESTAMP", "Timestamp": 1.5, **shard}),

@@ -1,6 +1,8 @@
-"""Taking and restoring on-demand backups with boto3."""
+"""Taking and restoring backups, and point-in-time recovery, with boto3."""
 
+import time
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 
 from botocore.exceptions import ClientError
 
@@ -46,6 +48,36 @@ def restored(client, arn, name=None, **overrides):
         yield active(client, name)
     finally:
         client.delete_table(TableName=name)
+
+
+def recovery_of(client, table):
+    described = client.describe_continuous_backups(TableName=table)["ContinuousBackupsDescription"]
+    return described["PointInTimeRecoveryDescription"]
+
+
+def set_recovery(client, table, enabled=True, **period):
+    specification = {"PointInTimeRecoveryEnabled": enabled, **period}
+    client.update_continuous_backups(TableName=table, PointInTimeRecoverySpecification=specification)
+    active(client, table)
+
+
+def rewound(client, table, at=None, **members):
+    """The name of a new table that is the table at a Unix time, or at the latest."""
+    when = (
+        {"UseLatestRestorableTime": True}
+        if at is None
+        else {"RestoreDateTime": datetime.fromtimestamp(at, UTC)}
+    )
+    name = fresh_name()
+    client.restore_table_to_point_in_time(SourceTableName=table, TargetTableName=name, **when, **members)
+    return active(client, name)
+
+
+def between_writes():
+    """A whole millisecond that is after all earlier writes, and before all later ones."""
+    at = (time.time_ns() // 10**6 + 1) / 1000
+    wait_for(lambda: time.time() > at + 0.001)
+    return at
 
 
 def scanned(client, table, **members):

@@ -195,20 +195,6 @@ def test_time_to_live_is_switched_on_and_off(client, make_table):
     assert switch("un\0til", False) == {"TimeToLiveStatus": "DISABLED"}
 
 
-def test_recovery_stays_off(client, table):
-    def switch(enabled):
-        specification = {"PointInTimeRecoveryEnabled": enabled}
-        client.update_continuous_backups(TableName=table, PointInTimeRecoverySpecification=specification)
-
-    switch(False)
-    with refused("ValidationException", "does not support PointInTimeRecoveryEnabled"):
-        switch(True)
-    backups = client.describe_continuous_backups(TableName=table)["ContinuousBackupsDescription"]
-    assert backups["PointInTimeRecoveryDescription"] == {"PointInTimeRecoveryStatus": "DISABLED"}
-    with refused("TableNotFoundException"):
-        client.describe_continuous_backups(TableName="absent")
-
-
 def test_described_limit_is_the_one_enforced(client, make_table):
     most = client.describe_limits()["TableMaxReadCapacityUnits"]
     name = make_table(pk="S", ProvisionedThroughput=throughput(most, 1))

@@ -16,6 +16,8 @@ _SHOWN = frozenset(
         *("drill", "cron", "every_s", "time_zone", "enabled"),
         *("BackupName", "TargetTableName", "IndexName", "BillingMode", "DeletionProtectionEnabled"),
         *("Enabled", "AttributeName", "TagKeys"),
+        *("SourceTableName", "SourceTableArn", "RestoreDateTime", "UseLatestRestorableTime"),
+        *("PointInTimeRecoveryEnabled", "RecoveryPeriodInDays", "days", "at"),
     }
 )
 _IDS = frozenset({"tokens", "keys"})

@@ -1,7 +1,7 @@
 """The list of backups, as the operations use it. It has no cache: only the control database is asked."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
 from console.cluster.catalog.backups import entries
@@ -51,3 +51,9 @@ class StoredBackups:
             COPY_BACKUPS.send_soon()
             await self._wait_until_serving(table)
         return table
+
+    async def restore_from_history(self, definitions: Sequence[TableDefinition]) -> list[Table]:
+        tables = await in_control_database(entries.start_history_restores, definitions)
+        COPY_BACKUPS.send_soon()
+        await asyncio.gather(*map(self._wait_until_serving, tables))
+        return tables

@@ -62,13 +62,15 @@ def remove(name: str) -> None:
         raise ResourceNotFoundError(f"This cluster has no Region {name}.")
     if held := _one_thing_in(name):
         raise ResourceInUseError(f"Only an empty Region can be removed, and {name} holds {held}.")
+    # Nobody can delete a system backup, so one must not keep its Region for weeks.
+    BackupEntry.everywhere.filter(region=name).update(status=BackupEntry.Status.DELETED)
     region.delete()
     events.record("region", f"Region {name} was removed.")
     notify(Topic.FAULTS)
 
 
 def _one_thing_in(region: str) -> str:
-    backups = BackupEntry.everywhere.exclude(status=BackupEntry.Status.DELETED)
+    backups = BackupEntry.everywhere.filter(expires_at=None).exclude(status=BackupEntry.Status.DELETED)
     for noun, found in (
         ("the table", CatalogEntry.everywhere.filter(deleting=False).values_list("name", "sandbox")),
         ("the queue", QueueEntry.everywhere.values_list("name", "sandbox")),

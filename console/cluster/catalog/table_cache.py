@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from console.cluster.catalog.backup_list import StoredBackups
-from console.cluster.catalog.backups.entries import refuse_while_backed_up
+from console.cluster.catalog.backups.entries import refuse_while_copied
 from console.cluster.catalog.copies import Copies
 from console.cluster.catalog.tables import deleted, entries, members
 from console.common.database import in_control_database
@@ -120,7 +120,7 @@ class CachedCatalog(Copies[Table]):
         return table
 
     async def delete(self, name: str, check: Callable[[Table], None] | None = None) -> Table | None:
-        table = await in_control_database(members.delete, name, check, refuse_while_backed_up)
+        table = await in_control_database(members.delete, name, check, refuse_while_copied)
         if table is not None:
             await self._wait_for_ranges(table)
         return table

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 
 from console.cluster.catalog.jobs import FILL_NEW_INDEXES, PURGE_DELETED_TABLES
 from console.cluster.catalog.tables import entries, members
@@ -38,7 +39,9 @@ async def _commit(cluster: ClusterClient, table: Table) -> bool:
             # The members of a global table change in one transaction, but the cache hears of them one by one.
             tables = list(filter(_is_due, await in_control_database(entries.in_every_region, table.name)))
         await all_of(commit_layout(cluster.stores.intents, one) for one in tables)
-        await in_control_database(members.settle, tables)
+        totals = partial(cluster.coordinator.totals, cluster.coordinator.caller())
+        kept = {one.id: await totals(one.id) for one in tables if one.leaves_backup}
+        await in_control_database(members.settle, tables, kept)
         for region in {one.region for one in (table, *tables)}:
             with regions.entered(region):
                 await cluster.catalog.reload(table.name)

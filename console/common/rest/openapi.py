@@ -14,7 +14,7 @@ _REGIONAL = tuple(
     f"/api/v1/{area}/"
     for area in (
         *("tables", "statements", "transactions", "queues", "backups", "transfers", "sequences"),
-        "bulk-edits",
+        *("bulk-edits", "restores"),
     )
 )
 

@@ -24,9 +24,7 @@ from storeengine.operations.storage.rows import row_id
 
 def merged_pieces(patiently: Patience, members: Sequence[Table], cut: Cut) -> Iterator[dict[ItemKey, bytes]]:
     """Each item once. `members` are all of one table, oldest first, as only that is sure to be filled."""
-    # Stamps are read one by one, so checksums first find the few buckets of keys in which members differ.
-    first, *others = (_checksums(patiently, member, cut) for member in members)
-    disputed = {bucket for other in others for bucket in first | other if first[bucket] != other[bucket]}
+    disputed = _disputed(patiently, members, cut)
     for member in members if disputed else members[:1]:
         for items in _keyed_pieces(patiently, member, cut):
             won = {
@@ -39,6 +37,33 @@ def merged_pieces(patiently: Patience, members: Sequence[Table], cut: Cut) -> It
             }
             if won:
                 yield won
+
+
+def overruled(
+    patiently: Patience, members: Sequence[Table], cut: Cut, member: Table
+) -> Iterator[tuple[ItemKey, bytes | None]]:
+    """The items that one member has otherwise than `merged_pieces`, with its own values. Some come twice."""
+    disputed = _disputed(patiently, members, cut)
+    for holder in members if disputed else ():
+        for items in _keyed_pieces(patiently, holder, cut):
+            for key in (key for key in items if _bucket(key) in disputed):
+                winner = patiently(partial(_winner, members, cut, key))
+                own, won = (patiently(partial(_value, one, cut, key)) for one in (member, winner))
+                if own != won:
+                    yield key, own
+
+
+def _disputed(patiently: Patience, members: Sequence[Table], cut: Cut) -> set[bytes]:
+    """Stamps are read one by one, so checksums first find the few buckets of keys in which members differ."""
+    first, *others = (_checksums(patiently, member, cut) for member in members)
+    return {bucket for other in others for bucket in first | other if first[bucket] != other[bucket]}
+
+
+async def _value(table: Table, cut: Cut, key: ItemKey, cluster: ClusterClient) -> bytes | None:
+    row = row_id(table, None, key)
+    span = Span.piece(table.id, row.key, row.key + b"\0")
+    found, _ = await cluster.cuts.read(cut, cluster.coordinator.range_of(row.key), span)
+    return found.get(row.key)
 
 
 def _keyed_pieces(patiently: Patience, table: Table, cut: Cut) -> Iterator[dict[ItemKey, bytes]]:

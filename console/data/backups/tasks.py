@@ -1,3 +1,4 @@
+from console.cluster.catalog.backups import entries
 from console.cluster.catalog.backups.models import BackupEntry
 from console.cluster.catalog.jobs import COPY_BACKUPS
 from console.cluster.catalog.tables.models import CatalogEntry
@@ -16,3 +17,19 @@ def copy_backups() -> None:
     from console.data.backups import work
 
     work.finish_all(worker_is_stopping)
+
+
+@job(every_s=30, when=CatalogEntry.everywhere.filter(has_recovery=True).exists, alone=True)
+def trim_histories() -> None:
+    """Remove the changes that are older than their table's recovery period."""
+    from console.data.backups import retention
+
+    retention.trim_histories(worker_is_stopping)
+
+
+@job(every_s=60, when=lambda: entries.expired().exists())
+def expire_backups() -> None:
+    """Delete the backups that deleted tables left 35 days ago."""
+    from console.data.backups import retention
+
+    retention.expire_backups()

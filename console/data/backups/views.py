@@ -4,6 +4,7 @@ from typing import Any
 
 from django.views.generic import TemplateView
 
+from console.cluster.catalog.tables import entries
 from console.common.roles import Role, requires
 from console.data.tables import directory
 
@@ -13,4 +14,6 @@ class ListPage(TemplateView):
     template_name = "backups/list.html"
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
-        return {"facts": {"tables": directory.names(), "table": self.request.GET.get("table", "")}}
+        recovered = [table.name for table in entries.load(has_recovery=True, deleting=False)]
+        asked = {name: self.request.GET.get(name, "") for name in ("table", "restore")}
+        return {"facts": {"tables": directory.names(), "recovered": recovered, **asked}}

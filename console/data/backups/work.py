@@ -15,15 +15,24 @@ from console.cluster import events, runtime
 from console.cluster.catalog.backups import entries
 from console.cluster.catalog.backups.models import BackupEntry, RestoreProgress
 from console.cluster.catalog.tables import entries as tables
+from console.cluster.catalog.tables.models import CatalogEntry
 from console.cluster.client.parts import ClusterClient
 from console.common.jobs.locks import exclusively
 from console.data.backups import reading
 from storeengine import regions
-from storeengine.errors import OutcomeUnknownError, StaleSchemaError, UnavailableError
+from storeengine.errors import (
+    InvalidRestoreTimeError,
+    OutcomeUnknownError,
+    StaleSchemaError,
+    UnavailableError,
+)
 from storeengine.items.schema import Origin, Table, TableDefinition
+from storeengine.leader.coordinator import all_of
 from storeengine.leader.cuts.service import Cut, CutLostError
+from storeengine.nodes.records import ANY_SCHEMA
 from storeengine.operations.backups import copying, storage
 from storeengine.operations.backups.copying import Point
+from storeengine.operations.history.reading import History
 from storeengine.sequences.restoring import as_restored
 
 logger = logging.getLogger(__name__)
@@ -32,6 +41,7 @@ TURN_S = 0.5
 
 _Status = BackupEntry.Status
 _Turn: TypeAlias = Callable[[], None]
+_Step: TypeAlias = Callable[[ClusterClient, Point], Awaitable[Point]]
 
 
 def finish_all(should_stop: Callable[[], bool]) -> None:
@@ -85,6 +95,9 @@ def _noting_obstacle(progress: QuerySet[Any]) -> Iterator[None]:
         yield
     except (UnavailableError, OutcomeUnknownError) as error:
         progress.update(obstacle=str(error))
+        raise
+    except StaleSchemaError:
+        # The next turn finds the tables as they have become.
         raise
     except Exception as error:
         progress.update(obstacle=f"The copy failed with {type(error).__name__}. See the worker's log.")
@@ -145,32 +158,66 @@ def _discard(entry: BackupEntry) -> None:
 
 
 def _restore(table: Table, origin: Origin) -> None:
-    backup = entries.find(origin.label)
-    if backup is None:
-        _give_up(table)
+    step = _history_step(table, origin) if origin.history_id else _backup_restore_step(table, origin)
+    if step is None:
+        _give_up(table, origin)
         return
     saved, _ = RestoreProgress.objects.get_or_create(table_id=table.id)
     start = Point(saved.range_id, bytes(saved.key), saved.item_count, saved.size_bytes)
     progress = RestoreProgress.objects.filter(table_id=table.id)
-    with _noting_obstacle(progress):
-        point, is_end = _advance(
-            start, lambda cluster, at: copying.restore_step(cluster.stores, backup.id, table, at, as_restored)
-        )
+    try:
+        with _noting_obstacle(progress):
+            point, is_end = _advance(start, step)
+    except InvalidRestoreTimeError:
+        _give_up(table, origin)
+        return
     if is_end:
+        floors = runtime.run(_log_ends)
         with transaction.atomic():
+            CatalogEntry.objects.filter(id=table.id, is_restoring=True).update(floors=floors)
             tables.update(table.name, partial(_restored, table.id))
             progress.delete()
     else:
         progress.update(**_figures(point), key=point.key)
 
 
+async def _log_ends(cluster: ClusterClient) -> list[int]:
+    """Without these, an eventually consistent read could find a table that is ACTIVE still half empty."""
+    coordinator, caller = cluster.coordinator, cluster.coordinator.caller()
+    replies = await all_of(
+        coordinator.read_latest(caller, range_id, ANY_SCHEMA, [])
+        for range_id in sorted(cluster.topology.routes)
+    )
+    return [reply.state.last.position for reply in replies]
+
+
+def _backup_restore_step(table: Table, origin: Origin) -> _Step | None:
+    if (backup := entries.find(origin.label)) is None:
+        return None
+    return lambda cluster, at: copying.restore_step(cluster.stores, backup.id, table, at, as_restored)
+
+
+def _history_step(table: Table, origin: Origin) -> _Step | None:
+    if (source := entries.source_of(origin)) is None:
+        return None
+    at_us = round(origin.taken_at * 1e6)
+    return lambda cluster, at: copying.history_step(
+        cluster.coordinator, History(cluster.stores.intents, source), at_us, table, at, as_restored
+    )
+
+
+def _source_in_words(origin: Origin) -> str:
+    return f"{'the history' if origin.history_id else 'a backup'} of {origin.table_name}"
+
+
 @transaction.atomic
-def _give_up(table: Table) -> None:
+def _give_up(table: Table, origin: Origin) -> None:
     """Since this turn was planned, the restore may have ended, and its name may be another table's."""
     current = tables.locked(table.name)
     if current and current.id == table.id and current.definition.is_restoring and not current.deleting:
         tables.mark_deleting(table.name)
-        events.record("table", f"Table {table.name} cannot be restored: its backup is gone.", level="warning")
+        lost = _source_in_words(origin) if origin.history_id else "its backup"
+        events.record("table", f"Table {table.name} cannot be restored: {lost} is gone.", level="warning")
 
 
 def _figures(point: Point) -> dict[str, int | str]:
@@ -187,11 +234,11 @@ def _restored(table_id: int, table: Table) -> TableDefinition:
     origin = table.definition.origin
     if table.id != table_id or origin is None or not origin.in_progress:
         return table.definition
-    events.record("table", f"Table {table.name} was restored from a backup of {origin.table_name}.")
+    events.record("table", f"Table {table.name} was restored from {_source_in_words(origin)}.")
     return replace(table.definition, origin=replace(origin, in_progress=False))
 
 
-def _advance(start: Point, step: Callable[[ClusterClient, Point], Awaitable[Point]]) -> tuple[Point, bool]:
+def _advance(start: Point, step: _Step) -> tuple[Point, bool]:
     """Take steps for one turn. Returns where that got to, and whether it is the end."""
 
     async def turn(cluster: ClusterClient) -> tuple[Point, bool]:

@@ -41,13 +41,13 @@ _MAX_VERSION = 1 << 30
 
 
 def is_worth_keeping(table: Table, item_count: int) -> bool:
-    """A leaderless table cannot be frozen, a stream must start again, and replicas are linked anew."""
+    """A leaderless table cannot be frozen, streams and histories start again, and replicas are relinked."""
     definition = table.definition
     is_settled = table.status == "ACTIVE" and all(index.state == "active" for index in definition.indexes)
     return (
         item_count >= MIN_ITEMS
         and is_settled
-        and not (definition.replication or definition.streams or definition.membership)
+        and not (definition.replication or definition.streams or definition.recovery or definition.membership)
     )
 
 

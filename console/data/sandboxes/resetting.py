@@ -139,10 +139,11 @@ def _staged(
 
 
 def _afresh(definition: TableDefinition) -> TableDefinition:
-    """Every index is written whole, and a stream starts again under a new ARN."""
+    """Every index is written whole, a stream starts again under a new ARN, and so does a history."""
     indexes = tuple(replace(index, state="active") for index in definition.live_indexes)
     stream = definition.stream and replace(definition.stream, enabled_at=time.time(), is_settled=False)
-    return replace(definition, indexes=indexes, streams=(stream,) if stream else ())
+    recovery = definition.recovery and replace(definition.recovery, since=int(time.time() * 1000) / 1000)
+    return replace(definition, indexes=indexes, streams=(stream,) if stream else (), recovery=recovery)
 
 
 async def _fill(

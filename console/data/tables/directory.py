@@ -78,6 +78,17 @@ def set_time_to_live(name: str, specification: Document) -> None:
     runtime.call("UpdateTimeToLive", {"TableName": name, "TimeToLiveSpecification": specification})
 
 
+def recovery(name: str) -> Document:
+    reply = runtime.call("DescribeContinuousBackups", {"TableName": name})
+    description: Document = reply["ContinuousBackupsDescription"]["PointInTimeRecoveryDescription"]
+    return description
+
+
+def set_recovery(name: str, specification: Document) -> None:
+    request = {"TableName": name, "PointInTimeRecoverySpecification": specification}
+    runtime.call("UpdateContinuousBackups", request)
+
+
 def tag(name: str, tags: object) -> None:
     runtime.call("TagResource", {"ResourceArn": _arn(name), "Tags": tags})
 

@@ -36,6 +36,7 @@ def outline(table: TableDefinition) -> dict[str, Any]:
         "is_provisioned": table.throughput is not None,
         "stream_view": table.stream and STREAM_VIEW_NAMES[table.stream.view],
         "ttl_attribute": table.ttl_attribute,
+        "recovery_days": table.recovery and table.recovery.days,
         "replication": table.replication and describe_replication(table.replication),
         "replicas": [region_list.name_of(peer.region) for peer in peers if not peer.is_witness],
         "is_strong": table.is_strong,

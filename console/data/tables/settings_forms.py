@@ -14,7 +14,7 @@ from console.data.tables.index_drafts import throughput
 from console.data.tables.number_fields import WholeNumberField
 from console.data.tables.presentation import CLASS_NAMES, billing_mode_of, class_of, stream_view_of
 from console.data.tables.replication_fields import ReplicationFields
-from storeengine.items.schema import THROTTLING_TAG, TableDefinition
+from storeengine.items.schema import MAX_RECOVERY_DAYS, THROTTLING_TAG, TableDefinition
 from storeengine.items.types import Document
 from storeengine.operations.context import Context
 from storeengine.operations.dispatch import OPERATIONS
@@ -225,6 +225,27 @@ class StreamForm(SettingsForm):
         self.serve(switches.switch_stream, self.table.name, self.changes["view"])
 
 
+class RecoveryForm(SettingsForm):
+    saved = "Saved the point-in-time recovery."
+
+    days = WholeNumberField(
+        {"placeholder": "Off"},
+        label="Days of history",
+        required=False,
+        min_value=1,
+        max_value=MAX_RECOVERY_DAYS,
+        help_text="Older history is deleted. Empty turns recovery off, and deletes all of it.",
+    )
+
+    def current(self) -> dict[str, Any]:
+        return {"days": self.table.recovery and self.table.recovery.days}
+
+    def save(self) -> None:
+        days = self.changes["days"] or None
+        specification = {"PointInTimeRecoveryEnabled": days is not None, "RecoveryPeriodInDays": days}
+        self.call("UpdateContinuousBackups", PointInTimeRecoverySpecification=specification)
+
+
 class StorageForm(SettingsForm):
     saved = "Saved the class and the deletion protection."
 
@@ -284,6 +305,7 @@ SECTIONS: dict[str, type[SettingsForm]] = {
     "throttling": ThrottlingForm,
     "ttl": TimeToLiveForm,
     "stream": StreamForm,
+    "recovery": RecoveryForm,
     "storage": StorageForm,
     "tag": TagForm,
     "untag": UntagForm,

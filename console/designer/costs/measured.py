@@ -37,6 +37,7 @@ def measured_cost(table: Table, window_s: int, prices: Prices) -> Document:
     throughputs = {None: definition.throughput} | {
         one.name: one.throughput for one in definition.global_indexes
     }
+    alone = Copy(has_recovery=definition.recovery is not None)
     loads = [
         Load(
             table.name,
@@ -46,7 +47,7 @@ def measured_cost(table: Table, window_s: int, prices: Prices) -> Document:
             stored.get(index, 0),
             table_class=_class_of(table),
             throughput=throughput,
-            copies=tuple(_copy(one, index) for one in replicas) if len(replicas) > 1 else (Copy(),),
+            copies=tuple(_copy(one, index) for one in replicas) if len(replicas) > 1 else (alone,),
         )
         for index, throughput in throughputs.items()
     ]
@@ -73,7 +74,12 @@ def _used(metrics: list[Document], steps: list[int]) -> dict[tuple[str | None, D
 def _copy(replica: Table, index: str | None) -> Copy:
     definition = replica.definition
     units = next((one for one in definition.global_indexes if one.name == index), definition).throughput
-    return Copy(region_list.name_of(replica.region), _class_of(replica), units.read_units if units else None)
+    return Copy(
+        region_list.name_of(replica.region),
+        _class_of(replica),
+        units.read_units if units else None,
+        has_recovery=definition.recovery is not None,
+    )
 
 
 def _class_of(table: Table) -> TableClass:

@@ -5,7 +5,7 @@ from typing import Any
 from console.designer.formats.stand_ins import StandIn
 
 MAX_WARNINGS = 200
-_DEPLOYED = ("MultiRegionConsistency", "GlobalTableWitnesses")
+_DEPLOYED = ("MultiRegionConsistency", "GlobalTableWitnesses", "PointInTimeRecoverySpecification")
 _MAX_CHARACTERS = 600
 
 

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from console.cluster import runtime
 from console.data.tables import directory
+from console.designer.formats.kept import Kept
 from console.designer.formats.members import present
 from console.designer.formats.notes import Notes
 from console.designer.formats.requests import global_parts
 from console.designer.live_tables import loaded_samples
+from console.designer.live_tables.recoveries import kept_with_recovery
 from console.designer.model.design import TableDesign
 from console.designer.model.tables import INDEX_LISTS, definition_of, table_from_request
 from storeengine.errors import ThrottledError
@@ -29,7 +31,8 @@ class LiveTable(NamedTuple):
 
 
 def live_table(name: str) -> LiveTable:
-    definition = directory.identify(name).definition
+    live = directory.identify(name)
+    definition = live.definition
     description = directory.describe(name)
     request = _as_requested(description)
     for member in INDEX_LISTS.values():
@@ -46,9 +49,11 @@ def live_table(name: str) -> LiveTable:
             "KMSMasterKeyId": definition.kms_key,
         }
     table = replace(table_from_request(request), ttl_attribute=definition.ttl_attribute)
+    kept = Kept()
     if definition.membership:
         properties = present(MultiRegionConsistency=description.get("MultiRegionConsistency"))
-        table = replace(table, kept=global_parts(description, properties, Notes()).to_document())
+        kept = global_parts(description, properties, Notes())
+    table = replace(table, kept=kept_with_recovery(kept, live).to_document())
     items, are_all = _some_items(name)
     return LiveTable(table, items, len(items) if are_all else description.get("ItemCount", 0))
 

@@ -7,9 +7,12 @@ from dataclasses import dataclass, field
 from time import time
 
 from console.cluster import runtime
+from console.cluster.catalog import region_list
 from console.cluster.catalog.tables import entries
+from console.cluster.catalog.tables.members import replicas_of
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.data.tables import directory
+from console.designer.formats.recovery import specification
 from console.designer.live_tables import loaded_samples
 from console.designer.live_tables.deploy_plans import DeployPlan, Step, remarks_on
 from console.designer.live_tables.differences import Change, outline
@@ -23,6 +26,7 @@ from console.designer.live_tables.loading import (
 from console.designer.live_tables.replicas import ReplicaCall, plan_replicas, removals
 from console.designer.model.design import Design
 from console.designer.model.tables import create_request
+from storeengine import regions
 from storeengine.errors import RequestError, ResourceInUseError, ValidationError
 from storeengine.items.keys import ItemKey
 from storeengine.items.schema import Table, TableDefinition
@@ -141,6 +145,17 @@ class _Run:
         plan = plan_replicas(step.table, live)
         self._call(step, plan.calls)
         self.warnings += [f"{step.table.name}: {note}" for note in plan.notes]
+        self._recover(step, is_new=live is None)
+
+    def _recover(self, step: Step, *, is_new: bool) -> None:
+        name = step.table.name
+        # A Region that the design names may have got no replica.
+        places = {region_list.name_of(one.region): one for one in replicas_of(directory.identify(name))}
+        for change in step.recoveries(replacing=is_new):
+            if replica := places.get(change.region):
+                with self._act(step, change.text), regions.place_of(replica):
+                    directory.set_recovery(name, specification(change.days))
+                    wait_until_active(name)
 
     def _call(self, step: Step, calls: Sequence[ReplicaCall]) -> None:
         for call in calls:

@@ -12,6 +12,7 @@ from console.designer.live_tables import loaded_samples
 from console.designer.live_tables.differences import Difference, Lanes, difference, outline
 from console.designer.live_tables.live_keys import LiveKeys, Survey
 from console.designer.live_tables.loading import items_in, keys_present
+from console.designer.live_tables.recoveries import RecoveryChange, plan_recoveries
 from console.designer.live_tables.replicas import ReplicaPlan, plan_replicas, refusals, removals
 from console.designer.model.blueprints import Blueprint
 from console.designer.model.design import Design, TableDesign
@@ -24,6 +25,7 @@ from storeengine.items.keys import ItemKey
 from storeengine.items.schema import Table, TableDefinition
 from storeengine.items.types import Document
 from storeengine.operations.tables.lookup import check_change
+from storeengine.operations.tables.recovery import check_recovery
 from storeengine.operations.tables.replication import check_fits
 
 
@@ -55,7 +57,7 @@ class Step:
         if step.difference.action == "replace":
             return replace(step, replicas=plan_replicas(blueprint.design, None))
         step = replace(step, replicas=plan_replicas(blueprint.design, live))
-        if step.replicas.calls:
+        if step.replicas.calls or step.recoveries():
             step = replace(step, difference=replace(step.difference, action="update"))
         if not live.is_serving:
             raise ValidationError(f"{live.name} is still being created. Deploy once it is ACTIVE.")
@@ -70,6 +72,12 @@ class Step:
     @property
     def lanes(self) -> Lanes:
         return self.policies.keys()
+
+    def recoveries(self, *, replacing: bool = False) -> list[RecoveryChange]:
+        if self.blueprint.engine_table.definition.replication:
+            return []
+        is_new = replacing or self.difference.action == "replace"
+        return list(plan_recoveries(self.table, None if is_new else self.live))
 
     @property
     def live_keys(self) -> LiveKeys:
@@ -99,7 +107,10 @@ class Step:
         if self.adds_keys and not self.survey.is_whole:
             texts.append(f"Check the items past the first {self.survey.seen:,}, and set missing index keys.")
         changes += [{"text": text, "destructive": False} for text in texts]
+        changes += [{"text": each.text, "destructive": each.destructive} for each in self.recoveries()]
         notes = [*self.difference.notes, *self.replicas.notes, *remarks_on(self.survey, with_missing=False)]
+        if self.blueprint.engine_table.definition.replication and any(plan_recoveries(self.table, None)):
+            notes.append("A leaderless table keeps no history, so it gets no point-in-time recovery.")
         if not self.survey.is_whole and not self.adds_keys:
             notes.append(f"Only the first {self.survey.seen:,} items were compared with the design.")
         return {
@@ -119,6 +130,10 @@ class Step:
         name, node_count = self.table.name, len(runtime.members())
         doing = "Create the table."
         try:
+            for each in self.recoveries(replacing=replacing):
+                doing = each.text
+                check_recovery(self.blueprint.engine_table.definition, each.days)
+            doing = "Create the table."
             if self.live and not replacing and self.difference.action != "replace":
                 table = _settled(self.live, self.live.definition)
                 for change in self.difference.changes:
@@ -154,6 +169,7 @@ class Step:
             [sorted(map(loaded_samples.digest_of, keys)) for keys in (self.present, self.deleted)],
             self.adds_keys,
             self.replicas,
+            self.recoveries(),
             self.live and removals(self.live),
         )
 

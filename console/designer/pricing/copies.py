@@ -8,6 +8,7 @@ from typing import Any, get_args
 from console.designer.formats.conforming import flag, whole_number
 from console.designer.formats.kept import RECOVERY, TABLE
 from console.designer.formats.members import as_list, as_map, member, text_in
+from console.designer.formats.recovery import recovery_days
 from console.designer.formats.scaling import POLICY, target_percent
 from console.designer.model.design import TableDesign
 from storeengine.capacity.assumptions import MAX_REGIONS, TableClass
@@ -82,9 +83,7 @@ def _in_replica(replica: Any, index: str | None) -> Any:
 
 
 def _recovers(properties: Any) -> bool:
-    """A switch that only a deployment knows counts as on."""
-    switch = member(properties, RECOVERY, "PointInTimeRecoveryEnabled")
-    return switch is not None and flag(switch) is not False
+    return recovery_days(properties) is not None
 
 
 def _units(value: Any) -> int | None:

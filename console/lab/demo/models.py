@@ -3,6 +3,7 @@ from django.db import models
 from console.cluster.catalog.tables.models import CatalogEntry
 
 TABLE_NAME = "Shop"
+RECOVERY = {"PointInTimeRecoveryEnabled": True, "RecoveryPeriodInDays": 1}
 
 
 class Demo(models.Model):

@@ -14,6 +14,7 @@ from console.cluster.faults.standing import wait_for_reload
 from console.common import waiting
 from console.data.regions import losses
 from console.data.tables import directory
+from console.lab.demo.models import RECOVERY
 from storeengine import regions
 from storeengine.errors import ResourceInUseError, UnavailableError
 from storeengine.items.schema import Table
@@ -73,8 +74,11 @@ def _replicate(table: Table) -> str:
         region = region_list.others()[0]
         _wait_until_active(regions.HOME)
         directory.update(TABLE_NAME, {"ReplicaUpdates": [{"Create": {"RegionName": region}}]})
-    _wait_until_active(regions.HOME)
-    _wait_until_active(region)
+    for place in (regions.HOME, region):
+        _wait_until_active(place)
+        with regions.entered(place):
+            if directory.identify(TABLE_NAME).definition.recovery is None:
+                directory.set_recovery(TABLE_NAME, RECOVERY)
     return region
 
 

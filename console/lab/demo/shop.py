@@ -9,7 +9,7 @@ from console.access.accounts import own_client
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.cluster.models import Node
 from console.lab.demo import carts, items, switch
-from console.lab.demo.models import TABLE_NAME, Demo
+from console.lab.demo.models import RECOVERY, TABLE_NAME, Demo
 from console.lab.demo.tasks import make_cart_conflict
 
 logger = logging.getLogger(__name__)
@@ -72,6 +72,7 @@ def _fill(dynamodb: Any, shop_id: str) -> bool:
     dynamodb.get_waiter("table_exists").wait(
         TableName=TABLE_NAME, WaiterConfig={"Delay": 0.1, "MaxAttempts": 100}
     )
+    dynamodb.update_continuous_backups(TableName=TABLE_NAME, PointInTimeRecoverySpecification=RECOVERY)
     left = [{"PutRequest": {"Item": item}} for item in items.first_items(shop_id)]
     for _ in range(_ATTEMPTS):
         batches, left = (

@@ -146,10 +146,13 @@ def _broken_backups(layout: Layout, seeds: Sequence[Seed], damaged_ids: Collecti
                 )
         return sum(totals[member].get(range_id, (0, 0))[1] for range_id, member in holders.items())
 
+    def is_whole(entry: BackupEntry) -> bool:
+        found = size_bytes(entry.id)
+        # A system backup was once a table, so an older copy of it can also hold too much.
+        return found == entry.size_bytes if entry.expires_at else found >= entry.size_bytes
+
     available = BackupEntry.everywhere.filter(status=BackupEntry.Status.AVAILABLE)
-    return [
-        entry for entry in available if entry.id in damaged_ids or size_bytes(entry.id) < entry.size_bytes
-    ]
+    return [entry for entry in available if entry.id in damaged_ids or not is_whole(entry)]
 
 
 def _losses(
@@ -167,6 +170,7 @@ def _losses(
         f"{index.name} of {table.name}" for table in tables for index in table.definition.global_indexes
     ]
     names = [f"{entry.name} of {entry.table_name}" for entry in broken]
+    histories = [table.name for table in entries.everywhere(has_recovery=True, deleting=False)]
     damaged = [f"range {one['range']}" for one in ranges if one["damaged"]]
     candidates = [
         (share("replica"), "one replica is left. Acknowledged writes that only the lost disks had are gone."),
@@ -185,6 +189,10 @@ def _losses(
         ("Streams", "lose the records of lost writes, and make none for undoing them."),
         ("Sequences", "in these ranges are paused until you confirm their next number."),
         (indexes and "Global indexes", f"are filled anew, and cannot be read until then: {listed(indexes)}."),
+        (
+            histories and "Point-in-time recovery",
+            f"starts again with no history, and restores from that are cancelled: {listed(histories)}.",
+        ),
         (names and "Backups", f"that are no longer whole are deleted: {listed(names)}."),
         (names and "A table", "that is still being restored from one of them is deleted too."),
     ]

@@ -1,5 +1,7 @@
 """Starting a rebuild. All that it changes in the catalog happens here, before any range serves again."""
 
+import time
+
 import msgspec
 from django.db import transaction
 
@@ -13,6 +15,7 @@ from console.operate.rebuilds import planning
 from console.operate.rebuilds.tasks import rebuild_ranges
 from storeengine import regions
 from storeengine.operations.storage.reindexing import reindexed
+from storeengine.operations.tables.recovery import with_new_history
 from storeengine.ring.plans import RingError
 
 
@@ -35,6 +38,9 @@ def start(digest: str, started_by: str) -> tuple[Rebuild, bool]:
         for table in plan.tables:
             with regions.place_of(table):
                 entries.update(table.name, lambda current: reindexed(current.definition))
+        for table in entries.everywhere(has_recovery=True, deleting=False):
+            with regions.place_of(table):
+                entries.update(table.name, lambda current: with_new_history(current.definition, time.time()))
         _discard_backups(plan)
     # The job also runs on a schedule, so it does not matter if this is lost.
     rebuild_ranges.send()

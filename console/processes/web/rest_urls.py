@@ -22,6 +22,7 @@ _MODULES = (
     "console.cluster.web.regions_api",
     "console.cluster.web.ring_api",
     "console.data.backups.api",
+    "console.data.backups.recovery_api",
     "console.data.capacity.api",
     "console.data.history.api",
     "console.data.leaderless.api",

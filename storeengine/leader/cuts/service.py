@@ -121,6 +121,18 @@ class Cuts:
             await pins.renew(self._coordinator, cut.id)
         return {key: value for key, value in sorted(values.items()) if value is not None}, rest
 
+    async def unapplied_rows(self, cut: Cut, range_id: int, holder: int, table_id: int) -> dict[bytes, bytes]:
+        """What the cut's transactions have yet to add to a table, from their intents on `holder`'s items."""
+        if not cut.unapplied:
+            return {}
+        return {
+            row.key: value
+            async for _, intent in self._intents(cut, range_id, intents_of(holder))
+            if intent.attempt.id in cut.unapplied
+            for row, value in intent.writes.items()
+            if row.table_id == table_id and value is not None
+        }
+
     @property
     def _ranges(self) -> range:
         return range(len(self._coordinator.topology.routes))

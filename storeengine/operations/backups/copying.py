@@ -1,4 +1,4 @@
-"""Copying a table into a backup, and a backup into a new table, a step at a time.
+"""Copying a table into a backup, and a backup or a past moment into a new table, a step at a time.
 
 Any step may be repeated, or taken by two workers at once. A step of a backup is written together with its
 range's tally, by compare-and-set, so it counts once and a range that is whole never changes. A step of a
@@ -22,6 +22,7 @@ from storeengine.nodes.versioned_rows import Shelf, VersionedRow
 from storeengine.operations.backups import storage
 from storeengine.operations.backups.reading import TableReader
 from storeengine.operations.backups.storage import Tally
+from storeengine.operations.history.reading import History
 from storeengine.operations.requests.pacing import paced
 from storeengine.operations.storage.either_store import EitherStores
 from storeengine.operations.storage.rows import index_writes
@@ -78,10 +79,7 @@ async def restore_step(
     stores: EitherStores, backup_id: int, table: Table, point: Point, adapt: Adapt = lambda _, item: item
 ) -> Point:
     """Raises StaleSchemaError if the table has been deleted, or serves already."""
-    coordinator, span = stores.leaders.coordinator, storage.items_from(backup_id, point.key)
-    # What a step writes must fit in one deadline, however many indexes there are.
-    copies = 1 + len(table.definition.indexes)
-    span = span._replace(max_rows=span.max_rows // copies, max_bytes=span.max_bytes // copies)
+    coordinator, span = stores.leaders.coordinator, _step_span(backup_id, table, point)
     # A leaderless write names no version. Its deadline starts before the read that does, and so bounds it.
     caller = coordinator.caller()
     (rows,) = await coordinator.read(caller, point.range_id, _unborn(table), [span], consistent=True)
@@ -89,10 +87,39 @@ async def restore_step(
         await _write_leaderless(stores.quorums, caller, table, rows)
     else:
         await storage.write_across_ranges(coordinator, _unborn(table), await _writes_of(table, rows, adapt))
+    return _after(point, rows, span.past(rows[-1].key) if span.is_cut_short(rows) else None)
+
+
+async def history_step(
+    coordinator: Coordinator, history: History, at_us: int, table: Table, point: Point, adapt: Adapt
+) -> Point:
+    """As `restore_step`, from a table as it was. Raises StaleSchemaError if that has changed, too."""
+    span = _step_span(history.table.id, table, point)
+    values, rest = await history.read(at_us, point.range_id, span)
+    rows: list[Row] = []
+    size_bytes = 0
+    for key, value in values.items():
+        # Items that have been deleted since come on top of what the span allows.
+        if len(rows) >= span.max_rows or size_bytes >= span.max_bytes:
+            rest = span._replace(low=key)
+            break
+        rows.append(Row(key, 0, value))
+        size_bytes += len(value)
+    await storage.write_across_ranges(coordinator, _unborn(table), await _writes_of(table, rows, adapt))
+    return _after(point, rows, rest)
+
+
+def _step_span(source_id: int, table: Table, point: Point) -> Span:
+    """What a step writes must fit in one deadline, however many indexes there are."""
+    span, copies = storage.items_from(source_id, point.key), 1 + len(table.definition.indexes)
+    return span._replace(max_rows=span.max_rows // copies, max_bytes=span.max_bytes // copies)
+
+
+def _after(point: Point, rows: list[Row], rest: Span | None) -> Point:
     item_count = point.item_count + len(rows)
     size_bytes = point.size_bytes + sum(storage.size_of(row.value) for row in rows)
-    if span.is_cut_short(rows):
-        return Point(point.range_id, span.past(rows[-1].key).low, item_count, size_bytes)
+    if rest is not None:
+        return Point(point.range_id, rest.low, item_count, size_bytes)
     return Point(point.range_id + 1, b"", item_count, size_bytes)
 
 

@@ -14,9 +14,9 @@ def details(backup: Backup, region: str) -> Document:
         "BackupName": backup.name,
         "BackupSizeBytes": backup.size_bytes,
         "BackupStatus": backup.status,
-        "BackupType": "USER",
+        "BackupType": backup.type,
         "BackupCreationDateTime": round(backup.created_at, 3),
-    }
+    } | ({} if backup.expires_at is None else {"BackupExpiryDateTime": round(backup.expires_at, 3)})
 
 
 def summary(backup: Backup, region: str) -> Document:

@@ -6,24 +6,21 @@ from dataclasses import replace
 from storeengine.errors import (
     BackupInUseError,
     BackupNotFoundError,
-    ResourceInUseError,
-    TableAlreadyExistsError,
-    TableInUseError,
     TableNotFoundError,
     ValidationError,
 )
 from storeengine.items.backups import Backup
-from storeengine.items.schema import Table
+from storeengine.items.schema import Origin
 from storeengine.items.types import Document
 from storeengine.operations.backups import descriptions
 from storeengine.operations.backups.overrides import OVERRIDES, restored_definition
+from storeengine.operations.backups.targets import as_begun, check_settled, refusing_taken_names
 from storeengine.operations.catalogs.backups import Selection
 from storeengine.operations.context import Context
 from storeengine.operations.operation import Operation, PlainOperation, TableOperation
 from storeengine.operations.requests.backup_names import parse_arn
 from storeengine.operations.requests.parameters import NAME, table_name
 from storeengine.operations.requests.shapes import Choice, Integer, Structure, Text, Timestamp
-from storeengine.operations.tables.descriptions import describe, empty_totals
 from storeengine.operations.tables.replication import check_fits
 
 MAX_LISTED = 100
@@ -45,7 +42,7 @@ _LIST = Structure(
 
 
 async def _create_backup(context: Context, name: str, request: Document) -> Document:
-    backup = await context.catalog.backups.create(name, request["BackupName"], _check_settled)
+    backup = await context.catalog.backups.create(name, request["BackupName"], check_settled)
     if backup is None:
         raise TableNotFoundError(f"Table not found: {name}")
     return {"BackupDetails": descriptions.details(backup, context.region)}
@@ -56,7 +53,13 @@ async def _describe_backup(context: Context, request: Document) -> Document:
 
 
 async def _delete_backup(context: Context, request: Document) -> Document:
-    backup = await context.catalog.backups.delete((await _find(context, request)).label)
+    found = await _find(context, request)
+    if found.type == "SYSTEM":
+        raise ValidationError(
+            "Invalid Request: User is not allowed to delete the system backup with arn "
+            f"{request['BackupArn']}. It will automatically expire."
+        )
+    backup = await context.catalog.backups.delete(found.label)
     if backup is None:
         raise _not_found(request)
     return {"BackupDescription": descriptions.describe(backup, context.region)}
@@ -64,7 +67,7 @@ async def _delete_backup(context: Context, request: Document) -> Document:
 
 async def _list_backups(context: Context, request: Document) -> Document:
     selection, limit = _selection(request), request.get("Limit") or MAX_LISTED
-    if request.get("BackupType") in ("SYSTEM", "AWS_BACKUP"):
+    if request.get("BackupType") == "AWS_BACKUP":
         return {"BackupSummaries": []}
     backups = await context.catalog.backups.select(selection, limit + 1)
     summaries = [descriptions.summary(backup, context.region) for backup in backups[:limit]]
@@ -77,19 +80,14 @@ async def _restore_table(context: Context, request: Document) -> Document:
     backup, now = await _find(context, request), time.time()
     if backup.status == "CREATING":
         raise BackupInUseError(f"Backup is being created: {request['BackupArn']}")
-    definition = restored_definition(backup, request, now)
+    origin = Origin(backup.table_name, backup.label, backup.created_at)
+    definition = restored_definition(backup.definition, origin, request, now)
     check_fits(definition.replication, context.store.node_count)
-    try:
+    async with refusing_taken_names(context, [definition.name]):
         table = await context.catalog.backups.restore(backup.label, definition)
-    except ResourceInUseError as error:
-        if (holder := await context.catalog.table(definition.name, fresh=True)) is not None:
-            _check_settled(holder)
-        raise TableAlreadyExistsError(f"Table already exists: {definition.name}") from error
     if table is None:
         raise _not_found(request)
-    # As with CreateTable, the reply shows the table as it began.
-    begun = replace(table, definition=definition, committed_version=0)
-    return {"TableDescription": describe(begun, context.region, empty_totals(begun), now)}
+    return {"TableDescription": as_begun(context, table, now)}
 
 
 def _selection(request: Document) -> Selection:
@@ -98,7 +96,8 @@ def _selection(request: Document) -> Selection:
         raise ValidationError("TimeRangeLowerBound must not be later than TimeRangeUpperBound")
     reference, start = request.get("TableName"), request.get("ExclusiveStartBackupArn")
     names = None if reference is None else frozenset([table_name(reference)])
-    return Selection(names, since, before, "" if start is None else parse_arn(start)[1])
+    is_system = {"SYSTEM": True, "ALL": None}.get(request.get("BackupType") or "USER", False)
+    return Selection(names, since, before, "" if start is None else parse_arn(start)[1], is_system)
 
 
 async def _find(context: Context, request: Document) -> Backup:
@@ -112,11 +111,6 @@ async def _find(context: Context, request: Document) -> Backup:
 
 def _not_found(request: Document) -> BackupNotFoundError:
     return BackupNotFoundError(f"Backup not found: {request['BackupArn']}")
-
-
-def _check_settled(table: Table) -> None:
-    if not table.is_serving:
-        raise TableInUseError(f"Table is being {'deleted' if table.deleting else 'created'}: {table.name}")
 
 
 OPERATIONS: dict[str, Operation] = {

@@ -1,8 +1,7 @@
-"""The definition of a restored table: what it keeps of the backup's, and what a request overrides."""
+"""The definition of a restored table: what it keeps of its source's, and what a request overrides."""
 
 from dataclasses import replace
 
-from storeengine.items.backups import Backup
 from storeengine.items.schema import Index, MaxThroughput, Origin, TableDefinition
 from storeengine.items.types import Document
 from storeengine.operations.requests.parameters import invalid
@@ -28,18 +27,19 @@ OVERRIDES: dict[str, Shape] = {
 }
 
 
-def restored_definition(backup: Backup, request: Document, now: float) -> TableDefinition:
-    """As on DynamoDB, the stream, time to live, deletion protection and the owner's tags stay behind."""
-    source = backup.definition
+def restored_definition(
+    source: TableDefinition, origin: Origin, request: Document, now: float
+) -> TableDefinition:
+    """As on DynamoDB, the stream, time to live, recovery, deletion protection and tags stay behind."""
     wanted = {name.removesuffix("Override"): request.get(name) for name in OVERRIDES}
     table = TableDefinition(
         request["TargetTableName"],
         source.keys,
         tags={key: value for key, value in source.tags.items() if key.startswith("ringside:")},
-        table_class=source.table_class,
+        table_class=source.table_class if origin.label else None,
         kms_key=source.kms_key,
         replication=source.replication,
-        origin=Origin(source.name, backup.label, backup.created_at),
+        origin=origin,
     )
     table = with_settings(_with_billing(table, source, wanted, now), wanted, now, is_new=True)
     for kind, kept in (("Local", source.local_indexes), ("Global", source.global_indexes)):
@@ -75,9 +75,9 @@ def _chosen(
     for request in requests:
         name = request["IndexName"]
         if name not in by_name:
-            raise invalid(f"{kind}SecondaryIndexOverride names an index that the backup lacks: {name}")
+            raise invalid(f"{kind}SecondaryIndexOverride names an index that the source lacks: {name}")
         if not _matches(by_name[name], request):
-            raise invalid(f"The KeySchema and Projection of index {name} must match those in the backup")
+            raise invalid(f"The KeySchema and Projection of index {name} must match those in the source")
     return [(by_name[request["IndexName"]], request) for request in requests]
 
 

@@ -3,6 +3,8 @@
 An item keeps the key, and so the range, that it had in its table. A leader table's item keeps its value
 too. A leaderless table's row becomes one value that holds its clock and all its siblings. Indexes are not
 stored. Each range also has a *tally*, which says how far its copy has got.
+
+A system backup is not copied. It is the rows of a deleted table, under KEPT_VERSION, and has no tally.
 """
 
 from collections.abc import Iterable

@@ -1,6 +1,6 @@
 """What the operations need of the list of backups. Its methods raise UnavailableError when it is down."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -16,6 +16,8 @@ class Selection:
     since: float | None = None
     before: float | None = None
     after: str = ""
+    is_system: bool | None = None
+    """None for both types."""
 
 
 class BackupCatalog(Protocol):
@@ -39,4 +41,10 @@ class BackupCatalog(Protocol):
         """Add a table that is CREATING until it holds the backup's items, and wait briefly for that.
 
         None if the backup is gone. Raises ResourceInUseError if the table's name is taken.
+        """
+
+    async def restore_from_history(self, definitions: Sequence[TableDefinition]) -> list[Table]:
+        """The same for tables whose origins are histories: all of them, or none.
+
+        From then on those histories are kept for them. Raises a RequestError if one is gone already.
         """

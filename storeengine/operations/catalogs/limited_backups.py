@@ -1,6 +1,6 @@
 """The list of backups as a key that is limited to tables sees it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from storeengine.items.backups import Backup
@@ -34,3 +34,9 @@ class LimitedBackups:
     async def restore(self, label: str, definition: TableDefinition) -> Table | None:
         self.check_name(definition.name)
         return await self.whole.restore(label, definition) if await self.find(label) else None
+
+    async def restore_from_history(self, definitions: Sequence[TableDefinition]) -> list[Table]:
+        for definition in definitions:
+            self.check_name(definition.name)
+            self.check_name(definition.origin.table_name if definition.origin else "")
+        return await self.whole.restore_from_history(definitions)

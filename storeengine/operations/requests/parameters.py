@@ -53,6 +53,16 @@ def table_name(reference: str, path: str = "tableName") -> str:
     return reference
 
 
+def table_in_any_region(reference: str) -> tuple[str, str]:
+    """The Region and the name. As in a signature, an unknown Region means the home Region."""
+    region = regions.current()
+    if _TABLE_ARN.fullmatch(reference):
+        named = reference.split(":")[3]
+        region = named if named == region or named in regions.others else regions.HOME
+    with regions.entered(region):
+        return region, table_name(reference)
+
+
 @dataclass(frozen=True, slots=True)
 class Expressions:
     """A request's parsed expressions. A filter is a condition too: no operation takes both."""

@@ -12,8 +12,6 @@ _OF_A_LEGACY_TABLE = (
 
 OPERATIONS = frozenset(
     {
-        # Point-in-time recovery
-        "RestoreTableToPointInTime",
         # Global tables of version 2017.11.29
         "CreateGlobalTable",
         *_OF_A_LEGACY_TABLE,
@@ -57,6 +55,7 @@ PARAMETERS: dict[str, tuple[str, ...]] = {
         "VectorIndexes",
     ),
     "RestoreTableFromBackup": ("VectorIndexOverride",),
+    "RestoreTableToPointInTime": ("VectorIndexOverride",),
     "UpdateTable": (
         "DisassociationProtectionEnabled",
         "GlobalTableSettingsReplicationMode",

@@ -1,4 +1,4 @@
-"""Keeps an eventually consistent read from going back past the reset that restored its table."""
+"""Keeps an eventually consistent read from going back past the reset or restore that filled its table."""
 
 from functools import partial
 

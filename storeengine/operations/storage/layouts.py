@@ -7,7 +7,7 @@ from storeengine.leader.coordinator import Coordinator, all_of
 from storeengine.leader.decisions import writes_no_item
 from storeengine.leader.intents import Intents, intents_of
 from storeengine.leader.schemas import commit_schema
-from storeengine.nodes.records import DELETED_VERSION, SchemaVersion
+from storeengine.nodes.records import DELETED_VERSION, KEPT_VERSION, SchemaVersion
 from storeengine.operations.storage.rows import schema_of
 
 
@@ -18,12 +18,20 @@ async def commit_layout(intents: Intents, table: Table) -> None:
         # Its streams stay, unless they were on their way out already.
         serials = {*definition.inner_serials, *definition.deleting_serials}
         parts = [table.part_id(serial) for serial in sorted(serials)]
-        await commit_schema(coordinator, SchemaVersion(table.id, DELETED_VERSION), dropped=parts)
+        version = KEPT_VERSION if table.leaves_backup else DELETED_VERSION
+        await commit_schema(coordinator, SchemaVersion(table.id, version), dropped=parts)
+        if table.leaves_backup:
+            # The backup must hold the last transactions whole.
+            await _outwait_transactions(intents, table)
     else:
         await _commit_version(coordinator, table)
         if (definition.stream or definition.membership or definition.recovery) and table.committed_version:
             # A transaction that was prepared under an older version may lack its record, stamp or history.
-            await all_of(intents.outwait(one, intents_of(table.id)) for one in coordinator.topology.routes)
+            await _outwait_transactions(intents, table)
+
+
+async def _outwait_transactions(intents: Intents, table: Table) -> None:
+    await all_of(intents.outwait(one, intents_of(table.id)) for one in intents.coordinator.topology.routes)
 
 
 async def tell_before_writing(coordinator: Coordinator, table: Table, range_id: int) -> None:

@@ -59,13 +59,14 @@ def describe(table: Table, region: str, totals: Totals, now: float) -> Document:
     }
     if definition.replication is not None:
         description["Replication"] = describe_replication(definition.replication)
-    if (origin := definition.origin) is not None:
-        description["RestoreSummary"] = {
-            "SourceBackupArn": backup_arn(region, origin.table_name, origin.label),
-            "SourceTableArn": table_arn(region, origin.table_name),
+    if (origin := definition.origin) is not None and (origin.label or table.status == "CREATING"):
+        summary = description["RestoreSummary"] = {
+            "SourceTableArn": table_arn(origin.region or region, origin.table_name),
             "RestoreDateTime": _moment(origin.taken_at),
             "RestoreInProgress": table.status == "CREATING",
         }
+        if origin.label:
+            summary["SourceBackupArn"] = backup_arn(region, origin.table_name, origin.label)
     if table.id in totals:
         description["ItemCount"], description["TableSizeBytes"] = totals[table.id]
     for index in definition.indexes:

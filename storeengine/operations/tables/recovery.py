@@ -3,11 +3,11 @@
 import time
 from dataclasses import replace
 
-from storeengine.errors import TableNotFoundError, ValidationError
+from storeengine.errors import ContinuousBackupsUnavailableError, TableNotFoundError, ValidationError
 from storeengine.items.schema import MAX_RECOVERY_DAYS, Recovery, Table, TableDefinition
 from storeengine.items.types import Document
 from storeengine.operations.context import Context
-from storeengine.operations.history.window import window_of
+from storeengine.operations.history.window import described_window
 from storeengine.operations.operation import Operation, TableOperation
 from storeengine.operations.requests.shapes import Boolean, Integer, Structure
 from storeengine.operations.tables.lookup import change_table
@@ -22,22 +22,34 @@ _SPECIFICATION = Structure(
 _UPDATE = Structure({"PointInTimeRecoverySpecification": _SPECIFICATION})
 
 
+def check_recovery(definition: TableDefinition, days: int) -> None:
+    _SPECIFICATION.validate({"PointInTimeRecoveryEnabled": True, "RecoveryPeriodInDays": days})
+    if definition.replication:
+        raise ValidationError(
+            f"{definition.name} is a leaderless table. Its writes have no one order, so it keeps no history."
+        )
+
+
 def with_recovery(definition: TableDefinition, days: int | None, now: float) -> TableDefinition:
     """None switches it off. What has once fallen out of the period stays out."""
     recovery = definition.recovery
     if days is None:
         dropped = (recovery.serial,) if recovery else ()
         return replace(definition, recovery=None, dropped_serials=(*definition.dropped_serials, *dropped))
-    if definition.replication:
-        raise ValidationError(
-            f"{definition.name} is a leaderless table. Its writes have no one order, so it keeps no history."
-        )
+    check_recovery(definition, days)
     if recovery is None:
         serial = definition.last_serial + 1
         return replace(definition, recovery=Recovery(serial, days), last_serial=serial)
     if recovery.days == days:
         return definition
-    return replace(definition, recovery=replace(recovery, days=days, since=recovery.earliest(now)))
+    since = recovery.earliest(round(now, 3))
+    return replace(definition, recovery=replace(recovery, days=days, since=since))
+
+
+def with_new_history(definition: TableDefinition, now: float) -> TableDefinition:
+    """For a table whose history can no longer be trusted to be whole."""
+    recovery = definition.recovery
+    return with_recovery(with_recovery(definition, None, now), recovery.days if recovery else None, now)
 
 
 async def _table(context: Context, name: str) -> Table:
@@ -54,7 +66,7 @@ async def _describe_continuous_backups(context: Context, name: str, request: Doc
     if recovery:
         description["RecoveryPeriodInDays"] = recovery.days
     if recovery and recovery.since is not None:
-        earliest, latest = window_of(table, time.time())
+        earliest, latest = described_window(table, time.time())
         description |= {"EarliestRestorableDateTime": earliest, "LatestRestorableDateTime": latest}
     return {
         "ContinuousBackupsDescription": {
@@ -72,7 +84,10 @@ async def _update_continuous_backups(context: Context, name: str, request: Docum
         days = days or MAX_RECOVERY_DAYS
     elif days is not None:
         raise ValidationError("Cannot specify RecoveryPeriodInDays when disabling point-in-time recovery.")
-    await _table(context, name)
+    if (await _table(context, name)).status == "CREATING":
+        raise ContinuousBackupsUnavailableError(
+            f"Backups are being enabled for the table: {name}. Please retry later"
+        )
     await change_table(context, name, lambda table: with_recovery(table.definition, days, time.time()))
     return await _describe_continuous_backups(context, name, request)
 

@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support.backups import between_writes, rewound, scanned, set_recovery
+from tests.support.backups import restored as restored_backup
 from tests.support.cluster import ringside
 from tests.support.dynamodb import key
 from tests.support.faults import set_fault
@@ -8,12 +10,22 @@ from tests.support.waiting import wait_for
 
 
 @pytest.mark.long
-def test_regions_come_back_with_their_own_tables_and_their_global_ones(start_cluster, tmp_path):
+def test_regions_come_back_with_their_tables_and_their_own_histories(start_cluster, tmp_path):
     old = start_cluster("--no-demo", "--nodes", 1, "--regions", f"{HOME},{EUROPE}")
     clients = global_table(old, "world")
+    for client in clients:
+        set_recovery(client, "world")
+    plain_table(clients[0], "gone")
+    set_recovery(clients[0], "gone")
+    clients[0].put_item(TableName="gone", Item=key("left"))
+    clients[0].delete_table(TableName="gone")
+    (left,) = wait_for(lambda: clients[0].list_backups(BackupType="SYSTEM")["BackupSummaries"], 60)
     set_fault(old, kind="isolate", region=EUROPE)
     for client, name in zip(clients, ("first", "second"), strict=True):
         client.put_item(TableName="world", Item=key(name))
+    clients[1].put_item(TableName="world", Item=key("brief"))
+    apart = between_writes()
+    clients[1].delete_item(TableName="world", Key=key("brief"))
     plain_table(clients[1], "local")
     client_in(old, EUROPE, "sqs").create_queue(QueueName="abroad")
     saved = ringside("backup", tmp_path / "archive", "--data", old.data)
@@ -31,3 +43,8 @@ def test_regions_come_back_with_their_own_tables_and_their_global_ones(start_clu
         assert {item["pk"]["S"] for item in client.scan(TableName="world")["Items"]} == {"first", "second"}
     europe.put_item(TableName="world", Item=key("third"))
     wait_for(lambda: "Item" in home.get_item(TableName="world", Key=key("third")))
+    assert scanned(home, rewound(home, "world", apart)) == [key("first")]
+    assert scanned(europe, rewound(europe, "world", apart)) == [key("brief"), key("second")]
+    assert home.list_backups(BackupType="SYSTEM")["BackupSummaries"] == [left]
+    with restored_backup(home, left["BackupArn"]) as name:
+        assert scanned(home, name) == [key("left")]

@@ -105,10 +105,11 @@ async def test_one_closed_table_refuses_the_whole_request(store, operation, body
     assert (await call(store, None, operation, body)).status == 200
 
 
-async def test_a_restore_needs_both_tables(store):
-    request = next(request for operation, request in store.requests if operation == "RestoreTableFromBackup")
+@pytest.mark.parametrize("restore", ["RestoreTableFromBackup", "RestoreTableToPointInTime"])
+async def test_a_restore_needs_both_tables(store, restore):
+    request = next(request for operation, request in store.requests if operation == restore)
     for table in ("sorted", "restored"):
-        reply = await call(store, Limits(tables=frozenset({table})), "RestoreTableFromBackup", request)
+        reply = await call(store, Limits(tables=frozenset({table})), restore, request)
         assert reply.code == DENIED
 
 

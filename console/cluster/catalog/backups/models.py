@@ -38,6 +38,8 @@ class BackupEntry(Progress, Regional):
     definition = models.TextField()
     cut = models.BinaryField(null=True)
     """The one cut that a leader table is copied from. Null until it is taken, and empty once it is over."""
+    expires_at = models.DateTimeField(null=True)
+    """Null for all but a system backup, which a deleted table has left."""
 
     class Meta:
         ordering = ["label"]

@@ -45,6 +45,13 @@ def locked(name: str) -> Table | None:
     return _table(entry) if entry else None
 
 
+def with_id(table_id: int, *, lock: bool = False) -> Table | None:
+    """In whichever Region of the current sandbox."""
+    found = CatalogEntry.in_sandbox.filter(id=table_id)
+    entry = (found.select_for_update(no_key=True) if lock else found).first()
+    return _table(entry) if entry else None
+
+
 def in_every_region(name: str) -> list[Table]:
     return [_table(entry) for entry in CatalogEntry.in_sandbox.filter(name=name).order_by("id")]
 
@@ -125,15 +132,19 @@ def _with_settled_streams(old: Table, new: TableDefinition) -> TableDefinition:
 
 
 @transaction.atomic
-def mark_deleting(name: str, *checks: Callable[[Table], None] | None) -> Table | None:
+def mark_deleting(name: str, *checks: Callable[[Table], None] | None, by_owner: bool = False) -> Table | None:
+    """Only a table that its owner deletes leaves a system backup."""
     entry = _lock(name)
     if entry is None:
         return None
     table = _table(entry)
     for check in filter(None, checks):
         check(table)
+    definition = table.definition
+    if by_owner and definition.recovery and not entry.deleting:
+        definition = replace(definition, recovery=replace(definition.recovery, leaves_backup=True))
     entry.deleting = True
-    return _save(entry, table.definition)
+    return _save(entry, definition)
 
 
 @transaction.atomic

@@ -13,7 +13,7 @@ from django.db import transaction
 
 from console.cluster import events
 from console.cluster.catalog import region_list
-from console.cluster.catalog.backups.entries import refuse_while_backed_up
+from console.cluster.catalog.backups import entries as backups
 from console.cluster.catalog.tables import entries
 from console.cluster.catalog.tables.models import CatalogEntry, replica_made
 from storeengine import regions
@@ -54,7 +54,7 @@ def update(name: str, change: Callable[[Table], TableDefinition], delay_s: Delay
     group = _locked_group(name)
     if _is_witness(group):
         return None
-    table = entries.update(name, change)
+    table = entries.update(name, partial(_sparing_restores, change))
     if table is not None and (old := next((one for one in group if one.id == table.id), None)):
         others = {one.id: one.definition for one in group if one is not old}
         followed = {one: following(peer, old.definition, table.definition) for one, peer in others.items()}
@@ -64,6 +64,13 @@ def update(name: str, change: Callable[[Table], TableDefinition], delay_s: Delay
     return table
 
 
+def _sparing_restores(change: Callable[[Table], TableDefinition], table: Table) -> TableDefinition:
+    definition = change(table)
+    if table.definition.recovery and not definition.recovery:
+        backups.refuse_while_restored_from(table)
+    return definition
+
+
 @transaction.atomic
 def delete(name: str, *checks: Callable[[Table], None] | None) -> Table | None:
     """A replica first leaves its global table."""
@@ -71,7 +78,7 @@ def delete(name: str, *checks: Callable[[Table], None] | None) -> Table | None:
     if _is_witness(group):
         return None
     if (table := next(filter(regions.is_here, group), None)) is None:
-        return entries.mark_deleting(name, *checks)
+        return entries.mark_deleting(name, *checks, by_owner=True)
     for check in filter(None, checks):
         check(table)
     if table.status != "DELETING":
@@ -111,21 +118,24 @@ def change(name: str, wanted_of: ChangeMembers, delay_s: Delay = no_delay) -> Ta
     leavers = [named[region_name] for region_name in wanted.leaving]
     for leaver in leavers:
         with regions.place_of(leaver):
-            refuse_while_backed_up(leaver)
+            backups.refuse_while_copied(leaver)
     _define(group, memberships.in_state(definitions, [one.id for one in leavers], "leaving"))
     return entries.locked(name)
 
 
 @transaction.atomic
-def settle(committed: Sequence[Table]) -> None:
+def settle(committed: Sequence[Table], kept: Mapping[int, tuple[int, int]]) -> None:
     """Note what every range has committed of tables that share a name, in one step.
 
     So the members of a global table become ACTIVE together, as the name of one that has left comes free.
+    `kept` has the items and bytes of each table that leaves a backup, by its id.
     """
     if len(committed) > 1:
         entries.locked_in_every_region(committed[0].name)
     for table in committed:
         with regions.place_of(table):
+            if table.id in kept:
+                backups.keep_deleted(table, *kept[table.id])
             (entries.forget if table.deleting else entries.mark_committed)(table)
 
 
@@ -145,7 +155,7 @@ def advance(changing: Sequence[Table], state: MemberState) -> None:
                     "table", f"Table {member.name} has a replica in {region_list.name_of(member.region)}."
                 )
             elif member.id not in definitions:
-                entries.mark_deleting(member.name)
+                entries.mark_deleting(member.name, by_owner=True)
 
 
 def _locked_group(name: str) -> list[Table]:

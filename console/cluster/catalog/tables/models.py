@@ -24,6 +24,7 @@ class CatalogEntry(Regional):
     is_leaderless = models.BooleanField(default=False, db_default=False)
     is_restoring = models.BooleanField(default=False, db_default=False)
     has_ttl = models.BooleanField(default=False, db_default=False)
+    has_recovery = models.BooleanField(default=False, db_default=False)
     builds_index = models.BooleanField(default=False, db_default=False)
     is_global = models.BooleanField(default=False, db_default=False)
     is_witness = models.BooleanField(default=False, db_default=False)
@@ -37,6 +38,8 @@ class CatalogEntry(Regional):
     former_n = models.PositiveSmallIntegerField(default=0, db_default=0)
     resets = models.PositiveBigIntegerField(default=0, db_default=0)
     floors = models.JSONField(null=True)
+    history_trimmed_through = models.FloatField(default=0, db_default=0)
+    """A Unix time. It only says when the next trim is worth its work."""
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -56,6 +59,7 @@ class CatalogEntry(Regional):
         self.is_global = definition.membership is not None
         self.is_witness = definition.is_witness
         self.has_ttl = definition.ttl_attribute is not None
+        self.has_recovery = definition.recovery is not None
         self.builds_index = any(index.state == "building" for index in definition.indexes)
 
 

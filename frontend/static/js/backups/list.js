@@ -27,6 +27,7 @@ function state(backup) {
   if (backup.status === "CREATING") return bar("Copying", backup.ranges_done, backup.ranges);
   return [
     h("span", { class: "status ok" }, icon("ok"), "Available"),
+    backup.expires_at && h("p", { class: "muted" }, `Until ${moment(backup.expires_at)}`),
     backup.restores.map(({ table, items_done: done }) => bar(`Restoring as ${table}`, done, backup.item_count)),
   ];
 }
@@ -60,7 +61,7 @@ const COLUMNS = [
     class: "end",
     cell: (backup) => [
       button("restore", "Restore", backup, backup.status === "CREATING"), " ",
-      button("remove", "Delete", backup, backup.restores.length > 0),
+      button("remove", "Delete", backup, backup.restores.length > 0 || backup.type === "SYSTEM"),
     ],
   },
 ];

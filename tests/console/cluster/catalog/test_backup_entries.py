@@ -26,9 +26,9 @@ def restore(backup, name):
 
 def test_a_table_cannot_be_deleted_until_its_backup_ends_or_is_cancelled(backup):
     with pytest.raises(ResourceInUseError, match="being backed up"):
-        tables.mark_deleting("orders", entries.refuse_while_backed_up)
+        tables.mark_deleting("orders", entries.refuse_while_copied)
     entries.mark_deleted(backup.label)
-    assert tables.mark_deleting("orders", entries.refuse_while_backed_up).deleting
+    assert tables.mark_deleting("orders", entries.refuse_while_copied).deleting
 
 
 def test_a_backup_cannot_be_deleted_until_its_restore_ends_or_is_cancelled(backup):

@@ -5,8 +5,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from console.archive.parts import Items, TableHead, read_parts
+from console.archive.parts import Changes, Items, TableHead, read_parts
 from storeengine.items.stored import StoredItem
+from tests.support.backups import set_recovery
 from tests.support.cluster import ringside
 from tests.support.crowd import crowd
 from tests.support.dynamodb import key
@@ -51,15 +52,20 @@ def exported(cluster, table):
     return done, [json.loads(line)["Item"] for line in done.stdout.splitlines()]
 
 
-def test_an_archive_holds_them_whole_across_tables(cluster, table, tmp_path):
+def test_an_archive_holds_them_whole_across_tables_and_histories(cluster, table, tmp_path):
+    set_recovery(cluster.client(), table.name)
     with rest_table(cluster, pk="S") as other, counting(cluster, table, other) as check:
         done = ringside("backup", tmp_path / "archive", **cluster.settings)
+    set_recovery(cluster.client(), table.name, False)
     assert done.returncode == 0, done.stderr
     with (tmp_path / "archive").open("rb") as source:
         parts = list(read_parts(source))
     ids = [p.id for p in parts if isinstance(p, TableHead) and p.definition.name in (table.name, other.name)]
     pieces = [one.items for one in parts if isinstance(one, Items) and one.holder in ids]
-    check([StoredItem(item).decode() for piece in pieces for item in piece])
+    items = [StoredItem(item).decode() for piece in pieces for item in piece]
+    check(items)
+    changes = sum(len(one.rows) for one in parts if isinstance(one, Changes) and one.holder in ids)
+    assert changes == COUNTERS * int(items[0]["n"]["N"])
 
 
 def test_a_backup_holds_them_whole(cluster, table):

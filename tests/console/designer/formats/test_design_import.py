@@ -75,7 +75,7 @@ def test_a_template_is_worked_out_from_its_defaults():
 
 @pytest.mark.parametrize(
     "name",
-    ["Reads", "Owner", "Key.Arn", "Kinesis", "PointInTime", "ResourcePolicy", "tag bad", "IsLive", "scaling"],
+    ["Reads", "Owner", "Key.Arn", "Kinesis", "ResourcePolicy", "tag bad", "IsLive", "scaling"],
 )
 def test_what_is_unresolved_or_lacking_gets_a_warning(name):
     assert any(name in warning for warning in read(TEMPLATE)[1])

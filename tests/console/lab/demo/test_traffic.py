@@ -11,6 +11,7 @@ from botocore.exceptions import ClientError
 from console.lab.demo import items, traffic
 from console.lab.demo.shoppers import Shoppers
 from console.lab.demo.tasks import run_traffic
+from tests.support.backups import recovery_of
 from tests.support.drill_runs import finished, start
 from tests.support.dynamodb import table_request
 from tests.support.waiting import wait_for
@@ -48,6 +49,11 @@ def wait_quiet(demo):
 
 def switch(demo, running):
     assert demo.rest("PUT", "demo/", {"running": running})[0] == 200
+
+
+def test_the_shop_keeps_a_day_of_history(demo):
+    wait_for(lambda: demo.rest("GET", "demo/")[1]["installed"], 120)
+    assert recovery_of(demo.client(), "Shop")["RecoveryPeriodInDays"] == 1
 
 
 def test_traffic_changes_items_but_adds_none(demo):

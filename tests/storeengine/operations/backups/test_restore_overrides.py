@@ -1,7 +1,7 @@
 import pytest
 
 from storeengine.errors import ValidationError
-from storeengine.items.backups import Backup
+from storeengine.items.schema import Origin
 from storeengine.operations.backups.overrides import restored_definition
 from storeengine.operations.tables.definitions import parse_definition
 from storeengine.operations.tables.throughput import parse_throughput
@@ -16,8 +16,7 @@ TO_PROVISIONED = {"BillingModeOverride": "PROVISIONED", "ProvisionedThroughputOv
 
 def restore(members, **overrides):
     source = parse_definition("old", table_request("old", pk="S", sk="S", **members), 0)
-    backup = Backup(2, "label", "nightly", "AVAILABLE", 1, "uuid", 0, source)
-    return restored_definition(backup, {"TargetTableName": "new", **overrides}, 2)
+    return restored_definition(source, Origin("old", "label", 1), {"TargetTableName": "new", **overrides}, 2)
 
 
 def units(read_units, write_units):
@@ -52,11 +51,11 @@ def test_protection_and_the_owners_tags_stay_behind():
         ({"BillingModeOverride": "PROVISIONED"}, "ProvisionedThroughputOverride must be specified"),
         ({"ProvisionedThroughputOverride": throughput(1, 1)}, "PAY_PER_REQUEST"),
         (TO_PROVISIONED, "by-g"),
-        ({"GlobalSecondaryIndexOverride": [index("other", g="S")[0]]}, "the backup lacks: other"),
+        ({"GlobalSecondaryIndexOverride": [index("other", g="S")[0]]}, "the source lacks: other"),
         ({"GlobalSecondaryIndexOverride": [index("by-g", g="S")[0]]}, "must match"),
         ({"GlobalSecondaryIndexOverride": [index("by-g", ["x"], h="S")[0]]}, "must match"),
         ({"GlobalSecondaryIndexOverride": [GLOBAL[0], GLOBAL[0]]}, "by-g"),
-        ({"LocalSecondaryIndexOverride": [GLOBAL[0]]}, "the backup lacks: by-g"),
+        ({"LocalSecondaryIndexOverride": [GLOBAL[0]]}, "the source lacks: by-g"),
     ],
 )
 def test_an_override_that_does_not_fit_is_refused(overrides, words):
