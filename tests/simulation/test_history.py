@@ -42,7 +42,7 @@ async def items_at(history, at_us, max_rows=100, forward=True):
     return {key(one.decode()["pk"]["S"], one.decode()["sk"]["S"]): one for one in found}
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.exhaustive)])
 def test_each_moment_of_a_random_history_equals_a_model(play, seed):
     chance = random.Random(seed)
     places = [(name, sort) for name in "abcd" for sort in ("-", "-\0", "longer than a group")]

@@ -408,8 +408,10 @@ SCENES = {
     },
     pieces_end_everywhere: {
         "a search is never cut short": rewritten(History.read, "reply.reached is not None", "False"),
-        "nor is a list": RewrittenSql("rows_between", "reached := found_key;", ""),
-        "nor are its keys": RewrittenSql("rows_between", "[max_keys]", "[0]"),
+        "nor is a list": RewrittenSql(
+            "rows_between", "max_rows <= 0 OR max_bytes <= 0 THEN", "max_rows <= 0 THEN EXIT;"
+        ),
+        "nor are its keys": RewrittenSql("rows_between", "IF is_last", "IF false"),
     },
     keys_are_long_or_begin_each_other: {"a name may begin another": names_are_not_packed},
 }

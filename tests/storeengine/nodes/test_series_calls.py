@@ -1,5 +1,7 @@
 """What finds its place in a series must descend the index, whatever the planner believes of the table."""
 
+from unittest.mock import patch
+
 import pytest
 
 from storeengine.nodes import series, series_calls
@@ -40,7 +42,9 @@ def searches(node):
     for forward in True, False:
         call = FirstsAfter(0, committed, ALL._replace(forward=forward), MIDDLE)
         yield f"firsts, {forward}", len(node.call(call).rows)
-    yield "between", len(node.call(RowsBetween(0, committed, ALL, 10, 15)).rows)
+    with patch.object(series_calls, "LOOKED_KEYS", 20):
+        yield "between", len(node.call(RowsBetween(0, committed, ALL, 10, 15)).rows)
+    yield "a full piece", len(node.call(RowsBetween(0, committed, ALL._replace(max_rows=3), 0, MIDDLE)).rows)
     spans = [series.last_before(TABLE, NAME, MIDDLE), series.first_after(TABLE, NAME, MIDDLE)]
     yield "versions", sum(map(len, node.call(Read(0, 1, spans=spans)).spans))
     yield (
@@ -50,8 +54,7 @@ def searches(node):
 
 
 @pytest.mark.parametrize("analyzed", ["when empty", "with another table", "just now"])
-def test_no_search_goes_through_a_series(node, monkeypatch, analyzed):
-    monkeypatch.setattr(series_calls, "LOOKED_KEYS", 20)
+def test_no_search_goes_through_a_series(node, analyzed):
     node.run("TRUNCATE stored_row")
     if analyzed == "with another table":
         node.query(_PLANT, TABLE + 1, TABLE + 1, 100, 1)
@@ -71,4 +74,4 @@ def test_no_search_goes_through_a_series(node, monkeypatch, analyzed):
             assert 0 < after - before < 50, name
             found[name], before = count, after
     firsts = {"firsts, True": SERIES, "firsts, False": SERIES}
-    assert found == firsts | {"between": 5, "versions": 2, "append": LENGTH + 1}
+    assert found == firsts | {"between": 5, "a full piece": 3, "versions": 2, "append": LENGTH + 1}

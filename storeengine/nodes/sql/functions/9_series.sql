@@ -70,7 +70,8 @@ DECLARE
     r replica;
     refusal text;
     reached bytea;
-    wanted bytea[];
+    is_wanted boolean;
+    is_last boolean;
     earliest bytea := int8send(after + 1);
     latest bytea := int8send(through);
 BEGIN
@@ -79,17 +80,20 @@ BEGIN
     r.mark := mark_after(r, committed_epoch, committed_position);
     refusal := series_refusal(r, deleted_version, in_table, after);
     IF refusal IS NULL THEN
-        SELECT
-            array_agg(key ORDER BY key) FILTER (WHERE substring(key FROM length(key) - 7) BETWEEN earliest AND latest),
-            (array_agg(key ORDER BY key))[max_keys]
-        INTO wanted, reached FROM (
-            SELECT key FROM stored_row WHERE range_id = in_range AND table_id = in_table AND key >= low AND key < high
-            ORDER BY key LIMIT max_keys
-        ) looked;
-        FOREACH found_key IN ARRAY coalesce(wanted, '{}') LOOP
+        FOR found_key, is_wanted, is_last IN
+            SELECT * FROM (
+                SELECT key, substring(key FROM length(key) - 7) BETWEEN earliest AND latest AS is_between,
+                    row_number() OVER (ORDER BY key ROWS CURRENT ROW) = max_keys AS ends_look
+                FROM stored_row WHERE range_id = in_range AND table_id = in_table AND key >= low AND key < high
+                ORDER BY key LIMIT max_keys
+            ) looked WHERE is_between OR ends_look ORDER BY key
+        LOOP
+            IF is_last THEN
+                reached := found_key;
+            END IF;
             SELECT version, value INTO found_version, found_value FROM stored_row
             WHERE range_id = in_range AND table_id = in_table AND key = found_key
-                AND checked(stored_row, in_range, version <= r.mark);
+                AND checked(stored_row, in_range, is_wanted AND version <= r.mark);
             CONTINUE WHEN NOT FOUND;
             RETURN NEXT;
             max_rows := max_rows - 1;
