@@ -38,10 +38,13 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--region", help="the table's Region (default: the home Region)")
     parser.add_argument("--format", help=_FORMATS_HELP)
     parser.add_argument("--gzip", action="store_true", help="compress items (the default for a .gz file)")
+    parser.add_argument(
+        "--as-of", metavar="TIME", help="export the table as it was then, such as 2030-05-17T14:02+02:00"
+    )
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
     options = parser.parse_args(arguments)
-    if options.design and options.gzip:
-        parser.error("--gzip is for items, and needs --table")
+    if options.design and (options.gzip or options.as_of):
+        parser.error(f"{'--gzip' if options.gzip else '--as-of'} is for items, and needs --table")
     if options.output and not options.output.parent.is_dir():
         parser.error(f"there is no folder {options.output.parent}")
     return options
@@ -61,6 +64,8 @@ def _export_items(client: RestClient, options: argparse.Namespace) -> None:
         "format": options.format or ("typed-csv" if ".csv" in suffixes else "dynamodb-json"),
         "gzip": options.gzip or suffixes[-1:] == [".gz"],
     }
+    if options.as_of is not None:
+        wanted["as_of"] = options.as_of
     transfer = follow(client, client.call("POST", f"tables/{quote(options.table, safe='')}/exports/", wanted))
     if transfer["state"] != "done":
         raise RestError(transfer["error"] or "The export was cancelled.")

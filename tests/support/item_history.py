@@ -3,28 +3,15 @@
 from contextlib import contextmanager
 from urllib.parse import urlencode, urlsplit
 
+from tests.support.bulk import keep_history
 from tests.support.tables import rest_table
-from tests.support.waiting import wait_for
-
-
-def wait_for_history(cluster, name):
-    def has_begun():
-        return cluster.rest("GET", f"tables/{name}/changes/?page_size=1")[0] == 200
-
-    wait_for(has_begun, interval_s=0.1)
-
-
-def keep_history(cluster, name):
-    wanted = {"PointInTimeRecoveryEnabled": True}
-    cluster.client().update_continuous_backups(TableName=name, PointInTimeRecoverySpecification=wanted)
-    wait_for_history(cluster, name)
 
 
 @contextmanager
 def table_with_history(cluster, *earlier_items, **keys):
     with rest_table(cluster, **keys) as table:
         table.put(*earlier_items)
-        keep_history(cluster, table.name)
+        keep_history(cluster.client(), table.name)
         yield table
 
 

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from django.urls import URLResolver, get_resolver, reverse
 
 from tests.support import drill_runs
-from tests.support.bulk import BulkEdit
+from tests.support.bulk import BulkEdit, keep_history
 from tests.support.carts import carts_table
 from tests.support.experiments import run_experiment
 from tests.support.saved_shakes import shaken
@@ -50,6 +50,7 @@ def furnished(cluster):
 
         stream = {"StreamEnabled": True, "StreamViewType": "NEW_AND_OLD_IMAGES"}
         table = stack.enter_context(rest_table(cluster, id="S", StreamSpecification=stream))
+        keep_history(cluster.client(), table.name)
         table.put({"id": {"S": "one"}, **EVERY_TYPE}, {"id": {"S": "two"}})
         recording = make("recordings/", {"name": "toured"}, "id")
         scanned = cluster.client().scan(TableName=table.name)
@@ -83,6 +84,7 @@ def furnished(cluster):
         }
         queries = {
             "experiments:experiment": {"run": experiment["id"]},
+            "history:item": {"partition": "one"},
             "leaderless:conflicts": {"table": carts.name},
             "replication:inspector": {"table": table.name, "partition": "one"},
             "tables:item": {"partition": "one"},

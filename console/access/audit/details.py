@@ -13,7 +13,7 @@ _SHOWN = frozenset(
         *("operations", "count", "entries", "delay_ms", "jitter_ms", "period_s", "probability", "seed"),
         *("pattern", "skip", "calls"),
         *("to", "weight", "force", "running", "format", "section", "stale_ms", "items_per_second"),
-        *("drill", "cron", "every_s", "time_zone", "enabled"),
+        *("drill", "cron", "every_s", "time_zone", "enabled", "as_of"),
         *("BackupName", "TargetTableName", "IndexName", "BillingMode", "DeletionProtectionEnabled"),
         *("Enabled", "AttributeName", "TagKeys"),
         *("SourceTableName", "SourceTableArn", "RestoreDateTime", "UseLatestRestorableTime"),

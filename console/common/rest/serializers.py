@@ -3,6 +3,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from console.common.files.decoding import known_encoding
@@ -43,7 +44,8 @@ class Word(serializers.CharField):
         return str(data)
 
 
-class Moment(serializers.CharField):
+@extend_schema_field(str)
+class Moment(serializers.Field[float, Any, float, Any]):
     """Gives Unix seconds. A time without an offset is refused, as its zone could only be guessed."""
 
     _LATEST_S = 1 << 37
@@ -51,8 +53,8 @@ class Moment(serializers.CharField):
     def __init__(self, *, help_text: str, **options: Any) -> None:
         super().__init__(help_text=f"{help_text} ISO 8601 with an offset, or Unix seconds.", **options)
 
-    def to_internal_value(self, data: Any) -> Any:
-        text = super().to_internal_value(data)
+    def to_internal_value(self, data: Any) -> float:
+        text = str(data)
         with suppress(ValueError):
             if 0 <= float(text) < self._LATEST_S:
                 return float(text)
@@ -62,9 +64,6 @@ class Moment(serializers.CharField):
         raise serializers.ValidationError(
             "Must be a time with its offset, such as 2030-05-17T14:02:00Z, or Unix seconds."
         )
-
-    def run_validators(self, value: Any) -> None:
-        """Those of text."""
 
 
 class Encoding(serializers.CharField):

@@ -40,6 +40,7 @@ def outline(table: TableDefinition) -> dict[str, Any]:
         "replication": table.replication and describe_replication(table.replication),
         "replicas": [region_list.name_of(peer.region) for peer in peers if not peer.is_witness],
         "is_strong": table.is_strong,
+        "has_history": table.recovery is not None,
     }
 
 

@@ -33,6 +33,7 @@ TABS = {
     "tables:partiql": "PartiQL",
     "tables:indexes": "Indexes",
     "tables:stream": "Stream",
+    "history:changes": "Changes",
     "capacity:table": "Metrics",
     "costs:table": "Cost",
     "transfers:import": "Import",
@@ -41,7 +42,7 @@ TABS = {
     "tables:settings": "Settings",
     "tables:delete": "Delete",
 }
-_LEADER_ONLY_TABS = ("tables:indexes", "tables:stream")
+_LEADER_ONLY_TABS = ("tables:indexes", "tables:stream", "history:changes")
 
 
 @requires(Role.VIEWER)

@@ -31,6 +31,7 @@ urlpatterns = [
     path("", include("console.operate.scrub.urls")),
     path("", include("console.traffic.what_if.urls")),
     path("", include("console.data.backups.urls")),
+    path("", include("console.data.history.urls")),
     path("", include("console.data.queues.urls")),
     path("", include("console.data.sandboxes.urls")),
     path("", include("console.data.sequences.urls")),

@@ -10,6 +10,7 @@ from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal, NamedTuple, Self
 
 import msgspec
@@ -21,6 +22,7 @@ from storeengine.errors import ValidationError
 from storeengine.items.keys import ItemKey
 from storeengine.items.stored import StoredItem
 from storeengine.items.types import Item
+from storeengine.leader.coordinator import all_of
 from storeengine.nodes.records import END_OF_KEYS
 from storeengine.operations.history.reading import History
 from storeengine.operations.storage.history_rows import Step, name_of
@@ -32,6 +34,8 @@ MAX_PAGE_BYTES = 4 << 20
 MAX_WRITERS = 20
 
 _READ_AT_ONCE = 50
+_RANGES_AT_ONCE = 8
+_FEW_STEPS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -217,6 +221,9 @@ class _Walk:
         self._times = selection.after_us, selection.through_us
         self._place: _Place | None = _Place.of(cursor, history.range_count)
         self._searches = self._steps = 0
+        self._is_sparse = False
+        self._ahead: dict[int, tuple[list[Step], bytes | None]] = {}
+        """The start of each range that has been searched before its turn."""
 
     @property
     def cursor(self) -> str | None:
@@ -227,7 +234,8 @@ class _Walk:
         return self._place if self._searches < MAX_SEARCHES and self._steps < MAX_STEPS else None
 
     async def read(self, place: _Place) -> list[Step]:
-        steps, rest = await self._history.steps(*self._times, place.range_id, place.start)
+        steps, rest = await self._search(place)
+        self._is_sparse = len(steps) < _FEW_STEPS
         self._searches += 1
         self._steps += len(steps)
         if rest is not None:
@@ -237,6 +245,14 @@ class _Walk:
                 _Place(place.range_id + 1) if place.range_id + 1 < self._history.range_count else None
             )
         return steps
+
+    async def _search(self, place: _Place) -> tuple[list[Step], bytes | None]:
+        """Where ranges have few changes, many will be needed, and one at a time would be mostly waiting."""
+        search = partial(self._history.steps, *self._times)
+        if self._is_sparse and not place.start and place.range_id not in self._ahead:
+            range_ids = range(place.range_id, self._history.range_count)[:_RANGES_AT_ONCE]
+            self._ahead = dict(zip(range_ids, await all_of(map(search, range_ids)), strict=True))
+        return self._ahead.pop(place.range_id, None) or await search(place.range_id, place.start)
 
     def is_within(self, range_id: int) -> bool:
         return self._place is not None and self._place.range_id == range_id

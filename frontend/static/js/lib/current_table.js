@@ -5,7 +5,7 @@ import { storage } from "./drafts.js";
 import { rest } from "./rest.js";
 import { attribute } from "./values.js";
 
-export const { name: tableName, keys, indexes, replication } = pageData("table");
+export const { name: tableName, keys, indexes, replication, has_history: hasHistory } = pageData("table");
 
 const ROLES = ["partition", "sort"];
 const HOME = `/tables/${tableName}/`;
@@ -54,6 +54,9 @@ export function cursorFromParameters(source, search) {
 export const searchUrl = (parameters) => `${HOME}?${new URLSearchParams(parameters)}`;
 
 export const itemUrl = (item) => `${HOME}item/${item ? `?${new URLSearchParams(keyToParameters(item))}` : ""}`;
+
+/** With `asOf`, the page marks the value of that moment. */
+export const historyUrl = (item, asOf) => `${HOME}item/history/?${new URLSearchParams([...keyToParameters(item), ...(asOf ? [["as_of", asOf]] : [])])}`;
 
 /** The editor leads back to the search that it was opened from. */
 export const rememberSearch = () => storage.set(HOME, location.search);

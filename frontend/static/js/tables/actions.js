@@ -9,6 +9,7 @@
 //   keys       the table keys of the selected rows, or undefined if there are none
 
 import { BULK_ACTIONS } from "../bulk/dialogs.js";
+import { hasHistory, historyUrl } from "../lib/current_table.js";
 import { exportResults } from "../transfers/results.js";
 import { showCode } from "./code.js";
 
@@ -22,4 +23,4 @@ export const ON_RESULTS = [
 export const ON_SELECTION = [...BULK_ACTIONS];
 
 /** Links at the start of each row, as {label, symbol, href(key)}. */
-export const ROW_LINKS = [];
+export const ROW_LINKS = hasHistory ? [{ label: "History", symbol: "stale", href: historyUrl }] : [];

@@ -8,7 +8,7 @@ import { explain } from "../lib/forms.js";
 import { notice, toast } from "../lib/parts.js";
 import { blankItem, readDraft, showDraft, switchView, viewButtons } from "./draft.js";
 import { Changed, KeyTaken, add, changesKey, load, move, remove, replace } from "./saving.js";
-import { itemUrl, keyFromParameters, keyOf, keyToParameters, lastSearchUrl, tableName } from "../lib/current_table.js";
+import { hasHistory, historyUrl, itemUrl, keyFromParameters, keyOf, keyToParameters, lastSearchUrl, tableName } from "../lib/current_table.js";
 import { comparison, merger } from "./versions.js";
 
 const [editor, heading, problem, siblings, unsaved, saveButton, deleteButton, inspectLink, requestsLink] =
@@ -31,12 +31,18 @@ function startFrom(item) {
   setDirty(true);
 }
 
+function linkHistory(key) {
+  byId("history").hidden = !(key && hasHistory);
+  if (key) byId("history").href = historyUrl(key);
+}
+
 function open(version) {
   seen = version;
   heading.textContent = may("operator") ? `${seen ? "Edit" : "Add"} item` : "Item";
   deleteButton.hidden = inspectLink.hidden = requestsLink.hidden = !seen;
   if (seen) inspectLink.search = new URLSearchParams([["table", tableName], ...keyToParameters(seen.key)]);
   if (seen) requestsLink.search = new URLSearchParams([["table", tableName], ...keyToParameters(seen.key).map(([, text]) => ["key", text])]);
+  linkHistory(seen?.key);
   siblings.replaceChildren(...siblingsNotice(seen?.siblings, startFrom));
   editor.hidden = false;
   history.replaceState(null, "", itemUrl(seen?.item));
@@ -121,7 +127,7 @@ async function save() {
 }
 
 async function destroy() {
-  if (!(await ask("Delete this item?", "This cannot be undone.", null, { confirmLabel: "Delete item", danger: true }))) return;
+  if (!(await ask("Delete this item?", hasHistory ? "It can be put back from its history." : "This cannot be undone.", null, { confirmLabel: "Delete item", danger: true }))) return;
   try {
     await remove(seen);
   } catch (error) {
@@ -144,6 +150,7 @@ async function start() {
   if (!stored) editor.querySelector(".content :enabled")?.focus();
   else if (!stored.item) {
     showDraft(key);
+    linkHistory(key);
     report("No item has this key. It may have been deleted. Saving adds it.");
   }
 }

@@ -5,9 +5,10 @@ import { byId, h } from "../lib/dom.js";
 import { markSiblings } from "../leaderless/marks.js";
 import { keepDraft } from "../lib/drafts.js";
 import { onSubmit } from "../lib/forms.js";
+import { zonedMoment } from "../lib/moments.js";
 import { empty, toast } from "../lib/parts.js";
 import { latest } from "../lib/polling.js";
-import { counted, exact, moment } from "../lib/words.js";
+import { counted, exact } from "../lib/words.js";
 import { may } from "../lib/roles.js";
 import { addArrows } from "./arrows.js";
 import { isEditing, makeEditable } from "./cells.js";
@@ -17,7 +18,7 @@ import { failure, grid } from "./results.js";
 import { form, readSearch, showSearch, toRequest, toTarget } from "./search.js";
 import { addSelection } from "./selection.js";
 import { showToolbar } from "./toolbar.js";
-import { call, cursorToParameters, indexKeys, itemUrl, keys, rememberSearch, replication, searchUrl, sourceOf } from "../lib/current_table.js";
+import { call, cursorToParameters, historyUrl, indexKeys, itemUrl, keys, rememberSearch, replication, searchUrl, sourceOf } from "../lib/current_table.js";
 
 const [results, rows, cost, pageNumber, previous, next] =
   ["results", "rows", "cost", "page-number", "previous", "next"].map(byId);
@@ -82,7 +83,7 @@ function showPast(search) {
   const present = fromStart(search);
   present.delete("as_of");
   byId("past").hidden = !search.has("as_of");
-  byId("past-moment").textContent = search.has("as_of") ? moment(search.get("as_of")) : "";
+  byId("past-moment").textContent = search.has("as_of") ? zonedMoment(search.get("as_of")) : "";
   byId("present").href = searchUrl(present);
 }
 
@@ -90,7 +91,9 @@ function draw({ search, reply, problem }) {
   const isEditable = may("operator") && !search.has("as_of");
   const adorn = (cell, item, name) => isEditable && makeEditable(cell, item, name, reply.Items);
   nextKey = reply?.LastEvaluatedKey;
-  rows.replaceChildren(problem ?? (reply.Count ? grid(reply.Items, keys, indexKeys(sourceOf(search)), adorn) : nothingFound(reply, search)));
+  // The editor would open the present item, which may be another or none.
+  const urlOf = search.has("as_of") ? (item) => historyUrl(item, search.get("as_of")) : itemUrl;
+  rows.replaceChildren(problem ?? (reply.Count ? grid(reply.Items, keys, indexKeys(sourceOf(search)), adorn, urlOf) : nothingFound(reply, search)));
   cost.textContent = problem ? "" : [
     `${exact(reply.Count)} returned`,
     `${exact(reply.ScannedCount)} scanned`,

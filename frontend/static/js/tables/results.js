@@ -19,10 +19,10 @@ export function failure(title, error) {
 }
 
 /**
- * Every item has the `keys`, which link to the editor. `indexKeys` are the columns that come next.
+ * Every item has the `keys`, which link to the editor or to `urlOf(item)`. `indexKeys` are the columns that come next.
  * `adorn(cell, item, name)` is called for each cell but those of the `keys`.
  */
-export function grid(items, keys, indexKeys = [], adorn = () => {}) {
+export function grid(items, keys, indexKeys = [], adorn = () => {}, urlOf = itemUrl) {
   // Where a table mixes kinds of item, the columns that most of them fill come first.
   const holders = Map.groupBy(items.flatMap(Object.keys), (name) => name);
   const keyCount = attributeNames([...keys, ...indexKeys], []).length;
@@ -40,7 +40,7 @@ export function grid(items, keys, indexKeys = [], adorn = () => {}) {
     }
     // The editor gets only the key and loads the item itself, as a row may be a projection of it.
     // The last key attribute is the one that tells a partition's items apart.
-    const link = h("a", { href: itemUrl(item), tabindex: index < keys.length - 1 && -1 }, showValue(value));
+    const link = h("a", { href: urlOf(item), tabindex: index < keys.length - 1 && -1 }, showValue(value));
     return h("th", { scope: "row" }, link);
   }
 

@@ -17,7 +17,7 @@ function outcome(transfer) {
   const counts = transfer.kind === "export"
     ? transfer.state === "done" && `${exact(transfer.written)} exported`
     : hasEnded(transfer) && `${exact(transfer.written)} written, ${exact(transfer.refused)} refused`;
-  const remarks = [transfer.error, ...(transfer.kind === "export" ? transfer.notes : [])];
+  const remarks = [transfer.as_of && `As of ${moment(transfer.as_of)}`, transfer.error, ...(transfer.kind === "export" ? transfer.notes : [])];
   return [counts, remarks.filter(Boolean).map((remark) => h("p", { class: "hint" }, remark))];
 }
 

@@ -7,7 +7,8 @@ from io import BytesIO
 import pytest
 
 from console.commands.client import RestClient
-from tests.support.item_history import every_result, keep_history, table_with_history
+from tests.support.bulk import keep_history
+from tests.support.item_history import every_result, table_with_history
 from tests.support.sandboxes import sandbox
 from tests.support.tables import EVERY_TYPE, RestTable, rest_table
 from tests.support.transfers import reach, upload
@@ -143,7 +144,7 @@ def test_tables_indexes_and_exports_are_read_as_they_were(inside, api):
         BillingMode="PAY_PER_REQUEST",
     )
     table, items = RestTable(inside, "past"), [item_of(id=1, n=n, v=9 - n, g=5) for n in range(4)]
-    keep_history(inside, "past")
+    keep_history(inside.client(), "past")
     table.put(*items)
     at = time.time()
     table.call("delete", Key=item_of(id=1, n=0))
