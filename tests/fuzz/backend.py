@@ -1,6 +1,7 @@
 """The store in memory, with enough of indexes, transactions and streams for every operation to run."""
 
 import time
+from dataclasses import replace
 
 from storeengine.errors import RequestError, TransactionCancelledError
 from storeengine.items.backups import Backup
@@ -52,6 +53,15 @@ class _Catalog:
     @property
     def tables(self):
         return list(self._backend.tables.values())
+
+    async def update(self, name, change):
+        """No range has to learn of a new history."""
+
+        def begun(table):
+            definition = change(table)
+            return replace(definition, recovery=definition.recovery and replace(definition.recovery, since=1))
+
+        return await self._backend.update(name, begun)
 
     def known_deleted(self, name):
         return []
