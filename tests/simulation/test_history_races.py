@@ -11,9 +11,11 @@ import pytest
 
 from storeengine.errors import InvalidRestoreTimeError, StaleSchemaError, UnavailableError
 from storeengine.items.keys import MAX_PARTITION_KEY_BYTES, MAX_SORT_KEY_BYTES, ItemKey
+from storeengine.items.stored import StoredItem
 from storeengine.leader import timing
 from storeengine.leader.decisions import Decisions
 from storeengine.leader.intents import Intents, intents_of
+from storeengine.leader.scrub import RangeScrub
 from storeengine.leader.transactions import Transaction
 from storeengine.nodes import series, series_calls
 from storeengine.nodes.calls import Purge
@@ -293,6 +295,27 @@ async def a_replica_with_an_uncommitted_tail_answers(calm):
     assert (len(held), len(reply.rows)) == (2, 2)
 
 
+async def a_row_of_the_history_is_damaged(calm):
+    await calm.put(calm.near, "old")
+    route, at_us = calm.control.routes[0], await calm.moment()
+    await calm.put(calm.near, "new")
+    damaged, lost = route.followers
+    await asyncio.sleep(1)
+    assert calm.world.nodes[damaged].query(
+        "UPDATE stored_row SET value = overlay(value PLACING 'rot' FROM position('old' IN value)) "
+        "WHERE table_id = %s AND position('old' IN value) > 0 RETURNING 1",
+        history_id(calm.table),
+    )
+    calm.world.crashed = {lost}
+    assert [text_in(StoredItem(value)) for _, value in await rows_at(calm.past(), at_us, 0)] == ["old"]
+    calm.world.heal()
+    upkeep = asyncio.create_task(calm.engine("engine"))
+    await asyncio.sleep(2)
+    await RangeScrub(*calm.process("worker"), 0, 100).run(lambda _: asyncio.sleep(0))
+    assert list(calm.compare_replicas(route)) == []
+    upkeep.cancel()
+
+
 async def pieces_end_everywhere(calm):
     """Runs of items that are gone since, new since, changed and untouched are each longer than a piece."""
     fates = "ggg" + "nnn" + "cuc" + "uuu" + "gnu" + "ggg"
@@ -405,6 +428,9 @@ SCENES = {
     },
     a_replica_with_an_uncommitted_tail_answers: {
         "the tail is listed": RewrittenSql("rows_between", "version <= r.mark", "true")
+    },
+    a_row_of_the_history_is_damaged: {
+        "it is not checked": RewrittenSql("firsts_after", "AND checked(stored_row, in_range)", "")
     },
     pieces_end_everywhere: {
         "a search is never cut short": rewritten(History.read, "reply.reached is not None", "False"),
