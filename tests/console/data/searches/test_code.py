@@ -2,7 +2,6 @@
 
 import ast
 import json
-import shutil
 import subprocess
 import sys
 
@@ -42,12 +41,14 @@ def test_boto3(shelf, tmp_path):
     assert list(map(ast.literal_eval, printed.splitlines())) == shelf.wanted
 
 
-@pytest.mark.skipif(not shutil.which("aws"), reason="The AWS CLI is not installed.")
 def test_the_cli(shelf, tmp_path):
+    version = run(shelf, tmp_path, "sh", "-c", "aws --version || true")
+    if not version.startswith("aws-cli/"):
+        pytest.skip("The AWS CLI is not installed.")
     binaries = ("no bytes", "bytes", "binaries")
     assert "version 2" in code_of(shelf, shelf.query())["cli"]
     assert "version 2" not in code_of(shelf, shelf.query(without=binaries))["cli"]
-    is_old = run(shelf, tmp_path, "aws", "--version").startswith("aws-cli/1.")
+    is_old = version.startswith("aws-cli/1.")
     program = code_of(shelf, shelf.query(without=binaries if is_old else ()))["cli"]
     assert json.loads(run(shelf, tmp_path, "sh", "-c", program))["Items"] == shelf.wanted
 
