@@ -20,7 +20,7 @@ function draw(problem) {
   const isDone = followed.state === "done";
   patch(holder,
     stateBadge(followed),
-    h("span", { class: "words" }, h("a", { href: `/tables/${tableName}/export/` }, followed.filename), " · ",
+    h("p", { class: "words" }, h("a", { href: `/tables/${tableName}/export/` }, followed.filename), " · ",
       problem?.message ?? (followed.error || `${counted(followed.rows_done, "item")}${isAtWork(followed) ? " so far" : ""}. ${followed.waiting || followed.notes.join(" ")}`)),
     isDone && downloadLink(followed, "file", "Download", true),
     isAtWork(followed)
