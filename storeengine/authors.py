@@ -4,7 +4,7 @@ A request to the endpoint is described from its trace. The console and the jobs 
 """
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 
 from msgspec import Struct
@@ -48,11 +48,6 @@ def current() -> Author:
 def enter(author: Author) -> None:
     """For the rest of the enclosing `acting`."""
     _acting.set(author)
-
-
-def acting_for(kind: str) -> AbstractContextManager[None]:
-    """The same user, in a task that has a name of its own."""
-    return acting(Author(kind, user=current().user))
 
 
 @contextmanager

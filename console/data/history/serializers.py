@@ -38,7 +38,7 @@ class ChangesQuerySerializer(SummaryQuerySerializer, _Paged):
 class WriterSerializer(Shape):
     """Whatever does not apply is null."""
 
-    kind = _text("`request`, `console`, `rest`, `import`, `deploy`, `reset`, `expiry`, `bulk` or `undo`.")
+    kind = _text("`request`, `console`, `rest`, `import`, `deploy`, `expiry`, `bulk` or `undo`.")
     request = _text("Its x-amzn-RequestId.")
     is_logged = BooleanField(help_text="Whether `requests/ID/` has that request.")
     operation = _text("DynamoDB's operation, or the action as the audit names it.")

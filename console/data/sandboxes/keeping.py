@@ -22,7 +22,7 @@ from console.cluster.catalog.tables import entries as tables
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.cluster.client.parts import ClusterClient
 from console.data.sandboxes import copying
-from storeengine import authors, sandboxes
+from storeengine import sandboxes
 from storeengine.errors import UnavailableError
 from storeengine.items.backups import Backup
 from storeengine.items.schema import Table
@@ -80,8 +80,7 @@ def freeze_and_undo(save: Annex, kept: list[Table], saved: Mapping[tuple[str, st
     if kept:
         save.is_undoing = True
         Annex.objects.filter(id=save.id).update(is_undoing=True)
-        with authors.acting_for("reset"):
-            runtime.run(work)
+        runtime.run(work)
 
 
 def back_up_again(annex: Annex, backup: Backup, table: Table) -> int:

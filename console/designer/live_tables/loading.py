@@ -189,7 +189,7 @@ def _for_each(subjects: Iterable[_T], work: Callable[[ClusterClient, _T], Awaita
         for subject in waiting:
             await work(cluster, subject)
 
-    with authors.acting_for("deploy"):
+    with authors.acting(authors.Author("deploy", user=authors.current().user)):
         runtime.run(lambda cluster: all_of(take_turns(cluster) for _ in range(_AT_ONCE)))
 
 

@@ -3,7 +3,7 @@
 import { h } from "../lib/dom.js";
 
 const JOBS = { import: "Import", bulk: "Bulk edit", undo: "Undo" };
-const OTHERS = { expiry: "Time to live", reset: "Reset of the sandbox", deploy: "Deploy of a design" };
+const OTHERS = { expiry: "Time to live", deploy: "Deploy of a design" };
 const ACTIONS = { "item.partiql": "PartiQL", "item.transact": "Transaction" };
 // The log takes a moment to store a request.
 const UNLOGGED_MS = 10_000;

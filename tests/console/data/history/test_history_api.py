@@ -2,13 +2,14 @@
 
 import json
 import time
-from io import BytesIO
 
 import pytest
 
 from console.commands.client import RestClient
 from tests.support.bulk import keep_history
+from tests.support.cluster import ringside
 from tests.support.item_history import every_result, table_with_history
+from tests.support.regions import EUROPE, HOME, global_table, with_regions
 from tests.support.sandboxes import sandbox
 from tests.support.tables import EVERY_TYPE, RestTable, rest_table
 from tests.support.transfers import reach, upload
@@ -18,7 +19,7 @@ from tests.support.waiting import wait_for
 
 @pytest.fixture(scope="module")
 def inside(cluster):
-    with sandbox(cluster) as inside:
+    with sandbox(with_regions(cluster)) as inside:
         yield inside
 
 
@@ -128,7 +129,7 @@ def test_changes_are_filtered_and_summed_up_by_writer(inside, table):
     ]
 
 
-def test_tables_indexes_and_exports_are_read_as_they_were(inside, api):
+def test_tables_indexes_and_exports_are_read_as_they_were(inside):
     def index(name, *keys):
         schema = [
             {"AttributeName": one, "KeyType": kind} for one, kind in zip(keys, ("HASH", "RANGE"), strict=True)
@@ -165,10 +166,36 @@ def test_tables_indexes_and_exports_are_read_as_they_were(inside, api):
     assert read("query", IndexName="far", ScanIndexForward=False, **where("g", 5)) == items
     assert read("query", IndexName="near", **where("id", 1)) == items[::-1]
     assert read("scan", IndexName="far") == read("scan", IndexName="near") == items[::-1]
-    path = f"transfers/{table.rest('POST', 'exports/', {'as_of': at})[1]['id']}/"
-    assert reach(api, path, "done")["as_of"]
-    api.download(f"{path}file/", file := BytesIO())
-    assert [json.loads(line)["Item"] for line in file.getvalue().splitlines()] == items
+    exported = ringside("export", "--table", "past", "--as-of", str(at), **inside.env)
+    assert [json.loads(line)["Item"] for line in exported.stdout.splitlines()] == items, exported.stderr
+
+
+def test_a_replica_names_the_region_that_a_write_came_from(inside):
+    home, europe = global_table(inside, "shared")
+    keep_history(europe, "shared")
+    table, body = RestTable(inside, "shared"), {"Key": item_of(pk="a")}
+    request = home.put_item(TableName="shared", Item=item_of(pk="a", v=1))["ResponseMetadata"]["RequestId"]
+    wait_for(lambda: every_result(table, "history", body, region=EUROPE))
+    europe.put_item(TableName="shared", Item=item_of(pk="a", v=2))
+    own, replicated = every_result(table, "history", body, region=EUROPE, page_size=1)
+    assert (own["writer"]["from_region"], replicated["writer"]["from_region"]) == (None, HOME)
+    assert replicated["request"] == request
+    (change,) = every_result(table, "changes", region=EUROPE, from_region=HOME)
+    assert (change["Item"], change["overwritten_by"]["request"]) == (item_of(pk="a", v=1), own["request"])
+
+
+def test_a_deploy_is_named_as_the_writer_of_its_samples(inside, api):
+    design = api.call("POST", "designs/", {"example": "sensors"})["id"]
+    name = api.call("POST", f"designs/{design}/deploy/", {})["tables"][0]
+    keep_history(inside.client(), name)
+    table = RestTable(inside, name)
+    table.call("put", Item=table.items()[0] | item_of(spoilt=1))
+    api.call("POST", f"designs/{design}/deploy/", {"overwrite": True})
+    writers = [one["writer"] for one in every_result(table, "changes/summary")]
+    assert {(one["kind"], one["user"]) for one in writers} == {
+        ("rest", inside.username),
+        ("deploy", inside.username),
+    }
 
 
 @pytest.mark.parametrize(
