@@ -12,7 +12,12 @@ from storeengine.queues import surveys
 from storeengine.queues.bins import QueueOptions, Storage
 from storeengine.queues.catalog import QueueCatalog
 from storeengine.queues.definitions import Queue, QueueSettings, check_name, check_tags, is_name
-from storeengine.queues.errors import InvalidSettingError, QueueExistsError, QueueNotFoundError
+from storeengine.queues.errors import (
+    InvalidParameterError,
+    InvalidSettingError,
+    QueueExistsError,
+    QueueNotFoundError,
+)
 
 FENCE_WAIT_S = 2.0
 
@@ -38,7 +43,7 @@ class Directory:
         """Returns the queue that has the name already, if the settings named in `compared` are the same."""
         check_name(name)
         check_tags(tags or {})
-        settings.check()
+        settings.check(name)
         await self._check_dead_letter_queue(name, settings)
         queue = await self.catalog.create(name, settings, tags or {})
         if any(getattr(queue.settings, field) != getattr(settings, field) for field in compared):
@@ -80,7 +85,7 @@ class Directory:
             await self._check_dead_letter_queue(name, new)
 
         def configured(queue: Queue) -> Queue:
-            (settings := change(queue.settings)).check()
+            (settings := change(queue.settings)).check(name)
             return replace(queue, settings=settings)
 
         return await self.catalog.update(name, configured)
@@ -116,9 +121,13 @@ class Directory:
         if policy.queue == name:
             raise InvalidSettingError("A queue cannot be its own dead-letter queue.")
         try:
-            await self.find(policy.queue, fresh=True)
+            allowed = (await self.find(policy.queue, fresh=True)).settings.allowed_sources
         except QueueNotFoundError as error:
             raise InvalidSettingError("The dead-letter target does not exist.") from error
+        if allowed and not allowed.admits(name):
+            raise InvalidParameterError(
+                f"The RedriveAllowPolicy of {policy.queue} does not let {name} use it as a dead-letter queue."
+            )
 
 
 def _named(name: str) -> str:

@@ -348,7 +348,7 @@ async def test_too_many_in_flight_refuses_a_short_poll(scene, queues):
 @simulated
 async def test_bad_input_is_refused_and_writes_nothing(scene, queues):
     for call, error, words in [
-        (queues.create("a.fifo"), errors.InvalidParameterError, "FIFO"),
+        (queues.create("a.b"), errors.InvalidParameterError, "FIFO"),
         (queues.create("a" * 81), errors.InvalidParameterError, "1 to 80"),
         (queues.create("q"), errors.QueueExistsError, "different attributes"),
         (queues.create("a", QueueSettings(delay_s=901)), errors.InvalidSettingError, "DelaySeconds"),

@@ -81,8 +81,8 @@ def test_refusals_name_their_cause(sqs):
         sqs.get_queue_url(QueueName="missing")
     with pytest.raises(ClientError, match="FIFO"):
         sqs.create_queue(QueueName="a.fifo")
-    with pytest.raises(sqs.exceptions.UnsupportedOperation, match="StartMessageMoveTask"):
-        sqs.start_message_move_task(SourceArn="any")
+    with pytest.raises(sqs.exceptions.UnsupportedOperation, match="AddPermission"):
+        sqs.add_permission(QueueUrl=url, Label="a", AWSAccountIds=["1"], Actions=["*"])
 
 
 def test_a_receiver_that_hung_up_takes_no_message(cluster, sqs, url):

@@ -11,7 +11,7 @@ _FOR_DEAD_LETTERS = QueueSettings(retention_s=LIMITS["retention_s"].high)
 async def create(queues: Queues, name: str, settings: QueueSettings, *, with_dead_letters: bool) -> Queue:
     """Unlike CreateQueue, this refuses a name that is taken, whatever the settings."""
     check_name(name)
-    settings.check()
+    settings.check(name)
     taken = {queue.name for queue in await queues.all()}
     if name in taken:
         raise QueueExistsError(f"A queue named {name} already exists.")

@@ -1,43 +1,27 @@
 """The operations on queues themselves: their lives, attributes and tags."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
-import orjson
-
-from storeengine import regions, sandboxes
+from storeengine import sandboxes
 from storeengine.items.types import Document
 from storeengine.operations.requests.shapes import quote
-from storeengine.queues.definitions import LIMITS, DeadLetterPolicy, Limit, Queue, QueueSettings, is_name
-from storeengine.queues.errors import InvalidParameterError, InvalidSettingError, QueueNotFoundError
+from storeengine.queues.definitions import Limit, Queue, QueueSettings, is_name
+from storeengine.queues.errors import InvalidParameterError, QueueNotFoundError
+from storeengine.wire.sqs import attributes
 from storeengine.wire.sqs.calls import Call, optional, required, string_map, strings
-from storeengine.wire.sqs.errors import RefusalError
 
 _PAGE = Limit("MaxResults", 1, 1000)
-_FIELDS = {limit.name: field for field, limit in LIMITS.items()}
 _COUNTS = {
     "ApproximateNumberOfMessages": "waiting",
     "ApproximateNumberOfMessagesNotVisible": "in_flight",
     "ApproximateNumberOfMessagesDelayed": "delayed",
 }
-_UNBUILT = {
-    "ContentBasedDeduplication",
-    "DeduplicationScope",
-    "FifoQueue",
-    "FifoThroughputLimit",
-    "KmsDataKeyReusePeriodSeconds",
-    "KmsMasterKeyId",
-    "Policy",
-    "RedriveAllowPolicy",
-    "SqsManagedSseEnabled",
-}
 
 
 async def create(call: Call) -> Document:
     name = required(call.request, "QueueName", str)
-    given = _read_settings(call)
+    given = attributes.read_settings(call, name, is_new=True)
     await call.queues.create(name, QueueSettings(**given), string_map(call.request, "tags"), compared=given)
     return {"QueueUrl": call.url(name)}
 
@@ -71,15 +55,12 @@ async def purge(call: Call) -> Document:
 async def get_attributes(call: Call) -> Document:
     names = set(strings(call.request, "AttributeNames"))
     queue = await call.queues.find(call.queue_name, fresh=True)
-    values: Document = {name: getattr(queue.settings, field) for name, field in _FIELDS.items()}
+    values: Document = attributes.write_settings(queue, call.arn)
     values["QueueArn"] = call.arn(queue.name)
     values["CreatedTimestamp"] = int(queue.created_at)
     values["LastModifiedTimestamp"] = int(queue.modified_at)
-    if unknown := names - {"All", "RedrivePolicy", *values, *_COUNTS, *_UNBUILT}:
-        raise _unknown_attribute(min(unknown))
-    if policy := queue.settings.dead_letters:
-        redrive = {"deadLetterTargetArn": call.arn(policy.queue), "maxReceiveCount": policy.max_receives}
-        values["RedrivePolicy"] = orjson.dumps(redrive).decode()
+    if unknown := names - {"All", *values, *_COUNTS, *attributes.NAMES}:
+        raise attributes.unknown(min(unknown))
     if not names.isdisjoint(("All", *_COUNTS)):
         counts = await call.queues.counts(queue.name, zone=call.zone)
         values |= {name: getattr(counts, field) for name, field in _COUNTS.items()}
@@ -89,7 +70,7 @@ async def get_attributes(call: Call) -> Document:
 
 async def set_attributes(call: Call) -> Document:
     required(call.request, "Attributes", dict)
-    changes = _read_settings(call)
+    changes = attributes.read_settings(call, call.queue_name, is_new=False)
     await call.queues.configure(call.queue_name, lambda settings: replace(settings, **changes))
     return {}
 
@@ -129,46 +110,3 @@ def _page(call: Call, member: str, queues: Sequence[Queue]) -> Document:
     if size and len(names) > size:
         reply["NextToken"] = names[size - 1]
     return reply
-
-
-def _read_settings(call: Call) -> dict[str, Any]:
-    changes: dict[str, Any] = {}
-    for name, text in string_map(call.request, "Attributes").items():
-        if name in _FIELDS:
-            changes[_FIELDS[name]] = _integer(name, text)
-        elif name == "RedrivePolicy":
-            changes["dead_letters"] = _read_policy(call, text) if text else None
-        elif name not in _UNBUILT:
-            raise _unknown_attribute(name)
-        elif text.lower() not in ("", "false"):
-            raise RefusalError("UnsupportedOperation", f"Ringside's standard queues do not support {name}.")
-    return changes
-
-
-def _read_policy(call: Call, text: str) -> DeadLetterPolicy:
-    try:
-        policy = orjson.loads(text)
-    except orjson.JSONDecodeError:
-        policy = None
-    if not isinstance(policy, dict) or policy.keys() - {"deadLetterTargetArn", "maxReceiveCount"}:
-        raise InvalidSettingError(
-            "RedrivePolicy is a JSON object of deadLetterTargetArn and maxReceiveCount."
-        )
-    arn = policy.get("deadLetterTargetArn")
-    if not isinstance(arn, str) or not (
-        match := re.fullmatch(rf"arn:aws:sqs:[^:]+:{sandboxes.account()}:(.+)", arn)
-    ):
-        raise InvalidSettingError("The deadLetterTargetArn of RedrivePolicy must be a queue's ARN.")
-    if not regions.is_named_in(arn):
-        raise InvalidSettingError("The dead-letter queue must be in the same Region as its source.")
-    return DeadLetterPolicy(match[1], _integer("maxReceiveCount", policy.get("maxReceiveCount", 10)))
-
-
-def _integer(name: str, value: Any) -> int:
-    if not isinstance(value, str | int) or not re.fullmatch("-?[0-9]{1,10}", str(value)):
-        raise InvalidSettingError(f"{name} must be a whole number.")
-    return int(value)
-
-
-def _unknown_attribute(name: str) -> RefusalError:
-    return RefusalError("InvalidAttributeName", f"Unknown attribute {quote(name)}.")

@@ -74,7 +74,7 @@ def test_refusals_name_their_cause_and_write_nothing(cluster, name):
     both = {"dead_letters": {"queue": f"{name}-dead"}, "create_dead_letter_queue": True}
     for path, body, status, cause in [
         ("", {"name": name, **both}, 409, "already exists"),
-        ("", {"name": f"{name}.fifo", **both}, 400, "FIFO"),
+        ("", {"name": f"{name}.fifo", **both}, 400, "same type"),
         ("", {"name": new, "delay_s": 901, **both}, 400, "delay_s"),
         ("", {"name": new, "dead_letters": both["dead_letters"]}, 400, "does not exist"),
         ("", {"name": new, **both, "dead_letters": {"queue": new}}, 400, "its own"),
