@@ -139,6 +139,7 @@ INSTALLED_APPS = [
     "console.data.searches",
     "console.data.sequences",
     "console.data.transfers",
+    "console.data.triggers",
     "console.designer.costs",
     "console.designer.designs",
     "console.lab.demo",

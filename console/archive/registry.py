@@ -48,6 +48,8 @@ _RECORDS = [
     Kind("accounts.accesskey", "AWS key", merges=True, identity="access_key_id", switch="enabled"),
     Kind("audit.entry", wanted=Q(sandbox=sandboxes.DEFAULT), merges=True, identity="uuid"),
     Kind("searches.savedsearch", wanted=_OF_NAMED_TABLE),
+    # A trial restore must call no handler.
+    Kind("triggers.trigger", "trigger", switch="enabled"),
     Kind("designs.saveddesign", "design"),
     Kind("designs.loadedsamples", wanted=_OF_OWN_TABLE),
     Kind("costs.ownprice", merges=True),
@@ -127,6 +129,8 @@ LEFT_OUT = {
         "transfers.chunk",
         "transfers.refusal",
         "transfers.transfer",
+        "triggers.invocation",
+        "triggers.place",
     },
     "Ringside does not use it.": {"auth.group", "auth.permission", "contenttypes.contenttype"},
 }

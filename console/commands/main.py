@@ -26,6 +26,7 @@ _REST_COMMANDS = {
     "run": ("running.command", "run a command in a new sandbox, with the AWS variables set"),
     "record": ("recordings.record", "run a command in a new sandbox, and write its patterns to a file"),
     "shake": ("shaking.command", "run a command under each fault that it can meet, and find its bugs"),
+    "trigger": ("triggering.command", "run a handler on the records of a stream or a queue"),
     "diff": ("recordings.diff", "compare two recordings, and fail if the newer one is worse"),
     "price": ("recordings.price", "work out what a recording costs, once or for a month"),
     "sandbox": ("sandbox", "make, list, save, reset and delete sandboxes"),

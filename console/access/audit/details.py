@@ -18,6 +18,8 @@ _SHOWN = frozenset(
         *("Enabled", "AttributeName", "TagKeys"),
         *("SourceTableName", "SourceTableArn", "RestoreDateTime", "UseLatestRestorableTime"),
         *("PointInTimeRecoveryEnabled", "RecoveryPeriodInDays", "days", "at"),
+        *("batch", "batch_size", "window_s", "concurrency", "timeout_s", "max_retries", "max_age_s"),
+        *("bisect", "partial_failures", "failure_queue"),
     }
 )
 _IDS = frozenset({"tokens", "keys"})

@@ -20,6 +20,7 @@ from console.cluster.models import Rebuild
 from console.common.notifications import Topic, notify
 from console.common.sandboxed import subject
 from console.data.sandboxes import annexes, copying, keeping, saving
+from console.data.triggers.models import Trigger
 from storeengine import sandboxes
 from storeengine.errors import ResourceInUseError, UnavailableError
 from storeengine.items.backups import Backup
@@ -116,6 +117,9 @@ def _vacate(sandbox: Sandbox, save: Annex | None, kept_ids: list[int]) -> tuple[
     if save:
         later = later.exclude(status=BackupEntry.Status.AVAILABLE, created_at__lte=save.created_at)
     later.update(status=BackupEntry.Status.DELETED)
+    Trigger.everywhere.filter(
+        sandbox=sandbox.pk, **({"created_at__gt": save.created_at} if save else {})
+    ).delete()
     return resets, retired
 
 

@@ -6,12 +6,13 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from console.common import webhook
 from console.common.rest.base import Endpoint, route
 from console.common.rest.edits import refuse_stale
 from console.common.rest.forwarding import example
 from console.common.roles import Role, audited, requires
 from console.lab.drills import library
-from console.lab.schedules import deliveries, webhook
+from console.lab.schedules import deliveries
 from console.lab.schedules import serializers as shapes
 from console.lab.schedules.models import Schedule
 from storeengine.errors import ResourceNotFoundError, ValidationError

@@ -6,9 +6,9 @@ from django.db import transaction
 from django.db.models import Q
 from django.urls import reverse
 
+from console.common import webhook
 from console.lab.drills import runs
 from console.lab.runs.models import ENDED
-from console.lab.schedules import webhook
 from console.lab.schedules.models import Firing, Schedule
 from storeengine.items.types import Document
 

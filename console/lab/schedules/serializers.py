@@ -6,11 +6,11 @@ from django.utils import timezone
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from console.common import webhook
 from console.common.rest.edits import Edit
 from console.common.rest.serializers import Shape, StrictShape
 from console.lab.drills import library
 from console.lab.drills.models import NAME_LENGTH
-from console.lab.schedules import webhook
 from console.lab.schedules.cron import next_after
 from console.lab.schedules.models import URL_LENGTH, Firing, Schedule
 from storeengine.errors import ResourceNotFoundError

@@ -37,6 +37,7 @@ _MODULES = (
     "console.data.tables.api.streams",
     "console.data.tables.api.tables",
     "console.data.transfers.api",
+    "console.data.triggers.api",
     "console.data.bulk.api",
     "console.designer.costs.api",
     "console.designer.web.api",

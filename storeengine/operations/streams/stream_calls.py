@@ -126,7 +126,7 @@ async def _get_shard_iterator(context: Context, request: Document) -> Document:
     return await _with_stream(context, name, serve)
 
 
-async def _get_records(context: Context, request: Document) -> Document:
+async def get_records(context: Context, request: Document, *, consistent: bool = False) -> Document:
     iterator, now = ShardIterator.decode(request["ShardIterator"]), time.time()
     if now > iterator.issued_at + ITERATOR_LIFE_S:
         raise ExpiredIteratorError
@@ -135,7 +135,7 @@ async def _get_records(context: Context, request: Document) -> Document:
 
     async def serve(table: Table, stream: Stream) -> Document:
         await context.admit_as_usual(Shard, table)
-        shard = Shard(context.store, table, stream, iterator.shard, now)
+        shard = Shard(context.store, table, stream, iterator.shard, now, consistent)
         records, position = await shard.read(iterator.position, request.get("Limit") or MAX_RECORDS)
         context.note(Shard, table, sum(record.size for _, record in records))
         reply: Document = {"Records": [_describe_record(context, shard, *record) for record in records]}
@@ -246,5 +246,5 @@ OPERATIONS: dict[str, Operation] = {
     "ListStreams": PlainOperation(_LIST, _list_streams),
     "DescribeStream": PlainOperation(_DESCRIBE, _describe_stream),
     "GetShardIterator": PlainOperation(_GET_ITERATOR, _get_shard_iterator),
-    "GetRecords": PlainOperation(_GET_RECORDS, _get_records),
+    "GetRecords": PlainOperation(_GET_RECORDS, get_records),
 }

@@ -2,7 +2,14 @@ import socket
 
 import pytest
 
-from console.lab.schedules import webhook
+from console.common import webhook
+from tests.support.webhooks import mock_webhook
+
+
+@pytest.fixture
+def hook():
+    with mock_webhook() as server:
+        yield server
 
 
 def test_it_posts_to_the_whole_url_and_shows_only_the_host(hook):

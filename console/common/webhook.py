@@ -6,8 +6,9 @@ import socket
 import ssl
 import threading
 from base64 import b64encode
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from urllib.parse import SplitResult, unquote, urlsplit
 
@@ -24,6 +25,11 @@ class Outcome:
     words: str
     is_delivered: bool = False
     is_worth_retrying: bool = False
+    was_sent: bool = field(default=True, compare=False)
+    status: int = field(default=0, compare=False)
+    headers: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    """By their names in lower case."""
+    body: bytes = field(default=b"", compare=False, repr=False)
 
 
 def parse(url: str) -> SplitResult:
@@ -46,19 +52,22 @@ def masked(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}/…" if url else ""
 
 
-def version(url: str, schedule_id: int) -> str:
+def version(url: str, owner_id: int) -> str:
     """Tells two URLs on one host apart. The digest is keyed, so that nobody can try guesses against it."""
-    digest = salted_hmac(f"webhook of schedule {schedule_id}", url, algorithm="sha256").hexdigest()
+    digest = salted_hmac(f"webhook of schedule {owner_id}", url, algorithm="sha256").hexdigest()
     return f"{masked(url)} (version {digest[:10]})" if url else ""
 
 
-def post(url: str, body: Document, timeout_s: float = TIMEOUT_S) -> Outcome:
+def post(url: str, body: Document, timeout_s: float = TIMEOUT_S, read_bytes: int = 0) -> Outcome:
+    """The outcome has up to `read_bytes` of the answer's body."""
     parts = parse(url)
     kind = HTTPSConnection if parts.scheme == "https" else HTTPConnection
     connection = kind(parts.hostname or "", parts.port or kind.default_port, timeout=timeout_s)
     outcomes: list[Outcome] = []
     # A socket's timeout covers neither the name lookup nor a reply that trickles in. A thread's does.
-    thread = threading.Thread(target=lambda: outcomes.append(_exchange(connection, parts, body)), daemon=True)
+    thread = threading.Thread(
+        target=lambda: outcomes.append(_exchange(connection, parts, body, read_bytes)), daemon=True
+    )
     thread.start()
     thread.join(timeout_s)
     if outcomes:
@@ -69,22 +78,30 @@ def post(url: str, body: Document, timeout_s: float = TIMEOUT_S) -> Outcome:
     return _silence(connection)
 
 
-def _exchange(connection: HTTPConnection, parts: SplitResult, body: Document) -> Outcome:
+def _exchange(connection: HTTPConnection, parts: SplitResult, body: Document, read_bytes: int) -> Outcome:
     headers = {"Content-Type": "application/json", "User-Agent": "Ringside"}
     if parts.username is not None:
         credentials = unquote(f"{parts.username}:{parts.password or ''}")
         headers["Authorization"] = f"Basic {b64encode(credentials.encode()).decode()}"
     target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
+    was_sent = False
     try:
+        connection.connect()
+        was_sent = True
         connection.request("POST", target, json.dumps(body, cls=DjangoJSONEncoder).encode(), headers)
         with connection.getresponse() as response:
-            return _judge(response.status)
+            named = {name.lower(): value for name, value in response.getheaders()}
+            answer = response.read(read_bytes) if read_bytes else b""
+            if len(answer) < read_bytes and response.length:
+                raise ConnectionResetError
+            return replace(_judge(response.status), status=response.status, headers=named, body=answer)
     except TimeoutError:
-        return _silence(connection)
+        return replace(_silence(connection), was_sent=was_sent)
     except ssl.SSLCertVerificationError as error:
-        return Outcome(f"Its certificate is not trusted: {error.verify_message}.")
+        return Outcome(f"Its certificate is not trusted: {error.verify_message}.", was_sent=False)
     except OSError as error:
-        return Outcome(f"The connection failed: {error.strerror or 'it was closed'}.", is_worth_retrying=True)
+        words = f"The connection failed: {error.strerror or 'it was closed'}."
+        return Outcome(words, is_worth_retrying=True, was_sent=was_sent)
     except HTTPException:
         return Outcome("Its answer was not HTTP.")
     finally:

@@ -1,0 +1,1 @@
+"""`ringside trigger`, which runs a handler on the side of the user."""

@@ -1,0 +1,1 @@
+"""Triggers: the records of a stream or a queue, delivered to a handler as Lambda would."""
