@@ -15,6 +15,7 @@ from console.archive.parts import Records
 from console.archive.registry import FORMER_LABELS, RECORDS, Kind
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.common.roles import role_of
+from console.data.triggers.models import Trigger
 from console.lab.demo.models import Demo
 from console.lab.schedules.models import Firing, Schedule
 
@@ -81,6 +82,8 @@ class Loader:
         # Its traffic would change the shop before anybody had looked at it.
         Demo.objects.update(running=False)
         self._pause_schedules()
+        if Trigger.in_sandbox.exists():
+            self.notes.append("The triggers are paused. Resume them under Queues > Triggers.")
         if Accounts.disabled():
             self.notes.append(
                 "The archive's users, tokens and keys are disabled, as any may have been revoked since. "

@@ -40,6 +40,7 @@ from console.common import waiting
 from console.common.jobs.locks import exclusively
 from console.common.notifications import Topic, notify
 from console.common.region_names import MAX_OTHERS
+from console.data.triggers.models import Trigger
 from console.designer.designs.models import SavedDesign
 from console.lab.demo.models import Demo
 from console.traffic.recordings.models import Recording
@@ -156,9 +157,10 @@ class Restoration:
 def _check_empty() -> None:
     counts = {"table": CatalogEntry.in_sandbox.count(), "queue": QueueEntry.in_sandbox.count()}
     counts["on-demand backup"] = BackupEntry.in_sandbox.filter(expires_at=None).count()
-    # Designs and recordings keep their ids, which those of a sandbox may have.
+    # Designs, recordings and triggers keep their ids, which those of a sandbox may have.
     counts["sandbox recording"] = Recording.everywhere.count() - Recording.objects.count()
     counts["sandbox design"] = SavedDesign.everywhere.count() - SavedDesign.objects.count()
+    counts["sandbox trigger"] = Trigger.everywhere.count() - Trigger.in_sandbox.count()
     counts |= {kind.noun: kind.rows.count() for kind in RECORDS.values() if kind.noun and not kind.merges}
     if found := in_words(counts):
         demo = " The demo's tables count too." if Demo.with_table().exists() else ""

@@ -95,6 +95,7 @@ FORMS = [
     dialog("schedules/form.js", "/schedules/", "New schedule", "Time zone", "Mars", "Save", "v1/schedules/$", "Time zone: There is no such"),
     dialog("schedules/form.js", "/schedules/", "New schedule", "Webhook URL (optional)", "http://127.0.0.1/secret", is_kept=False),
     dialog("sequences/list.js", "/sequences/", "New sequence", "Name", "no spaces", "Create", "v1/sequences/$", "Name: "),
+    dialog("triggers/form.js", "/triggers/", "New trigger", "Name", "no spaces", "Save", "v1/triggers/$", "Name: ", others={"Table or queue": "{t}"}),
 ]
 # fmt: on
 
@@ -130,6 +131,7 @@ OTHERS = {
     "regions/page.js": 2,
     "sandboxes/list.js": 3,
     "schedules/list.js": 1,
+    "triggers/list.js": 2,
     "sequences/list.js": 2,
     "traffic/recording.html": 1,
     "traffic/recording_actions.js": 2,

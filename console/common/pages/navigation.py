@@ -49,7 +49,7 @@ SIDE_BAR = {
             "bulk:list": "Bulk edits",
             "backups:list": "Backups",
         },
-        ("Queues", "queue"): {"queues:list": "Queues"},
+        ("Queues", "queue"): {"queues:list": "Queues", "triggers:list": "Triggers"},
         ("Sandboxes", "sandbox"): {"sandboxes:list": "Sandboxes"},
     },
     "Build": {

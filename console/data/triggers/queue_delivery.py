@@ -157,7 +157,7 @@ def _fitting(records: list[Document]) -> list[Document]:
 
 
 def _as_record(message: Document) -> Document:
-    attributes = {
+    attributes: Document = {
         name: {member[0].lower() + member[1:]: value for member, value in attribute.items()}
         | {"stringListValues": [], "binaryListValues": []}
         for name, attribute in message.get("MessageAttributes", {}).items()

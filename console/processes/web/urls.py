@@ -35,6 +35,7 @@ urlpatterns = [
     path("", include("console.data.queues.urls")),
     path("", include("console.data.sandboxes.urls")),
     path("", include("console.data.sequences.urls")),
+    path("", include("console.data.triggers.urls")),
     path("", include("console.designer.costs.urls")),
     path("tables/", include("console.data.capacity.urls")),
     path("tables/", include("console.data.tables.urls")),
