@@ -46,6 +46,8 @@ class Trace(Struct):
     """A small DynamoDB request that went well. It is observed after its reply is sent."""
     undone: tuple[tuple[int, Any, RequestError], ...] = ()
     """The place, the spec and the error of each entry that a batch did not do."""
+    repeats: tuple[int, ...] = ()
+    """Of the messages that a FIFO queue accepted, the places of those that it dropped as repeats."""
     reads: list[tuple[str, Role, int]] = []
     """The replica that served each, and the committed log entries that the read is known to lack."""
     stale_s: float = 0.0
@@ -89,3 +91,8 @@ def note_batch(specs: Iterable[object], outcomes: Iterable[object]) -> None:
             for place, (spec, outcome) in enumerate(zip(specs, outcomes, strict=True))
             if isinstance(outcome, RequestError)
         )
+
+
+def note_repeat(place: int) -> None:
+    if (trace := current()) is not None:
+        trace.repeats += (place,)

@@ -98,6 +98,8 @@ class Messages(_Part, frozen=True):
     messages: list[tuple[bytes, bytes, bytes]]
     early: bool
     """Whether most of these come again later, as they do in archives that were not read from a cut."""
+    memos: list[tuple[bytes, bytes]] = []
+    """The rows that hold a FIFO queue's deduplication ids."""
 
 
 class BackupRows(_Part, frozen=True):

@@ -12,11 +12,14 @@ from console.cluster.client.parts import ClusterClient
 from storeengine import regions
 from storeengine.errors import StaleSchemaError
 from storeengine.leader.cuts.service import Cut
-from storeengine.nodes.records import Span
+from storeengine.nodes.records import RowId, SchemaVersion, Span, Writes
 from storeengine.queues.bins import QueueOptions, Storage
+from storeengine.queues.definitions import is_fifo
+from storeengine.queues.fifo.bins import FifoStorage
+from storeengine.queues.fifo.rows import SENT, TAIL, FifoTables
 from storeengine.queues.rows import Letter, State, Tables, ranges_of
 
-LAST_SERIAL = len(Tables._fields) - 1
+LAST_SERIAL = len(Tables._fields) + len(FifoTables._fields) - 1
 
 _PIECE_MESSAGES = 500
 
@@ -46,6 +49,8 @@ def contents(head: QueueHead, cut: Cut) -> Iterator[Part]:
                 messages, span = patiently(_read, cut, head.id, range_id, span)
                 if messages:
                     yield Messages(head.id, place, messages, early=False)
+        if is_fifo(head.name):
+            yield from _memos(head, cut)
     except StaleSchemaError:
         # If it was only purged, the queue stays, with the messages that were read before.
         with regions.entered(head.region):
@@ -54,9 +59,13 @@ def contents(head: QueueHead, cut: Cut) -> Iterator[Part]:
             yield Withdrawal(head.id)
 
 
-async def write(cluster: ClusterClient, storage_id: int, part: Messages) -> None:
-    bins = Storage(cluster.coordinator, storage_id, QueueOptions()).bins
+async def write(cluster: ClusterClient, name: str, storage_id: int, part: Messages) -> None:
+    bins = (FifoStorage if is_fifo(name) else Storage)(cluster.coordinator, storage_id, QueueOptions()).bins
     target, caller = bins[part.place % len(bins)], cluster.coordinator.caller
+    if part.memos:
+        memos: Writes = {RowId(FifoTables.of(storage_id).memos, key): value for key, value in part.memos}
+        await cluster.coordinator.write(caller(), target.range_id, SchemaVersion(storage_id, 1), memos)
+        return
     states = {key: State.decode(state) for key, state, _ in part.messages}
     # Adding one again would leave it with two slots.
     present = set((await target.revise(caller(), list(states), lambda _, state: state)).present)
@@ -82,6 +91,24 @@ def publish(head: QueueHead, storage_id: int) -> None:
         created_at=head.created_at,
         modified_at=head.modified_at,
     )
+
+
+def _memos(head: QueueHead, cut: Cut) -> Iterator[Messages]:
+    """Its other rows follow from its messages, or are of no use without the old receipt handles."""
+    range_id = ranges_of(head.id, len(cut.points))[0]
+    span: Span | None = Span.piece(FifoTables.of(head.id).memos, SENT, TAIL)._replace(
+        max_rows=_PIECE_MESSAGES
+    )
+    while span is not None:
+        rows, span = patiently(_read_rows, cut, range_id, span)
+        if rows:
+            yield Messages(head.id, 0, [], early=False, memos=list(rows.items()))
+
+
+async def _read_rows(
+    cluster: ClusterClient, cut: Cut, range_id: int, span: Span
+) -> tuple[dict[bytes, bytes], Span | None]:
+    return await cluster.cuts.read(cut, range_id, span)
 
 
 def _moment(unix_s: float) -> datetime:

@@ -89,6 +89,9 @@ class Restoration:
             else:
                 last_serial = queues.LAST_SERIAL if isinstance(head, QueueHead) else 0
                 self._new_ids[head.id] = reservations.reserve(last_serial)
+        self._queue_names = {
+            one.id: one.name for one in inventory.heads.values() if isinstance(one, QueueHead)
+        }
         heads = (head for head in inventory.heads.values() if isinstance(head, TableHead))
         self._replicas = tables.staged({self._new_ids[head.id]: head for head in heads})
         self._tables = {holder: replicas[0] for holder, replicas in self._replicas.items()}
@@ -115,7 +118,7 @@ class Restoration:
         elif isinstance(part, Versions):
             patiently(leaderless.write, self._tables[part.holder], part)
         elif isinstance(part, Messages):
-            patiently(queues.write, self._new_ids[part.holder], part)
+            patiently(queues.write, self._queue_names[part.holder], self._new_ids[part.holder], part)
         else:
             patiently(backups.write, self._new_ids[part.holder], part)
 

@@ -1,1 +1,1 @@
-"""Standard queues, whose messages are rows of the replicated ranges. `service.Queues` is the way in."""
+"""SQS queues, whose messages are rows of the replicated ranges. `service.Queues` is the way in."""

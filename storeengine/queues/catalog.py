@@ -20,7 +20,7 @@ class QueueCatalog(Protocol):
         """Add a queue, or return the one that has the name."""
 
     async def update(self, name: str, change: Callable[[Queue], Queue]) -> Queue:
-        """Replace its settings and tags atomically. Raises QueueNotFoundError, or what `change` raises."""
+        """Replace its settings, tags and moves at once. Raises QueueNotFoundError, or what `change` does."""
 
     async def abandon(self, name: str, *, keep_queue: bool) -> int:
         """Give up a queue's storage, and either give it another or delete it. Returns the old storage's id.

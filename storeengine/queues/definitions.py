@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import orjson
 
@@ -148,6 +148,24 @@ class QueueSettings:
 
 
 @dataclass(frozen=True, slots=True)
+class MoveTask:
+    id: str
+    started_at_ms: int
+    busy_at_ms: int
+    """When it last moved a message, or failed to."""
+    to_move: int
+    to: str | None = None
+    """Without it, each message goes back to the queue that gave up on it."""
+    rate: int | None = None
+    moved: int = 0
+    status: Literal["RUNNING", "COMPLETED", "CANCELLING", "CANCELLED", "FAILED"] = "RUNNING"
+    failure: str = ""
+
+
+ACTIVE_STATUSES = ("RUNNING", "CANCELLING")
+
+
+@dataclass(frozen=True, slots=True)
 class Queue:
     """Times are seconds since 1970. Ids are drawn from those of tables, and are never reused."""
 
@@ -162,6 +180,12 @@ class Queue:
     revision: int = 0
     sandbox: int = 0
     region: str = ""
+    moves: tuple[MoveTask, ...] = ()
+    """The latest tasks that moved messages out of it, newest first."""
+
+    @property
+    def active_move(self) -> MoveTask | None:
+        return self.moves[0] if self.moves and self.moves[0].status in ACTIVE_STATUSES else None
 
     @property
     def is_fifo(self) -> bool:

@@ -30,7 +30,7 @@ class Directory:
     ) -> None:
         self.catalog = catalog
         self._coordinator = coordinator
-        self._options = options or QueueOptions()
+        self.options = options or QueueOptions()
 
     async def create(
         self,
@@ -105,7 +105,7 @@ class Directory:
 
     async def clear(self, storage_id: int) -> None:
         """Delete an abandoned storage from its ranges. It may be repeated."""
-        await surveys.fence(Storage(self._coordinator, storage_id, self._options))
+        await surveys.fence(Storage(self._coordinator, storage_id, self.options))
         await self.catalog.cleared(storage_id)
 
     async def _abandon(self, name: str, *, keep_queue: bool) -> None:

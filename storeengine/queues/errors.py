@@ -18,6 +18,16 @@ class InvalidParameterError(ValidationError):
     code = "InvalidParameterValue"
 
 
+class MissingParameterError(ValidationError):
+    code = "MissingParameter"
+
+
+class NoSuchResourceError(ResourceNotFoundError):
+    """The operations of move tasks name a missing queue or task so."""
+
+    code = "ResourceNotFoundException"
+
+
 class InvalidSettingError(ValidationError):
     code = "InvalidAttributeValue"
 

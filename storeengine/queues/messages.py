@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from storeengine.queues.definitions import LIMITS, QueueSettings
 from storeengine.queues.errors import InvalidContentsError, InvalidParameterError
@@ -28,6 +28,8 @@ class Content:
     attributes: Mapping[str, Attribute] = field(default_factory=dict)
     trace_header: str | None = None
     sender: str = ""
+    group: str | None = None
+    deduplication_id: str | None = None
 
     @property
     def size_bytes(self) -> int:
@@ -67,8 +69,18 @@ class Draft:
         if len(self.content.trace_header or "") > MAX_TRACE_HEADER:
             raise InvalidParameterError(f"AWSTraceHeader may have {MAX_TRACE_HEADER} characters.")
         check_characters(self.content.body, "the message body")
+        check_id(self.content.group, "MessageGroupId")
+        check_id(self.content.deduplication_id, "MessageDeduplicationId")
         if self.delay_s is not None:
             LIMITS["delay_s"].check(self.delay_s, InvalidParameterError)
+
+
+class Sent(NamedTuple):
+    id: str
+    sequence: int = 0
+    """Only a FIFO queue numbers its messages."""
+    is_repeat: bool = False
+    """If so, it was dropped, and the id and the number are those of the first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +96,15 @@ class Message:
     """The name of the queue that gave up on it."""
     receipt: str = ""
     """Only a receive issues one."""
+    sequence: int = 0
+
+
+def check_id(text: str | None, name: str) -> None:
+    if text is not None and not re.fullmatch("[!-~]{1,128}", text):
+        raise InvalidParameterError(
+            f"Value for parameter {name} is invalid. Reason: {name} can only include alphanumeric and "
+            "punctuation characters. 1 to 128 in length."
+        )
 
 
 def check_characters(text: str, where: str) -> None:

@@ -144,9 +144,8 @@ class Receive:
             self._failure = error
 
     async def _claim(self, shortlist: Shortlist, taken: Sequence[Sighting]) -> None:
-        source, policy = shortlist.bin, self.queue.settings.dead_letters
-        oldest_ms = self.outlet.storage.options.now_ms() - 1000 * self.queue.settings.retention_s
-        if expired := [one for one in taken if time_of(one.key) < oldest_ms]:
+        source = shortlist.bin
+        if expired := list(filter(self._is_expired, taken)):
             await source.remove(self.caller, [one.key for one in expired], expired)
         # With a timeout of 0, what this receive holds is visible again already.
         living = [one for one in taken if one not in expired and one.key not in self._messages]
@@ -154,11 +153,27 @@ class Receive:
             return
         letters = await source.letters(self.caller, [one.key for one in living])
         found = {one: letters[one.key] for one in living if one.key in letters}
-        dead = [one for one in found if self.bury and policy and one.state.receives >= policy.max_receives]
+        dead = list(filter(self._is_dead, found))
         won = await self._give_up(source, {one: found[one] for one in dead})
         won += await self._lease(source, {one: found[one] for one in found if one not in dead})
         if won < len(living):
             shortlist.distrust()
+
+    def _is_expired(self, one: Sighting) -> bool:
+        return (
+            time_of(one.key) < self.outlet.storage.options.now_ms() - 1000 * self.queue.settings.retention_s
+        )
+
+    def _is_dead(self, one: Sighting) -> bool:
+        policy = self.queue.settings.dead_letters
+        return bool(self.bury and policy and one.state.receives >= policy.max_receives)
+
+    def _leased(self, state: State, now_ms: int) -> State:
+        return state._replace(
+            visible_at_ms=now_ms + 1000 * self.visibility_s,
+            receives=state.receives + 1,
+            first_received_at_ms=state.first_received_at_ms or now_ms,
+        )
 
     async def _lease(self, source: Bin, letters: Mapping[Sighting, Letter]) -> int:
         if not letters:
@@ -169,12 +184,7 @@ class Receive:
             if state != seen[key].state:
                 return state
             # Read here, so that waiting for a failover does not use up the timeout.
-            now_ms = storage.options.now_ms()
-            return state._replace(
-                visible_at_ms=now_ms + 1000 * self.visibility_s,
-                receives=state.receives + 1,
-                first_received_at_ms=state.first_received_at_ms or now_ms,
-            )
+            return self._leased(state, storage.options.now_ms())
 
         caller = storage.coordinator.renewed(self.caller)
         leased = (await source.revise(caller, list(seen), lease, list(letters))).changed

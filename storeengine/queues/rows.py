@@ -75,20 +75,27 @@ class Letter:
     dead_letter_source: str | None = None
     earlier_receives: int = 0
     """Those in the queue that gave up on it."""
+    sequence: int = 0
+    first_id: str | None = None
+    """The id under which it was sent, if a move task has given it another."""
 
     def encode(self) -> bytes:
         content = self.content
         attributes = {name: _encode_attribute(one) for name, one in content.attributes.items()}
         head = [self.id, self.sent_at_ms, self.dead_letter_source, self.earlier_receives]
-        head_text = json.dumps([head, attributes, content.trace_header, content.sender])
+        rest = [content.trace_header, content.sender]
+        if content.group or self.first_id:
+            head += [self.sequence, self.first_id]
+            rest += [content.group, content.deduplication_id]
+        head_text = json.dumps([head, attributes, *rest])
         return content.size_bytes.to_bytes(_SIZE_BYTES) + f"{head_text}\n{content.body}".encode()
 
     @classmethod
     def decode(cls, value: bytes) -> Self:
         head_text, _, body = value[_SIZE_BYTES:].decode().partition("\n")
-        (message_id, *rest), attributes, trace_header, sender = json.loads(head_text)
+        (message_id, *rest), attributes, *given = json.loads(head_text)
         attributes = {name: _decode_attribute(*one) for name, one in attributes.items()}
-        return cls(message_id, Content(body, attributes, trace_header, sender), *rest)
+        return cls(message_id, Content(body, attributes, *given), *rest)
 
     def as_message(self, state: State, now_ms: int, receipt: str = "") -> Message:
         is_hidden = state.visible_at_ms > now_ms
@@ -102,6 +109,7 @@ class Letter:
             first_received_at_ms=state.first_received_at_ms or None,
             dead_letter_source=self.dead_letter_source,
             receipt=receipt,
+            sequence=self.sequence,
         )
 
 

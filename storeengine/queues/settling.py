@@ -19,7 +19,21 @@ _VISIBILITY = LIMITS["visibility_s"]
 
 
 async def delete(storage: Storage, queue: Queue, caller: Caller, handles: Sequence[str]) -> Outcomes:
-    """Any receipt of a message deletes it, also one that a later receive has superseded."""
+    """In a standard queue any receipt of a message deletes it. In a FIFO queue it must still be in flight."""
+
+    async def in_fifo_bin(source: Bin, receipts: Mapping[int, Receipt]) -> _Refusals:
+        now_ms = storage.options.now_ms()
+        expired = InvalidParameterError(
+            "Value for parameter ReceiptHandle is invalid. Reason: The receipt handle has expired."
+        )
+
+        def remove(key: bytes, state: State) -> State | None:
+            is_held = any(one.key == key and _holds(one, state, now_ms) for one in receipts.values())
+            return None if is_held else state
+
+        found = await source.revise(storage.coordinator.renewed(caller), _keys(receipts), remove)
+        kept = set(found.present) - found.changed.keys()
+        return {number: expired for number, one in receipts.items() if one.key in kept}
 
     async def in_bin(source: Bin, receipts: Mapping[int, Receipt]) -> _Refusals:
         await source.remove(storage.coordinator.renewed(caller), _keys(receipts))
@@ -27,7 +41,7 @@ async def delete(storage: Storage, queue: Queue, caller: Caller, handles: Sequen
 
     # A deleted letter passes through here once more, on its way into the followers' logs.
     with await storage.options.budget.take(storage.id, len(handles) * storage.usual_letter_bytes):
-        return await _by_bin(storage, queue, handles, in_bin)
+        return await _by_bin(storage, queue, handles, in_fifo_bin if queue.is_fifo else in_bin)
 
 
 async def change_visibility(
@@ -61,7 +75,7 @@ def _refusal(receipt: Receipt, state: State, seconds: int, now_ms: int) -> Reque
         _VISIBILITY.check(seconds, InvalidParameterError)
     except InvalidParameterError as error:
         return error
-    if state.receives != receipt.receives or state.visible_at_ms <= now_ms:
+    if not _holds(receipt, state, now_ms):
         return NotInFlightError("The message is no longer in flight under this receipt handle.")
     if (now_ms - receipt.received_at_ms) // 1000 + seconds > _VISIBILITY.high:
         return InvalidParameterError(
@@ -69,6 +83,10 @@ def _refusal(receipt: Receipt, state: State, seconds: int, now_ms: int) -> Reque
             f"Reason: A receive can hide a message for {_VISIBILITY.high} seconds in all."
         )
     return None
+
+
+def _holds(receipt: Receipt, state: State, now_ms: int) -> bool:
+    return state.receives == receipt.receives and state.visible_at_ms > now_ms
 
 
 def _keys(receipts: Mapping[int, Receipt]) -> list[bytes]:

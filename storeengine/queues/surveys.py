@@ -11,8 +11,9 @@ from storeengine.leader.schemas import commit_schema
 from storeengine.nodes.records import DELETED_VERSION, SchemaVersion
 from storeengine.queues.bins import Bin, Storage
 from storeengine.queues.definitions import Counts, Queue
+from storeengine.queues.fifo.rows import group_of, table_ids
 from storeengine.queues.messages import Message
-from storeengine.queues.moving import Deliver, in_groups, move
+from storeengine.queues.moving import Deliver, Redrive, in_groups, move
 from storeengine.queues.rows import Letter, Sighting, Tables
 
 PAGE = 100
@@ -58,34 +59,49 @@ async def redrive(
     storage: Storage,
     queue: Queue,
     caller: Caller,
-    limit: int,
-    destination_of: Callable[[Letter], str | None],
+    order: Redrive,
+    exists: Callable[[str], bool],
     deliver_to: Callable[[str], Deliver],
-) -> int:
-    """Move up to `limit` visible messages, each to the queue that is named for it, if one is."""
-    moved = 0
+) -> None:
+    """Move visible messages, each to the queue that is named for it, if there is one."""
+    blocked: set[bytes] = set()
+
+    def pass_over(hidden: Sequence[Sighting]) -> None:
+        """In a FIFO queue, nothing may overtake them."""
+        order.hidden += len(hidden)
+        if queue.is_fifo:
+            blocked.update(group_of(seen.key) for seen in hidden)
 
     async def move_group(source: Bin, group: Sequence[Sighting]) -> None:
-        nonlocal moved
         letters = await source.letters(storage.coordinator.renewed(caller), [seen.key for seen in group])
         bound_for: defaultdict[str, dict[Sighting, Letter]] = defaultdict(dict)
-        room = limit - moved
+        room = order.limit - order.moved
         for seen in group:
-            if room and (letter := letters.get(seen.key)) and (name := destination_of(letter)):
-                # It starts afresh, or it would expire or be given up on again at once.
-                bound_for[name][seen] = Letter(letter.id, letter.content, storage.options.now_ms())
+            letter = letters.get(seen.key)
+            if not room or letter is None or group_of(seen.key) in blocked:
+                continue
+            if order.only_from not in (None, letter.dead_letter_source):
+                continue
+            if (name := order.to or letter.dead_letter_source) and (order.to or exists(name)):
+                bound_for[name][seen] = order.afresh(letter, storage.options.now_ms())
                 room -= 1
+            else:
+                order.stranded += 1
         for name, fresh in bound_for.items():
-            moved += await move(storage, source, caller, fresh, deliver_to(name))
+            order.moved += (moved := await move(storage, source, caller, fresh, deliver_to(name)))
+            if moved < len(fresh):
+                pass_over(list(fresh))
 
-    for source in await storage.some_working(caller):
-        async for page in source.by_age(caller, PAGE, _oldest_ms(storage, queue)):
+    bins = await storage.some_working(caller)
+    order.missed_bins = len(storage.bins) - len(bins)
+    for source in bins:
+        async for page in source.by_age(caller, PAGE, _oldest_ms(storage, queue), order.before_ms):
             now_ms = storage.options.now_ms()
+            pass_over([seen for seen in page if seen.state.visible_at_ms > now_ms])
             for group in in_groups([seen for seen in page if seen.state.visible_at_ms <= now_ms]):
                 await move_group(source, group)
-                if moved == limit:
-                    return moved
-    return moved
+                if order.moved == order.limit:
+                    return
 
 
 async def expire(storage: Storage, queue: Queue, caller: Caller, limit: int) -> int:
@@ -108,7 +124,7 @@ async def expire(storage: Storage, queue: Queue, caller: Caller, limit: int) -> 
 
 async def fence(storage: Storage) -> None:
     """Make each range refuse the storage from now on. That also lets its rows be cleared, like a table's."""
-    owner, *parts = Tables.of(storage.id)
+    owner, *parts = table_ids(storage.id, is_fifo=True)
     await commit_schema(
         storage.coordinator,
         SchemaVersion(owner, DELETED_VERSION),

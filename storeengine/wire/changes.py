@@ -24,6 +24,8 @@ OPERATIONS = frozenset(
         "SetQueueAttributes",
         "DeleteQueue",
         "PurgeQueue",
+        "StartMessageMoveTask",
+        "CancelMessageMoveTask",
         "TagQueue",
         "UntagQueue",
     }

@@ -11,7 +11,7 @@ from storeengine.items.schema import KeySchema
 from storeengine.items.values import parse_item, type_of
 from storeengine.operations.dispatch import OPERATIONS
 from storeengine.operations.requests.shapes import quote
-from storeengine.queues.definitions import is_name
+from storeengine.queues.definitions import is_fifo, is_name
 from storeengine.wire.sqs import dispatch as sqs
 from storeengine.wire.sqs import injection as sqs_faults
 
@@ -60,7 +60,7 @@ def rule_of(fault_id: int, kind: str, body: Mapping[str, Any]) -> Rule:
     if traits and (tableless := operations & (_OF_NO_TABLE | sqs.OPERATIONS.keys())):
         raise FaultError(f"{min(tableless)} names no table, so leave `table` out.", "operations")
     if body.get("queue") is not None:
-        _check_queue(body, operations)
+        _check_queue(kind, body, operations)
         traits = frozenset([("queue", body["queue"])])
     if body.get("index") is not None:
         _check_index(body, operations)
@@ -141,11 +141,13 @@ def _check_index(body: Mapping[str, Any], operations: frozenset[str]) -> None:
         raise FaultError(f"{min(indexless)} uses no index, so leave `index` out.", "operations")
 
 
-def _check_queue(body: Mapping[str, Any], operations: frozenset[str]) -> None:
+def _check_queue(kind: str, body: Mapping[str, Any], operations: frozenset[str]) -> None:
     if body.get("table") is not None:
         raise FaultError("Give either `table` or `queue`.", "queue")
     if not is_name(body["queue"]):
         raise FaultError("A queue's name has 1 to 80 letters, digits, hyphens or underscores.", "queue")
+    if is_fifo(body["queue"]) and kind in sqs_faults.MISHAPS:
+        raise FaultError("A FIFO queue neither duplicates nor reorders its messages.", "queue")
     if queueless := operations - (sqs.OPERATIONS.keys() - {"ListQueues"}) - {READS, WRITES}:
         raise FaultError(f"{min(queueless)} names no queue, so leave `queue` out.", "operations")
 

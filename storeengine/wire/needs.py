@@ -135,6 +135,7 @@ _SQS = {
     "ListDeadLetterSourceQueues": Access.READ,
     "GetQueueAttributes": Access.READ,
     "ListQueueTags": Access.READ,
+    "ListMessageMoveTasks": Access.READ,
     "SendMessage": Access.WRITE,
     "SendMessageBatch": Access.WRITE,
     # It hides messages from other consumers.
@@ -144,6 +145,8 @@ _SQS = {
     "ChangeMessageVisibility": Access.WRITE,
     "ChangeMessageVisibilityBatch": Access.WRITE,
     "PurgeQueue": Access.WRITE,
+    "StartMessageMoveTask": Access.WRITE,
+    "CancelMessageMoveTask": Access.WRITE,
 }
 
 

@@ -68,3 +68,26 @@ def test_the_middle_queue_of_a_chain_redrives_either_way(cluster, sign_in):
     page.close()
     for url in urls.values():
         sqs.delete_queue(QueueUrl=url)
+
+
+@pytest.mark.long
+def test_a_fifo_queue_is_made_sent_to_and_shows_its_blocked_group(cluster, sign_in):
+    sqs, page = cluster.client(service="sqs"), sign_in(cluster, "/queues/")
+    dialog = page.get_by_role("dialog")
+    page.get_by_role("button", name="New queue").click()
+    dialog.get_by_label("Name").fill("orders.fifo")
+    dialog.get_by_label("tell repeats by their body").check()
+    dialog.get_by_role("button", name="Create").click()
+    for toast in ("Sent.", "dropped it"):
+        page.get_by_role("button", name="Send a message").click()
+        dialog.get_by_label("Body", exact=True).fill(BODY)
+        dialog.get_by_label("Group").fill("<i>")
+        dialog.get_by_role("button", name="Send").click()
+        expect(page.get_by_text(toast)).to_be_visible()
+    url = page.locator("#url").inner_text()
+    assert sqs.receive_message(QueueUrl=url, WaitTimeSeconds=20, VisibilityTimeout=600)["Messages"]
+    sqs.set_queue_attributes(QueueUrl=url, Attributes={"KmsMasterKeyId": "alias/mine"})
+    expect(page.locator("#groups tbody tr")).to_contain_text("<i>Blocked")
+    expect(page.locator("#settings")).to_contain_text("Recorded, not enforcedKmsMasterKeyId: alias/mine")
+    page.close()
+    sqs.delete_queue(QueueUrl=url)

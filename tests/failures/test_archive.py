@@ -24,6 +24,8 @@ from tests.support.faults import busiest_leader, fault, set_fault
 from tests.support.streams import Consumer, stream_of
 from tests.support.tables import EVERY_TYPE, RestTable
 from tests.support.waiting import wait_for
+from tests.wire.test_sqs import receive
+from tests.wire.test_sqs_fifo import send
 
 pytestmark = [pytest.mark.long, pytest.mark.timeout(600)]
 
@@ -89,6 +91,10 @@ def add_queues(cluster):
     for body, hidden_s in {"in flight": 43200, "tried": 0}.items():
         sqs.send_message(QueueUrl=dead, MessageBody=body)
         assert sqs.receive_message(QueueUrl=dead, VisibilityTimeout=hidden_s, WaitTimeSeconds=10)["Messages"]
+    fifo = sqs.create_queue(QueueName="orders.fifo", Attributes={"FifoQueue": "true"})["QueueUrl"]
+    for body in ("a1", "a2", "b1", "b2"):
+        send(sqs, fifo, body)
+    assert receive(sqs, fifo, 20, VisibilityTimeout=43200)[0]["Body"] == "a1"
 
 
 def add_records(cluster):
@@ -289,6 +295,14 @@ def test_every_message_is_delivered_once(saved, restored):
     assert acknowledged(saved, "sent") <= bodies.keys()
     assert set(bodies.values()) == {1}
     assert sqs.list_queue_tags(QueueUrl=url)["Tags"] == {"team": "a"}
+
+
+def test_a_fifo_queue_keeps_its_order_its_blocked_group_and_its_ids(restored):
+    sqs = restored.client(service="sqs")
+    url = sqs.get_queue_url(QueueName="orders.fifo")["QueueUrl"]
+    for body in ("b1", "b3"):
+        send(sqs, url, body)
+    assert [one["Body"] for one in receive(sqs, url, 20, MaxNumberOfMessages=10)] == ["b1", "b2", "b3"]
 
 
 def test_messages_keep_their_counts_and_timeouts(restored):

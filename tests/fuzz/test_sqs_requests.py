@@ -12,6 +12,7 @@ from tests.fuzz.damage import Damage
 QUEUE = "fuzzed"
 _MESSAGE = {"MessageBody": "é", "MessageAttributes": {"n": {"DataType": "Number", "StringValue": "1"}}}
 _CHANGE = {"ReceiptHandle": "abcd", "VisibilityTimeout": 1}
+_SOURCE = {"SourceArn": f"arn:aws:sqs:us-east-1:000000000000:{QUEUE}"}
 _MEMBERS = {
     "CreateQueue": {"QueueName": QUEUE, "tags": {"a": "b"}},
     "GetQueueUrl": {"QueueName": QUEUE},
@@ -23,6 +24,9 @@ _MEMBERS = {
     "SendMessage": {**_MESSAGE, "DelaySeconds": 0},
     "SendMessageBatch": {"Entries": [{"Id": "a", **_MESSAGE}]},
     "ReceiveMessage": {"MaxNumberOfMessages": 2, "MessageAttributeNames": ["All"]},
+    "StartMessageMoveTask": {**_SOURCE, "DestinationArn": "arn", "MaxNumberOfMessagesPerSecond": 1},
+    "ListMessageMoveTasks": {**_SOURCE, "MaxResults": 1},
+    "CancelMessageMoveTask": {"TaskHandle": f"a/{QUEUE}"},
     "DeleteMessage": _CHANGE,
     "DeleteMessageBatch": {"Entries": [{"Id": "a", **_CHANGE}]},
     "ChangeMessageVisibility": _CHANGE,

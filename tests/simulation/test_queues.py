@@ -63,9 +63,9 @@ async def with_dead_letters(queues: Queues):
 @simulated
 async def test_a_message_hides_comes_back_and_stays_away_once_deleted(scene, queues):
     content = Content("žluť\n🐎", {"a": Attribute("Binary", b"\0\xff"), "b": Attribute("String", "é\n")}, "t")
-    (message_id,) = await queues.send("q", [Draft(content)])
+    (sent,) = await queues.send("q", [Draft(content)])
     (first,) = await queues.receive("q", 10)
-    assert (first.id, first.content, first.receive_count) == (message_id, content, 1)
+    assert (first.id, first.content, first.receive_count) == (sent.id, content, 1)
     await asyncio.sleep(2.5)
     assert await queues.receive("q") == []
     await asyncio.sleep(0.5)
@@ -145,7 +145,7 @@ async def test_waiting_receivers_share_one_watch_and_wake_for_a_send(scene, queu
 async def test_a_message_goes_to_the_dead_letter_queue_and_back(scene, queues):
     await with_dead_letters(queues)
     await queues.send("dead", drafts("stray"))
-    (message_id,) = await queues.send("q", drafts("poison"))
+    message_id = (await queues.send("q", drafts("poison")))[0].id
     assert [len(await queues.receive("q", visibility_s=0)) for _ in range(3)] == [1, 1, 0]
     assert await queues.counts("q") == Counts(0, 0, 0)
     _, dead = await queues.peek("dead")

@@ -13,6 +13,11 @@ def drafts(*bodies, **options):
     return [Draft(Content(str(body)), **options) for body in bodies]
 
 
+def grouped(*bodies):
+    """For a FIFO queue. A body's first letter is its group, and the whole its deduplication id."""
+    return [Draft(Content(body, group=body[0], deduplication_id=body)) for body in bodies]
+
+
 def bodies(messages):
     return sorted(message.content.body for message in messages)
 

@@ -76,7 +76,7 @@ def test_attributes_tags_and_dead_letter_sources(cluster, sqs, url):
     sqs.delete_queue(QueueUrl=source)
 
 
-def test_refusals_name_their_cause(sqs):
+def test_refusals_name_their_cause(sqs, url):
     with pytest.raises(sqs.exceptions.QueueDoesNotExist, match="NonExistentQueue"):
         sqs.get_queue_url(QueueName="missing")
     with pytest.raises(ClientError, match="FIFO"):

@@ -5,7 +5,9 @@ import uuid
 
 import pytest
 
-from tests.wire.test_sqs import code_of
+from tests.support.sandboxes import sandbox
+from tests.support.waiting import wait_for
+from tests.wire.test_sqs import code_of, receive
 
 
 @pytest.fixture(scope="module")
@@ -91,3 +93,81 @@ def test_a_dead_letter_queue_admits_only_the_sources_that_it_allows(sqs, create)
     policy = {"RedrivePolicy": redrive_to(sqs, dead)}
     sqs.set_queue_attributes(QueueUrl=friend, Attributes=policy)
     assert code_of(sqs.set_queue_attributes, QueueUrl=stranger, Attributes=policy) == "InvalidParameterValue"
+
+
+def send(sqs, url, body):
+    return sqs.send_message(
+        QueueUrl=url, MessageBody=body, MessageGroupId=body[0], MessageDeduplicationId=body
+    )
+
+
+def test_a_message_carries_its_group_and_numbers_and_needs_them(sqs, create):
+    url, standard = create(), create("")
+    first, again = send(sqs, url, "a1"), send(sqs, url, "a1")
+    assert (again["MessageId"], again["SequenceNumber"]) == (first["MessageId"], first["SequenceNumber"])
+    (got,) = receive(
+        sqs, url, 20, MaxNumberOfMessages=10, AttributeNames=["All"], ReceiveRequestAttemptId="x"
+    )
+    expected = {
+        "MessageGroupId": "a",
+        "MessageDeduplicationId": "a1",
+        "SequenceNumber": first["SequenceNumber"],
+    }
+    assert got["Attributes"].items() >= expected.items()
+    assert receive(sqs, url, 0, AttributeNames=["All"], ReceiveRequestAttemptId="x") == [got]
+    whole = {"MessageGroupId": "a", "MessageDeduplicationId": "d"}
+    for queue, members, code in [
+        (url, {"MessageDeduplicationId": "d"}, "MissingParameter"),
+        (url, {"MessageGroupId": "a"}, "InvalidParameterValue"),
+        (url, whole | {"DelaySeconds": 1}, "InvalidParameterValue"),
+        (url, whole | {"MessageGroupId": "a b"}, "InvalidParameterValue"),
+        (url, whole | {"MessageDeduplicationId": "d" * 129}, "InvalidParameterValue"),
+        (standard, whole, "InvalidParameterValue"),
+    ]:
+        assert code_of(sqs.send_message, QueueUrl=queue, MessageBody="m", **members) == code, members
+    assert "SequenceNumber" not in sqs.send_message(QueueUrl=standard, MessageBody="m", MessageGroupId="a")
+    (got,) = receive(sqs, standard, 20, AttributeNames=["MessageGroupId"], ReceiveRequestAttemptId="x")
+    assert got["Attributes"] == {"MessageGroupId": "a"}
+
+
+def test_a_move_task_brings_a_dead_letter_back_under_a_new_id(cluster, sqs, create):
+    dead = create()
+    url, arn = create(RedrivePolicy=redrive_to(sqs, dead)), attributes_of(sqs, dead)["QueueArn"]
+    sent = send(sqs, url, "a1")
+    assert receive(sqs, url, 20, VisibilityTimeout=0)
+    wait_for(
+        lambda: not receive(sqs, url, 0) and attributes_of(sqs, dead)["ApproximateNumberOfMessages"] == "1"
+    )
+    assert code_of(sqs.start_message_move_task, SourceArn=f"x{arn}") == "ResourceNotFoundException"
+    standard = attributes_of(sqs, create(""))["QueueArn"]
+    assert (
+        code_of(sqs.start_message_move_task, SourceArn=arn, DestinationArn=standard)
+        == "InvalidParameterValue"
+    )
+    handle = sqs.start_message_move_task(SourceArn=arn)["TaskHandle"]
+    wait_for(lambda: sqs.list_message_move_tasks(SourceArn=arn)["Results"][0]["Status"] == "COMPLETED", 120)
+    task = cluster.rest("GET", f"queues/{arn.rpartition(':')[2]}/")[1]["move_task"]
+    assert (task["moved"], task["to_move"]) == (1, 1)
+    (got,) = receive(sqs, url, 20)
+    assert (got["Body"], got["MessageId"] == sent["MessageId"]) == ("a1", False)
+    assert code_of(sqs.cancel_message_move_task, TaskHandle=handle) == "ResourceNotFoundException"
+
+
+def test_faults_spare_a_fifo_queue_and_a_reset_brings_back_its_order_and_its_ids(cluster):
+    with sandbox(cluster) as inside:
+        sqs = inside.client(service="sqs")
+        url = inside.rest("POST", "queues/", {"name": "orders.fifo"})[1]["url"]
+        for kind in ("duplicate", "reorder"):
+            fault = {"kind": kind, "seconds": 600}
+            assert inside.rest("POST", "faults/", fault | {"queue": "orders.fifo"})[0] == 400
+            assert inside.rest("POST", "faults/", fault)[0] == 201
+        for body in ("a1", "a2", "a3"):
+            send(sqs, url, body)
+        for verb in ("save", "reset"):
+            assert inside.rest("POST", f"sandboxes/{inside.id}/{verb}/")[0] == 200
+        for body, is_repeat in (("a1", True), ("a4", False)):
+            message = {"body": body, "group": "a", "deduplication_id": body}
+            assert inside.rest("POST", "queues/orders.fifo/messages/", message)[1]["repeat"] == is_repeat
+        got = receive(sqs, url, 20, MaxNumberOfMessages=10, VisibilityTimeout=600)
+        assert [one["Body"] for one in got] == ["a1", "a2", "a3", "a4"]
+        wait_for(lambda: inside.rest("GET", "queues/orders.fifo/groups/")[1]["groups"][0]["blocked"])

@@ -19,6 +19,8 @@ OF_OPERATIONS = {
     "SetQueueAttributes": ("queue.change", "QueueUrl"),
     "DeleteQueue": ("queue.delete", "QueueUrl"),
     "PurgeQueue": ("queue.purge", "QueueUrl"),
+    "StartMessageMoveTask": ("queue.redrive", "SourceArn"),
+    "CancelMessageMoveTask": ("queue.cancel_redrive", "TaskHandle"),
     "TagQueue": ("queue.tag", "QueueUrl"),
     "UntagQueue": ("queue.untag", "QueueUrl"),
 }

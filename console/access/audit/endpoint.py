@@ -44,7 +44,7 @@ def _begun(change: Change) -> Entry:
         address=change.address,
         action=action,
         # An ARN or a URL ends with the name.
-        target=text(named.rstrip("/").rpartition("/")[2]) if isinstance(named, str) else "",
+        target=text(re.split("[/:]", named.rstrip("/"))[-1]) if isinstance(named, str) else "",
         details=summarize(request, without=naming),
         outcome=Outcome.UNKNOWN,
     )

@@ -15,11 +15,17 @@ from console.common.rest.serializers import StrictShape
 from console.common.roles import Role, audited, requires
 from console.data.queues import creating
 from console.data.queues import serializers as shapes
-from console.data.queues.descriptions import describe, describe_message
+from console.data.queues.descriptions import describe, describe_group, describe_message
 from storeengine.queues.definitions import NAME_PATTERN, Queue, QueueSettings
 from storeengine.wire.sqs.contents import read_draft
 
-_SQS_MEMBERS = {"body": "MessageBody", "delay_s": "DelaySeconds", "attributes": "MessageAttributes"}
+_SQS_MEMBERS = {
+    "body": "MessageBody",
+    "delay_s": "DelaySeconds",
+    "attributes": "MessageAttributes",
+    "group": "MessageGroupId",
+    "deduplication_id": "MessageDeduplicationId",
+}
 
 
 @route("queues")
@@ -106,8 +112,21 @@ class QueuesEndpoint(Endpoint):
     def send(self, request: Request, name: str) -> Response:
         given = self.validated(shapes.NewMessageSerializer, self.body)
         draft = read_draft({_SQS_MEMBERS[member]: value for member, value in given.items()}, sender="")
-        (message_id,) = runtime.run(lambda cluster: cluster.queues.send(name, [draft]))
-        return Response({"id": message_id}, status=201)
+        (sent,) = runtime.run(lambda cluster: cluster.queues.send(name, [draft]))
+        number = str(sent.sequence) if sent.sequence else None
+        return Response({"id": sent.id, "sequence_number": number, "repeat": sent.is_repeat}, status=201)
+
+    @extend_schema(
+        summary="List a FIFO queue's groups, the blocked ones first",
+        parameters=[shapes.PeekQuerySerializer],
+        responses=shapes.MessageGroupsSerializer,
+    )
+    @action(["get"], detail=True)
+    def groups(self, request: Request, name: str) -> Response:
+        """Only groups that have messages are listed. A standard queue has none."""
+        limit = self.validated(shapes.PeekQuerySerializer, request.query_params)["limit"]
+        groups = runtime.run(lambda cluster: cluster.queues.groups(name, limit))
+        return Response({"groups": [describe_group(group) for group in groups]})
 
     @extend_schema(
         summary="Move waiting messages out of a dead-letter queue",

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import asdict
 
 from django.conf import settings
 
@@ -10,8 +11,10 @@ from storeengine.errors import UnavailableError
 from storeengine.items.types import Document
 from storeengine.queues.definitions import Counts, Queue
 from storeengine.queues.errors import QueueNotFoundError
+from storeengine.queues.fifo.groups import Group
 from storeengine.queues.messages import Message
 from storeengine.queues.service import Queues
+from storeengine.wire.sqs.attributes import recorded
 from storeengine.wire.sqs.calls import queue_url
 from storeengine.wire.sqs.contents import write_attribute
 
@@ -38,6 +41,9 @@ async def describe(queues: Queues, shown: Sequence[Queue]) -> list[Document]:
         dead = counts.get(target)
         return {
             "name": queue.name,
+            "fifo": queue.is_fifo,
+            "recorded": recorded(queue),
+            "move_task": _move_task(queue),
             "url": queue_url(settings.RINGSIDE_API_URL, queue.name),
             "created_at": queue.created_at,
             "tags": queue.tags,
@@ -63,7 +69,24 @@ def describe_message(message: Message) -> Document:
         "visible_at": message.visible_at_ms / 1000,
         "receive_count": message.receive_count,
         "dead_letter_source": message.dead_letter_source,
+        "group": content.group,
+        "deduplication_id": content.deduplication_id,
+        "sequence_number": str(message.sequence) if message.sequence else None,
     }
+
+
+def describe_group(group: Group) -> Document:
+    first = describe_message(group.head)
+    return {
+        "name": group.name,
+        "messages": group.messages,
+        "blocked": first["state"] != "waiting",
+        "first": first,
+    }
+
+
+def _move_task(queue: Queue) -> Document | None:
+    return next(({**asdict(task), "started_at": task.started_at_ms / 1000} for task in queue.moves), None)
 
 
 def _target(queue: Queue) -> str:

@@ -1,5 +1,6 @@
-"""Deleting the messages that are past their retention, and finishing purges and deletions."""
+"""Deleting the messages that are past their retention, and finishing purges, deletions and move tasks."""
 
+import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -10,6 +11,10 @@ from console.cluster.catalog.queues.models import AbandonedStorage
 from console.cluster.client.parts import ClusterClient
 from storeengine import regions
 from storeengine.errors import RequestError
+from storeengine.queues import move_tasks
+from storeengine.queues.definitions import Queue
+
+_MOVES_AT_ONCE = 4
 
 
 def tidy(should_stop: Callable[[], bool]) -> None:
@@ -23,6 +28,23 @@ def tidy(should_stop: Callable[[], bool]) -> None:
             has_more = True
             while has_more and not should_stop():
                 has_more = runtime.run(partial(_expire, queue.name)) > 0
+
+
+def move_messages(should_stop: Callable[[], bool]) -> None:
+    while not should_stop() and (queues := entries.with_active_moves()):
+        runtime.run(partial(_advance_moves, queues))
+
+
+async def _advance_moves(queues: list[Queue], cluster: ClusterClient) -> None:
+    """It takes a second at least, as that is what the tasks' rates refer to."""
+    turns = asyncio.Semaphore(_MOVES_AT_ONCE)
+
+    async def advance(queue: Queue) -> None:
+        async with turns:
+            with regions.place_of(queue), suppress(RequestError):
+                await move_tasks.advance(cluster.queues, queue.name)
+
+    await asyncio.gather(asyncio.sleep(1), *map(advance, queues))
 
 
 async def _clear(storage_id: int, cluster: ClusterClient) -> None:

@@ -7,6 +7,7 @@ table is in use.
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from functools import partial
+from itertools import product
 from typing import TypeVar
 
 from console.cluster.client.parts import ClusterClient
@@ -19,7 +20,9 @@ from storeengine.leader.schemas import SchemaChange, commit_together
 from storeengine.nodes.records import RowId, SchemaVersion, Span, Writes
 from storeengine.operations.backups import copying, storage
 from storeengine.operations.storage.rows import schema_of
-from storeengine.queues.rows import Tables, ranges_of
+from storeengine.queues.definitions import Queue
+from storeengine.queues.fifo.rows import table_ids
+from storeengine.queues.rows import ranges_of
 
 T = TypeVar("T")
 
@@ -90,14 +93,19 @@ async def start_feeds(cluster: ClusterClient, tables: Iterable[Table]) -> None:
     await commit_together(cluster.coordinator, changes)
 
 
-async def copy_queues(cluster: ClusterClient, cut: Cut | None, storage_ids: Mapping[int, int]) -> int:
-    """Row for row, from each key of `storage_ids` to its value. Returns the number of rows."""
-    count = len(cluster.topology.routes)
+async def copy_queues(cluster: ClusterClient, cut: Cut | None, copies: Mapping[int, Queue]) -> int:
+    """Row for row, each queue into the storage with the id under which it is given. Returns their number."""
+
+    def places(storage_id: int, queue: Queue) -> Iterable[tuple[int, int]]:
+        ranges = ranges_of(storage_id, len(cluster.topology.routes))
+        return product(ranges[:1] if queue.is_fifo else ranges, table_ids(storage_id, is_fifo=queue.is_fifo))
+
     steps = (
         partial(copy_rows, cluster, cut, from_range, from_part, to_range, to_part)
-        for source, target in storage_ids.items()
-        for from_range, to_range in zip(ranges_of(source, count), ranges_of(target, count), strict=True)
-        for from_part, to_part in zip(Tables.of(source), Tables.of(target), strict=True)
+        for target, queue in copies.items()
+        for (from_range, from_part), (to_range, to_part) in zip(
+            places(queue.storage_id, queue), places(target, queue), strict=True
+        )
     )
     return sum(await side_by_side(steps))
 

@@ -26,6 +26,7 @@ from storeengine.errors import ResourceInUseError, UnavailableError
 from storeengine.items.backups import Backup
 from storeengine.items.member_copies import relinked
 from storeengine.items.schema import Table, TableDefinition
+from storeengine.queues.definitions import Queue
 
 _SAVE_LOST = "A part of the save was lost with its disks. Save the sandbox again."
 
@@ -54,10 +55,10 @@ def restore(sandbox: Sandbox, save: Annex) -> None:
             _staged(annex, new_id, place[0], saved[place], definitions[new_id])
             for new_id, place in anew.items()
         )
-        storage_ids = {queue.storage_id: saving.queue_in(annex, queue) for queue in saved_queues}
+        queue_copies = {saving.queue_in(annex, queue): queue for queue in saved_queues}
     with sandboxes.entered(annex.id):
         pairs = [(saved[anew[one.id]], one) for one in tables.in_sandbox()]
-        runtime.run(partial(_fill, save, pairs, storage_ids))
+        runtime.run(partial(_fill, save, pairs, queue_copies))
     large = [
         (old, one) for old, one in pairs if save.is_save and keeping.is_worth_keeping(one, old.item_count)
     ]
@@ -83,7 +84,7 @@ def restore(sandbox: Sandbox, save: Annex) -> None:
         staged = CatalogEntry.everywhere.filter(sandbox=annex.id)
         staged.bulk_update([entry for entry in entries if entry.has_ttl], ["definition", "has_ttl"])
         staged.update(sandbox=sandbox.pk, resets=resets, floors=floors)
-        if storage_ids:
+        if queue_copies:
             QueueEntry.everywhere.filter(sandbox=annex.id).update(sandbox=sandbox.pk)
             with sandboxes.entered(sandbox.pk):
                 notify(Topic.QUEUES, subject())
@@ -151,11 +152,11 @@ def _afresh(definition: TableDefinition) -> TableDefinition:
 
 
 async def _fill(
-    save: Annex, pairs: list[tuple[Backup, Table]], storage_ids: dict[int, int], cluster: ClusterClient
+    save: Annex, pairs: list[tuple[Backup, Table]], queue_copies: dict[int, Queue], cluster: ClusterClient
 ) -> None:
     ranges = {int(backup_id): range_ids for backup_id, range_ids in save.ranges.items()}
     if await copying.restore_tables(cluster, pairs, ranges) != sum(backup.item_count for backup, _ in pairs):
         raise ResourceInUseError(_SAVE_LOST)
-    if await copying.copy_queues(cluster, None, storage_ids) != save.marks["queue_rows"]:
+    if await copying.copy_queues(cluster, None, queue_copies) != save.marks["queue_rows"]:
         raise ResourceInUseError(_SAVE_LOST)
     await copying.start_feeds(cluster, (table for _, table in pairs))

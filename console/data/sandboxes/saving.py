@@ -43,9 +43,9 @@ def take(source: int, owner: Sandbox) -> Annex:
                 annex = annexes.open_for(owner)
                 groups = grouped(its_tables)
                 backups = [(table, _backup_in(annex, table)) for one in groups for table in staying(one)]
-                storage_ids = {queue.storage_id: queue_in(annex, queue) for queue in its_queues}
+                queue_copies = {queue_in(annex, queue): queue for queue in its_queues}
             plain = [(table, backup) for table, backup in backups if not table.definition.membership]
-            queue_rows = runtime.run(partial(_fill, annex, cut, plain, storage_ids))
+            queue_rows = runtime.run(partial(_fill, annex, cut, plain, queue_copies))
             for group in groups:
                 if group[0].definition.membership:
                     _fill_replicas(annex, cut, group, [backup for table, backup in backups if table in group])
@@ -123,7 +123,7 @@ async def _fill(
     annex: Annex,
     cut: Cut,
     backups: list[tuple[Table, BackupEntry]],
-    storage_ids: dict[int, int],
+    queue_copies: dict[int, Queue],
     cluster: ClusterClient,
 ) -> int:
     """Returns the number of rows that the queues have."""
@@ -134,4 +134,4 @@ async def _fill(
         )
         annex.ranges[str(backup.id)] = [range_id for range_id, (count, _) in enumerate(figures) if count]
         backup.item_count, backup.size_bytes = map(sum, zip(*figures, strict=True))
-    return await copying.copy_queues(cluster, cut, storage_ids)
+    return await copying.copy_queues(cluster, cut, queue_copies)

@@ -112,7 +112,7 @@ def _workload(entry: YamlValue) -> tuple[Load, Document]:
 
 def _expecting_duplicates(load: Load, steps: tuple[Step, ...]) -> Load:
     """Duplicates that the drill itself forces must not count against the store."""
-    is_hit = WORKLOADS[load.kind].aim == "queue" and any(
+    is_hit = load.kind == "queue" and any(
         step.body["kind"] == "duplicate" and (step.workload == load.name or "queue" not in step.body)
         for step in steps
     )
@@ -181,7 +181,7 @@ def _stand_ins(entry: YamlValue, body: Document, workloads: Mapping[str, Load]) 
     if "table" in body or "index" in body:
         raise place.error("Give either `workload`, or `table` and `index`.")
     if not kind or "index" not in kind.fields or not kind.fields["index"].required:
-        return {aim: name}
+        return {aim: name + WORKLOADS[workloads[name].kind].suffix}
     if (index := WORKLOADS[workloads[name].kind].index) is None:
         raise place.error(f"The table of {name} has no global index.")
     return {"table": name, "index": index}

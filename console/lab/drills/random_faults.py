@@ -12,6 +12,7 @@ from console.lab.drills.plan import Load, Step
 from console.lab.drills.roles import Cast
 from console.lab.workloads.registry import WORKLOADS
 from storeengine.items.types import Document
+from storeengine.wire.sqs.injection import MISHAPS
 
 LEAST_SECONDS = 15
 
@@ -46,6 +47,8 @@ def draw(count: int, seconds: float, workloads: Sequence[Load], cast: Cast, chan
     ruled_out |= set(DISK_KINDS) if len(cast.zones) < 3 else set()
     aims = {one.name: WORKLOADS[one.kind].aim for one in workloads}
     can_hit = {kind: [name for name in aims if aims[name] in KINDS[kind].fields] for kind in _GROUPS["api"]}
+    for kind in can_hit.keys() & MISHAPS:
+        can_hit[kind] = [one.name for one in workloads if one.name in can_hit[kind] and one.kind != "fifo"]
     ruled_out |= {kind for kind, names in can_hit.items() if not names}
     processes = list(_OWN_PROCESSES)
     steps: list[Step] = []

@@ -55,6 +55,8 @@ class Workload(ABC):
     settings: ClassVar[Sequence[Setting]]
     aim: ClassVar[str] = "table"
     """What `table` names, and so the member by which a fault aims at it: `table` or `queue`."""
+    suffix: ClassVar[str] = ""
+    """Ends the name of its table or queue."""
     longest_name: ClassVar[int] = 63
     index: ClassVar[str | None] = None
     """Its table's global index, for a fault to aim at."""
@@ -64,7 +66,7 @@ class Workload(ABC):
     def __init__(self, endpoint: Endpoint, history: History, table: str, given: Mapping[str, Any]) -> None:
         self.endpoint = endpoint
         self.history = history
-        self.table = table
+        self.table = table + self.suffix
         self.options = self.validate(given)
         self._numbers = count(1)
 

@@ -16,7 +16,7 @@ from console.lab.workloads.settings import Setting, of_clients
 from storeengine.items.types import Document
 from storeengine.queues.errors import QueueNotFoundError
 
-_KEY = "queue"
+KEY = "queue"
 _MAX_BATCH = 10
 # A batch takes one call to send and two to consume, and the consumers must catch up after a fault.
 _CLIENTS_PER_PRODUCER = 4
@@ -24,7 +24,7 @@ _BODY_TAIL = " ✉ größer 😀"
 _COUNTS = [f"ApproximateNumberOfMessages{state}" for state in ("", "NotVisible", "Delayed")]
 
 
-class _Delivery(NamedTuple):
+class Delivery(NamedTuple):
     message: int | str
     """Its number, or the body if that is none of ours."""
     receipt: str
@@ -48,7 +48,7 @@ class Queue(Workload):
     def __init__(self, endpoint: Endpoint, history: History, table: str, given: Mapping[str, Any]) -> None:
         super().__init__(endpoint, history, table, given)
         self._url = ""
-        self._held: dict[Client, list[_Delivery]] = {}
+        self._held: dict[Client, list[Delivery]] = {}
 
     @property
     def quota(self) -> int:
@@ -58,8 +58,7 @@ class Queue(Workload):
         return client.call(operation, request, api="AmazonSQS", service="sqs")
 
     def provide(self, client: Client, deadline: Deadline) -> None:
-        attributes = {"VisibilityTimeout": str(self.options["visibility_s"])}
-        request = {"QueueName": self.table, "Attributes": attributes}
+        request = {"QueueName": self.table, "Attributes": self._attributes()}
         self._url = self.administer(client, deadline, "CreateQueue", request)["QueueUrl"]
 
     def remove(self, client: Client, deadline: Deadline) -> None:
@@ -69,7 +68,7 @@ class Queue(Workload):
 
     def choose(self, client: Client, random: Random) -> Step:
         if client.number % _CLIENTS_PER_PRODUCER == 0:
-            return partial(self._send, client)
+            return self._production(client, random)
         if held := self._held.pop(client, None):
             return partial(self._delete, client, held)
         dies = random.randrange(100) < self.options["deaths"]
@@ -81,30 +80,37 @@ class Queue(Workload):
         with ThreadPoolExecutor(len(numbers)) as threads:
             for _ in deadline.attempts(0.5):
                 list(threads.map(partial(self._drain, deadline), numbers))
-                if client.read("count", _KEY, partial(self._count, client)).result == 0:
+                if client.read("count", KEY, partial(self._count, client)).result == 0:
                     return
 
     def examine(self, operations: Sequence[Operation], findings: Findings) -> None:
         visibility_s, duplicates = self.options["visibility_s"], self.options["duplicates"]
         check_queue(operations, findings, visibility_s=visibility_s, duplicates=duplicates)
 
+    def _attributes(self) -> Document:
+        return {"VisibilityTimeout": str(self.options["visibility_s"])}
+
+    def _production(self, client: Client, random: Random) -> Step:
+        return partial(self._send, client)
+
+    def _ask(self, client: Client, request: Document) -> Document:
+        return self.call(client, "ReceiveMessage", request)
+
     def _send(self, client: Client) -> Operation:
         numbers = [self.unique() for _ in range(self.options["batch"])]
-        entries = [{"MessageBody": f"{number}{_BODY_TAIL}"} for number in numbers]
+        entries = [{"MessageBody": body_of(number)} for number in numbers]
         perform = partial(self._batch, client, "SendMessageBatch", entries)
-        return client.write("send", _KEY, numbers, perform, writes=len(numbers))
+        return client.write("send", KEY, numbers, perform, writes=len(numbers))
 
     def _receive(self, client: Client, action: str = RECEIVE) -> Operation:
         def perform() -> list[int | str]:
             # A short poll, as a long one's wait would pass for latency.
             request = {"QueueUrl": self._url, "MaxNumberOfMessages": self.options["batch"]}
-            messages = self.call(client, "ReceiveMessage", request).get("Messages", ())
-            self._held[client] = [
-                _Delivery(_number_in(one["Body"]), one["ReceiptHandle"]) for one in messages
-            ]
+            messages = self._ask(client, request).get("Messages", ())
+            self._held[client] = [Delivery(_number_in(one["Body"]), one["ReceiptHandle"]) for one in messages]
             return [one.message for one in self._held[client]]
 
-        return client.read(action, _KEY, perform)
+        return client.read(action, KEY, perform)
 
     def _receive_and_die(self, client: Client) -> Operation:
         """All that a store sees of a death: the connection closes, and the receipts are never used."""
@@ -113,16 +119,21 @@ class Queue(Workload):
         client.close()
         return operation
 
-    def _delete(self, client: Client, held: Sequence[_Delivery]) -> Operation:
+    def _delete(self, client: Client, held: Sequence[Delivery]) -> Operation:
         entries = [{"ReceiptHandle": one.receipt} for one in held]
         perform = partial(self._batch, client, "DeleteMessageBatch", entries)
-        return client.write("delete", _KEY, [one.message for one in held], perform, writes=0)
+        return client.write("delete", KEY, [one.message for one in held], perform, writes=0)
 
     def _batch(self, client: Client, operation: str, entries: Sequence[Document]) -> None:
         """A batch that fails in part is indeterminate as a whole."""
-        numbered = [{"Id": str(place), **entry} for place, entry in enumerate(entries)]
-        if failed := self.call(client, operation, {"QueueUrl": self._url, "Entries": numbered}).get("Failed"):
+        if failed := self._failures(client, operation, entries):
             raise CallError(failed[0]["Code"], failed[0].get("Message", ""), may_have_landed=True)
+
+    def _failures(self, client: Client, operation: str, entries: Sequence[Document]) -> list[Document]:
+        numbered = [{"Id": str(place), **entry} for place, entry in enumerate(entries)]
+        return list(
+            self.call(client, operation, {"QueueUrl": self._url, "Entries": numbered}).get("Failed", ())
+        )
 
     def _drain(self, deadline: Deadline, number: int) -> None:
         with closing(self.client(number, is_final=True)) as client:
@@ -133,6 +144,10 @@ class Queue(Workload):
     def _count(self, client: Client) -> int:
         reply = self.call(client, "GetQueueAttributes", {"QueueUrl": self._url, "AttributeNames": _COUNTS})
         return sum(int(reply["Attributes"][name]) for name in _COUNTS)
+
+
+def body_of(number: int) -> str:
+    return f"{number}{_BODY_TAIL}"
 
 
 def _number_in(body: str) -> int | str:

@@ -3,6 +3,7 @@
 from console.lab.workloads.base import Workload
 from console.lab.workloads.carts import Carts
 from console.lab.workloads.counters import Counters
+from console.lab.workloads.fifo import Fifo
 from console.lab.workloads.indexes import Indexes
 from console.lab.workloads.puts import Puts
 from console.lab.workloads.queues import Queue
@@ -20,6 +21,7 @@ _ALL: tuple[type[Workload], ...] = (
     Indexes,
     Puts,
     Queue,
+    Fifo,
     Regions,
 )
 

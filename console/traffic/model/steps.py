@@ -188,7 +188,7 @@ def _add_messages(step: Step, trace: Trace, keeps_values: bool) -> None:
     done = [entry for entry in given if not failed or entry["Id"] not in failed]
     step.entries = len(given)
     if trace.operation.startswith("SendMessage"):
-        bodies = (entry["MessageBody"] for entry in done)
+        bodies = (entry["MessageBody"] for place, entry in enumerate(done) if place not in trace.repeats)
         step.sent = [body if keeps_values else digest_of(body.encode()) for body in bodies]
     elif trace.operation.startswith("DeleteMessage"):
         step.deleted = [entry["ReceiptHandle"] for entry in done]

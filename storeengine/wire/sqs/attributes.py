@@ -32,6 +32,7 @@ _TEXTS = {
     "Policy": "policy",
 }
 _OF_FIFO = ("FifoQueue", "ContentBasedDeduplication", "DeduplicationScope", "FifoThroughputLimit")
+_RECORDED = ("SqsManagedSseEnabled", "KmsMasterKeyId", KEY_REUSE.name, "Policy", "FifoThroughputLimit")
 
 NAMES = frozenset({*_NUMBERS, *_FLAGS, *_TEXTS, *_OF_FIFO, "RedrivePolicy", "RedriveAllowPolicy"})
 
@@ -81,6 +82,14 @@ def write_settings(queue: Queue, arn: Callable[[str], str]) -> dict[str, str]:
         allow = {"redrivePermission": allowed.permission, **sources}
         values["RedriveAllowPolicy"] = orjson.dumps(allow).decode()
     return {name: text for name, text in values.items() if text and (queue.is_fifo or name not in _OF_FIFO)}
+
+
+def recorded(queue: Queue) -> dict[str, str]:
+    """Those that it was given, and that nothing acts on."""
+    written = write_settings(queue, str)
+    return {
+        name: written[name] for name in _RECORDED if written.get(name, "") not in ("", "false", "perQueue")
+    }
 
 
 def queue_in(arn: object) -> str | None:

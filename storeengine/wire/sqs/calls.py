@@ -73,9 +73,3 @@ def strings(document: Document, name: str) -> list[str]:
 def string_map(document: Document, name: str) -> dict[str, str]:
     members = optional(document, name, dict) or {}
     return {key: typed(value, str, f"Each value of {name}") for key, value in members.items()}
-
-
-def refuse(document: Document, *names: str) -> None:
-    for name in names:
-        if document.get(name) is not None:
-            raise RefusalError("UnsupportedOperation", f"Ringside's standard queues do not support {name}.")

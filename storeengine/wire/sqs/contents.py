@@ -9,7 +9,7 @@ from storeengine.errors import SerializationError
 from storeengine.items.types import Document
 from storeengine.queues.errors import InvalidParameterError
 from storeengine.queues.messages import Attribute, Content, Draft, check_characters
-from storeengine.wire.sqs.calls import optional, refuse, required, typed
+from storeengine.wire.sqs.calls import optional, required, typed
 
 MAX_ATTRIBUTES = 10
 TRACE_HEADER = "AWSTraceHeader"
@@ -20,13 +20,13 @@ _NUMBER = re.compile(r"[+-]?(\d++\.?\d*+|\.\d++)([eE][+-]?\d{1,3})?", re.ASCII)
 
 
 def read_draft(entry: Document, sender: str) -> Draft:
-    refuse(entry, "MessageGroupId", "MessageDeduplicationId")
     system = _read_attributes(entry, "MessageSystemAttributes")
     trace = system.pop(TRACE_HEADER, None)
     if system or (trace and trace.data_type != "String"):
         raise InvalidParameterError(f"The only message system attribute is {TRACE_HEADER}, a String.")
     body, attributes = required(entry, "MessageBody", str), _read_attributes(entry, "MessageAttributes")
-    content = Content(body, attributes, str(trace.value) if trace else None, sender)
+    group, token = optional(entry, "MessageGroupId", str), optional(entry, "MessageDeduplicationId", str)
+    content = Content(body, attributes, str(trace.value) if trace else None, sender, group, token)
     return Draft(content, optional(entry, "DelaySeconds", int))
 
 

@@ -10,7 +10,7 @@ from storeengine.faults.injector import Injector
 from storeengine.items.types import Document
 from storeengine.operations.requests.shapes import quote
 from storeengine.queues.service import Queues
-from storeengine.wire.sqs import messages, queues
+from storeengine.wire.sqs import messages, move_tasks, queues
 from storeengine.wire.sqs.calls import Call, typed
 from storeengine.wire.sqs.errors import RefusalError
 from storeengine.wire.sqs.injection import serve_with_faults
@@ -34,14 +34,11 @@ OPERATIONS: dict[str, Callable[[Call], Awaitable[Document]]] = {
     "DeleteMessageBatch": messages.delete_batch,
     "ChangeMessageVisibility": messages.change_visibility,
     "ChangeMessageVisibilityBatch": messages.change_visibility_batch,
+    "StartMessageMoveTask": move_tasks.start,
+    "ListMessageMoveTasks": move_tasks.list_all,
+    "CancelMessageMoveTask": move_tasks.cancel,
 }
-UNBUILT = (
-    "AddPermission",
-    "RemovePermission",
-    "StartMessageMoveTask",
-    "CancelMessageMoveTask",
-    "ListMessageMoveTasks",
-)
+UNBUILT = ("AddPermission", "RemovePermission")
 
 
 @dataclass(frozen=True)

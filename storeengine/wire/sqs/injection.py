@@ -8,8 +8,10 @@ from storeengine.errors import ThrottledError
 from storeengine.faults.injector import Injector
 from storeengine.faults.rules import Part
 from storeengine.items.types import Document
+from storeengine.queues.definitions import is_fifo
 from storeengine.queues.messages import Mishap
 from storeengine.wire.errors import InternalError
+from storeengine.wire.sqs.attributes import queue_in
 from storeengine.wire.sqs.calls import Call
 
 RECEIVES = ("ReceiveMessage",)
@@ -22,6 +24,8 @@ WRITES = (
     "ChangeMessageVisibility",
     "ChangeMessageVisibilityBatch",
 )
+MISHAPS = ("duplicate", "reorder")
+"""The kinds of fault that pass a FIFO queue by."""
 
 _GROUPS = dict.fromkeys(RECEIVES, "reads") | dict.fromkeys(WRITES, "writes")
 
@@ -36,6 +40,7 @@ async def serve_with_faults(
 ) -> Document:
     await injector.check_region()
     name = call.queue_name if "QueueUrl" in call.request else call.request.get("QueueName")
+    name = name or queue_in(call.request.get("SourceArn"))
     traits = frozenset([("queue", name)] if isinstance(name, str) else [])
     parts = {0: Part(operation, _GROUPS.get(operation), traits)}
     injector.meet(parts)
@@ -46,7 +51,7 @@ async def serve_with_faults(
         raise RequestThrottledError("Request is throttled.")
     if operation in BATCHES:
         call = replace(call, failing_entries=await _failing_entries(injector, parts, call.request))
-    if operation in SENDS:
+    if operation in SENDS and not is_fifo(str(name)):
         call = replace(call, mishap=await _mishap(injector, parts))
     reply = await serve(call)
     has_written = operation in WRITES and reply.get("Successful") != []

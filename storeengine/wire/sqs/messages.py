@@ -10,7 +10,7 @@ from storeengine.items.types import Document
 from storeengine.queues.messages import Draft, Message
 from storeengine.wire.errors import InternalError
 from storeengine.wire.sqs import contents
-from storeengine.wire.sqs.calls import Call, optional, refuse, required, strings, typed
+from storeengine.wire.sqs.calls import Call, optional, required, strings, typed
 from storeengine.wire.sqs.errors import RefusalError, code_of
 
 MAX_ENTRIES = 10
@@ -49,7 +49,6 @@ async def send_batch(call: Call) -> Document:
 
 async def receive(call: Call) -> Document:
     request = call.request
-    refuse(request, "ReceiveRequestAttemptId")
     system_names = {*strings(request, "AttributeNames"), *strings(request, "MessageSystemAttributeNames")}
     names = set(strings(request, "MessageAttributeNames"))
     limit = optional(request, "MaxNumberOfMessages", int)
@@ -58,6 +57,7 @@ async def receive(call: Call) -> Document:
         1 if limit is None else limit,
         visibility_s=optional(request, "VisibilityTimeout", int),
         wait_s=optional(request, "WaitTimeSeconds", int),
+        attempt=optional(request, "ReceiveRequestAttemptId", str),
         zone=call.zone,
     )
     return {"Messages": [_write(call, one, system_names, names) for one in messages]} if messages else {}
@@ -91,11 +91,14 @@ async def change_visibility_batch(call: Call) -> Document:
 
 async def _store(call: Call, drafts: list[Draft]) -> list[Document]:
     drafts = [replace(draft, mishap=call.mishap) for draft in drafts]
-    ids = await call.queues.send(call.queue_name, drafts, zone=call.zone)
-    return [
-        {"MessageId": message_id, **contents.checksums(draft.content)}
-        for message_id, draft in zip(ids, drafts, strict=True)
-    ]
+    replies = []
+    for place, sent in enumerate(await call.queues.send(call.queue_name, drafts, zone=call.zone)):
+        replies.append({"MessageId": sent.id, **contents.checksums(drafts[place].content)})
+        if sent.sequence:
+            replies[-1]["SequenceNumber"] = str(sent.sequence)
+        if sent.is_repeat:
+            traces.note_repeat(place)
+    return replies
 
 
 def _change(entry: Document) -> tuple[str, int]:
@@ -156,6 +159,9 @@ def _write(call: Call, message: Message, system_names: set[str], names: set[str]
         "ApproximateReceiveCount": message.receive_count,
         "ApproximateFirstReceiveTimestamp": message.first_received_at_ms,
         "DeadLetterQueueSourceArn": source and call.arn(source),
+        "MessageGroupId": content.group,
+        "MessageDeduplicationId": content.deduplication_id,
+        "SequenceNumber": message.sequence or None,
         contents.TRACE_HEADER: content.trace_header,
     }
     wanted = system.keys() if "All" in system_names else system_names

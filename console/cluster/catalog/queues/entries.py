@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from dataclasses import asdict
 
 from django.db import transaction
 from django.utils import timezone
@@ -12,7 +13,7 @@ from console.cluster.catalog.queues.models import AbandonedStorage, QueueEntry
 from console.cluster.catalog.tables.entries import next_id
 from console.common.notifications import Topic, notify
 from console.common.sandboxed import subject
-from storeengine.queues.definitions import Queue, QueueSettings
+from storeengine.queues.definitions import ACTIVE_STATUSES, MoveTask, Queue, QueueSettings
 from storeengine.queues.errors import OverLimitError, QueueNotFoundError
 
 MAX_QUEUES = 2500
@@ -32,6 +33,11 @@ def in_sandbox() -> list[Queue]:
 def everywhere() -> list[Queue]:
     """But for those in annexes, which must stay as they are."""
     return [_queue(entry) for entry in QueueEntry.everywhere.filter(sandbox__gte=0)]
+
+
+def with_active_moves() -> list[Queue]:
+    found = QueueEntry.everywhere.filter(sandbox__gte=0, moves__0__status__in=ACTIVE_STATUSES)
+    return [_queue(entry) for entry in found]
 
 
 @transaction.atomic
@@ -57,7 +63,7 @@ def update(name: str, change: Callable[[Queue], Queue]) -> Queue:
     new = change(old)
     if new.settings != old.settings:
         entry.settings, entry.modified_at = new.settings.to_document(), timezone.now()
-    entry.tags = json.dumps(dict(new.tags))
+    entry.tags, entry.moves = json.dumps(dict(new.tags)), [asdict(task) for task in new.moves]
     return _save(entry)
 
 
@@ -105,4 +111,5 @@ def _queue(entry: QueueEntry) -> Queue:
         revision=entry.revision,
         sandbox=entry.sandbox,
         region=entry.region,
+        moves=tuple(MoveTask(**task) for task in entry.moves),
     )

@@ -13,6 +13,7 @@ class QueueEntry(Regional):
     settings = models.JSONField()
     # Text, because jsonb rejects U+0000, which a tag may hold.
     tags = models.TextField()
+    moves = models.JSONField(default=list, help_text="Its latest move tasks, newest first.")
     revision = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
     modified_at = models.DateTimeField(default=timezone.now)

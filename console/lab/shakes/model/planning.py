@@ -12,6 +12,7 @@ from console.lab.shakes.model.naming import pattern_in_words
 from console.traffic.model.aims import aims_of
 from console.traffic.model.patterns import BATCHES, WRITES, Pattern
 from console.traffic.model.steps import Step, Stretch, calls_in
+from storeengine.queues.definitions import is_fifo
 from storeengine.wire.fault_rules import ITEM_OPERATIONS, operations_for
 from storeengine.wire.sqs import injection as sqs
 
@@ -183,7 +184,7 @@ def _can_befall(happening: str, call: _Call) -> bool:
         case "lost-reply":
             return bool(step.changes or step.sent)
         case "duplicate" | "reorder" | "late-message":
-            return bool(step.sent) and call.is_consumed
+            return bool(step.sent) and call.is_consumed and not is_fifo(first.queue)
         case "unprocessed":
             return operation in {*BATCHES, *sqs.BATCHES} and step.entries > 1
         case "unprocessed-again":

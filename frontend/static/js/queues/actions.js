@@ -12,18 +12,27 @@ export { edit } from "./settings.js";
 
 const REDRIVE_STEP = 1000;
 
-export function send({ name, delay_s: delayS }) {
+export function send({ name, delay_s: delayS, fifo, content_deduplication: byContent }) {
   const text = h("textarea", { name: "body", class: "mono", rows: 6, required: true, spellcheck: "false" });
   return confirmDialog({
     title: `Send to ${name}`,
     confirmLabel: "Send",
     body: [
       field("Body", text),
-      limitedField("delay_s", "Delay (seconds)", "It stays hidden for so long.", delayS),
+      fifo ? [
+        textField("Group", "The messages of one group are received in order.", { name: "group", required: true }),
+        textField(`Deduplication id${byContent ? " (optional)" : ""}`,
+          `For five minutes, another message with this id is dropped.${byContent ? " Without one, the body counts." : ""}`,
+          { name: "deduplication_id", required: !byContent, value: byContent ? "" : Date.now().toString(36) }),
+      ] : limitedField("delay_s", "Delay (seconds)", "It stays hidden for so long.", delayS),
     ],
     async action(form) {
-      await rest("POST", `queues/${name}/messages/`, { body: text.value, delay_s: Number(form.get("delay_s")) });
-      toast("Sent.");
+      const more = fifo
+        ? { group: form.get("group"), deduplication_id: form.get("deduplication_id") || undefined }
+        : { delay_s: Number(form.get("delay_s")) };
+      const { repeat } = await rest("POST", `queues/${name}/messages/`, { body: text.value, ...more });
+      if (repeat) toast("The queue dropped it, as it repeats a message of the last five minutes.", "info");
+      else toast("Sent.");
     },
   });
 }

@@ -18,6 +18,9 @@ const STATES = {
 function letter(message) {
   const facts = [
     ["Id", h("code", {}, message.id)],
+    message.group && ["Group", h("code", {}, message.group)],
+    message.sequence_number && ["Sequence number", h("code", {}, message.sequence_number)],
+    message.deduplication_id && ["Deduplication id", h("code", {}, message.deduplication_id)],
     ["Size", count(message.size_bytes, "byte")],
     ["Sent", moment(message.sent_at)],
     message.state !== "waiting" && ["Hidden until", clock(message.visible_at)],

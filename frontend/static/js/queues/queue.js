@@ -8,6 +8,7 @@ import { poll } from "../lib/polling.js";
 import { rest } from "../lib/rest.js";
 import { figure } from "../lib/words.js";
 import * as actions from "./actions.js";
+import { watchGroups } from "./groups.js";
 import { peek } from "./letters.js";
 import { REFRESH_S, trouble } from "./parts.js";
 import { facts } from "./settings.js";
@@ -23,6 +24,7 @@ const name = pageData("name");
 const charts = new Charts(WINDOW_S, byId("moment"));
 let queue = null;
 let samples = [];
+let refreshGroups = null;
 // A poll between a delete and the next page would report the queue as missing.
 let isRemoving = false;
 
@@ -44,10 +46,12 @@ function hold(reply) {
 function render(reply) {
   if (queue === null) peek();
   hold(reply);
+  byId("groups-card").hidden = !queue.fifo;
+  if (queue.fifo) refreshGroups ??= watchGroups();
   const { counts, dead, dead_letters: policy } = queue;
   show("warning", trouble(queue) && [icon("warning"), trouble(queue)]);
   show("counts",
-    stat("Waiting", figure(counts?.waiting), "can be received"),
+    stat("Waiting", figure(counts?.waiting), queue.fifo ? "each in its group's order" : "can be received"),
     stat("In flight", figure(counts?.in_flight), "received, not deleted"),
     stat("Delayed", figure(counts?.delayed), "not due yet"),
     stat("Dead", figure(dead), policy ? "in its dead-letter queue" : "no dead-letter queue", dead > 0 && "warning"));
@@ -69,5 +73,5 @@ onAction("[data-action]", async ({ dataset: { action } }) => {
   isRemoving = action === "remove";
   if (!(await actions[action](queue))) isRemoving = false;
   else if (isRemoving) location.assign("/queues/");
-  else await Promise.all([refresh(), peek()]);
+  else await Promise.all([refresh(), peek(), refreshGroups?.()]);
 });

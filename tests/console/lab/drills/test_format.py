@@ -99,7 +99,7 @@ def test_a_damaged_file_is_refused_or_read_and_never_breaks_the_reader():
 
 @pytest.mark.parametrize("nodes", [3, 6])
 def test_the_built_in_drills_and_the_template_fit_a_cluster(nodes):
-    assert len(library.built_in()) == 15
+    assert len(library.built_in()) == 16
     assert parse(library.TEMPLATE).steps
     for name, entry in library.built_in().items():
         assert entry.name == name
@@ -206,3 +206,13 @@ def test_a_random_timeline_is_repeatable_varied_and_spares_the_data(nodes):
             assert KINDS[body["kind"]].family is not Family.API or step.workload
             assert 0 < step.at < step.ends_at < plan.seconds
             assert not step.stops_control or all(later.at >= step.ends_at for later in steps[place + 1 :])
+
+
+def test_a_fifo_queue_is_neither_duplicated_nor_reordered():
+    head = HEAD.replace("counters", "fifo")
+    with pytest.raises(DrillError, match="neither duplicates"):
+        parse(faults("at: 1, kind: duplicate, workload: fifo, seconds: 2", head=head))
+    assert (
+        "duplicates"
+        not in parse(faults("at: 1, kind: duplicate, seconds: 2", head=head)).workloads[0].settings
+    )

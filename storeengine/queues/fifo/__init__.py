@@ -1,0 +1,1 @@
+"""FIFO queues: what they add to the bins, rows and receives of standard queues."""
