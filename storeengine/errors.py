@@ -222,5 +222,15 @@ class InvalidRestoreTimeError(RequestError):
     code = "InvalidRestoreTimeException"
 
 
+class PolicyNotFoundError(RequestError):
+    code = "PolicyNotFoundException"
+
+
+class ObjectNotFoundError(RequestError):
+    """Application Auto Scaling has no such target or policy."""
+
+    code = "ObjectNotFoundException"
+
+
 class AccessDeniedError(RequestError):
     code = "AccessDeniedException"

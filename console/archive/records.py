@@ -10,6 +10,7 @@ from django.core.management.color import no_style
 from django.db import connection
 
 from console.access.accounts.enabling import Accounts
+from console.archive import former_scaling
 from console.archive.errors import ArchiveError, DamagedError
 from console.archive.parts import Records
 from console.archive.registry import FORMER_LABELS, RECORDS, Kind
@@ -49,6 +50,8 @@ def decode(part: Records) -> list[Record]:
         records = msgspec.json.decode(part.json, type=list[Record])
     except msgspec.DecodeError as error:
         raise DamagedError(f"the records of {part.model} cannot be read ({error})") from error
+    if part.model == former_scaling.LABEL:
+        return records
     for record in records:
         _upgrade(part.model, record.fields)
     if unknown := {name for one in records for name in one.fields} - _field_names(_kind_of(part)):
@@ -65,6 +68,10 @@ class Loader:
         self._strangers: set[str] = set()
 
     def load(self, part: Records) -> None:
+        if part.model == former_scaling.LABEL:
+            for record in decode(part):
+                former_scaling.load(record.fields, self._new_ids)
+            return
         kind = _kind_of(part)
         for record in decode(part):
             if not self._adapt(kind, record):

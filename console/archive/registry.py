@@ -53,7 +53,6 @@ _RECORDS = [
     Kind("designs.saveddesign", "design"),
     Kind("designs.loadedsamples", wanted=_OF_OWN_TABLE),
     Kind("costs.ownprice", merges=True),
-    Kind("costs.scalingpolicy", wanted=_OF_OWN_TABLE),
     Kind("costs.scalingactivity", wanted=_OF_OWN_TABLE),
     Kind("verify.verification", wanted=Q(state__in=ENDED) & _OF_OWN_DESIGN, merges=True),
     Kind("drills.drill", "drill"),

@@ -16,6 +16,7 @@ from console.data.backups.merging import merged_pieces
 from storeengine.errors import StaleSchemaError
 from storeengine.items.indexes import index_changes
 from storeengine.items.member_copies import grouped, relinked, staying
+from storeengine.items.scaling import watching_anew
 from storeengine.items.schema import Table, TableDefinition
 from storeengine.items.stored import StoredItem
 from storeengine.leader.cuts.service import Cut
@@ -108,4 +109,6 @@ def _afresh(definition: TableDefinition) -> TableDefinition:
     """Sequence numbers are positions in the old cluster's logs, so a stream starts again under a new ARN."""
     indexes = tuple(replace(index, state="active") for index in definition.live_indexes)
     streams = (replace(definition.stream, enabled_at=time()),) if definition.stream else ()
-    return replace(definition, indexes=indexes, streams=streams)
+    return replace(
+        definition, indexes=indexes, streams=streams, scaling=watching_anew(definition.scaling, time())
+    )

@@ -23,7 +23,7 @@ _DOWN_SHARE_OF_TARGET = 0.8
 class Policy:
     min_units: int
     max_units: int
-    target_percent: int
+    target_percent: float
 
     def __post_init__(self) -> None:
         if self.min_units > self.max_units:

@@ -6,6 +6,7 @@ from typing import Literal, Self, TypeAlias
 
 import msgspec
 
+from storeengine.items.scaling import ScalingTarget
 from storeengine.items.types import Document
 
 KeyType: TypeAlias = Literal["S", "N", "B"]
@@ -197,6 +198,24 @@ class Membership:
         return *self.own_serials, *(peer.serial for peer in self.peers)
 
 
+@dataclass(frozen=True, slots=True)
+class ResourcePolicy:
+    """Only echoed. `serial` is that of a stream, or 0 for the table. `revision` is in Unix milliseconds."""
+
+    serial: int
+    document: str
+    revision: int
+
+
+@dataclass(frozen=True, slots=True)
+class Insights:
+    """Contributor Insights is on for the global index with this `serial`, or 0 for the table. Only echoed."""
+
+    serial: int
+    mode: str
+    updated_at: float
+
+
 @dataclass(frozen=True)
 class TableDefinition:
     """What the table's owner asked for. A table without `throughput` is billed on demand.
@@ -230,6 +249,10 @@ class TableDefinition:
     dropped_serials: tuple[int, ...] = ()
     """Of rows that it kept for replicas or a history which are gone, until every range knows."""
     recovery: Recovery | None = None
+    scaling: tuple[ScalingTarget, ...] = ()
+    """In the order of their lanes. An on-demand table has none."""
+    policies: tuple[ResourcePolicy, ...] = ()
+    insights: tuple[Insights, ...] = ()
 
     @cached_property
     def is_closed(self) -> bool:

@@ -25,6 +25,7 @@ from storeengine.operations.plans.editing import EditSpec
 from storeengine.operations.queries import pages
 from storeengine.operations.requests import parameters, unsupported
 from storeengine.operations.requests.shapes import quote
+from storeengine.operations.scaling import replicas as replica_scaling
 from storeengine.operations.storage.store import Stores
 from storeengine.operations.streams import stream_calls
 from storeengine.operations.transactions import transact_items
@@ -41,6 +42,7 @@ OPERATIONS = (
     | stream_calls.OPERATIONS
     | backups.OPERATIONS
     | moments.OPERATIONS
+    | replica_scaling.OPERATIONS
 )
 
 

@@ -1,4 +1,4 @@
-"""The JSON protocols of DynamoDB and SQS as a bare ASGI application. This is the hot path."""
+"""DynamoDB, SQS and their companion services as a bare ASGI application. This is the hot path."""
 
 import asyncio
 import logging
@@ -29,6 +29,8 @@ from storeengine.nodes.memory import SMALL_BYTES, Hold, MemoryBudget
 from storeengine.operations.dispatch import OPERATIONS, Operations
 from storeengine.traces import Trace
 from storeengine.wire import changes, errors, permissions, putting_off, sigv4
+from storeengine.wire.companions import dispatch as companions
+from storeengine.wire.companions import sts
 from storeengine.wire.injection import serve_with_faults
 from storeengine.wire.keys import Key, Limits
 from storeengine.wire.screening import screen
@@ -78,7 +80,7 @@ class WireApp:
     request, and must not keep it.
     An unknown key is asked about again after `search_for_key`. `injector` has the API faults.
     `witness` surrounds each change to a table, a backup or a queue as a whole.
-    Without `sqs`, only DynamoDB is served. Large replies count towards `budget` until they are sent.
+    Without `sqs`, no queues are served. Large replies count towards `budget` until they are sent.
     While it `is_cut_off`, its keys and tables may be out of date, and nothing is served.
     """
 
@@ -133,11 +135,12 @@ class WireApp:
         target = headers.get(b"x-amz-target", b"")
         sqs = self._sqs if target.startswith(_SQS_TARGET) else None
         operation = target.removeprefix(_SQS_TARGET).decode("latin-1") if sqs else _operation(headers)
+        companion = None if operation else companions.addressed(headers)
         trace = Trace(request_id, operation, headers, sqs is not None, scope.get("client"), self.author_of)
         traces.begin(trace)
         failure: RequestError | None = None
         try:
-            trace.reply = await self._serve(trace, sqs, scope, receive)
+            trace.reply = await self._serve(trace, sqs, companion, scope, receive)
             status, body = 200, orjson.dumps(trace.reply)
             if operation in putting_off.BATCHES:
                 trace.is_put_off = putting_off.in_part(operation, trace.reply, len(body))
@@ -152,10 +155,19 @@ class WireApp:
             write_error = sqs_errors.error_body if sqs else errors.error_body
             status, body = failure.status, orjson.dumps(write_error(failure))
             trace.failure, trace.is_put_off = failure, putting_off.by_error(operation, failure)
-        reply_headers = [_JSON, (b"x-amzn-requestid", request_id), (b"x-amz-crc32", b"%d" % zlib.crc32(body))]
+        if companion is None:
+            content_type, is_known = _JSON, operation in (sqs_dispatch.OPERATIONS if sqs else OPERATIONS)
+        else:
+            status, media_type, body = companions.written(companion, failure or trace.reply, request_id)
+            content_type, is_known = (b"content-type", media_type), trace.operation in companions.OPERATIONS
+        reply_headers = [
+            content_type,
+            (b"x-amzn-requestid", request_id),
+            (b"x-amz-crc32", b"%d" % zlib.crc32(body)),
+        ]
         if sqs and failure is not None:
             reply_headers.append(sqs_errors.query_header(failure))
-        if operation not in (sqs_dispatch.OPERATIONS if sqs else OPERATIONS):
+        if not is_known:
             trace.operation = "Unknown"
         trace.reply_bytes, trace.seconds = len(body), time.perf_counter() - started
         is_plain = not (sqs or failure or trace.faults or trace.undone or trace.is_put_off)
@@ -185,7 +197,12 @@ class WireApp:
         return 404, "This is Ringside's DynamoDB endpoint. Point an AWS SDK at it."
 
     async def _serve(
-        self, trace: Trace, sqs: sqs_dispatch.Sqs | None, scope: Scope, receive: Receive
+        self,
+        trace: Trace,
+        sqs: sqs_dispatch.Sqs | None,
+        companion: companions.Service | None,
+        scope: Scope,
+        receive: Receive,
     ) -> Document:
         operation, headers = trace.operation, trace.headers
         if self._requests_in_flight >= MAX_REQUESTS_IN_FLIGHT:
@@ -196,7 +213,7 @@ class WireApp:
         chunks: list[bytes] = []
         hold: Hold | None = None
         try:
-            service = b"sqs" if sqs else b"dynamodb"
+            service = b"sqs" if sqs else companion.encode() if companion else b"dynamodb"
             try:
                 claim, key = self._identify(headers, service)
             except errors.UnrecognizedClientError:
@@ -215,16 +232,20 @@ class WireApp:
                 zone = _zone(_QUEUE_PATH.sub("", scope["path"]) or "/")
             else:
                 zone = _zone(scope["path"])
-                if not operation:
+                if not (operation or companion):
                     raise UnknownOperationError("X-Amz-Target must be DynamoDB_20120810.<operation>")
             if len(body) >= _LEAST_WEIGHED_BODY_BYTES:
                 decoded_bytes = _COPIES_OF_BODY * len(body) + _BYTES_PER_VALUE * body.count(b"{")
                 hold = await self._decoded.take(operation, decoded_bytes)
             trace.request_bytes = len(body)
-            trace.request = request = await _decode(body)
+            is_form = companion is not None and companion is companions.Service.STS
+            trace.request = request = sts.read_form(body) if is_form else await _decode(body)
             work: Callable[[], Awaitable[Document]]
             if sqs:
                 work = partial(self._call_sqs, sqs, operation, request, zone, key, receive)
+            elif companion:
+                trace.operation = operation = companions.operation_of(companion, headers, request)
+                work = partial(self._call_companion, operation, request, zone, key)
             else:
                 work = partial(self._call, operation, request, zone, key)
             if operation not in changes.OPERATIONS:
@@ -254,6 +275,16 @@ class WireApp:
         if self._injector is not None and self._injector.is_wanted:
             return serve_with_faults(self._injector, operations, operation, request, zone)
         return operations.call(operation, request, zone=zone)
+
+    async def _call_companion(
+        self, operation: str, request: Any, zone: str | None, key: Key | None
+    ) -> Document:
+        operations = self._operations
+        if key is not None and key.limits is not None:
+            permissions.check_companion(key.limits, operation)
+            if key.limits.tables is not None:
+                operations = operations.limited_to(key.limits.tables)
+        return await companions.call(operations, operation, request, zone, key)
 
     async def _call_sqs(
         self,

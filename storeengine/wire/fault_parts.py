@@ -12,13 +12,14 @@ from storeengine.operations.partiql.selects import SelectPlan
 from storeengine.operations.plans.reads import GetPlan
 from storeengine.operations.plans.writes import WritePlan
 from storeengine.operations.queries.pages import QueryPlan, ScanPlan
+from storeengine.operations.requests.arns import table_and_stream
 from storeengine.operations.requests.parameters import table_name
 from storeengine.operations.streams.stream_names import ShardIterator, StreamName
 from storeengine.wire.fault_rules import READS, WRITES, key_trait, table_traits
 
 _TABLE_MEMBERS: dict[str, Callable[[str], str]] = {
     "TableName": table_name,
-    "ResourceArn": table_name,
+    "ResourceArn": lambda arn: table_and_stream(arn)[0],
     "StreamArn": lambda arn: StreamName.parse(arn).table_name,
     "ShardIterator": lambda text: ShardIterator.decode(text).stream.table_name,
 }

@@ -11,6 +11,7 @@ from storeengine.expressions.partiql import Select, parse_statement
 from storeengine.items.types import Document
 from storeengine.items.values import parse_value
 from storeengine.operations.dispatch import OPERATIONS
+from storeengine.operations.requests.arns import table_and_stream
 from storeengine.operations.requests.backup_names import parse_arn
 from storeengine.operations.requests.parameters import table_in_any_region, table_name
 from storeengine.operations.streams.stream_names import ShardIterator, StreamName
@@ -72,6 +73,7 @@ def _rewound_tables(request: Document) -> Iterator[str]:
 
 _NAMED = _member("TableName")
 _TAGGED = _member("ResourceArn")
+_GUARDED = _member("ResourceArn", lambda arn: table_and_stream(arn)[0])
 _BACKED_UP = _member("BackupArn", lambda arn: parse_arn(arn)[0])
 _STREAMED = _member("StreamArn", lambda arn: StreamName.parse(arn).table_name)
 
@@ -89,8 +91,13 @@ _READS: dict[str, _Finder] = {
     "GetShardIterator": _STREAMED,
     "GetRecords": _member("ShardIterator", lambda text: ShardIterator.decode(text).stream.table_name),
     "DescribeBackup": _BACKED_UP,
-    # These three list from the catalog, of which a key sees only its own tables.
+    "GetResourcePolicy": _GUARDED,
+    "DescribeContributorInsights": _NAMED,
+    "DescribeKinesisStreamingDestination": _NAMED,
+    "DescribeTableReplicaAutoScaling": _NAMED,
+    # These four list from the catalog, of which a key sees only its own tables.
     "ListBackups": _member("TableName", optional=True),
+    "ListContributorInsights": _member("TableName", optional=True),
     "ListTables": _no_table,
     "ListStreams": _member("TableName", optional=True),
     "DescribeLimits": _no_table,
@@ -112,6 +119,10 @@ _MANAGEMENT: dict[str, _Finder] = {
     "UpdateContinuousBackups": _NAMED,
     "TagResource": _TAGGED,
     "UntagResource": _TAGGED,
+    "PutResourcePolicy": _GUARDED,
+    "DeleteResourcePolicy": _GUARDED,
+    "UpdateContributorInsights": _NAMED,
+    "UpdateTableReplicaAutoScaling": _NAMED,
     "CreateBackup": _NAMED,
     "DeleteBackup": _BACKED_UP,
     "RestoreTableFromBackup": _restored_tables,

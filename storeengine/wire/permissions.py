@@ -33,5 +33,12 @@ def check_sqs(limits: Limits, operation: str) -> None:
         raise _denied(quote(f"sqs:{operation}"), _CEILINGS[limits.access])
 
 
+def check_companion(limits: Limits, operation: str) -> None:
+    """A limit to tables is left to the catalog that such a key sees."""
+    only_reads = operation.partition(":")[2].startswith(("Describe", "Get", "List"))
+    if not only_reads and limits.access < Access.MANAGE:
+        raise _denied(quote(operation), _CEILINGS[limits.access])
+
+
 def _denied(what: str, reason: str) -> AccessDeniedError:
     return AccessDeniedError(f"Not authorized to perform {what}: {reason}")

@@ -64,6 +64,12 @@ def claimed_region(headers: Headers) -> bytes:
     return scope[2] if len(scope) > 2 else b""
 
 
+def claimed_service(headers: Headers) -> bytes:
+    """Unchecked, and empty if the request names none."""
+    scope = headers.get(b"authorization", b"").partition(b"Credential=")[2].split(b"/", 4)
+    return scope[3] if len(scope) > 3 else b""
+
+
 def read_claim(headers: Headers, *, service: bytes, now: float) -> Claim:
     parameters = _parameters(headers.get(b"authorization"))
     credential = _CREDENTIAL.fullmatch(parameters[b"Credential"])

@@ -6,6 +6,7 @@ from dataclasses import replace
 from storeengine.errors import RequestError, TransactionCancelledError
 from storeengine.items.backups import Backup
 from storeengine.items.indexes import index_changes
+from storeengine.items.schema import Membership
 from storeengine.items.stream_records import StreamRecord
 from storeengine.operations.dispatch import Operations
 from storeengine.operations.storage.store import ShardPage
@@ -62,6 +63,18 @@ class _Catalog:
             return replace(definition, recovery=definition.recovery and replace(definition.recovery, since=1))
 
         return await self._backend.update(name, begun)
+
+    async def peers(self, table):
+        return []
+
+    async def change_members(self, name, change):
+        """The table becomes a global one whose only member it is."""
+
+        def changed(table):
+            definition = change(table, {"us-east-1": table}).updated.get("us-east-1", table.definition)
+            return replace(definition, membership=Membership("group", ""))
+
+        return await self._backend.update(name, changed)
 
     def known_deleted(self, name):
         return []

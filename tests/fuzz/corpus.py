@@ -2,10 +2,18 @@
 
 from tests.storeengine.operations.tables import test_table_mutations as tables
 from tests.support.dynamodb import index, key, table_request
+from tests.support.policies import POLICY
 from tests.support.seeds import GUARD, ITEM, LEGACY_SEEDS, SEEDS, VIEW
 from tests.support.streams import stream_of
 
 SORTED = {"TableName": "sorted"}
+SCALED = {"TableName": "scaled"}
+GUARDED = {"ResourceArn": "arn:aws:dynamodb:us-east-1:000000000000:table/scaled"}
+SCALING = {
+    "MinimumUnits": 2,
+    "MaximumUnits": 9,
+    "ScalingPolicyUpdate": {"TargetTrackingScalingPolicyConfiguration": {"TargetValue": 50.5}},
+}
 ONE = {"N": "1"}
 WHERE = "WHERE pk = 'a' AND sk = 1"
 UNTHROTTLED = [{"Key": "ringside:throttling", "Value": "off"}]
@@ -21,6 +29,13 @@ TABLES = [
         **stream_of(),
     ),
     tables.FULL,
+    table_request(
+        "scaled",
+        pk="S",
+        BillingMode="PROVISIONED",
+        ProvisionedThroughput={"ReadCapacityUnits": 5, "WriteCapacityUnits": 5},
+        ResourcePolicy=POLICY,
+    ),
 ]
 
 READS = [
@@ -93,6 +108,24 @@ FIXED = [
     ("DescribeTimeToLive", SORTED),
     ("DescribeContinuousBackups", SORTED),
     ("CreateBackup", {"BackupName": "nightly", **SORTED}),
+    ("GetResourcePolicy", GUARDED),
+    ("PutResourcePolicy", {"Policy": POLICY.replace("Deny", "Allow"), **GUARDED}),
+    ("DeleteResourcePolicy", GUARDED),
+    ("DescribeContributorInsights", {"IndexName": "global", **SORTED}),
+    ("UpdateContributorInsights", {"ContributorInsightsAction": "ENABLE", **SORTED}),
+    ("ListContributorInsights", {"MaxResults": 1, **SORTED}),
+    ("DescribeKinesisStreamingDestination", SORTED),
+    ("DescribeTableReplicaAutoScaling", SCALED),
+    (
+        "UpdateTableReplicaAutoScaling",
+        {
+            "ProvisionedWriteCapacityAutoScalingUpdate": SCALING,
+            "ReplicaUpdates": [
+                {"RegionName": "us-east-1", "ReplicaProvisionedReadCapacityAutoScalingUpdate": SCALING}
+            ],
+            **SCALED,
+        },
+    ),
     ("DescribeLimits", {}),
     ("ListGlobalTables", {"Limit": 1}),
     ("DescribeEndpoints", {}),
@@ -103,6 +136,7 @@ async def prepare(call):
     """Fill an empty store. Returns pairs of an operation and a request."""
     for table in TABLES:
         await call("CreateTable", table)
+    await call("UpdateTable", {"ReplicaUpdates": [{"Create": {"RegionName": "eu-north-1"}}], **SCALED})
     for number in (1, 2, 3):
         await call("PutItem", {"Item": ITEM | key("a", number), **SORTED})
     stream = {"StreamArn": (await call("DescribeTable", SORTED))["Table"]["LatestStreamArn"]}

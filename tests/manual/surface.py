@@ -69,6 +69,8 @@ def rest():
 def operations():
     for service, module in (("dynamodb", "operations.dispatch"), ("sqs", "wire.sqs.dispatch")):
         yield from (f"{service} {name}" for name in import_module(f"storeengine.{module}").OPERATIONS)
+    companions = import_module("storeengine.wire.companions.dispatch").OPERATIONS
+    yield from (name.replace(":", " ") for name in sorted(companions))
 
 
 class _ParserFoundError(Exception):

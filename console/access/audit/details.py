@@ -17,6 +17,7 @@ _SHOWN = frozenset(
         *("BackupName", "TargetTableName", "IndexName", "BillingMode", "DeletionProtectionEnabled"),
         *("Enabled", "AttributeName", "TagKeys"),
         *("SourceTableName", "SourceTableArn", "RestoreDateTime", "UseLatestRestorableTime"),
+        *("ScalableDimension", "MinCapacity", "MaxCapacity", "PolicyName", "ContributorInsightsAction"),
         *("PointInTimeRecoveryEnabled", "RecoveryPeriodInDays", "days", "at"),
         *("batch", "batch_size", "window_s", "concurrency", "timeout_s", "max_retries", "max_age_s"),
         *("bisect", "partial_failures", "failure_queue"),

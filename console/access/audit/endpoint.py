@@ -9,7 +9,10 @@ from console.access.audit.details import summarize, text
 from console.access.audit.models import Entry, Outcome, Via
 from storeengine import regions, sandboxes
 from storeengine.errors import AccessDeniedError, RequestError
+from storeengine.operations.scaling.names import table_of_target
 from storeengine.wire.changes import Change
+
+_PART_OF_TABLE = re.compile("table/([^/]{1,255})/(index|stream)/(.+)")
 
 
 @asynccontextmanager
@@ -43,16 +46,26 @@ def _begun(change: Change) -> Entry:
         via=Via.ENDPOINT,
         address=change.address,
         action=action,
-        # An ARN or a URL ends with the name.
-        target=text(re.split("[/:]", named.rstrip("/"))[-1]) if isinstance(named, str) else "",
+        target=text(_target(named)) if isinstance(named, str) else "",
         details=summarize(request, without=naming),
         outcome=Outcome.UNKNOWN,
     )
     if isinstance(named, str) and (backup := re.search("table/([^/]+)/backup/", named)):
         entry.details["about"] = text(f"a backup of {backup[1]}")
+    if isinstance(named, str) and (part := _PART_OF_TABLE.search(named)):
+        entry.details[part[2]] = text(part[3])
+    if action == "table.set_scaling":
+        entry.details["operation"] = change.operation.rpartition(":")[2]
     if regions.current():
         entry.details["region"] = regions.current()
     if change.key is not None:
         entry.user = change.key.owner
         entry.details["key"] = change.key.id
     return entry
+
+
+def _target(named: str) -> str:
+    if part := _PART_OF_TABLE.search(named):
+        return part[1]
+    # Any other ARN, and a URL, ends with the name.
+    return table_of_target(named) or re.split("[/:]", named.rstrip("/"))[-1]

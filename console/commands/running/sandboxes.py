@@ -97,6 +97,9 @@ def _is_running(folder: DataFolder) -> bool:
 def _from_environment(sandbox_id: int) -> Sandbox:
     names = client_variables(api_url="", url="", region="", access_key_id="", secret="", token="")
     variables = {name: os.environ.get(name, "") for name in names}
+    for name in names:
+        if name.startswith("AWS_ENDPOINT_URL_"):
+            variables[name] = variables[name] or variables["AWS_ENDPOINT_URL_DYNAMODB"]
     # Any other key may be a real one.
     if not (all(variables.values()) and variables["AWS_ACCESS_KEY_ID"].startswith(SANDBOX_PREFIX)):
         raise LaunchError(

@@ -25,6 +25,7 @@ from storeengine import sandboxes
 from storeengine.errors import ResourceInUseError, UnavailableError
 from storeengine.items.backups import Backup
 from storeengine.items.member_copies import relinked
+from storeengine.items.scaling import watching_anew
 from storeengine.items.schema import Table, TableDefinition
 from storeengine.queues.definitions import Queue
 
@@ -82,7 +83,8 @@ def restore(sandbox: Sandbox, save: Annex) -> None:
         for entry in entries:
             entry.define(definitions[entry.id])
         staged = CatalogEntry.everywhere.filter(sandbox=annex.id)
-        staged.bulk_update([entry for entry in entries if entry.has_ttl], ["definition", "has_ttl"])
+        held_back = [entry for entry in entries if entry.has_ttl or entry.is_scaled]
+        staged.bulk_update(held_back, ["definition", "has_ttl", "is_scaled"])
         staged.update(sandbox=sandbox.pk, resets=resets, floors=floors)
         if queue_copies:
             QueueEntry.everywhere.filter(sandbox=annex.id).update(sandbox=sandbox.pk)
@@ -138,8 +140,8 @@ def _staged(
     )
     if replication := backup.definition.replication:
         entry.fewest_copies, entry.was_buffered = replication.copies, replication.buffered
-    # Nothing may expire before the feeds of its indexes start.
-    entry.define(replace(definition, ttl_attribute=None))
+    # Nothing may expire before the feeds of its indexes start, or scale before it is in place.
+    entry.define(replace(definition, ttl_attribute=None, scaling=()))
     return entry
 
 
@@ -148,7 +150,8 @@ def _afresh(definition: TableDefinition) -> TableDefinition:
     indexes = tuple(replace(index, state="active") for index in definition.live_indexes)
     stream = definition.stream and replace(definition.stream, enabled_at=time.time(), is_settled=False)
     recovery = definition.recovery and replace(definition.recovery, since=int(time.time() * 1000) / 1000)
-    return replace(definition, indexes=indexes, streams=(stream,) if stream else (), recovery=recovery)
+    streams, scaling = (stream,) if stream else (), watching_anew(definition.scaling, time.time())
+    return replace(definition, indexes=indexes, streams=streams, recovery=recovery, scaling=scaling)
 
 
 async def _fill(

@@ -19,6 +19,7 @@ from console.common.roles import Role, audited, requires
 from console.data.tables import directory, indexes
 from console.data.tables.forms import AddIndexForm, CreateTableForm, DeleteTableForm
 from console.data.tables.presentation import outline, summarize
+from console.data.tables.recorded import recorded_settings
 from console.data.tables.settings_forms import SECTIONS, SettingsForm
 from storeengine import regions
 from storeengine.errors import RequestError, ResourceInUseError, ResourceNotFoundError
@@ -110,7 +111,11 @@ class OverviewPage(TablePage):
         text = json.dumps(description, indent=2, ensure_ascii=False)
         others = [name for name in region_list.names() if name != region_list.name_of(regions.current())]
         return super().get_context_data(
-            **context, facts=summarize(description), description=text, regions=others
+            **context,
+            facts=summarize(description),
+            recorded=recorded_settings(self.table),
+            description=text,
+            regions=others,
         )
 
 

@@ -1,24 +1,25 @@
 """Auto scaling of live tables. With a time scale of 60, each second counts as one of the rules' minutes."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from time import time
 
-from django.db import transaction
 from django.db.models import F, Sum
 
 from console.cluster.catalog.tables import entries, members
 from console.common.rest.edits import Values, merged
 from console.data.capacity.models import UsageSample
-from console.designer.costs.models import ScalingActivity, ScalingPolicy
+from console.designer.costs.models import ScalingActivity
 from storeengine import regions
 from storeengine.capacity.decreases import may_decrease
-from storeengine.capacity.limits import Direction, units_in
+from storeengine.capacity.limits import TABLE_QUOTA_UNITS, Direction, units_in
 from storeengine.capacity.scaling import WATCHED_MINUTES, Policy, next_capacity
 from storeengine.errors import ValidationError
+from storeengine.items.scaling import Lane, ScalingTarget, Tracking
 from storeengine.items.schema import Index, Table, TableDefinition, Throughput
 from storeengine.items.types import Document
+from storeengine.operations.tables.scaling import bounded, live_targets, owners, target_of, with_targets
 from storeengine.operations.tables.throughput import with_throughput
 
 TIME_SCALES = (1, 5, 10, 30, 60)
@@ -27,19 +28,14 @@ ACTIVITIES_KEPT = 50
 
 
 def describe(table: Table) -> Document:
-    owners = _owners(table.definition)
-    policies = [one for one in ScalingPolicy.objects.filter(table_id=table.id) if one.serial in owners]
     activities = ScalingActivity.objects.filter(table_id=table.id)
+    time_scale, policies = _settings(table.definition)
     return {
-        "time_scale": policies[0].time_scale if policies else 1,
-        "policies": [
-            {"index": _index_name(owners[one.serial]), "direction": one.direction}
-            | {name: getattr(one, name) for name in ("min_units", "max_units", "target_percent")}
-            for one in policies
-        ],
+        "time_scale": time_scale,
+        "policies": policies,
         "capacities": [
-            {"index": _index_name(owner), "direction": direction, "units": units_in(units, direction)}
-            for owner in owners.values()
+            {"index": name or None, "direction": direction, "units": units_in(units, direction)}
+            for name, owner in owners(table.definition).items()
             if (units := owner.throughput)
             for direction in Direction
         ],
@@ -50,59 +46,46 @@ def describe(table: Table) -> Document:
     }
 
 
-@transaction.atomic
+def _settings(definition: TableDefinition) -> tuple[int, list[Document]]:
+    targets = live_targets(definition)
+    return targets[0].time_scale if targets else 1, [
+        {
+            "index": target.index or None,
+            "direction": target.direction,
+            "min_units": target.min_units,
+            "max_units": target.max_units,
+            "target_percent": target.tracking and _plain(target.tracking.target_percent),
+        }
+        for target in targets
+    ]
+
+
+def _plain(number: float) -> float:
+    """Without a fraction if it has none, for clients that read a whole number."""
+    return int(number) if number == int(number) else number
+
+
 def set_policies(
     table: Table, time_scale: int, policies: Sequence[Document], seen: Values | None = None
 ) -> None:
     """Replace all of the table's policies, or those that differ from `seen`."""
-    # Whoever else sets them, or acts on them, waits here.
-    entries.locked_in_every_region(table.name)
-    if seen is not None:
-        now = describe(table)
-        outcome = merged(seen, _by_name(time_scale, policies), _by_name(now["time_scale"], now["policies"]))
-        time_scale, policies = outcome.pop("time_scale"), list(outcome.values())
-    if policies and table.definition.throughput is None:
-        raise ValidationError(f"{table.name} is billed on demand. Only a provisioned table can auto-scale.")
-    serials = {_index_name(owner): serial for serial, owner in _owners(table.definition).items()}
-    rows = {}
-    for wanted in policies:
-        index, direction = wanted["index"], wanted["direction"]
-        if index not in serials:
-            raise ValidationError(f"{table.name} has no global index named {index}.")
-        if (index, direction) in rows:
-            raise ValidationError(f"The {direction}s of {index or 'the table'} have two policies.")
-        rules = Policy(wanted["min_units"], wanted["max_units"], wanted["target_percent"])
-        rows[index, direction] = ScalingPolicy(
-            table_id=table.id,
-            serial=serials[index],
-            direction=direction,
-            time_scale=time_scale,
-            watching_from=int(time()),
-            **asdict(rules),
-        )
-    ScalingPolicy.objects.filter(table_id=table.id).delete()
-    ScalingPolicy.objects.bulk_create(rows.values())
-    _share_write_policies(table)
+    members.update(table.name, partial(_with_policies, _by_name(time_scale, policies), seen))
 
 
-def _share_write_policies(table: Table) -> None:
-    """Replicas have one write capacity, over which different policies would fight."""
-    peers, writes = members.replicas_of(table)[1:], ScalingPolicy.objects.filter(direction=Direction.WRITE)
-    writes.filter(table_id__in=[peer.id for peer in peers]).delete()
-    for policy in writes.filter(table_id=table.id):
-        for peer, serial in _like(_owners(table.definition)[policy.serial], peers):
-            policy.pk, policy.table_id, policy.serial = None, peer.id, serial
-            policy.save(force_insert=True)
-
-
-def _like(owner: TableDefinition | Index, replicas: Sequence[Table]) -> list[tuple[Table, int]]:
-    """The serial of the same table or index in each replica."""
-    return [
-        (replica, serial)
-        for replica in replicas
-        for serial, one in _owners(replica.definition).items()
-        if _index_name(one) == _index_name(owner)
-    ]
+def _with_policies(wanted: Values, seen: Values | None, table: Table) -> TableDefinition:
+    """What only AWS clients set, such as a policy's name and a target's tags, stays."""
+    definition, now = table.definition, time()
+    outcome = dict(wanted) if seen is None else merged(seen, wanted, _by_name(*_settings(definition)))
+    time_scale, targets = outcome.pop("time_scale"), []
+    for policy in outcome.values():
+        lane, percent = (policy["index"] or "", policy["direction"]), policy["target_percent"]
+        target = bounded(definition, lane, policy["min_units"], policy["max_units"], now)
+        tracking = percent and replace(target.tracking or Tracking(0, round(now, 3)), target_percent=percent)
+        target = replace(target, tracking=tracking, time_scale=time_scale)
+        if target != target_of(definition, lane):
+            target = replace(target, watching_from=int(now))
+        targets.append(target)
+    return with_targets(replace(definition, scaling=()), targets)
 
 
 def _by_name(time_scale: int, policies: Sequence[Document]) -> Values:
@@ -113,72 +96,81 @@ def _by_name(time_scale: int, policies: Sequence[Document]) -> Values:
 
 
 def scale_tables(now: float) -> None:
-    for policy in ScalingPolicy.objects.filter(table__deleting=False).select_related("table"):
-        # Each Region's reads are its own, and all share their writes. No fault holds this back.
-        update = members.update if policy.direction == Direction.WRITE else entries.update
-        with regions.place_of(policy.table):
-            update(policy.table.name, partial(_scaled, policy.pk, now))
+    for table in entries.everywhere(is_scaled=True, deleting=False):
+        for target in live_targets(table.definition):
+            # Each Region's reads are its own, and all share their writes. No fault holds this back.
+            update = members.update if target.direction == Direction.WRITE else entries.update
+            with regions.place_of(table):
+                update(table.name, partial(_scaled, target.lane, now))
 
 
-def _scaled(policy_id: int, now: float, table: Table) -> TableDefinition:
-    """Runs with the table's row locked, so the policy and the capacity are both current."""
+def _scaled(lane: Lane, now: float, table: Table) -> TableDefinition:
+    """Runs with the table's row locked, so the target and the capacity are both current."""
     definition = table.definition
-    policy = ScalingPolicy.objects.filter(pk=policy_id, table_id=table.id).first()
-    if policy is None or table.status != "ACTIVE":
+    target, owner = target_of(definition, lane), owners(definition).get(lane[0])
+    if target is None or owner is None or owner.throughput is None or table.status != "ACTIVE":
         return definition
-    owner = _owners(definition).get(policy.serial)
-    if owner is None or owner.throughput is None:
-        policy.delete()
-        return definition
-    if policy.watching_from > now + 1:
+    watching_anew = with_targets(definition, [replace(target, watching_from=int(now))])
+    if target.watching_from > now + 1:
         # The clock was set back.
-        policy.watching_from = int(now)
-        policy.save(update_fields=["watching_from"])
-    direction, scale = Direction(policy.direction), policy.time_scale
+        return watching_anew
+    direction = Direction(target.direction)
     capacity = units_in(owner.throughput, direction)
-    has_decrease = may_decrease([moment * scale for moment in owner.history.decreases], now * scale)
-    sharing = members.replicas_of(table) if direction is Direction.WRITE else [table]
-    # A Region that is cut off sees few of the writes, so the busiest decides.
-    used = [_minutes(one.part_id(serial), policy, int(now)) for one, serial in _like(owner, sharing)]
-    minutes = [max(minute) for minute in zip(*used, strict=True)]
-    wanted = next_capacity(policy.rules, capacity, minutes, may_decrease=has_decrease)
+    wanted = _wanted(table, target, capacity, owner.history.decreases, now)
     if wanted == capacity:
         return definition
-    _record(policy, owner, capacity, wanted, int(now))
+    _record(table, target, capacity, wanted, int(now))
     units = Throughput(
         *(wanted if one is direction else units_in(owner.throughput, one) for one in Direction)
     )
     if isinstance(owner, TableDefinition):
-        return with_throughput(owner, units, now)
+        return with_throughput(watching_anew, units, now)
     indexes = (with_throughput(one, units, now) if one is owner else one for one in definition.indexes)
-    return replace(definition, indexes=tuple(indexes))
+    return replace(watching_anew, indexes=tuple(indexes))
 
 
-def _minutes(storage_id: int, policy: ScalingPolicy, now: int) -> list[float]:
+def _wanted(
+    table: Table, target: ScalingTarget, capacity: int, decreases: Sequence[float], now: float
+) -> int:
+    """A target without a policy, or whose policy is suspended, still keeps the capacity within its bounds."""
+    scale = target.time_scale
+    has_decrease = may_decrease([moment * scale for moment in decreases], now * scale)
+    percent = target.tracking.target_percent if target.tracking else 100
+    rules = Policy(target.min_units, min(target.max_units, TABLE_QUOTA_UNITS), percent)
+    sharing = members.replicas_of(table) if target.direction == Direction.WRITE else [table]
+    same = ((one, owners(one.definition).get(target.index)) for one in sharing if target.tracking)
+    # A Region that is cut off sees few of the writes, so the busiest decides.
+    used = [
+        _minutes(one.storage_id(owner if isinstance(owner, Index) else None), target, int(now))
+        for one, owner in same
+        if owner
+    ]
+    minutes = [max(minute) for minute in zip(*used, strict=True)]
+    wanted = next_capacity(rules, capacity, minutes, may_decrease=has_decrease)
+    if target.scales_out if wanted > capacity else target.scales_in:
+        return wanted
+    return next_capacity(rules, capacity, (), may_decrease=has_decrease)
+
+
+def _minutes(storage_id: int, target: ScalingTarget, now: int) -> list[float]:
     """The newest may not be stored yet, but the rules' delay leaves those out."""
-    minute_s = 60 // policy.time_scale
-    count = min(WATCHED_MINUTES, (now - policy.watching_from) // minute_s)
+    minute_s = 60 // target.time_scale
+    count = min(WATCHED_MINUTES, (now - target.watching_from) // minute_s)
     start = now - count * minute_s
-    samples = UsageSample.objects.filter(storage_id=storage_id, direction=policy.direction, at__gte=start)
+    samples = UsageSample.objects.filter(storage_id=storage_id, direction=target.direction, at__gte=start)
     by_minute = samples.annotate(minute=(F("at") - start) / minute_s).values_list("minute")
     units = dict(by_minute.annotate(Sum("units")))
     return [units.get(minute, 0) / minute_s for minute in range(count)]
 
 
-def _record(policy: ScalingPolicy, owner: TableDefinition | Index, old: int, new: int, now: int) -> None:
-    policy.watching_from = now
-    policy.save(update_fields=["watching_from"])
-    activities = policy.table.scaling_activities
-    activities.create(
-        at=now, index=_index_name(owner) or "", direction=policy.direction, from_units=old, to_units=new
+def _record(table: Table, target: ScalingTarget, old: int, new: int, now: int) -> None:
+    ScalingActivity.objects.create(
+        table_id=table.id,
+        at=now,
+        index=target.index,
+        direction=target.direction,
+        from_units=old,
+        to_units=new,
     )
+    activities = ScalingActivity.objects.filter(table_id=table.id)
     activities.filter(id__in=activities.values("id")[ACTIVITIES_KEPT:]).delete()
-
-
-def _owners(definition: TableDefinition) -> dict[int, TableDefinition | Index]:
-    """Whatever has capacity of its own, by serial."""
-    return {0: definition, **{index.serial: index for index in definition.global_indexes}}
-
-
-def _index_name(owner: TableDefinition | Index) -> str | None:
-    return owner.name if isinstance(owner, Index) else None

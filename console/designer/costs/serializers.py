@@ -18,6 +18,7 @@ from storeengine.capacity.elasticity import MAX_MINUTES, SHAPES
 from storeengine.capacity.limits import TABLE_QUOTA_UNITS, Direction
 from storeengine.items.sizes import MAX_ITEM_BYTES
 from storeengine.items.types import Document
+from storeengine.operations.tables.scaling import MAX_BOUND_UNITS, MAX_TARGET_PERCENT, MIN_TARGET_PERCENT
 
 DIRECTIONS = [direction.value for direction in Direction]
 
@@ -135,6 +136,14 @@ class PricesChangeSerializer(OverridesSerializer, Edit):
 class PolicySerializer(RulesSerializer):
     index = serializers.CharField(allow_null=True, default=None, help_text="Null for the table itself.")
     direction = serializers.ChoiceField(DIRECTIONS)
+    max_units = serializers.IntegerField(min_value=1, max_value=MAX_BOUND_UNITS, default=TABLE_QUOTA_UNITS)
+    target_percent = _Number(
+        min_value=MIN_TARGET_PERCENT,
+        max_value=MAX_TARGET_PERCENT,
+        default=70,
+        allow_null=True,
+        help_text="With null, the capacity is only kept within its bounds.",
+    )  # type: ignore[assignment]
 
     def to_internal_value(self, data: Any) -> Any:
         if not isinstance(data, dict):

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from time import time
 
 from console.cluster import runtime
 from console.cluster.catalog import region_list
@@ -172,9 +171,7 @@ class _Run:
         async def apply(context: Context) -> Table:
             return await change_table(context, step.table.name, checked)
 
-        table = runtime.run(lambda cluster: cluster.operations.serve(apply))
-        _carry_policies(step, table, change)
-        return table
+        return runtime.run(lambda cluster: cluster.operations.serve(apply))
 
     def _wait(self, step: Step, expected: Table | None) -> None:
         self.doing = f"{step.table.name}: Wait until it is ACTIVE."
@@ -227,12 +224,3 @@ def _check_unchanged(step: Step, expected: Table, table: Table | None) -> None:
 
     if table is None or facts(table) != facts(expected):
         raise ResourceInUseError(f"Somebody else has changed {step.table.name} since the plan was made.")
-
-
-def _carry_policies(step: Step, table: Table, change: Change) -> None:
-    """An index that is built again is another index, which would otherwise stop scaling."""
-    for index in table.definition.global_indexes:
-        for (owner, _), policy in step.policies.items():
-            if owner == index.name == change.creates and index.throughput:
-                policy.pk, policy.serial, policy.watching_from = None, index.serial, int(time())
-                policy.save(force_insert=True)

@@ -7,7 +7,6 @@ from typing import Self
 
 from console.cluster import runtime
 from console.cluster.catalog.tables import entries
-from console.designer.costs.models import ScalingPolicy
 from console.designer.live_tables import loaded_samples
 from console.designer.live_tables.differences import Difference, Lanes, difference, outline
 from console.designer.live_tables.live_keys import LiveKeys, Survey
@@ -37,7 +36,7 @@ class Step:
     samples: Samples
     live: Table | None = None
     difference: Difference = field(default_factory=lambda: Difference("create"))
-    policies: dict[tuple[str | None, Direction], ScalingPolicy] = field(default_factory=dict)
+    lanes: Lanes = ()
     present: frozenset[ItemKey] = frozenset()
     """The samples whose keys are taken."""
     deleted: frozenset[ItemKey] = frozenset()
@@ -50,10 +49,8 @@ class Step:
         live = next(iter(entries.load(blueprint.design.name)), None)
         if live is None or live.deleting:
             return cls(blueprint, samples, replicas=plan_replicas(blueprint.design, None))
-        policies = _policies(live)
-        step = cls(
-            blueprint, samples, live, difference(blueprint.design, live.definition, policies), policies
-        )
+        lanes = {(target.index or None, Direction(target.direction)) for target in live.definition.scaling}
+        step = cls(blueprint, samples, live, difference(blueprint.design, live.definition, lanes), lanes)
         if step.difference.action == "replace":
             return replace(step, replicas=plan_replicas(blueprint.design, None))
         step = replace(step, replicas=plan_replicas(blueprint.design, live))
@@ -68,10 +65,6 @@ class Step:
     @property
     def table(self) -> TableDesign:
         return self.blueprint.design
-
-    @property
-    def lanes(self) -> Lanes:
-        return self.policies.keys()
 
     def recoveries(self, *, replacing: bool = False) -> list[RecoveryChange]:
         if self.blueprint.engine_table.definition.replication:
@@ -234,14 +227,6 @@ def remarks_on(survey: Survey, *, with_missing: bool = True) -> Iterator[str]:
             f"Keys fit no entity's templates: {survey.of('misplaced')}. A deploy does not move items, so "
             "patterns may miss them."
         )
-
-
-def _policies(table: Table) -> dict[tuple[str | None, Direction], ScalingPolicy]:
-    """By index, or None for the table."""
-    definition = table.definition
-    names = {0: None, **{index.serial: index.name for index in definition.global_indexes}}
-    rows = ScalingPolicy.objects.filter(table_id=table.id, serial__in=names) if definition.throughput else ()
-    return {(names[each.serial], Direction(each.direction)): each for each in rows}
 
 
 def _settled(table: Table, definition: TableDefinition) -> Table:

@@ -29,8 +29,6 @@ class Change:
     applied_to: Callable[[Table], TableDefinition]
     """Raises what the engine would. It does no I/O, so the same function tries a change and makes it."""
     destructive: bool = False
-    creates: str | None = None
-    """The name of the index, if it adds one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +124,7 @@ class _Comparison:
                 ],
             }
             text = f"Create the index {index.name}, {_described(index)}."
-            yield replace(self._update(text, creation), creates=index.name)
+            yield self._update(text, creation)
         yield from self._stream()
         yield from self._expiry()
         yield from self._settings()

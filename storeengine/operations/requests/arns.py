@@ -1,16 +1,19 @@
 """The names by which DynamoDB's API refers to a table's indexes, streams and encryption key."""
 
+import re
 from datetime import UTC, datetime, timedelta
 
 from storeengine import sandboxes
+from storeengine.errors import ValidationError
 from storeengine.items.schema import Stream, Table
-from storeengine.operations.requests.parameters import table_arn
+from storeengine.operations.requests.parameters import table_arn, table_name
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
+_TABLE_OR_STREAM = re.compile(r"(arn:[^/]+/[^/]+)(?:/stream/([^/]+))?")
 
 
-def index_arn(region: str, table_name: str, index_name: str) -> str:
-    return f"{table_arn(region, table_name)}/index/{index_name}"
+def index_arn(region: str, table: str, index_name: str) -> str:
+    return f"{table_arn(region, table)}/index/{index_name}"
 
 
 def stream_label(stream: Stream) -> str:
@@ -21,6 +24,13 @@ def stream_label(stream: Stream) -> str:
 
 def stream_arn(region: str, table: Table, stream: Stream) -> str:
     return f"{table_arn(region, table.name)}/stream/{stream_label(stream)}"
+
+
+def table_and_stream(arn: str) -> tuple[str, str | None]:
+    """The table's name, and the stream's label if the ARN is a stream's."""
+    if (match := _TABLE_OR_STREAM.fullmatch(arn)) is None:
+        raise ValidationError("Invalid ResourceArn: it must be the ARN of a table or of a stream")
+    return table_name(match[1], "resourceArn"), match[2]
 
 
 def kms_key_arn(region: str, key: str) -> str:

@@ -131,13 +131,17 @@ class Integer(Shape):
         return self._broken(value, _bounds("value", value, self.minimum, self.maximum))
 
 
-class Timestamp(Shape):
-    """Unix seconds, whole or not."""
+class Number(Shape):
+    """Whole or not."""
 
     json_type = float
 
     def check(self, name: str, value: Any) -> Sequence[Violation]:
         return () if type(value) is int else super().check(name, value)
+
+
+class Timestamp(Number):
+    """Unix seconds."""
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,6 @@ OPERATIONS = frozenset(
         # Global tables of version 2017.11.29
         "CreateGlobalTable",
         *_OF_A_LEGACY_TABLE,
-        # Auto scaling of replicas
-        "DescribeTableReplicaAutoScaling",
-        "UpdateTableReplicaAutoScaling",
         # Imports, exports and bulk operations
         "CancelBulkOperation",
         "DescribeBulkOperation",
@@ -30,18 +27,9 @@ OPERATIONS = frozenset(
         "ListImports",
         "StartBulkPutItems",
         # Kinesis
-        "DescribeKinesisStreamingDestination",
         "DisableKinesisStreamingDestination",
         "EnableKinesisStreamingDestination",
         "UpdateKinesisStreamingDestination",
-        # Resource policies
-        "DeleteResourcePolicy",
-        "GetResourcePolicy",
-        "PutResourcePolicy",
-        # Contributor Insights
-        "DescribeContributorInsights",
-        "ListContributorInsights",
-        "UpdateContributorInsights",
         # Vectors
         "SearchVectors",
     }
@@ -51,7 +39,6 @@ PARAMETERS: dict[str, tuple[str, ...]] = {
     "CreateTable": (
         "GlobalTableSettingsReplicationMode",
         "GlobalTableSourceArn",
-        "ResourcePolicy",
         "VectorIndexes",
     ),
     "RestoreTableFromBackup": ("VectorIndexOverride",),

@@ -5,7 +5,7 @@ from dataclasses import replace
 from storeengine.items.schema import TableDefinition, Throughput
 from storeengine.items.types import Document
 from storeengine.operations.requests.parameters import invalid
-from storeengine.operations.requests.shapes import ListOf, Structure
+from storeengine.operations.requests.shapes import ListOf, Structure, Text
 from storeengine.operations.tables import indexes
 from storeengine.operations.tables.key_schemas import (
     ATTRIBUTE_DEFINITIONS,
@@ -15,6 +15,8 @@ from storeengine.operations.tables.key_schemas import (
     parse_attributes,
     parse_table_keys,
 )
+from storeengine.operations.tables.policies import with_policy
+from storeengine.operations.tables.policy_documents import normalized
 from storeengine.operations.tables.replication import REPLICATION
 from storeengine.operations.tables.settings import SETTINGS, with_settings
 from storeengine.operations.tables.tags import TAGS, with_tags
@@ -36,6 +38,7 @@ CREATE_TABLE = Structure(
         **CAPACITY,
         **SETTINGS,
         "Tags": TAGS,
+        "ResourcePolicy": Text(),
         "Replication": REPLICATION,
     }
 )
@@ -54,6 +57,8 @@ def parse_definition(name: str, request: Document, now: float) -> TableDefinitio
     if throughput is None:
         table = replace(table, on_demand_switches=(now,))
     table = with_settings(with_limits(table, request, is_new=True), request, now, is_new=True)
+    if (policy := request.get("ResourcePolicy")) is not None:
+        table = with_policy(table, 0, normalized(policy), now)
     return with_tags(table, request.get("Tags") or [], request.get("Replication"), is_new=True)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from storeengine import regions
 from storeengine.errors import ResourceInUseError, ResourceNotFoundError, ValidationError
 from storeengine.items.schema import Table, TableDefinition
 from storeengine.operations.context import Context
@@ -47,6 +48,11 @@ def check_change(old: TableDefinition, new: TableDefinition, node_count: int) ->
 
 async def current_table(context: Context, name: str) -> Table:
     return found(name, await context.catalog.table(name, fresh=True))
+
+
+def tables_here(context: Context) -> list[Table]:
+    """Those of the current sandbox and Region, from the cache."""
+    return [table for table in context.catalog.tables if regions.is_here(table) and not table.deleting]
 
 
 async def change_table(context: Context, name: str, change: Callable[[Table], TableDefinition]) -> Table:

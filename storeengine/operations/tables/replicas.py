@@ -152,10 +152,15 @@ def _named(request: Document, verb: str, *members: str) -> dict[str, Document]:
 def _check_regions(table: Table, members: Mapping[str, Table], request: Document) -> None:
     if _named(request, "Create").keys() & members.keys():
         raise name_taken(table.name)
+    if not table.definition.membership and (_named(request, "Update") or _named(request, "Delete")):
+        # Terraform looks for these words when it destroys a table whose replicas have gone before it.
+        raise ValidationError(
+            "Replica specified in the Replica Update or Replica Delete action of the request was not found."
+        )
     for member, verbs in ((_REPLICAS, ("Update", "Delete")), (_WITNESSES, ("Delete",))):
         known = {name for name, one in members.items() if one.definition.is_witness == (member == _WITNESSES)}
         asked = {name for verb in verbs for name in _named(request, verb, member)}
-        if strangers := sorted(asked - known if table.definition.membership else asked):
+        if strangers := sorted(asked - known):
             kind = "witnesses" if member == _WITNESSES else "replicas"
             raise ValidationError(
                 f"Update global table operation failed because one or more {kind} were not part of the "

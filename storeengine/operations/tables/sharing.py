@@ -7,7 +7,9 @@ change reaches the others value by value, and leaves alone what it did not touch
 from dataclasses import replace
 from typing import TypeVar
 
+from storeengine.items.scaling import watching_anew
 from storeengine.items.schema import Index, MaxThroughput, TableDefinition, Throughput, ThroughputHistory
+from storeengine.operations.tables.scaling import live_targets, with_shared_scaling
 from storeengine.operations.tables.settings import DEFAULT_KMS_KEY
 
 _SHARED = ("on_demand_switches", "ttl_attribute")
@@ -33,6 +35,7 @@ def replica_of(source: TableDefinition, now: float, *, is_strong: bool = False) 
         tags={key: value for key, value in source.tags.items() if key.startswith("ringside:")},
         table_class=source.table_class,
         kms_key=source.kms_key and DEFAULT_KMS_KEY,
+        scaling=watching_anew((replace(target, tags={}) for target in live_targets(source)), now),
         **{name: getattr(source, name) for name in _SHARED},
     )
 
@@ -48,6 +51,7 @@ def following(peer: TableDefinition, old: TableDefinition, new: TableDefinition)
     changed = [name for name in _SHARED if getattr(old, name) != getattr(new, name)]
     changed += _TOUCHED_WITH_THE_CLASS if old.table_class != new.table_class else ()
     peer = replace(_with_capacity(peer, old, new), **{name: getattr(new, name) for name in changed})
+    peer = with_shared_scaling(peer, old, new)
     if (old.kms_key is None) != (new.kms_key is None):
         # A key belongs to one Region.
         peer = replace(peer, kms_key=new.kms_key and DEFAULT_KMS_KEY)

@@ -85,4 +85,5 @@ def _with_billing(table: TableDefinition, request: Document, now: float) -> Tabl
 def _switched_to_on_demand(table: TableDefinition, now: float) -> TableDefinition:
     indexes = (with_throughput(index, None, now) if index.is_global else index for index in table.indexes)
     switches = (*table.on_demand_switches[-quotas.MAX_ON_DEMAND_SWITCHES :], now)
-    return replace(with_throughput(table, None, now), indexes=tuple(indexes), on_demand_switches=switches)
+    table = with_throughput(table, None, now)
+    return replace(table, indexes=tuple(indexes), on_demand_switches=switches, scaling=())

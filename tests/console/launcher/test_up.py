@@ -70,9 +70,12 @@ def test_env_is_for_eval(own):
     lines = subprocess.run(["/bin/sh", "-c", script], env={}, capture_output=True, text=True).stdout
     variables = dict(line.split("=", 1) for line in lines.splitlines())
     assert {name for name in variables if name.startswith(("AWS_", "RINGSIDE_")) and variables[name]} == {
+        "AWS_ENDPOINT_URL_APPLICATION_AUTO_SCALING",
         "AWS_ENDPOINT_URL_DYNAMODB",
         "AWS_ENDPOINT_URL_DYNAMODB_STREAMS",
+        "AWS_ENDPOINT_URL_KMS",
         "AWS_ENDPOINT_URL_SQS",
+        "AWS_ENDPOINT_URL_STS",
         "AWS_ACCESS_KEY_ID",
         "AWS_SECRET_ACCESS_KEY",
         "AWS_REGION",

@@ -15,7 +15,7 @@ from console.cluster import events
 from console.cluster.catalog import region_list
 from console.cluster.catalog.backups import entries as backups
 from console.cluster.catalog.tables import entries
-from console.cluster.catalog.tables.models import CatalogEntry, replica_made
+from console.cluster.catalog.tables.models import CatalogEntry
 from storeengine import regions
 from storeengine.errors import ValidationError
 from storeengine.items import memberships
@@ -113,8 +113,6 @@ def change(name: str, wanted_of: ChangeMembers, delay_s: Delay = no_delay) -> Ta
                 raise name_taken(name)
             group.append(made := entries.create(memberships.as_member(definition, joining, now)))
         definitions[made.id] = made.definition
-        if not is_witness:
-            replica_made.send(None, source=table, replica=made)
     leavers = [named[region_name] for region_name in wanted.leaving]
     for leaver in leavers:
         with regions.place_of(leaver):

@@ -2,14 +2,10 @@ import json
 import uuid
 
 from django.db import models
-from django.dispatch import Signal
 from django.utils import timezone
 
 from console.common.sandboxed import Regional
 from storeengine.items.schema import TableDefinition
-
-replica_made = Signal()
-"""Sent with the `source` and its new `replica`, in the transaction that makes it."""
 
 
 class CatalogEntry(Regional):
@@ -25,6 +21,7 @@ class CatalogEntry(Regional):
     is_restoring = models.BooleanField(default=False, db_default=False)
     has_ttl = models.BooleanField(default=False, db_default=False)
     has_recovery = models.BooleanField(default=False, db_default=False)
+    is_scaled = models.BooleanField(default=False, db_default=False)
     builds_index = models.BooleanField(default=False, db_default=False)
     is_global = models.BooleanField(default=False, db_default=False)
     is_witness = models.BooleanField(default=False, db_default=False)
@@ -60,6 +57,7 @@ class CatalogEntry(Regional):
         self.is_witness = definition.is_witness
         self.has_ttl = definition.ttl_attribute is not None
         self.has_recovery = definition.recovery is not None
+        self.is_scaled = bool(definition.scaling)
         self.builds_index = any(index.state == "building" for index in definition.indexes)
 
 

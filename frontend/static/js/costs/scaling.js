@@ -18,7 +18,7 @@ const SCALES = [[1, "Real time"], [5, "5 times as fast"], [10, "10 times as fast
 
 const lane = ({ index, direction }) => `${subject(index)}, ${direction}s`;
 
-const aim = (policy) => `${figure(policy.min_units)} to ${figure(policy.max_units)} units, aiming at ${policy.target_percent}% used`;
+const aim = (policy) => `${figure(policy.min_units)} to ${figure(policy.max_units)} units, ${policy.target_percent === null ? "with no target" : `aiming at ${policy.target_percent}% used`}`;
 const nameOf = ({ index, direction }) => `${index ?? ""}/${direction}`;
 const byName = (rows, value) => Object.fromEntries(rows.map((row) => [nameOf(row), value(row)]));
 
@@ -45,8 +45,8 @@ const COLUMNS = [
   { title: "Scale", cell: (row) => choice(lane(row), { name: "is_on", value: nameOf(row) }) },
   { title: "Now", class: "number", cell: (row) => h("span", { class: "now" }, figure(row.units)) },
   input("min_units", "Least", (row) => units(row.units)),
-  input("max_units", "Most", (row) => units(Math.min(40000, row.units * 100))),
-  input("target_percent", "Target, %", () => ({ value: TARGET.value, min: TARGET.min, max: TARGET.max })),
+  input("max_units", "Most", (row) => ({ value: Math.min(40000, row.units * 100), min: 1 })),
+  input("target_percent", "Target, %", () => ({ value: TARGET.value, min: 10, max: TARGET.max, step: "any", required: false, placeholder: "None" })),
 ];
 
 /** Gives a function that shows a later state's capacities without touching what is being typed. */
@@ -67,7 +67,7 @@ export function mountScaling(holder, table, { capacities, policies, time_scale: 
   async function save() {
     const wanted = capacities.flatMap(({ index, direction }) => {
       const { is_on: isOn, ...rules } = valuesOf(rows.get(lane({ index, direction })));
-      return isOn ? [{ index, direction, ...rules }] : [];
+      return isOn ? [{ index, direction, target_percent: null, ...rules }] : [];
     });
     const timeScale = Number(form.elements.time_scale.value);
     const send = (_changes, seen) => rest("PUT", `tables/${table}/scaling/`, { time_scale: timeScale, policies: wanted, seen });

@@ -32,8 +32,8 @@ async def test_operation_is_refused_by_name(call):
 
 
 async def test_parameter_is_refused_by_name(call):
-    with pytest.raises(ValidationError, match="ResourcePolicy parameter of CreateTable"):
-        await call("CreateTable", **table_request("new", pk="S"), ResourcePolicy="{}")
+    with pytest.raises(ValidationError, match="VectorIndexes parameter of CreateTable"):
+        await call("CreateTable", **table_request("new", pk="S"), VectorIndexes=[{}])
     with pytest.raises(ValidationError, match="VectorIndexUpdates parameter of UpdateTable"):
         await call("UpdateTable", TableName="simple", VectorIndexUpdates=[{}])
 

@@ -1,0 +1,1 @@
+"""The parts of other AWS services that deployment tools call along with DynamoDB and SQS."""
