@@ -1,4 +1,4 @@
-"""Puts uPlot's two files into the wheel, so that an install needs neither their package nor its numpy."""
+"""Puts uPlot's two files into the wheel, so that an install does not need their package."""
 
 from importlib.metadata import distribution
 from typing import Any

@@ -63,7 +63,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     )
     add("--apostrophes", choices=("keep", "remove"), help="for CSV cells such as '=1 and '+49")
     add("--skip-unnamed", action="store_true", help="leave out CSV columns that have no name")
-    add("--source", metavar="NAME", help="which table's list to take from a file that has several")
+    add("--source", metavar="NAME", help="which sheet, or which table's list, to take of several")
     add("--report", type=Path, metavar="FILE", help="save every refused row's line and cause as CSV")
     add("--deploy", action="store_true", help="create a design's tables and load its samples")
     add("--json", action="store_true", help="print each file's result as a line of JSON")

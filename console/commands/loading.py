@@ -14,6 +14,8 @@ from console.commands.client import RestClient, RestError
 from console.commands.imports import upload_items
 from console.commands.terminal import tell
 from console.commands.transfers import follow
+from console.common.files.errors import FileError
+from console.common.files.foreign import ZIP
 from console.common.launching.errors import LaunchError
 from console.launcher.files import read_json, write_json
 from console.launcher.folder import DataFolder
@@ -94,6 +96,8 @@ def _tables_of(client: RestClient, path: Path, why_no_design: str) -> list[str]:
     if named := _in_batch_write(path):
         return named
     tables = {table["TableName"] for table in client.every("tables/")}
+    if named := [name for name in _sheet_names(path) if name in tables]:
+        return named
     # A table's name may hold dots too, so the longest is tried first.
     parts = path.name.split(".")
     for name in (".".join(parts[:count]) for count in range(len(parts), 0, -1)):
@@ -103,6 +107,18 @@ def _tables_of(client: RestClient, path: Path, why_no_design: str) -> list[str]:
         f"No table is named {parts[0]}. If the file holds items, give their table: --load TABLE={path}\n"
         f"It is not a design either: {why_no_design}"
     )
+
+
+def _sheet_names(path: Path) -> list[str]:
+    with path.open("rb") as file:
+        if file.read(len(ZIP)) != ZIP:
+            return []
+        from console.data.transfers.formats.workbooks import Workbook
+
+        try:
+            return Workbook(file).visible_sheets
+        except FileError:
+            return []
 
 
 def _in_batch_write(path: Path) -> list[str]:

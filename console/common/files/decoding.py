@@ -12,6 +12,7 @@ from itertools import chain
 from typing import IO
 
 from console.common.files.errors import FileError, QuestionError
+from console.common.files.foreign import refuse_foreign
 from console.common.files.unpacking import unpacked
 
 
@@ -19,6 +20,7 @@ def text_blocks(file: IO[bytes], max_bytes: int, encoding: str | None = None) ->
     """A seekable file's text, unpacked and without its BOM."""
     blocks = unpacked(file, max_bytes)
     head = next(blocks, b"")
+    refuse_foreign(head)
     encoding = known_encoding(encoding or json.detect_encoding(head))
     line = 1
     try:

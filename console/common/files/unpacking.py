@@ -13,15 +13,6 @@ RATIO_FREE_BYTES = 16 << 20
 
 _BLOCK_BYTES = 64 << 10
 _GZIP = b"\x1f\x8b"
-_OTHER_FORMATS = {
-    b"PK\x03\x04": "a ZIP archive or an Excel workbook. Unpack it, or save the sheet as CSV",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook. Save the sheet as CSV",
-    b"%PDF-": "a PDF document",
-    b"\x89PNG": "an image",
-    b"\xe0\x01\x00\xea": "in Amazon Ion. Export the table as DynamoDB JSON",
-    b"$ion_1_0": "in Amazon Ion. Export the table as DynamoDB JSON",
-    _GZIP: "compressed twice. Unpack it once",
-}
 
 
 def unpacked(file: IO[bytes], max_bytes: int) -> Iterator[bytes]:
@@ -33,8 +24,6 @@ def unpacked(file: IO[bytes], max_bytes: int) -> Iterator[bytes]:
     size = 0
     try:
         while block := source.read(_BLOCK_BYTES):
-            if not size:
-                _check_format(block)
             size += len(block)
             if size > max_bytes:
                 verb = "unpacks to more" if is_packed else "is larger"
@@ -47,9 +36,3 @@ def unpacked(file: IO[bytes], max_bytes: int) -> Iterator[bytes]:
             yield block
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise FileError(f"The gzip file is damaged or cut short: {error}") from None
-
-
-def _check_format(head: bytes) -> None:
-    for start, kind in _OTHER_FORMATS.items():
-        if head.startswith(start):
-            raise FileError(f"The file is {kind}.")

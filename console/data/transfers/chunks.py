@@ -60,7 +60,9 @@ class _File(io.RawIOBase):
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         if whence == io.SEEK_END:
-            raise io.UnsupportedOperation
+            offset += stored_bytes(self._transfer_id)
+            if offset < 0:
+                raise OSError("The file is shorter than that.")
         self._offset = offset + (self._offset if whence == io.SEEK_CUR else 0)
         return self._offset
 

@@ -46,7 +46,7 @@ class ImportOptionsSerializer(StartImportSerializer):
 
     def get_fields(self) -> dict[str, Any]:
         # A field that is declared as `source` would hide the attribute that every field has.
-        help_text = "Which list to take from a JSON file that has several, such as a table's name."
+        help_text = "Which of a JSON file's lists or a workbook's sheets to take, by its name."
         source = serializers.CharField(required=False, max_length=255, help_text=help_text)
         return {**super().get_fields(), "source": source}
 
@@ -106,7 +106,7 @@ class RefusedRowSerializer(Shape):
 
 class ImportPreviewSerializer(Shape):
     items = rows("The first valid items.")
-    columns = rows("For CSV: `name` and `type`.")
+    columns = rows("For CSV and workbooks: `name` and `type`.")
     invalid = serializers.IntegerField(help_text="How many rows of the whole file are not valid items.")
     refusals = RefusedRowSerializer(many=True, help_text="The first of those.")
 

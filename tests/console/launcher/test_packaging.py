@@ -77,7 +77,7 @@ def test_the_wheel_holds_the_chart_library_and_does_not_need_its_package(wheel):
         assert b"var uPlot" in archive.read("ringside_static/uplot/uPlot.iife.js")
         assert b".uplot" in archive.read("ringside_static/uplot/uPlot.min.css")
         assert b"MIT Licensed" in archive.read("ringside_static/uplot/uPlot.iife.js")
-    assert not re.search("uplot|numpy|ipython", (CHECKOUT / "requirements.txt").read_text())
+    assert not re.search("uplot|ipython", (CHECKOUT / "requirements.txt").read_text())
 
 
 @pytest.mark.long
@@ -101,9 +101,12 @@ def test_runs_from_the_wheel_with_its_demo(wheel, tmp_path, start_cluster):
 
 
 def test_every_dependency_is_pinned_within_its_range():
-    pins = dict(re.findall(r"^([\w-]+)==(\S+)", (CHECKOUT / "requirements.txt").read_text(), re.MULTILINE))
+    pins = dict(
+        re.findall(r"^([\w-]+)==([^\s;]+)", (CHECKOUT / "requirements.txt").read_text(), re.MULTILINE)
+    )
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
     pending = [Requirement(line) for line in project["dependencies"]]
+    pending = [each for each in pending if not each.marker or each.marker.evaluate()]
     while pending:
         requirement = pending.pop()
         name = canonicalize_name(requirement.name)

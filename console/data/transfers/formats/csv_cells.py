@@ -11,6 +11,7 @@ import orjson
 
 from console.data.transfers.formats.csv_documents import DYNAMODB, JSON, set_type_of, typed_value
 from console.data.transfers.formats.plain import from_plain, parse_json, to_plain
+from console.data.transfers.formats.rows import Figure
 from storeengine.errors import ValidationError
 from storeengine.items.types import Value
 
@@ -55,10 +56,10 @@ def plain_number(text: str, decimal: str) -> str:
 
 def read_cell(text: str, kind: str, decimal: str) -> Value:
     if kind == "S" or (kind == DYNAMODB and not text.lstrip().startswith(("[", "{"))):
-        return {"NULL": True} if (kind, text) == (DYNAMODB, "null") else {"S": text}
-    text = text.strip()
+        return {"NULL": True} if (kind, text) == (DYNAMODB, "null") else {"S": str(text)}
     if kind == "N":
-        return {"N": plain_number(text, decimal)}
+        return {"N": str(text) if isinstance(text, Figure) else plain_number(text.strip(), decimal)}
+    text = text.strip()
     if kind == "B":
         return {"B": text}
     if kind == "BOOL":

@@ -14,6 +14,7 @@ from console.data.transfers.formats.csv_documents import (
     set_type_of,
 )
 from console.data.transfers.formats.csv_numbers import Convention, Numbers, Versions
+from console.data.transfers.formats.rows import Figure
 
 
 class Column(NamedTuple):
@@ -30,7 +31,7 @@ class Survey:
         self.kind = kind
         self.numbers = Numbers(name, kind == "N", set(decimal or NUMBERS))
         self.versions = Versions(name)
-        self.filled = self.booleans = self.documents = self.gaps = 0
+        self.filled = self.figures = self.booleans = self.documents = self.gaps = 0
         self.sets: Counter[str] = Counter()
         self.first_gap: tuple[int, str] | None = None
         """The first cell such as `N/A`."""
@@ -40,6 +41,10 @@ class Survey:
 
     def see(self, line: int, cell: str) -> None:
         self.filled += 1
+        if isinstance(cell, Figure):
+            self.figures += 1
+            self.numbers.count += 1
+            return
         text = cell.strip()
         if self.numbers.see(line, text):
             self.versions.see(line, text)
@@ -60,6 +65,14 @@ class Survey:
     @property
     def is_numeric(self) -> bool:
         return self.kind == "N" or (self.kind is None and self.filled > 0 and self.first_text is None)
+
+
+def keep_text(surveys: list[Survey], notes: list[str]) -> None:
+    """Whoever stores a whole column of digits as text in a workbook means it, as with postal codes."""
+    for survey in surveys:
+        if survey.kind is None and survey.is_numeric and not survey.figures:
+            survey.kind = "S"
+            notes.append(f"The column {survey.name} is read as text, because the sheet stores it as text.")
 
 
 def decide(surveys: list[Survey], decimal: str | None, delimiter: str, notes: list[str]) -> list[Column]:

@@ -52,6 +52,11 @@ class Header:
         return all(self.kinds) or self.is_as_exported
 
 
+def names_keys(cells: list[str], table: TableDefinition) -> bool:
+    keys = {folded(key.name) for key in table.keys.attributes}
+    return any(keys <= set(map(folded, names)) for names, _ in _readings(cells))
+
+
 def find_header(head: str, table: TableDefinition, options: ReadOptions) -> Header:
     first = options.header_line or 1
     lines = list(islice(lines_of([head]), first + 4 * SEARCHED_LINES))

@@ -4,24 +4,40 @@ from collections.abc import Callable, Iterable, Iterator
 
 from console.common.files.errors import FileError, QuestionError
 from console.data.transfers.formats.csv_cells import NO_VALUE, read_cell, unescape
-from console.data.transfers.formats.csv_columns import Survey, decide
-from console.data.transfers.formats.csv_header import find_header
-from console.data.transfers.formats.csv_rows import Cells, has_keys, rows_of
+from console.data.transfers.formats.csv_columns import Survey, decide, keep_text
+from console.data.transfers.formats.csv_header import Header, find_header
+from console.data.transfers.formats.csv_records import Record
+from console.data.transfers.formats.csv_rows import Cells, has_keys, records_under, rows_of
 from console.data.transfers.formats.rows import ReadOptions, Row, folded
 from storeengine.errors import ValidationError
 from storeengine.items.schema import TableDefinition
 from storeengine.items.types import Document
 
 
+def open_csv(
+    blocks: Callable[[], Iterable[str]], head: str, table: TableDefinition, options: ReadOptions
+) -> "CsvReader":
+    if options.source:
+        raise QuestionError("A source names a JSON file's list or a sheet, and this file is CSV.", "source")
+    header = find_header(head, table, options)
+    return CsvReader(header, lambda: records_under(header, blocks()), table, options)
+
+
 class CsvReader:
+    """`records` gives those under the header. A workbook's sheet `knows_numbers`: they come as Figures."""
+
     def __init__(
-        self, blocks: Callable[[], Iterable[str]], head: str, table: TableDefinition, options: ReadOptions
+        self,
+        header: Header,
+        records: Callable[[], Iterable[Record]],
+        table: TableDefinition,
+        options: ReadOptions,
+        *,
+        knows_numbers: bool = False,
     ) -> None:
-        if options.source:
-            raise QuestionError("A source names one of a JSON file's lists, and this file is CSV.", "source")
-        self._blocks = blocks
+        self._records = records
         self._options = options
-        self._header = header = find_header(head, table, options)
+        self._header = header
         self._key_places = [
             header.names.index(key.name) for key in table.keys.attributes if header.names.count(key.name) == 1
         ]
@@ -36,7 +52,11 @@ class CsvReader:
         kinds = self._given_kinds(table)
         surveys = [Survey(*column, options.decimal) for column in zip(header.names, kinds, strict=True)]
         self._survey(surveys)
-        self._columns = decide(surveys, options.decimal, header.delimiter, self.notes)
+        if knows_numbers:
+            keep_text(surveys, self.notes)
+        self._columns = decide(
+            surveys, options.decimal, "" if knows_numbers else header.delimiter, self.notes
+        )
         chosen = set(map(folded, options.types))
         self._gapped = {
             name for name, kind, _ in self._columns if kind in ("N", "BOOL") and folded(name) in chosen
@@ -59,7 +79,7 @@ class CsvReader:
             yield Row(line, item, problem, sum(map(len, cells)))
 
     def _rows(self) -> Iterator[Cells]:
-        return rows_of(self._blocks(), self._header, self._key_places, self._options.extra_rows)
+        return rows_of(self._records(), self._header, self._key_places, self._options.extra_rows)
 
     def _given_kinds(self, table: TableDefinition) -> list[str | None]:
         names, types = self._header.names, self._options.types

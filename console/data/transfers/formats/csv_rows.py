@@ -19,13 +19,15 @@ class Cells(NamedTuple):
     problem: str = ""
 
 
+def records_under(header: Header, blocks: Iterable[str]) -> Iterator[Record]:
+    lines = islice(lines_of(blocks), header.line - 1, None)
+    return islice(records_of(lines, header.line, header.delimiter, is_padded=header.is_padded), 1, None)
+
+
 def rows_of(
-    blocks: Iterable[str], header: Header, key_places: list[int], extra_rows: str | None
+    records: Iterable[Record], header: Header, key_places: list[int], extra_rows: str | None
 ) -> Iterator[Cells]:
     """`extra_rows` is the user's answer, `keep` or `skip`, for rows that may or may not be items."""
-    lines = islice(lines_of(blocks), header.line - 1, None)
-    records = records_of(lines, header.line, header.delimiter, is_padded=header.is_padded)
-    next(records)
     # Only the files that were joined to this one have a BOM before their header.
     joined = f"\ufeff{header.text}"
     filled = (each for each in records if each.text != joined and not _is_blank(each))

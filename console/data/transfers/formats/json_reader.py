@@ -18,6 +18,7 @@ _FILLED_LIST_OF_OBJECTS = re.compile(r"\[\s*\{")
 _LIST_OF_REQUESTS = re.compile(r'\[\s*\{\s*"(Put|Delete)Request"', re.IGNORECASE)
 # Either of the first two lines, as the first may be the broken one.
 _OBJECT_ON_ONE_LINE = re.compile(r"\s*(?:\{[^\r\n]*+[\r\n]+)?\{[^\r\n]*\}[ \t]*(?:[\r\n]|\Z)")
+_TERRAFORM = re.compile(r'\s*\{\s*"(format_)?version": *[\d."]+,\s*"terraform_version"')
 _BY_TABLE = ("requestitems", "responses", "unprocesseditems")
 _COUNTS = ("Count", "ScannedCount")
 _CURSORS = ("lastevaluatedkey", "nexttoken")
@@ -33,6 +34,10 @@ class JsonReader:
     ) -> None:
         if options.types or options.decimal:
             raise FileError("Column types and a decimal mark are for CSV, and this file is JSON.")
+        if _TERRAFORM.match(head):
+            raise FileError(
+                "The file is Terraform's, and describes tables, not items. Import it as a design."
+            )
         self._blocks = blocks
         self._keys = table.keys
         self.notes: list[str] = []

@@ -23,7 +23,7 @@ def item_of(record: Any, keys: KeySchema) -> tuple[Document, bool]:
     """The item, and whether the record spelled out its types."""
     if not isinstance(record, dict):
         raise ValidationError("An item must be a JSON object.")
-    record = _with_key_names(_unwrapped(record, keys.partition.name), keys)
+    record = bare_item(record, keys)
     key = record.get(keys.partition.name)
     if _is_typed(key) or (key is None and record and all(map(_is_typed, record.values()))):
         if key is None or key.keys() <= TYPES:
@@ -34,6 +34,11 @@ def item_of(record: Any, keys: KeySchema) -> tuple[Document, bool]:
         if attribute.type == "B" and isinstance(record.get(attribute.name), str):
             item[attribute.name] = {"B": record[attribute.name]}
     return item, False
+
+
+def bare_item(record: Document, keys: KeySchema) -> Document:
+    """Without what an export or a request puts around it, and with its keys spelled as the table's are."""
+    return _with_key_names(_unwrapped(record, keys.partition.name), keys)
 
 
 def _unwrapped(record: Document, key_name: str) -> Document:

@@ -26,12 +26,16 @@ class ReadOptions:
     decimal: str | None = None
     types: dict[str, str] = field(default_factory=dict)
     source: str | None = None
-    """Which list to take from a JSON file that has several, such as one for each table."""
+    """Which of a JSON file's lists or a workbook's sheets to take."""
     extra_rows: str | None = None
     """`keep` or `skip` rows that look like totals or like a header."""
     apostrophes: str | None = None
     """`keep` or `remove` an apostrophe before what a spreadsheet would run."""
     skip_unnamed: bool = False
+
+
+class Figure(str):
+    """A cell that a workbook holds as a number, so that nothing about it is in doubt."""
 
 
 class Row(NamedTuple):

@@ -7,7 +7,7 @@ import { notice, stat } from "../lib/parts.js";
 import { dataTable, scroller } from "../lib/table.js";
 import { attribute, attributeNames, showValue, visible } from "../lib/values.js";
 import { counted, exact } from "../lib/words.js";
-import { FORMAT_NAMES, bar, downloadLink, hasEnded, progressWords, stateBadge, stepButton } from "./parts.js";
+import { READ_FORMAT_NAMES, bar, downloadLink, hasEnded, progressWords, stateBadge, stepButton } from "./parts.js";
 import { reading } from "./reading.js";
 
 const MAX_COLUMNS = 60;
@@ -65,7 +65,7 @@ function footer(transfer) {
 // The key makes each phase start with fresh controls.
 export const card = (transfer, refusals = []) =>
   h("section", { class: "card transfer", "aria-label": "This import", "data-key": `${transfer.id} ${transfer.state} ${JSON.stringify(transfer.options)}` },
-    h("header", { class: "card-header" }, h("h2", {}, transfer.filename), h("span", { class: "muted" }, FORMAT_NAMES[transfer.format]),
+    h("header", { class: "card-header" }, h("h2", {}, transfer.filename), h("span", { class: "muted" }, READ_FORMAT_NAMES[transfer.format]),
       h("div", { class: "actions", role: "status" }, stateBadge(transfer))),
     h("div", { class: "card-body stack" }, body(transfer, refusals)),
     h("footer", { class: "card-footer" }, footer(transfer)));

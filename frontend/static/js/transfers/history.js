@@ -6,7 +6,7 @@ import { empty } from "../lib/parts.js";
 import { rest } from "../lib/rest.js";
 import { actionsColumn, dataTable } from "../lib/table.js";
 import { exact, moment } from "../lib/words.js";
-import { FORMAT_NAMES, bar, downloadLink, hasEnded, isAtWork, progressWords, stateBadge, stepButton, watch } from "./parts.js";
+import { READ_FORMAT_NAMES, bar, downloadLink, hasEnded, isAtWork, progressWords, stateBadge, stepButton, watch } from "./parts.js";
 
 const holder = document.getElementById("history");
 const { table, kind } = holder.dataset;
@@ -28,7 +28,7 @@ const link = (transfer, text, search = "") =>
 const COLUMNS = [
   { title: "File", cell: (transfer) => (transfer.kind === "import" ? link(transfer, transfer.filename, `?transfer=${transfer.id}`) : transfer.filename) },
   !table && { title: "Table", cell: (transfer) => [transfer.kind === "import" ? "Into " : "From ", link(transfer, transfer.table)] },
-  { title: "Format", cell: (transfer) => FORMAT_NAMES[transfer.format] },
+  { title: "Format", cell: (transfer) => READ_FORMAT_NAMES[transfer.format] },
   { title: "State", cell: stateBadge },
   { title: "Result", class: "outcome", cell: outcome },
   { title: "Begun", cell: (transfer) => moment(transfer.created_at) },

@@ -22,6 +22,8 @@ export const FORMAT_NAMES = {
   csv: "CSV", json: "JSON", jsonl: "JSON Lines",
 };
 
+export const READ_FORMAT_NAMES = { ...FORMAT_NAMES, excel: "Excel workbook", ion: "Amazon Ion" };
+
 export const isAtWork = ({ state }) => ["checking", "running", "cancelling"].includes(state);
 export const hasEnded = ({ state }) => ["done", "failed", "cancelled"].includes(state);
 

@@ -8,6 +8,7 @@ import { TYPE_NAMES, visible } from "../lib/values.js";
 const MAX_COLUMNS = 60;
 const COLUMN_TYPES = [["", "Detect"], ...TYPE_NAMES, ["JSON", "Plain JSON"], ["DYNAMODB", "DynamoDB JSON"]];
 const DELIMITERS = [["", "Detect"], [",", "Comma"], [";", "Semicolon"], ["\t", "Tab"], ["|", "Bar"]];
+const HAS_GUESSED_TYPES = new Set(["csv", "excel"]);
 const RARE = [
   ["extra_rows", "Extra rows", [["keep", "Keep as items"], ["skip", "Skip"]]],
   ["apostrophes", "Apostrophes", [["keep", "Keep"], ["remove", "Remove"]]],
@@ -22,7 +23,7 @@ function select(attributes, choices, chosen) {
 
 /** [name, type] of each column whose type can be chosen. An unreadable file has those that were asked about. */
 function columnsOf({ format, options, preview, question }) {
-  if (preview) return format === "csv" ? preview.columns.slice(0, MAX_COLUMNS).map(({ name, type }) => [name, type]) : [];
+  if (preview) return HAS_GUESSED_TYPES.has(format) ? preview.columns.slice(0, MAX_COLUMNS).map(({ name, type }) => [name, type]) : [];
   return [...new Map([...(question?.column ? [[question.column, ""]] : []), ...Object.entries(options.types ?? {})])];
 }
 
@@ -30,17 +31,18 @@ export function reading(transfer) {
   const { state, format, options, question } = transfer;
   const isUnknown = state === "unreadable";
   const isCsv = format.endsWith("csv");
+  const isWorkbook = format === "excel";
   const asked = (isAsked) => isUnknown && isAsked && { "aria-invalid": true };
   const named = (name) => ({ name, ...asked(question?.option === name) });
-  return h("details", { open: isUnknown || format === "csv" }, h("summary", {}, "How the file is read"),
+  return h("details", { open: isUnknown || HAS_GUESSED_TYPES.has(format) }, h("summary", {}, "How the file is read"),
     h("form", { id: "reading", class: "reading" },
-      encodingField({ ...named("encoding"), value: options.encoding }),
-      (isUnknown || isCsv) && [
+      !isWorkbook && encodingField({ ...named("encoding"), value: options.encoding }),
+      (isUnknown || isCsv || isWorkbook) && [
         field("Header line", h("input", { ...named("header_line"), inputmode: "numeric", value: options.header_line, placeholder: "Detect" })),
-        field("Delimiter", select(named("delimiter"), DELIMITERS, options.delimiter)),
+        !isWorkbook && field("Delimiter", select(named("delimiter"), DELIMITERS, options.delimiter)),
         field("Decimal mark", select(named("decimal"), DECIMAL_MARKS, options.decimal)),
       ],
-      (isUnknown || !isCsv) && field("List to take, of several", h("input", { ...named("source"), value: options.source, placeholder: "Detect" })),
+      (isUnknown || !(isCsv || format === "ion")) && field(isWorkbook ? "Sheet" : "List or sheet to take", h("input", { ...named("source"), value: options.source, placeholder: "Detect" })),
       RARE.filter(([name]) => options[name] || question?.option === name)
         .map(([name, label, choices]) => field(label, select(named(name), [["", "Ask"], ...choices], options[name]))),
       columnsOf(transfer).map(([name, type]) => field(h("span", { class: "truncate" }, "Type of ", h("code", {}, visible(name))),

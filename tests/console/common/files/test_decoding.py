@@ -31,10 +31,10 @@ def test_a_code_page_is_asked_for_and_never_guessed(text, encoding):
         (gzip.compress(b"x" * 1025), 1024, "unpacks to more than the limit of 1 KB"),
         (gzip.compress(b"\n" * (1 << 20)) * 2000, ROOMY, "500 times its size"),
         (gzip.compress(TEXT.encode())[:-9], ROOMY, "cut short"),
-        (b"PK\x03\x04", ROOMY, "Excel"),
+        (b"PK\x03\x04", ROOMY, "ZIP"),
         (b"a\n" * 40_000 + b"\xff", ROOMY, "Line 40001 is not utf-8"),
     ],
-    ids=["large", "large unpacked", "bomb", "cut", "workbook", "late bad byte"],
+    ids=["large", "large unpacked", "bomb", "cut", "archive", "late bad byte"],
 )
 def test_a_refusal_names_its_cause(data, max_bytes, cause):
     with pytest.raises(FileError, match=cause):
