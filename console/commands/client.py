@@ -4,7 +4,7 @@ import http.client
 import json
 import os
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -80,11 +80,21 @@ class RestClient:
         self, path: str, file: Path, fields: Mapping[str, str] | None = None, part: bytes | None = None
     ) -> Any:
         """POST a form with the file, or with only this part of it, as `file`."""
+        return self._post_form(path, [(file, _whole(file) if part is None else part)], fields)
+
+    def upload_files(self, path: str, files: Sequence[Path], fields: Mapping[str, str] | None = None) -> Any:
+        """POST a form with each of them as `file`."""
+        return self._post_form(path, [(file, _whole(file)) for file in files], fields)
+
+    def _post_form(self, path: str, files: list[tuple[Path, bytes]], fields: Mapping[str, str] | None) -> Any:
         boundary = secrets.token_hex(16)
         start = f"--{boundary}\r\nContent-Disposition: form-data; name="
         head = "".join(f'{start}"{name}"\r\n\r\n{value}\r\n' for name, value in (fields or {}).items())
-        head += f"{start}\"file\"; filename*=UTF-8''{quote(os.fsencode(file.name))}\r\n\r\n"
-        body = head.encode() + (_whole(file) if part is None else part) + f"\r\n--{boundary}--\r\n".encode()
+        pieces = [head.encode()]
+        for file, content in files:
+            heading = f"{start}\"file\"; filename*=UTF-8''{quote(os.fsencode(file.name))}\r\n\r\n"
+            pieces += [heading.encode(), content, b"\r\n"]
+        body = b"".join([*pieces, f"--{boundary}--\r\n".encode()])
         with self._request("POST", path, body, f"multipart/form-data; boundary={boundary}") as response:
             return json.loads(response.read())
 

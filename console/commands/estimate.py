@@ -11,12 +11,13 @@ from typing import get_args
 import msgspec
 
 from console.commands.parsing import Parser
+from console.commands.terraform_folders import design_files
 from console.common.files.decoding import whole_text
 from console.common.files.errors import FileError
 from console.common.files.members import distinct_members
 from console.common.files.nesting import check_depth
 from console.designer.formats.notes import Notes
-from console.designer.formats.reading import MAX_FILE_BYTES, read_design
+from console.designer.formats.reading import MAX_FILE_BYTES, read_files
 from console.designer.model.design import Design
 from console.designer.pricing.copies import SCHEDULES, left_unpriced
 from console.designer.pricing.estimates import estimate
@@ -39,9 +40,8 @@ def main(arguments: list[str]) -> int:
     options = _parser().parse_args(arguments)
     notes = Notes()
     try:
-        design, warnings = read_design(
-            _head(options.file, MAX_FILE_BYTES), options.file.name, options.encoding, notes
-        )
+        files = [(path.name, _head(path, MAX_FILE_BYTES)) for path in design_files(options.file)]
+        design, warnings = read_files(files, options.encoding, notes)
         result = estimate(_assuming(design, options), _prices(options))
     except OSError as error:
         return _complain(f"{error.filename}: {error.strerror}.", NO_VERDICT)

@@ -10,11 +10,13 @@ from urllib.parse import quote
 from console.commands.client import RestClient, RestError
 from console.commands.parsing import parser_for
 from console.commands.terminal import seekable, tell
+from console.commands.terraform_folders import design_files
 from console.commands.transfers import follow
 
 PART_BYTES = 2 << 20
 _SHOWN_REFUSALS = 20
 _READING = ("header_line", "delimiter", "decimal", "source", "extra_rows", "apostrophes", "skip_unnamed")
+_EXPLAINED = ("--table", "encoding", "Terraform")
 _FOR_ITEMS = ("overwrite", "preview", "type", "report", *_READING)
 
 
@@ -40,7 +42,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         nargs="+",
         type=Path,
         metavar="FILE",
-        help="its format is detected; - reads items from a pipe",
+        help="its format is detected; a folder is read as Terraform; - reads items from a pipe",
     )
     add("--table", metavar="NAME", help="the table that takes the items")
     add("--region", help="the table's Region (default: the home Region)")
@@ -66,10 +68,20 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     add("--source", metavar="NAME", help="which sheet, or which table's list, to take of several")
     add("--report", type=Path, metavar="FILE", help="save every refused row's line and cause as CSV")
     add("--deploy", action="store_true", help="create a design's tables and load its samples")
+    add(
+        "--var-file",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="values for Terraform's variables; repeatable",
+    )
     add("--json", action="store_true", help="print each file's result as a line of JSON")
     options = parser.parse_args(arguments)
     if options.table and options.deploy:
         parser.error("--deploy is for designs, and --table for items")
+    if options.table and options.var_file:
+        parser.error("--var-file is for designs, and --table for items")
     if not options.table and (given := [name for name in _FOR_ITEMS if getattr(options, name)]):
         parser.error(f"{_flag(given[0])} is for items, and needs --table")
     if options.report and (options.preview or len(options.files) > 1):
@@ -89,9 +101,10 @@ def _given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
 
 def _import_design(client: RestClient, path: Path, options: argparse.Namespace) -> bool:
     try:
-        design = client.upload("designs/import/", path, _given(options, "encoding"))
+        files = [*design_files(path), *options.var_file]
+        design = client.upload_files("designs/import/", files, _given(options, "encoding"))
     except RestError as error:
-        is_explained = error.status != 400 or "--table" in str(error) or "encoding" in str(error)
+        is_explained = error.status != 400 or any(word in str(error) for word in _EXPLAINED)
         advice = "" if is_explained else " A file of items needs --table."
         raise RestError(f"{error}{advice}") from error
     for warning in design["warnings"]:

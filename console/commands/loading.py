@@ -13,6 +13,7 @@ from typing import Any
 from console.commands.client import RestClient, RestError
 from console.commands.imports import upload_items
 from console.commands.terminal import tell
+from console.commands.terraform_folders import design_files
 from console.commands.transfers import follow
 from console.common.files.errors import FileError
 from console.common.files.foreign import ZIP
@@ -32,13 +33,16 @@ class Source:
     def parse(cls, text: str) -> "Source":
         table, _, rest = text.partition("=")
         source = cls(Path(rest), table) if rest and not Path(text).is_file() else cls(Path(text))
-        if not source.path.is_file():
-            raise argparse.ArgumentTypeError(f"{source.path} is not a file")
+        if not (source.path if source.table else design_files(source.path)[0]).is_file():
+            raise argparse.ArgumentTypeError(f"{source.path} is not a file, nor a folder of .tf files")
         return source
 
     def fingerprint(self) -> str:
-        with self.path.open("rb") as file:
-            return f"{self.table}={self.path.name} {hashlib.file_digest(file, 'sha256').hexdigest()}"
+        digests = []
+        for path in design_files(self.path):
+            with path.open("rb") as file:
+                digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+        return f"{self.table}={self.path.name} {' '.join(digests)}"
 
 
 def add_load_flag(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +52,7 @@ def add_load_flag(parser: argparse.ArgumentParser) -> None:
         default=[],
         type=Source.parse,
         metavar="[TABLE=]FILE",
-        help="a design or template to deploy, or items for the table of the file's name; repeatable",
+        help="a design or Terraform folder to deploy, or items for the table of the file's name; repeatable",
     )
 
 
@@ -81,9 +85,9 @@ def load(client: RestClient, sources: Sequence[Source]) -> None:
 def _deploy(client: RestClient, path: Path) -> str | None:
     """Gives the reason if the file is not a design."""
     try:
-        design = client.upload("designs/import/", path)
+        design = client.upload_files("designs/import/", design_files(path))
     except RestError as error:
-        if error.status not in (400, 413):
+        if error.status not in (400, 413) or path.is_dir():
             raise
         return str(error)
     deployed = client.call("POST", f"designs/{design['id']}/deploy/")

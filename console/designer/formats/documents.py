@@ -13,9 +13,8 @@ from console.designer.formats.members import Fraction
 _SPACE = re.compile(r"\s*")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _FOREIGN = {
+    r"\A\s*\$ion_1_0": "in Amazon Ion, which is read only as a table's items",
     r"\A\s*/[/*]": "led by a // or /* comment, which neither JSON nor YAML allows. Remove it",
-    r'^resource +"\w+" +"': "Terraform, which Ringside writes but does not read. Import the output of "
-    "`aws dynamodb describe-table`",
     r"^(import boto3|from \w+ import )": "Python code. Import the output of `cdk synth` or of "
     "`aws dynamodb describe-table`",
 }

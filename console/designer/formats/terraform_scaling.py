@@ -13,24 +13,24 @@ from console.designer.formats.portable import Identifiers
 from console.designer.formats.scaling import POLICY
 from storeengine.items.types import Document
 
-_BOUNDS = {"min_capacity": "MinCapacity", "max_capacity": "MaxCapacity"}
-_SUSPENDED = {
+BOUNDS = {"min_capacity": "MinCapacity", "max_capacity": "MaxCapacity"}
+SUSPENDED = {
     "dynamic_scaling_in_suspended": "DynamicScalingInSuspended",
     "dynamic_scaling_out_suspended": "DynamicScalingOutSuspended",
     "scheduled_scaling_suspended": "ScheduledScalingSuspended",
 }
-_TRACKING = {
+TRACKING = {
     "target_value": "TargetValue",
     "scale_in_cooldown": "ScaleInCooldown",
     "scale_out_cooldown": "ScaleOutCooldown",
     "disable_scale_in": "DisableScaleIn",
 }
-_ACTION = {
+ACTION = {
     "name": "ScheduledActionName",
     "schedule": "Schedule",
     "timezone": "Timezone",
 }
-_TIMES = {"start_time": "StartTime", "end_time": "EndTime"}
+TIMES = {"start_time": "StartTime", "end_time": "EndTime"}
 
 
 def scaling_blocks(parts: TableParts, table_label: str, region: Any, names: Identifiers) -> Iterator[Block]:
@@ -58,21 +58,19 @@ def _taken(part: Part, arguments: dict[str, str], *path: str) -> Document:
 
 def _target(scaling: Part, label: str, address: Document, *, is_scheduled: bool) -> Block:
     blocks = []
-    if suspended := _taken(scaling, _SUSPENDED, "SuspendedState"):
+    if suspended := _taken(scaling, SUSPENDED, "SuspendedState"):
         blocks.append(Block("suspended_state", suspended))
     if is_scheduled:
         # Otherwise each apply would undo the action that ran last.
-        blocks.append(Block("lifecycle", {"ignore_changes": list(map(Code, _BOUNDS))}))
-    return Block(
-        f'resource "aws_appautoscaling_target" "{label}"', address | _taken(scaling, _BOUNDS), blocks
-    )
+        blocks.append(Block("lifecycle", {"ignore_changes": list(map(Code, BOUNDS))}))
+    return Block(f'resource "aws_appautoscaling_target" "{label}"', address | _taken(scaling, BOUNDS), blocks)
 
 
 def _policy(scaling: Part, label: str, address: Document, side: Side) -> Block:
     metric = {"predefined_metric_type": f"DynamoDB{side}CapacityUtilization"}
     tracking = Block(
         "target_tracking_scaling_policy_configuration",
-        _taken(scaling, _TRACKING, POLICY),
+        _taken(scaling, TRACKING, POLICY),
         [Block("predefined_metric_specification", metric)],
     )
     arguments = {"name": label, "policy_type": "TargetTrackingScaling"} | address
@@ -86,10 +84,10 @@ def _actions(scaling: Part, label: str, address: Document, names: Identifiers) -
         action = scaling.inner(f"scheduled action {place} of {scaling.label}", given)
         if all(action.peek(name) for name in ("ScheduledActionName", "Schedule")):
             name = names.snake(f"{label} action {place}", "table")
-            bounds = Block("scalable_target_action", _taken(action, _BOUNDS, "ScalableTargetAction"))
+            bounds = Block("scalable_target_action", _taken(action, BOUNDS, "ScalableTargetAction"))
             header = f'resource "aws_appautoscaling_scheduled_action" "{name}"'
-            times = {argument: _with_zone(each) for argument, each in _taken(action, _TIMES).items()}
-            yield Block(header, _taken(action, _ACTION) | times | address, [bounds])
+            times = {argument: _with_zone(each) for argument, each in _taken(action, TIMES).items()}
+            yield Block(header, _taken(action, ACTION) | times | address, [bounds])
 
 
 def _with_zone(time: Any) -> Any:

@@ -25,7 +25,7 @@ _NULL = {"NULL": True}
 
 
 def read_samples(
-    table: TableDesign, groups: Iterable[tuple[str, list[Document]]], notes: Notes
+    table: TableDesign, groups: Iterable[tuple[str, list[Document]]], notes: Notes, own: str = "TableData"
 ) -> tuple[Sample, ...]:
     """`groups` has the items of the table, under "", and of each facet. Those with one key are one item."""
     definition = definition_of(table)
@@ -35,7 +35,7 @@ def read_samples(
         if len(items) > MAX_SAMPLES or len(samples) > MAX_SAMPLES:
             raise FileError(f"{notes.subject}: a table of a design holds up to {MAX_SAMPLES:,} sample items.")
         for number, raw in enumerate(items, 1):
-            label = f"Item {number} of {f'the facet {facet}' if facet else 'TableData'}"
+            label = f"Item {number} of {f'the facet {facet}' if facet else own}"
             try:
                 item = _item(raw, key_types, label, notes)
                 key = key_of_item(definition.keys, item)

@@ -16,7 +16,7 @@ from console.common.rest.serializers import Encoding, texts
 from console.common.roles import Role, audited, requires
 from console.designer.designs import storage
 from console.designer.designs.models import SavedDesign
-from console.designer.formats.reading import MAX_FILE_BYTES, read_design
+from console.designer.formats.reading import MAX_FILE_BYTES, read_files
 from console.designer.formats.writing import FORMATS, offers, write_design
 
 
@@ -25,7 +25,10 @@ class _DesignParser(UploadParser):
 
 
 class DesignFileSerializer(serializers.Serializer[Any]):
-    file = serializers.FileField(allow_empty_file=True, help_text="The format is detected.")
+    file = serializers.FileField(
+        allow_empty_file=True,
+        help_text="The format is detected. Repeat it for each file of a Terraform folder.",
+    )
     encoding = Encoding()
 
 
@@ -57,8 +60,8 @@ class DesignImportEndpoint(Endpoint):
     def create(self, request: Request) -> Response:
         """Makes a design of a file. Warnings name what got a stand-in or is kept only for export."""
         given = self.validated(DesignFileSerializer, request.data)
-        file = given["file"]
-        design, warnings = read_design(file.read(MAX_FILE_BYTES + 1), file.name, given.get("encoding"))
+        files = [(str(each.name), each.read(MAX_FILE_BYTES + 1)) for each in request.FILES.getlist("file")]
+        design, warnings = read_files(files, given.get("encoding"))
         saved = storage.save(design)
         return Response({"id": saved.id, "name": saved.name, "warnings": warnings}, status=201)
 

@@ -71,8 +71,8 @@ def open_workbook(
 def _chosen_sheet(book: "Workbook", table: TableDefinition, options: ReadOptions) -> str:
     named = {folded(name): name for name in book.sheets}
     if options.source and folded(options.source) not in named:
-        sheets = ", ".join(book.sheets)
-        raise QuestionError(f"The workbook has no sheet {options.source}. It has {sheets:.500}.", "source")
+        listed = ", ".join(book.sheets)
+        raise QuestionError(f"The workbook has no sheet {options.source}. It has {listed:.500}.", "source")
     if name := named.get(folded(options.source or table.name)):
         return name
     sheets = book.visible_sheets or book.sheets

@@ -80,8 +80,8 @@ async function importFile() {
   let imported;
   await confirmDialog({
     title: "Import a design",
-    body: h("div", { class: "stack" }, field("File", h("input", { id: "design-file", type: "file", name: "file", required: true }),
-      "A NoSQL Workbench model, a CloudFormation or SAM template, serverless.yml, CreateTable or DescribeTable JSON, or a design from Ringside. The format is detected."),
+    body: h("div", { class: "stack" }, field("File", h("input", { id: "design-file", type: "file", name: "file", required: true, multiple: true }),
+      "A NoSQL Workbench model, a CloudFormation or SAM template, serverless.yml, Terraform (.tf, state or show -json), CreateTable or DescribeTable JSON, or a design from Ringside. The format is detected. For a Terraform folder, choose all of its .tf and .tfvars files."),
     encodingField()),
     confirmLabel: "Import",
     action: async (form) => (imported = await rest("POST", "designs/import/", form)),

@@ -138,7 +138,7 @@ REFUSALS = {
     "has no table": "Resources: {Queue: {Type: AWS::SQS::Queue}}",
     "tables.yml": "service: a\nresources: ${file(tables.yml)}",
     "no KeySchema": "Resources: {T: {Type: AWS::DynamoDB::Table}}",
-    "Terraform": 'resource "aws_dynamodb_table" "a" {}',
+    "no hash_key": 'resource "aws_dynamodb_table" "a" {}',
     "version 2": '{"format": "ringside-design", "version": 2}',
     "half of a character": '{"TableName": "\\ud800"}',
     "128 levels": "[" * 100_000,

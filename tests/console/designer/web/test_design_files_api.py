@@ -7,12 +7,14 @@ from contextlib import suppress
 import pytest
 
 from console.commands.client import RestClient, RestError
+from console.commands.loading import Source, load
 from console.designer.model.design import Sample
 from console.designer.model.documents import to_json
 from tests.support.cluster import clean_environment, ringside
 from tests.support.design_files import TEMPLATE, awkward_design, workbench_model
 from tests.support.designs import NOTES, notes
 from tests.support.replicated_templates import WORLDWIDE
+from tests.support.workbooks import workbook
 
 
 @pytest.fixture
@@ -48,6 +50,20 @@ def test_a_template_deploys_despite_its_warnings(cluster, upload, name):
     imported = upload(TEMPLATE.replace("${Stage}-${Kind}", name))
     assert imported["warnings"]
     assert cluster.rest("POST", f"designs/{imported['id']}/deploy/")[1]["tables"] == [name]
+
+
+def test_a_terraform_folder_and_a_workbook_load(cluster, rest, name, tmp_path):
+    (tmp_path / "main.tf").write_text(
+        'resource "aws_dynamodb_table" "t" {\n name = var.name\n billing_mode = "PAY_PER_REQUEST"\n'
+        ' hash_key = "id"\n attribute {\n name = "id"\n type = "S"\n }\n}'
+    )
+    (tmp_path / "terraform.tfvars").write_text(f'name = "{name}"')
+    (tmp_path / "seed.xlsx").write_bytes(
+        workbook(Notes=[["id"], ["no"]], **{name: [["id", "n"], ["007", 1.5]]})
+    )
+    load(rest, [Source.parse(str(tmp_path / "seed.xlsx")), Source.parse(str(tmp_path))])
+    items = cluster.client().scan(TableName=name, ConsistentRead=True)["Items"]
+    assert items == [{"id": {"S": "007"}, "n": {"N": "1.5"}}]
 
 
 def test_an_upload_takes_an_encoding(rest, tmp_path):

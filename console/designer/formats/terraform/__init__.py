@@ -1,0 +1,1 @@
+"""Terraform's configuration, state and plans, as the tables of a design."""
