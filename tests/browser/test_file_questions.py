@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.tables import rest_table
 from tests.support.values import item_of
+from tests.support.workbooks import workbook
 
 
 def csv_file(data):
@@ -46,3 +47,18 @@ def test_a_curves_unit_is_asked_for(cluster, sign_in, console_errors):
     assert "400" in console_errors.pop()
     page.get_by_label("Unit of the requests").select_option("per row")
     expect(page.get_by_text("10,800 requests in 2 hours")).to_be_visible()
+
+
+@pytest.mark.long
+def test_a_workbooks_sheet_is_asked_for(cluster, sign_in):
+    data = workbook(May=[["id"], ["a"]], June=[["id", "zip", "price"], ["b", "007", 1.5]])
+    with rest_table(cluster, id="S") as table:
+        page = sign_in(cluster, f"/tables/{table.name}/import/")
+        card = page.get_by_role("region", name="This import")
+        page.get_by_label("File of items").set_input_files(csv_file(data) | {"name": "stock.xlsx"})
+        card.get_by_label("List or sheet to take").fill("June")
+        page.keyboard.press("Tab")
+        expect(card.get_by_label("Type of price")).to_have_value("N")
+        card.get_by_role("button", name="Import 1 row").click()
+        expect(card.get_by_role("link", name="See the items")).to_be_visible()
+        assert table.items() == [item_of(id="b", zip="007", price=1.5)]

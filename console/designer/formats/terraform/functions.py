@@ -123,7 +123,7 @@ def _or_null(convert: Callable[[Any], Any]) -> Callable[..., Any]:
     return lambda value: None if value is None else convert(value)
 
 
-Functions = dict[str, Callable[..., Any]]
+Functions = dict[str, Any]
 
 ON_TEXT: Functions = {
     "format": _format,
