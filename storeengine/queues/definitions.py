@@ -135,7 +135,10 @@ class QueueSettings:
         return self.deduplication_scope == "messageGroup"
 
     def to_document(self) -> dict[str, Any]:
-        return asdict(self)
+        document = asdict(self)
+        if allowed := document["allowed_sources"]:
+            allowed["queues"] = list(allowed["queues"])
+        return document
 
     @classmethod
     def from_document(cls, document: Mapping[str, Any]) -> Self:

@@ -12,8 +12,8 @@ const SHOWN = 20;
 
 function state({ blocked, first }) {
   if (!blocked) return badge("neutral", "Ready", "pause");
-  const why = first.state === "delayed" ? "delayed" : "in flight";
-  return [badge("warning", "Blocked", "warning"), h("div", { class: "muted" }, `${why} until ${clock(first.visible_at)}`)];
+  const label = first.state === "delayed" ? "Delayed" : "Blocked";
+  return [badge("warning", label, "warning"), h("div", { class: "muted" }, `until ${clock(first.visible_at)}`)];
 }
 
 const COLUMNS = [

@@ -93,3 +93,12 @@ def test_refusals_name_their_cause_and_write_nothing(cluster, name):
         assert (got, cause in str(reply)) == (status, True), (body, reply)
     assert cluster.rest("GET", f"queues/{send}?limit=101")[0] == 400
     assert (list(listed(cluster, name)), peek(cluster, name)) == ([name], [])
+
+
+def test_the_allowed_sources_are_changed_from_what_was_seen(cluster):
+    allowed = {"permission": "byQueue", "queues": ["mail"]}
+    queue = cluster.rest("POST", "queues/", {"name": "choosy", "allowed_sources": allowed})[1]
+    change = {"allowed_sources": None, "seen": {"allowed_sources": queue["allowed_sources"]}}
+    status, changed = cluster.rest("PATCH", "queues/choosy/", change)
+    cluster.rest("DELETE", "queues/choosy/")
+    assert (queue["allowed_sources"], status, changed["allowed_sources"]) == (allowed, 200, None)
