@@ -83,7 +83,7 @@ def _planned(plan: Document) -> Iterator[Instance]:
     }
     for each in found:
         expressions = written.get(_INDEX.sub("", each.address))
-        values = _marked(each.values, unknown.get(each.address), expressions, "")
+        values = _marked(each.values, as_map(unknown.get(each.address)), expressions, "")
         module = each.address.rpartition(f"{each.type}.")[0]
         for name in ("resource_arn", "table_name", "global_table_arn"):
             references = as_list(member(expressions, name, "references"))

@@ -73,7 +73,9 @@ def _table(instance: Instance, companions: Companions, notes: Notes) -> TableDes
     given.warn_of_the_rest((*_OF_NO_EFFECT, *_CHECKS))
     items = companions.read(text_of(name), region, request, replicas, kept, notes)
     for each in replicas:
-        if isinstance(each.get("Region"), StandIn):
+        if "Region" not in each:
+            notes.left_out("a replica", "it has no region_name")
+        elif isinstance(each["Region"], StandIn):
             notes.add(f"A replica's Region depends on {each['Region'].cause}, so it is not deployed.")
     if replicas := [each for each in replicas if "Region" in each]:
         kept.replicas = with_gaps([{"Region": region or HOME_REGION}, *replicas])
@@ -167,6 +169,6 @@ def _tags(table: Arguments, notes: Notes) -> list[Document]:
 def _replica(given: Arguments, table: Document, kept: Kept) -> Document:
     if (mode := given.take("consistency_mode")) not in (None, "EVENTUAL"):
         kept.global_properties["MultiRegionConsistency"] = with_gaps(mode)
-    return given.renamed(Region="region_name") | replica_settings(
+    return present(Region=text_of(given.take("region_name")) or None) | replica_settings(
         given, table.get("Tags") if given.is_on("propagate_tags") else None
     )

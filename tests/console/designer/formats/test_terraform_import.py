@@ -272,6 +272,7 @@ WARNINGS = {
     "index by is left out, as its hash_key depends on var.key": with_more(
         'global_secondary_index {\nname = "by"\nhash_key = var.key\n}'
     ),
+    "it has no region_name": with_more("replica {}"),
     "argument ttl.new is left out": with_more("ttl { new = 1 }"),
     "module.own: Any tables": with_more("") + 'module "own" { source = "./table" }',
     "names no imported table": with_more("") + 'resource "aws_dynamodb_tag" "a" { resource_arn = var.arn }',
@@ -281,6 +282,13 @@ WARNINGS = {
         {"name": {"references": ["random_pet.a.id", "random_pet.a"]}},
     ),
 }
+
+
+def test_values_of_the_wrong_shape_are_no_crash():
+    design, _ = read(with_more("replica { region_name = 1.5 }"))
+    assert kept_of(design.tables[0]).replicas[1] == {"Region": "1.5"}
+    with pytest.raises(ValidationError, match="no hash_key"):
+        read(plan({}, True))
 
 
 @pytest.mark.parametrize("cause", WARNINGS)
