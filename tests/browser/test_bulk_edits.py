@@ -46,7 +46,16 @@ def test_a_bulk_update_is_traced_and_undone_but_for_an_item_written_since(cluste
 
     mended = item_of(pk="k7", price=70)
     client.put_item(TableName=table, Item=mended)
-    press(page, "Undo")
+    writer = page.get_by_role("heading", level=1).inner_text()
+    expect(page.get_by_role("button", name="Undo")).to_be_visible()
+    page.get_by_role("link", name="See the items").click()
+    page.get_by_role("link", name="Changes", exact=True).click()
+    most = page.get_by_role("region", name="Writers").locator("tbody tr").first
+    expect(most).to_contain_text(f"{writer} by {cluster.username}")
+    expect(most).to_contain_text("1,000")
+    most.get_by_role("link", name=writer).click()
+    expect(page.get_by_role("link", name="Remove the filter Kind: bulk")).to_be_visible()
+    press(page, "Undo all…")
     carry_out(page, "Revert 999 items", "Done, with skips")
     expect(page.get_by_role("region", name="Skipped and failed items").locator("tbody tr > *")).to_have_text(
         ["k7", "Skipped", "It was written again since."]

@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 import pytest
 
-from storeengine.errors import ConditionFailedError, OutcomeUnknownError, RequestError
+from storeengine.errors import ConditionFailedError, OutcomeUnknownError, RequestError, ResourceNotFoundError
 from storeengine.leader.coordinator import Coordinator
 from storeengine.leader.decisions import Decisions
 from storeengine.leader.schemas import commit_schema
@@ -31,9 +31,9 @@ async def prepare(calm):
         await calm.put(calm.near, sort, v="")
 
 
-def step(calm, sorts=SORTS):
+def step(calm, sorts=SORTS, start=0):
     items = [(key(calm.near, sort), appended) for sort in sorts]
-    return TalliedStore(calm.shared, TALLIES, 0).step(calm.table, 0, items, len)
+    return TalliedStore(calm.shared, TALLIES, 0).step(calm.table, start, items, len)
 
 
 async def values(calm):
@@ -55,6 +55,8 @@ def test_a_step_with_a_lost_reply_or_a_rival_lands_once(play):
         assert [type(one) for one in rivals] == [OutcomeUnknownError] * 2
         assert await step(calm) == (Tally(4, (Miss(1, True, "Not this one."),), 4), [])
         assert await values(calm) == ["+", "", "+", "+"]
+        with pytest.raises(ResourceNotFoundError, match="lost its data"):
+            await step(calm, start=8)
 
     play(scene)
 
@@ -76,6 +78,26 @@ def test_a_step_that_is_on_its_way_is_shut_out(play, is_cleared):
         with patch.object(Coordinator, "_append", late):
             assert await step(calm) == (Tally(is_closed=True), [])
         assert await values(calm) == [""] * 4
+
+    play(scene)
+
+
+def test_a_step_stops_short_of_an_item_that_others_keep_changing(play):
+    real = Coordinator._append
+
+    async def scene(calm):
+        puts = []
+
+        async def after_a_rival(*arguments):
+            if any(one.table_id == TALLIES for one in arguments[-1]):
+                puts.append(str(len(puts)))
+                await calm.put(calm.near, "d", v=puts[-1])
+            return await real(*arguments)
+
+        await prepare(calm)
+        with patch.object(Coordinator, "_append", after_a_rival):
+            tally, _ = await step(calm)
+        assert (tally.done, await values(calm)) == (2, ["+", "", "", puts[-1]])
 
     play(scene)
 

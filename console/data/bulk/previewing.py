@@ -50,6 +50,7 @@ def preview(edit: BulkEdit, watch: EditWatch) -> None:
         "unchanged": counted.unchanged,
         "write_units": units.total(),
         "index_write_units": {name: each for name, each in units.items() if name},
+        "is_replicated": counted.table.definition.membership is not None,
         "read_units": finder.read_units,
     }
     with plans.held(edit, State.PREVIEWING):
@@ -67,7 +68,7 @@ class _Count:
         self.units = Counter[str]()
         self.examples: list[Document] = []
         self._examples_bytes = 0
-        self._table = table
+        self.table = table
         self._outcome = rule_of(edit).fitted(table)
 
     def add(self, page: list[Found]) -> list[tuple[Item, Miss]]:
@@ -75,8 +76,8 @@ class _Count:
         changes: Changes = []
         missed = []
         for target, old, is_overwritten in page:
-            key = exact_key(self._table.definition.keys, target.key)
-            row_key = row_id(self._table, None, key).key
+            key = exact_key(self.table.definition.keys, target.key)
+            row_key = row_id(self.table, None, key).key
             if (digest := blake2b(row_key, digest_size=16).digest()) in self.seen:
                 continue
             self.seen.add(digest)
@@ -98,7 +99,7 @@ class _Count:
                 self.examples.append(
                     {"Key": target.key, "before": old and old.decode(), "after": new and new.decode()}
                 )
-        self.units += write_units(self._table, changes)
+        self.units += write_units(self.table, changes)
         return missed
 
 

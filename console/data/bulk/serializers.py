@@ -102,6 +102,7 @@ class BulkPreviewSerializer(Shape):
     unchanged = IntegerField(help_text="How many items match, but are as wanted already.")
     write_units = FloatField(help_text="What the writes will cost in this Region, indexes included.")
     index_write_units = DictField(child=FloatField(), help_text="The indexes' part of that, by name.")
+    is_replicated = BooleanField(help_text="Whether other Regions pay for their copies besides.")
     read_units = FloatField(help_text="What the preview has cost.")
 
 

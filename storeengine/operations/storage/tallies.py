@@ -10,7 +10,12 @@ from typing import Self, TypeAlias
 
 from msgspec import Struct, structs
 
-from storeengine.errors import ConditionFailedError, RequestError, TransactionConflictError
+from storeengine.errors import (
+    ConditionFailedError,
+    RequestError,
+    ResourceNotFoundError,
+    TransactionConflictError,
+)
 from storeengine.items.keys import ItemKey
 from storeengine.items.schema import Table
 from storeengine.items.stored import StoredItem
@@ -49,6 +54,13 @@ class Tally(Struct, array_like=True, frozen=True):
     misses: tuple[Miss, ...] = ()
     units: float = 0.0
     is_closed: bool = False
+
+    def stands_at(self, number: int) -> bool:
+        if self.done < number and not self.is_closed:
+            raise ResourceNotFoundError(
+                "A range has lost its data, and with it the count of what was written."
+            )
+        return self.done == number and not self.is_closed
 
 
 class TalliedStore(LeaderStore):
@@ -92,7 +104,7 @@ class TalliedStore(LeaderStore):
             values = dict(zip([*held, *beside], found, strict=True))
             tally, races = _tally_in(values[self._tally.row], values[self._discarded]), races + 1
             changes.clear()
-            if tally.done != start or tally.is_closed:
+            if not tally.stands_at(start):
                 return {}
             if races >= _MAX_RACES and len(items) > 1:
                 raise TransactionConflictError
@@ -119,7 +131,7 @@ class TalliedStore(LeaderStore):
     ) -> tuple[Tally, Changes]:
         """Such a write is a transaction over its Regions, and the tally joins that."""
         tally = before = await self._change_tally(lambda tally: tally)
-        if before.done != start or before.is_closed:
+        if not before.stands_at(start):
             return before, []
 
         def decide_and_count(old: StoredItem | None) -> StoredItem | None:

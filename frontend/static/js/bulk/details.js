@@ -58,7 +58,7 @@ function exampleRows({ Key: key, before, after }) {
   const rows = changed.slice(0, MAX_ATTRIBUTES).map((name) => [showValue({ S: name }), value(before, name), value(after, name)].map((cell) => h("td", {}, cell)));
   const remark = changed.length === 0 ? "It has only its key." : changed.length > MAX_ATTRIBUTES && `And ${exact(changed.length - MAX_ATTRIBUTES)} more.`;
   if (remark) rows.push(h("td", { colspan: 3, class: "muted" }, remark));
-  const head = h("th", { scope: "rowgroup", rowspan: rows.length }, showKey(key), " ", !after && badge("error", "Deleted"), !before && badge("ok", "Put back"));
+  const head = h("th", { scope: "rowgroup", rowspan: rows.length }, showKey(key), " ", !after && badge("error", "Delete"), !before && badge("ok", "Put back"));
   return h("tbody", {}, rows.map((cells, place) => h("tr", {}, place === 0 && head, cells)));
 }
 

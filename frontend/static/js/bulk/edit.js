@@ -32,7 +32,8 @@ function forecast() {
       figure("Would fail", edit.failed, "error")),
     total === 0
       ? notice("info", "There is nothing to write.")
-      : notice("info", `Nothing is written yet. Only the items that were counted will be, each once and ${condition}. Other Regions of a global table pay for their copies too.`),
+      : notice("info", `Nothing is written yet. Only the items that were counted will be, each once and ${condition}.`,
+        preview.is_replicated && " The table's other Regions pay for their copies besides."),
     total > 0 && !edit.has_history && notice("warning", "This cannot be undone, because the table has no point-in-time recovery."),
   ];
 }
@@ -74,7 +75,7 @@ function draw([found, omitted]) {
       h("div", { class: "card-body stack" }, facts(edit),
         Boolean(edit.error) && notice("error", edit.error), Boolean(edit.waiting) && notice("warning", edit.waiting), phase()),
       h("footer", { class: "card-footer" }, h("div", { class: "actions" }, buttons()))),
-    omissions(edit, omitted), examples(edit));
+    edit.started_at ? [omissions(edit, omitted), examples(edit)] : [examples(edit), omissions(edit, omitted)]);
 }
 
 const refresh = poll(ask, draw, () => !edit?.ended_at && (edit && isAtWork(edit) ? 400 : 5000));

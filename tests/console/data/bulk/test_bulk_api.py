@@ -105,6 +105,44 @@ def test_an_update_through_an_index_does_what_it_showed_and_costs_what_update_it
     assert edit.post("undo")[1]["code"] == "PointInTimeRecoveryUnavailableException"
 
 
+def test_a_delete_through_a_local_index_keeps_to_its_condition_and_reaches_the_stream(inside):
+    client = inside.client()
+    schema = [{"AttributeName": "pk", "KeyType": "HASH"}, {"AttributeName": "sk", "KeyType": "RANGE"}]
+    index = {
+        "IndexName": "by-age",
+        "KeySchema": [schema[0], {"AttributeName": "age", "KeyType": "RANGE"}],
+        "Projection": {"ProjectionType": "KEYS_ONLY"},
+    }
+    types = {"pk": "S", "sk": "N", "age": "N"}
+    plain_table(
+        client,
+        "things",
+        KeySchema=schema,
+        AttributeDefinitions=[{"AttributeName": name, "AttributeType": kind} for name, kind in types.items()],
+        LocalSecondaryIndexes=[index],
+        StreamSpecification={"StreamEnabled": True, "StreamViewType": "KEYS_ONLY"},
+    )
+    fill(client, "things", [item_of(pk="a", sk=n, age=n) for n in range(12)])
+    fill(client, "things", [item_of(pk="a", sk=7, age=7, pinned=1)])
+    query = {
+        "IndexName": "by-age",
+        "KeyConditionExpression": "pk = :a AND age > :young",
+        "FilterExpression": "attribute_not_exists(pinned)",
+        "ExpressionAttributeValues": item_of(**{":a": "a", ":young": 5}),
+    }
+    edit = BulkEdit(inside, EDITS, Query=query, Delete=True)
+    fill(client, "things", [item_of(pk="a", sk=8, age=1), item_of(pk="a", sk=9, age=9, pinned=1)])
+    assert counts(edit.run()) == (3, 2, 0)
+    left = client.scan(TableName="things", IndexName="by-age", ConsistentRead=True)["Items"]
+    assert {int(item["sk"]["N"]) for item in left} == set(range(12)) - {6, 10, 11}
+
+    def removed():
+        records = inside.rest("POST", "tables/things/stream/", {"start": "oldest"})[1]["records"]
+        return [one["dynamodb"]["Keys"]["sk"]["N"] for one in records if one["eventName"] == "REMOVE"]
+
+    wait_for(lambda: sorted(removed(), key=int) == ["6", "10", "11"])
+
+
 def test_an_undo_reverts_all_but_what_was_written_again(inside):
     client = things(inside, 8)
     fill(client, "things", [item_of(pk="k0") | EVERY_TYPE])
