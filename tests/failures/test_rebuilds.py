@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import time
 from contextlib import suppress
 from copy import copy
 
@@ -9,6 +10,7 @@ import pytest
 from botocore.exceptions import ClientError
 
 from storeengine.sequences.records import TABLE, counter_key
+from tests.support.backups import recovery_of, set_recovery
 from tests.support.cluster import ringside
 from tests.support.disks import on_node
 from tests.support.dynamodb import table_request
@@ -163,6 +165,7 @@ def test_after_two_wipes_it_starts_and_the_surviving_replicas_bring_everything_b
 def test_ranges_without_any_copy_start_empty_and_nothing_derived_pretends_otherwise(start_cluster):
     cluster = with_orders(start_cluster("--no-demo"))
     back_up(cluster, "torn")
+    set_recovery(cluster.client(), "orders")
     wait_until_the_index_matches(cluster)
     inside = saved_copy(cluster)
     reader = Consumer(cluster, "orders")
@@ -183,7 +186,13 @@ def test_ranges_without_any_copy_start_empty_and_nothing_derived_pretends_otherw
     spoil = f"UPDATE stored_row SET value = value || ' ' WHERE (range_id, table_id) = ({damaged}, ({orders}))"
     on_node(cluster, survivor, spoil)
 
+    began = time.time()
     shown = rebuild(cluster)
+    assert "Point-in-time recovery starts again" in shown
+    earliest = wait_for(
+        lambda: recovery_of(cluster.client(), "orders").get("EarliestRestorableDateTime"), 120
+    )
+    assert earliest.timestamp() > began
     assert f"What is left of range {damaged} is damaged" in shown
     assert f"In {len(emptied)} of 32 ranges no copy is left" in shown
     assert "are deleted: torn of orders" in shown

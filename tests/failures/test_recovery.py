@@ -47,15 +47,18 @@ def test_two_tables_have_the_right_total_at_every_moment(cluster):
         names = [f"{table}-{number}" for table in TABLES]
         status, reply = cluster.rest("POST", "restores/", {"tables": TABLES, "to": names, "at": at})
         assert status == 201, reply
-        return tuple(
+        balances = tuple(
             int(item["balance"]["N"]) for name in names for item in scanned(client, active(client, name))
         )
+        for name in names:
+            client.delete_table(TableName=name)
+        return balances
 
     moments = []
     with crowd(cluster, transfer, transfer, transfer) as people, ThreadPoolExecutor(4) as threads:
         for _ in range(2):
             began = time.time()
-            with fault(cluster, kind="crash", node=busiest_leader(cluster)):
+            with fault(cluster, kind="crash", node=busiest_leader(cluster)["name"]):
                 people.wait_for_progress(40)
                 # The present moment, which transfers are still landing in.
                 moments.append(threads.submit(balances_at, len(moments), time.time()))

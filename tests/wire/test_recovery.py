@@ -235,3 +235,7 @@ def test_a_trim_removes_old_changes_and_a_restore_that_needed_them_makes_no_tabl
     assert scanned(client, rewound(client, "orders", second)) == [key("old"), key("second")]
     inside.rest("POST", "restores/", {"tables": ["orders"], "to": ["wrong"], "at": first})
     wait_for(lambda: "wrong" not in client.list_tables()["TableNames"], 120)
+
+
+def test_a_tables_cost_includes_its_recovery(inside, client):
+    wait_for(lambda: "Point-in-time recovery" in str(inside.rest("GET", "tables/orders/cost/")[1]))
