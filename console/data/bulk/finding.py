@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeVar
 
 from console.cluster import runtime
 from console.cluster.client.parts import ClusterClient
-from console.data.bulk.lifecycle import EditWatch
 from console.data.bulk.models import BulkEdit
 from console.data.bulk.writing import PASSING, require_open
+from console.data.transfers.watch import Watch
 from storeengine.items.schema import Table
 from storeengine.items.stored import StoredItem
 from storeengine.items.types import Item
@@ -32,7 +32,7 @@ class Found(NamedTuple):
 
 
 class Finder:
-    def __init__(self, edit: BulkEdit, watch: EditWatch) -> None:
+    def __init__(self, edit: BulkEdit, watch: Watch) -> None:
         self.read_units = 0.0
         self._edit = edit
         self._watch = watch

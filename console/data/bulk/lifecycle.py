@@ -24,18 +24,6 @@ from storeengine.operations.storage.history_rows import recovery_of
 _CLOCKS_APART_S = 60
 
 
-class EditWatch(Watch):
-    def __init__(self, edit: BulkEdit) -> None:
-        super().__init__(edit)
-        self._resets = edit.table_resets
-
-    def table(self) -> Table:
-        table = super().table()
-        if table.resets != self._resets:
-            raise ResourceNotFoundError(f"The sandbox of {table.name} was reset.")
-        return table
-
-
 def find(edit_id: int, *, locked: bool = False) -> BulkEdit:
     found = BulkEdit.objects.filter(id=edit_id).defer("keys_json")
     edit = (found.select_for_update() if locked else found).first()
@@ -68,7 +56,7 @@ def begin_undo_of(edit_id: int, user: str) -> BulkEdit:
     edit = find(edit_id)
     if edit.started_at is None or edit.ended_at is None:
         raise ResourceInUseError(f"Only a bulk edit that has run can be undone. This one is {edit.state}.")
-    table = EditWatch(edit).table()
+    table = Watch(edit).table()
     if not has_history(edit):
         raise RecoveryUnavailableError(f"The history of {table.name} does not reach back to this bulk edit.")
     earliest, latest = window_of(table, time.time())
@@ -81,7 +69,7 @@ def has_history(edit: BulkEdit) -> bool:
     """Whether its table's history has all of its writes, or would have them."""
     now = time.time()
     try:
-        earliest, _ = window_of(EditWatch(edit).table(), now)
+        earliest, _ = window_of(Watch(edit).table(), now)
     except (RecoveryUnavailableError, ResourceNotFoundError):
         return False
     return edit.started_at is None or earliest <= edit.started_at.timestamp()
@@ -95,7 +83,7 @@ def start(edit_id: int, user: str, items_per_second: int | None) -> BulkEdit:
         return edit
     if edit.state != State.READY:
         raise ResourceInUseError(f"This bulk edit is {edit.state}, so it cannot be started.")
-    rule_of(edit).fitted(EditWatch(edit).table())
+    rule_of(edit).fitted(Watch(edit).table())
     TallyStorage.objects.create(id=entries.next_id(), edit=edit)
     edit.change(state=State.RUNNING, user=user, items_per_second=items_per_second, started_at=timezone.now())
     transaction.on_commit(tasks.run_bulk_edits.send)

@@ -33,8 +33,6 @@ class BulkEdit(TableJob):
 
     kind = models.CharField(choices=Kind)
     state = models.CharField(choices=State)
-    table_resets = models.IntegerField()
-    """A reset of its sandbox may put a table back in place, so that it keeps its uuid."""
     user = models.CharField()
     """Who started it, or until then who asked for the preview."""
     # JSON as text, since jsonb refuses the U+0000 that an item may hold.

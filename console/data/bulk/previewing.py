@@ -8,8 +8,9 @@ from console.cluster import runtime
 from console.cluster.client.parts import ClusterClient
 from console.data.bulk import plans
 from console.data.bulk.finding import Finder, Found
-from console.data.bulk.lifecycle import EditWatch, rule_of
+from console.data.bulk.lifecycle import rule_of
 from console.data.bulk.models import BulkEdit, State
+from console.data.transfers.watch import Watch
 from storeengine.errors import ConditionFailedError, LimitExceededError, RequestError
 from storeengine.items.schema import Table
 from storeengine.items.types import Document, Item
@@ -27,7 +28,7 @@ _EXAMPLES = 5
 _EXAMPLES_BYTES = 64 << 10
 
 
-def preview(edit: BulkEdit, watch: EditWatch) -> None:
+def preview(edit: BulkEdit, watch: Watch) -> None:
     """It writes no item, so one whose worker died simply begins again."""
     with plans.held(edit, State.PREVIEWING):
         edit.pieces.all().delete()

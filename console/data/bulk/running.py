@@ -12,9 +12,8 @@ from console.cluster.client.parts import ClusterClient
 from console.common.jobs.locks import exclusively
 from console.common.jobs.shutdown import worker_is_stopping
 from console.data.bulk import lifecycle, writing
-from console.data.bulk.lifecycle import EditWatch
 from console.data.bulk.models import BulkEdit, State, TallyStorage
-from console.data.transfers.watch import CancelledError, WorkerStoppingError, printable
+from console.data.transfers.watch import CancelledError, Watch, WorkerStoppingError, printable
 from storeengine import regions, sandboxes
 from storeengine.errors import RequestError, ResourceNotFoundError
 from storeengine.leader.schemas import commit_schema
@@ -23,7 +22,7 @@ from storeengine.nodes.records import DELETED_VERSION, SchemaVersion
 logger = logging.getLogger(__name__)
 
 
-def work_through(state: State, work: Callable[[BulkEdit, EditWatch], None]) -> None:
+def work_through(state: State, work: Callable[[BulkEdit, Watch], None]) -> None:
     """Those in this state that no other thread has, oldest first."""
     while not worker_is_stopping():
         waiting = BulkEdit.everywhere.filter(state=state).order_by("id")
@@ -53,7 +52,7 @@ def clear_tallies() -> None:
 
 
 def _take(
-    work: Callable[[BulkEdit, EditWatch], None], state: State, edit_id: int, sandbox: int, region: str
+    work: Callable[[BulkEdit, Watch], None], state: State, edit_id: int, sandbox: int, region: str
 ) -> bool:
     with sandboxes.entered(sandbox), regions.entered(region), exclusively(f"bulk edit {edit_id}") as is_mine:
         edit = BulkEdit.objects.filter(id=edit_id, state=state).first() if is_mine else None
@@ -64,11 +63,11 @@ def _take(
         return is_mine
 
 
-def _attempt(work: Callable[[BulkEdit, EditWatch], None], edit: BulkEdit) -> str:
+def _attempt(work: Callable[[BulkEdit, Watch], None], edit: BulkEdit) -> str:
     """Why it failed, if it did."""
     try:
         with suppress(CancelledError, WorkerStoppingError):
-            work(edit, EditWatch(edit))
+            work(edit, Watch(edit))
     except (InterfaceError, OperationalError):
         raise
     except RequestError as refusal:

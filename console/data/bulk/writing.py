@@ -12,9 +12,9 @@ from functools import partial
 from console.cluster import runtime
 from console.cluster.client.parts import ClusterClient
 from console.data.bulk import lifecycle, plans
-from console.data.bulk.lifecycle import EditWatch
 from console.data.bulk.models import BulkEdit, State, TallyStorage
 from console.data.transfers import watch as watching
+from console.data.transfers.watch import Watch
 from storeengine import authors
 from storeengine.authors import Author
 from storeengine.errors import RegionCutOffError, ReplicatedWriteConflictError, RequestError, UnavailableError
@@ -29,7 +29,7 @@ _RANGES_AT_ONCE = 8
 _PACED_ROUNDS_PER_S = 4
 
 
-def write(edit: BulkEdit, watch: EditWatch) -> None:
+def write(edit: BulkEdit, watch: Watch) -> None:
     rule, tally_id, plan = lifecycle.rule_of(edit), _tally_id(edit), plans.PlanReader(edit)
 
     async def step(table: Table, shares: dict[int, list[Target]], cluster: ClusterClient, at: int) -> Tally:

@@ -111,9 +111,16 @@ def expire() -> None:
 
 
 def _create(kind: str, table: str, state: State, filename: str, **fields: Any) -> Transfer:
-    uuid, fields["user"] = directory.identify(table).uuid, authors.current().user
+    found = directory.identify(table)
     return Transfer.objects.create(
-        kind=kind, table=table, table_uuid=uuid, state=state, filename=printable(filename), **fields
+        kind=kind,
+        table=table,
+        table_uuid=found.uuid,
+        table_resets=found.resets,
+        state=state,
+        filename=printable(filename),
+        user=authors.current().user,
+        **fields,
     )
 
 

@@ -31,6 +31,8 @@ class TableJob(Regional, Disposable):
 
     table = models.CharField()
     table_uuid = models.CharField()
+    table_resets = models.IntegerField(default=0, db_default=0)
+    """A reset of its sandbox may put a table back in place, so that it keeps its uuid."""
     state = models.CharField(choices=State)
     waiting = models.CharField(blank=True)
     error = models.CharField(blank=True)

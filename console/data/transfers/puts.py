@@ -36,18 +36,20 @@ class _OtherTableError(ValidationError):
 
 @dataclass(frozen=True, slots=True)
 class _Pinned:
-    """A put for one table, and not for the next of that name, such as a reset of its sandbox brings."""
+    """A put for one table, and not for the next of that name, or for what a reset makes of it."""
 
     spec: PutSpec
-    table_uuid: str
+    table: Table
 
     @property
     def table_name(self) -> str:
         return self.spec.table_name
 
     def plan(self, table: Table) -> WritePlan:
-        if table.uuid != self.table_uuid:
+        if table.uuid != self.table.uuid:
             raise _OtherTableError(f"The table {table.name} was deleted.")
+        if table.resets != self.table.resets:
+            raise _OtherTableError(f"The sandbox of {table.name} was reset.")
         return self.spec.plan(table)
 
 
@@ -65,7 +67,7 @@ class Put:
         if self.is_settled or self.plan is None:
             return
         table, item = self.plan.table, self.plan.named
-        spec = _Pinned(PutSpec.of(table.name, item, None if overwrite else _IF_ABSENT), table.uuid)
+        spec = _Pinned(PutSpec.of(table.name, item, None if overwrite else _IF_ABSENT), table)
         try:
             await cluster.operations.serve(lambda context: context.perform(spec))
         except ConditionFailedError as error:

@@ -42,6 +42,8 @@ class Watch:
     def table(self) -> Table:
         for table in entries.load(self._job.table):
             if table.uuid == self._job.table_uuid and not table.deleting:
+                if table.resets != self._job.table_resets:
+                    raise ResourceNotFoundError(f"The sandbox of {table.name} was reset.")
                 return table
         raise ResourceNotFoundError(f"The table {self._job.table} was deleted.")
 

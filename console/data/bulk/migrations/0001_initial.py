@@ -59,7 +59,7 @@ class Migration(migrations.Migration):
                         ]
                     ),
                 ),
-                ("table_resets", models.IntegerField()),
+                ("table_resets", models.IntegerField(db_default=0, default=0)),
                 ("user", models.CharField()),
                 ("request_json", models.TextField()),
                 ("keys_json", models.TextField(default="null")),

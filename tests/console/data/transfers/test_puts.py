@@ -10,12 +10,12 @@ from tests.support.item_files import TABLE
 from tests.support.memory import MemoryBackend
 
 
-@pytest.fixture
-def replaced():
-    """A backend whose cache has a table that another of its name has replaced, and both tables."""
+@pytest.fixture(params=[{"id": 1, "uuid": "another"}, {"resets": 1, "version": 1000}], ids=["anew", "kept"])
+def replaced(request):
+    """A backend whose cache has a table from before a reset, and that table before and after."""
     backend = MemoryBackend()
     old = backend.cached[TABLE.name] = asyncio.run(backend.create(TABLE))
-    new = backend.tables[TABLE.name] = replace(old, id=1, uuid="another")
+    new = backend.tables[TABLE.name] = replace(old, **request.param)
     backend.rows[new.id] = {}
     return backend, old, new
 

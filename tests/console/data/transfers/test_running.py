@@ -4,6 +4,7 @@ import pytest
 from django.utils import timezone
 
 from console.cluster.catalog.tables import entries
+from console.cluster.catalog.tables.models import CatalogEntry
 from console.data.transfers import chunks, lifecycle, running
 from console.data.transfers.models import KEPT_FOR, Chunk, State, Transfer
 from tests.support.item_files import TABLE
@@ -28,6 +29,14 @@ def test_another_table_of_the_same_name_is_not_written_to(transfer):
     transfer.change(table_uuid="an earlier one")
     running.run_transfers()
     assert Transfer.objects.get().error == "The table things was deleted."
+
+
+def test_a_reset_in_place_fails_the_transfers_that_began_before_it(transfer):
+    CatalogEntry.objects.update(resets=1)
+    later = lifecycle.begin_import(TABLE.name, "a.csv", 4, [b"id\na"], {})
+    running.run_transfers()
+    assert lifecycle.find(transfer.id).error == "The sandbox of things was reset."
+    assert lifecycle.find(later.id).state == State.READY
 
 
 def test_only_what_no_job_works_on_expires(transfer):
