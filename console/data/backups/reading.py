@@ -51,11 +51,13 @@ def pieces(patiently: Patience, table: Table, cut: Cut | None) -> Iterator[list[
     )
 
 
-def pieces_as_of(patiently: Patience, table: Table, at_us: int) -> Iterator[list[bytes]]:
-    async def read(range_id: int, span: Span, cluster: ClusterClient) -> _Piece:
-        return await History(cluster.stores.intents, table).read(at_us, range_id, span)
+def pieces_as_of(patiently: Patience, current: Callable[[], Table], at_us: int) -> Iterator[list[bytes]]:
+    """Nodes refuse a definition that is outdated, so each try asks `current`, which must not block."""
 
-    return _pieces(patiently, table, read)
+    async def read(range_id: int, span: Span, cluster: ClusterClient) -> _Piece:
+        return await History(cluster.stores.intents, current()).read(at_us, range_id, span)
+
+    return _pieces(patiently, current(), read)
 
 
 def _pieces(

@@ -21,7 +21,8 @@ from storeengine.errors import RequestError, ResourceInUseError
 from storeengine.items.schema import Table
 from storeengine.items.stored import StoredItem
 from storeengine.items.types import Item
-from storeengine.operations.history.window import checked_us
+from storeengine.operations.history.window import checked_us, require_history
+from storeengine.operations.storage.history_rows import recovery_of
 
 T = TypeVar("T")
 
@@ -50,12 +51,15 @@ def _count(table_name: str) -> int | None:
 
 def _items(transfer: Transfer, watch: Watch, table: Table) -> Generator[Item, None, None]:
     def patiently(step: Callable[[ClusterClient], Awaitable[T]]) -> T:
+        nonlocal table
         while True:
             watch.look()
             try:
                 outcome = runtime.run(step)
             except PASSING as error:
                 watch.wait_out(error)
+                if transfer.as_of:
+                    table = require_history(watch.table(), recovery_of(table).serial)
             else:
                 watch.made_progress()
                 return outcome
@@ -64,7 +68,8 @@ def _items(transfer: Transfer, watch: Watch, table: Table) -> Generator[Item, No
     is_cut = not (table.definition.replication or transfer.as_of)
     with reading.at_a_cut(patiently) if is_cut else nullcontext() as cut:
         if transfer.as_of:
-            pieces = reading.pieces_as_of(patiently, table, checked_us(table, transfer.as_of.timestamp()))
+            at_us = checked_us(table, transfer.as_of.timestamp())
+            pieces = reading.pieces_as_of(patiently, lambda: table, at_us)
         else:
             pieces = reading.pieces(patiently, table, cut)
         for values in pieces:
@@ -73,6 +78,9 @@ def _items(transfer: Transfer, watch: Watch, table: Table) -> Generator[Item, No
             )
             yield from (item.decode() for item in items)
             transfer.change(rows_done=transfer.rows_done + len(items), waiting="")
+    if transfer.as_of:
+        # A history that was cleared during the last read would have looked like one without changes.
+        require_history(watch.table(), recovery_of(table).serial)
     siblings.refuse_any()
 
 

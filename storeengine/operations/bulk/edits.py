@@ -7,7 +7,7 @@ from typing import Protocol, Self, TypeAlias
 
 from msgspec import Struct
 
-from storeengine.errors import ConditionFailedError, RecoveryUnavailableError, ValidationError
+from storeengine.errors import ConditionFailedError, ValidationError
 from storeengine.expressions import Update
 from storeengine.items.schema import Table
 from storeengine.items.stored import StoredItem
@@ -15,6 +15,7 @@ from storeengine.items.types import Document, Item
 from storeengine.leader.coordinator import Coordinator
 from storeengine.nodes import series
 from storeengine.operations.bulk.searches import Search
+from storeengine.operations.history.window import require_history
 from storeengine.operations.plans.leader_only import LeaderOnly
 from storeengine.operations.plans.writes import PutSpec, Revision, check_updated_keys
 from storeengine.operations.requests.keys import exact_key
@@ -108,8 +109,7 @@ class Undo:
         return Target(key, 0, changed_us, _digest(after), before.encoded if before else None)
 
     def fitted(self, table: Table) -> Outcome:
-        if table.definition.recovery is None or table.definition.recovery.serial != self.serial:
-            raise RecoveryUnavailableError(f"The history of {table.name} was switched off.")
+        require_history(table, self.serial)
 
         def outcome(target: Target, old: StoredItem | None) -> StoredItem | None:
             if _digest(old) != target.digest:

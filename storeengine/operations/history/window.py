@@ -42,6 +42,13 @@ def checked_us(table: Table, at: float) -> int:
     return round(max(at, recovery_of(table).since or 0) * 1e6)
 
 
+def require_history(table: Table, serial: int) -> Table:
+    """For long work, during which recovery may be switched off, and even on again."""
+    if table.definition.recovery is None or table.definition.recovery.serial != serial:
+        raise RecoveryUnavailableError(f"The history of {table.name} was switched off.")
+    return table
+
+
 def _earliest(table: Table, now: float) -> float:
     recovery = table.definition.recovery
     if recovery is None or (earliest := recovery.earliest(now)) is None:

@@ -2,6 +2,8 @@
 
 import json
 import time
+from functools import partial
+from operator import itemgetter
 
 import pytest
 
@@ -9,7 +11,7 @@ from console.commands.client import RestClient
 from tests.support.bulk import keep_history
 from tests.support.cluster import ringside
 from tests.support.item_history import every_result, table_with_history
-from tests.support.regions import EUROPE, HOME, global_table, with_regions
+from tests.support.regions import EUROPE, HOME, global_table, wait_active, with_regions
 from tests.support.sandboxes import sandbox
 from tests.support.tables import EVERY_TYPE, RestTable, rest_table
 from tests.support.transfers import reach, upload
@@ -168,6 +170,27 @@ def test_tables_indexes_and_exports_are_read_as_they_were(inside):
     assert read("scan", IndexName="far") == read("scan", IndexName="near") == items[::-1]
     exported = ringside("export", "--table", "past", "--as-of", str(at), **inside.env)
     assert [json.loads(line)["Item"] for line in exported.stdout.splitlines()] == items, exported.stderr
+
+
+@pytest.mark.long
+def test_an_export_of_the_past_outlasts_a_change_of_its_table_but_not_its_history(inside, api):
+    client, items = inside.client(), [item_of(id=n) for n in range(20)]
+
+    def export_during(change):
+        """Its first reading of a moment writes to every range, so it is seldom over before the change."""
+        path = f"transfers/{api.call('POST', f'tables/{table.name}/exports/', {'as_of': time.time()})['id']}/"
+        wait_for(lambda: api.call("GET", path)["rows_total"] is not None, 90, interval_s=0.02)
+        change(TableName=table.name)
+        wait_for(lambda: api.call("GET", path)["state"] != "running", 90)
+        return itemgetter("state", "written", "error")(api.call("GET", path))
+
+    with table_with_history(inside, *items, id="N") as table:
+        stream = {"StreamEnabled": True, "StreamViewType": "KEYS_ONLY"}
+        assert export_during(partial(client.update_table, StreamSpecification=stream)) == ("done", 20, "")
+        wait_active(table.name, client)
+        off = {"PointInTimeRecoveryEnabled": False}
+        ended = export_during(partial(client.update_continuous_backups, PointInTimeRecoverySpecification=off))
+        assert ended in [("failed", 0, f"The history of {table.name} was switched off."), ("done", 20, "")]
 
 
 def test_a_replica_names_the_region_that_a_write_came_from(inside):
