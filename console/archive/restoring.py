@@ -13,6 +13,7 @@ from django.db import DatabaseError, IntegrityError, transaction
 from console.archive import backups, histories, leaderless, queues, records, reservations, tables
 from console.archive.errors import ArchiveError
 from console.archive.inventory import Inventory, in_words
+from console.archive.job_ids import JobIds
 from console.archive.models import Reservation
 from console.archive.parts import (
     Changes,
@@ -81,6 +82,7 @@ class Restoration:
         self._source = source
         self._inventory = inventory
         self._new_ids: dict[int, int] = {}
+        self._job_ids = JobIds()
         self._last_ring_change = RingChange.objects.first()
         for head in inventory.heads.values():
             if isinstance(head, TableHead):
@@ -111,6 +113,7 @@ class Restoration:
                 patiently(tables.write, table, part)
         elif isinstance(part, Changes):
             patiently(histories.write, self._tables[part.holder], part)
+            self._job_ids.note(part)
         elif isinstance(part, Versions):
             patiently(leaderless.write, self._tables[part.holder], part)
         elif isinstance(part, Messages):
@@ -137,6 +140,7 @@ class Restoration:
             if isinstance(part, Records):
                 loader.load(part)
         loader.finish()
+        self._job_ids.reserve()
         if any(table.name == SEQUENCES_TABLE for table in self._tables.values()):
             loader.notes.append(
                 "Sequences are paused. Confirm the next number of each under Tables > Sequences."

@@ -80,6 +80,10 @@ def old_value(row: Row) -> bytes | None:
     return _parts(row)[1] or None
 
 
+def author_of(row: Row) -> Author:
+    return _decode(_parts(row)[0])
+
+
 def keeping(table: Table, row: RowId, old: StoredItem | None, number: int, note: Note) -> Writes:
     """`number` is the change's place in its log entry."""
     kept = TimedRow.of(history_id(table), name_of(row.key), note.at_us, number)

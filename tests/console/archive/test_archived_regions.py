@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.backups import between_writes, rewound, scanned, set_recovery
 from tests.support.backups import restored as restored_backup
+from tests.support.bulk import ADD_ONE, BulkEdit
 from tests.support.cluster import ringside
 from tests.support.dynamodb import key
 from tests.support.faults import set_fault
@@ -26,6 +27,7 @@ def test_regions_come_back_with_their_tables_and_their_own_histories(start_clust
     clients[1].put_item(TableName="world", Item=key("brief"))
     apart = between_writes()
     clients[1].delete_item(TableName="world", Key=key("brief"))
+    edit = BulkEdit(old, "tables/world/bulk-edits/", Scan={}, Update=ADD_ONE).run()
     plain_table(clients[1], "local")
     client_in(old, EUROPE, "sqs").create_queue(QueueName="abroad")
     saved = ringside("backup", tmp_path / "archive", "--data", old.data)
@@ -45,6 +47,8 @@ def test_regions_come_back_with_their_tables_and_their_own_histories(start_clust
     wait_for(lambda: "Item" in home.get_item(TableName="world", Key=key("third")))
     assert scanned(home, rewound(home, "world", apart)) == [key("first")]
     assert scanned(europe, rewound(europe, "world", apart)) == [key("brief"), key("second")]
+    # The history names that edit by its id, so another with the same would be undone along with it.
+    assert BulkEdit(new, "tables/world/bulk-edits/", Scan={}, Update=ADD_ONE).id > edit["id"]
     assert home.list_backups(BackupType="SYSTEM")["BackupSummaries"] == [left]
     with restored_backup(home, left["BackupArn"]) as name:
         assert scanned(home, name) == [key("left")]
