@@ -37,6 +37,8 @@ def test_a_bulk_update_is_traced_and_undone_but_for_an_item_written_since(cluste
     page = sign_in(cluster, f"/tables/{table}/")
     press(page, "Update…")
     page.get_by_label("Update expression").fill("SET #price = :wrong")
+    expect(page.get_by_label("Type of :wrong")).to_have_value("N")
+    page.get_by_label("Type of :wrong").select_option("S")
     page.get_by_label("Value of :wrong").fill("free")
     press(page, "Preview")
     expect(page.get_by_role("region", name="Items before and after").get_by_text("free")).to_have_count(5)
@@ -61,3 +63,5 @@ def test_a_bulk_update_is_traced_and_undone_but_for_an_item_written_since(cluste
         ["k7", "Skipped", "It was written again since."]
     )
     assert contents(client, table) == first | {"k7": mended}
+    page.get_by_role("link", name="k7", exact=True).click()
+    expect(page.locator("#timeline > li")).to_have_count(3)

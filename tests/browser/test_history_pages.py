@@ -60,6 +60,16 @@ def test_a_version_is_put_back_unless_the_item_has_changed(cluster, sign_in, pri
     expect(page.locator("#timeline > .marked")).to_contain_text("deploy")
 
 
+def test_a_key_with_a_line_break_survives_its_field(cluster, sign_in, prices):
+    prices.put(item_of(id="a\r\n1", price=1), item_of(id="a\r\n2", price=2))
+    page = sign_in(cluster, f"/tables/{prices.name}/item/history/?partition=a%0D%0A1")
+    field = page.get_by_label("id (String)")
+    expect(field).to_have_value(r"a\r\n1")
+    field.fill(r"a\r\n2")
+    field.press("Enter")
+    expect(page.locator("#timeline > li")).to_contain_text(["price 2"])
+
+
 def test_changes_name_their_writers_and_the_chosen_are_undone(cluster, sign_in, prices):
     for name in ("a/#", "b", "c"):
         reprice(cluster, prices, "deploy", name, 0)

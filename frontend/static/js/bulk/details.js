@@ -66,13 +66,13 @@ export const examples = ({ preview, total }) => preview?.examples.length > 0 && 
   "Examples", `${preview.examples.length} of ${counted(total, "item")}, as the preview found them`,
   scroller(h("table", { class: "data" }, tableHead(["Item", "Attribute", "Before", "After"]), preview.examples.map(exampleRows)), "Items before and after"));
 
-const OMITTED = [
-  { title: "Item", cell: (one) => showKey(one.Key) },
+const omittedColumns = (urlOf) => [
+  { title: "Item", cell: ({ Key: key }) => (urlOf ? h("a", { href: urlOf(key) }, showKey(key)) : showKey(key)) },
   { title: "Outcome", cell: ({ outcome }) => badge(outcome === "failed" ? "error" : "warning", sentence(outcome)) },
   { title: "Reason", cell: ({ reason }) => reason },
 ];
 
-export const omissions = ({ skipped, failed }, { found, hasMore }) => found.length > 0 && card(
+export const omissions = ({ skipped, failed }, { found, hasMore }, urlOf) => found.length > 0 && card(
   "Left out", hasMore ? `${exact(found.length)} of ${counted(skipped + failed, "item")}` : counted(found.length, "item"),
-  scroller(dataTable(OMITTED, found), "Skipped and failed items"),
+  scroller(dataTable(omittedColumns(urlOf), found), "Skipped and failed items"),
   hasMore && h("footer", { class: "card-footer" }, h("button", { type: "button", id: "more", class: "button" }, "Show more")));

@@ -5,28 +5,38 @@ import { confirmDialog } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
 import { textField } from "../lib/fields.js";
 import { blank, textInput, valueInput } from "../lib/value_inputs.js";
+import { attribute, unpack } from "../lib/values.js";
 import { counted } from "../lib/words.js";
 import { openEdit } from "./parts.js";
 
 const chosen = ({ operation, request, keys }) => (keys ? { Keys: keys } : { [operation]: request });
 
+/** Text where a number was would spoil every item, so a value starts with the type that its place suggests. */
+function likelyType(expression, placeholder, rows) {
+  const [, name, operator] = expression.match(new RegExp(String.raw`(\w+)\)?\s*([-+=,]?)\s*${placeholder}\b`)) ?? [];
+  if (!name) return "S";
+  if (operator === "+" || operator === "-") return "N";
+  const seen = rows.map((row) => attribute(row, name)).find((value) => value && !value.NULL);
+  return seen ? unpack(seen)[0] : operator ? "S" : "N";
+}
+
 /** A field for each placeholder of the expression. It outlives its placeholder, so that retyping loses nothing. */
-function placeholderFields() {
+function placeholderFields(rows) {
   const element = h("div", { class: "placeholders" });
   const lines = new Map();
   let used = [];
 
-  function lineOf(placeholder) {
+  function lineOf(placeholder, expression) {
     const input = placeholder.startsWith("#")
       ? textInput(placeholder.slice(1), { "aria-label": `Attribute for ${placeholder}` })
-      : valueInput(blank("S"), placeholder);
+      : valueInput(blank(likelyType(expression, placeholder, rows)), placeholder);
     const cells = input.element ?? [input.type, input.content, input.nested];
     return { element: h("div", { class: "member" }, h("span", { class: "mono" }, placeholder), cells), read: input.read };
   }
 
   function follow({ target }) {
     used = [...new Set(target.value.match(/[#:]\w+/g))];
-    for (const placeholder of used) if (!lines.has(placeholder)) lines.set(placeholder, lineOf(placeholder));
+    for (const placeholder of used) if (!lines.has(placeholder)) lines.set(placeholder, lineOf(placeholder, target.value));
     element.replaceChildren(...used.map((placeholder) => lines.get(placeholder).element));
   }
 
@@ -39,7 +49,7 @@ function placeholderFields() {
 }
 
 function update(target) {
-  const { element, follow, read } = placeholderFields();
+  const { element, follow, read } = placeholderFields(target.rows);
   return confirmDialog({
     title: target.keys ? `Update ${counted(target.keys.length, "selected item")}` : `Update all that this ${target.operation.toLowerCase()} matches`,
     body: [

@@ -7,6 +7,7 @@ import { onAction } from "../lib/forms.js";
 import { notice, stat } from "../lib/parts.js";
 import { poll } from "../lib/polling.js";
 import { rest, restPages } from "../lib/rest.js";
+import { unpack } from "../lib/values.js";
 import { counted, exact } from "../lib/words.js";
 import { examples, facts, omissions } from "./details.js";
 import { VERBS, bar, isAtWork, openEdit, stateBadge } from "./parts.js";
@@ -15,6 +16,7 @@ const PATH = `bulk-edits/${byId("edit").dataset.id}/`;
 
 let edit;
 let pages = 1;
+let keySchema;
 
 const figure = (label, number, tone, note) => stat(label, exact(number), note, number > 0 && tone);
 const startLabel = () => `${edit.kind === "undo" ? "Revert" : VERBS[edit.kind]} ${counted(edit.total, "item")}`;
@@ -64,18 +66,27 @@ const buttons = () => [
 
 async function ask() {
   const found = await rest("GET", PATH);
-  return [found, found.skipped + found.failed > 0 ? await restPages(`${PATH}omitted/`, {}, pages) : { found: [] }];
+  if (found.skipped + found.failed === 0) return [found, { found: [] }];
+  if (found.has_history) keySchema ??= (await rest("GET", `tables/${found.table}/`)).KeySchema;
+  return [found, await restPages(`${PATH}omitted/`, {}, pages)];
+}
+
+/** An item that was left out is mended from its timeline. */
+function timelineUrl(key) {
+  const parts = keySchema.map(({ AttributeName: name }, place) => [place ? "sort" : "partition", unpack(key[name])[1]]);
+  return `/tables/${edit.table}/item/history/?${new URLSearchParams(parts)}`;
 }
 
 function draw([found, omitted]) {
   edit = found;
+  const leftOut = omissions(edit, omitted, edit.has_history && timelineUrl);
   show("edit",
     h("section", { class: "card", "aria-label": "This bulk edit", "data-key": "summary" },
       h("header", { class: "card-header" }, h("h2", {}, `${VERBS[edit.kind]} in ${edit.table}`), h("div", { class: "actions", role: "status" }, stateBadge(edit))),
       h("div", { class: "card-body stack" }, facts(edit),
         Boolean(edit.error) && notice("error", edit.error), Boolean(edit.waiting) && notice("warning", edit.waiting), phase()),
       h("footer", { class: "card-footer" }, h("div", { class: "actions" }, buttons()))),
-    edit.started_at ? [omissions(edit, omitted), examples(edit)] : [examples(edit), omissions(edit, omitted)]);
+    edit.started_at ? [leftOut, examples(edit)] : [examples(edit), leftOut]);
 }
 
 const refresh = poll(ask, draw, () => !edit?.ended_at && (edit && isAtWork(edit) ? 400 : 5000));

@@ -1,6 +1,6 @@
 // The values that one item has held, and putting one back.
 
-import { call, historyUrl, itemUrl, keyFromParameters, keys, keyToParameters, searchUrl, tableName } from "../lib/current_table.js";
+import { call, historyUrl, itemUrl, keyFromParameters, keys, searchUrl, tableName } from "../lib/current_table.js";
 import { confirmDialog } from "../lib/dialogs.js";
 import { byId, h, icon, show } from "../lib/dom.js";
 import { explain, onAction, onSubmit } from "../lib/forms.js";
@@ -8,6 +8,7 @@ import { exactMoment, showTime, timeZone } from "../lib/moments.js";
 import { badge, empty, toast } from "../lib/parts.js";
 import { rest } from "../lib/rest.js";
 import { frame, row, shown } from "../lib/side_by_side.js";
+import { scalarInput } from "../lib/value_inputs.js";
 import { attributeNames, same } from "../lib/values.js";
 import { moment } from "../lib/words.js";
 import { changeBadge, differences } from "./differences.js";
@@ -95,10 +96,16 @@ async function putBack({ Item: item, at }) {
 
 onAction("[data-put-back]", (button) => putBack(entries[button.dataset.putBack]));
 onAction("#older", () => load(next));
-onSubmit(form, (values) => location.assign(historyUrl(keyFromParameters(values))));
+
+const keyInputs = [...form.querySelectorAll("input")].map((plain, place) => {
+  const { id, name } = plain;
+  const input = scalarInput(keys[place].type, parameters.get(name) ?? "", { id, name, required: true });
+  plain.replaceWith(input.element);
+  return [name, input];
+});
+onSubmit(form, () => location.assign(historyUrl(keyFromParameters(new Map(keyInputs.map(([name, input]) => [name, input.read()]))))));
 
 if (key) {
-  for (const [name, text] of keyToParameters(key)) form.elements[name].value = text;
   byId("open").href = itemUrl(key);
   byId("values").hidden = false;
   load().catch((error) => show("problem", explain(error)));

@@ -6,6 +6,7 @@
 //   operation  "Query" or "Scan"
 //   request    its request for all pages, so without Limit or a cursor
 //   asOf       its moment in ISO 8601, or undefined for the present
+//   rows       the items of the page that is shown
 //   keys       the table keys of the selected rows, or undefined if there are none
 
 import { BULK_ACTIONS } from "../bulk/dialogs.js";

@@ -65,7 +65,7 @@ async function ask(fillForm = false) {
 }
 
 function workOn(search, items) {
-  const target = toTarget(search);
+  const target = { ...toTarget(search), rows: items };
   showToolbar(target, { refresh });
   suggestAttributes(items);
   if (!items.length) return;
