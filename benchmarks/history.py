@@ -1,4 +1,4 @@
-"""How long a timeline, Changes and reads of the past take through REST, in a small and a large history."""
+"""What recovery costs PutItem, and how long reads of the past take in a small and a large history."""
 
 import argparse
 import os
@@ -13,7 +13,8 @@ import django
 import psutil
 import psycopg
 
-from benchmarks.speed import servers
+from benchmarks.speed import loads, servers
+from benchmarks.speed.wrk import CONNECTIONS, loaded
 from storeengine.authors import Author
 from storeengine.items.keys import ItemKey
 from storeengine.items.schema import Table
@@ -29,6 +30,8 @@ from tests.support.item_history import every_result, table_with_history
 from tests.support.tables import RestTable
 
 TARGET_MS = 100
+TARGET_SHARE = 0.7
+RUN_S = 3
 WRITES_PER_ITEM = 50
 DAMAGED_ITEMS = 200
 ROUND_US = 1000
@@ -147,11 +150,47 @@ def measure(cluster: Cluster, changes: int, repeats: int) -> float:
     return medians[0]
 
 
+def put_share(repeats: int) -> float:
+    """PutItem's rate with recovery as a share of that without: the median of pairs, on one table."""
+    with servers.ringside("--nodes", 3, "--any-key") as cluster:
+        endpoint, shares = servers.endpoint_of(cluster), []
+        servers.prepare(endpoint)
+        with loaded(endpoint, loads.PUT) as wrk, servers.client(endpoint) as client:
+
+            def rate(connections: int, is_on: bool) -> float:
+                wanted = {"PointInTimeRecoveryEnabled": is_on}
+                client.call(
+                    "UpdateContinuousBackups",
+                    {"TableName": loads.TABLE, "PointInTimeRecoverySpecification": wanted},
+                )
+                # Meanwhile, the last history is cleared away.
+                wrk.run(RUN_S, connections)
+                before_ms, run = _processor_ms(cluster), wrk.run(RUN_S, connections)
+                used_ms = (_processor_ms(cluster) - before_ms) / run.requests
+                assert not run.refused
+                print(
+                    f"{run.rate:7.0f} a second, processor {used_ms:.2f} ms, recovery {'on' if is_on else 'off'}"
+                )
+                return run.rate
+
+            for connections in (CONNECTIONS, 1):
+                shares.append(
+                    statistics.median(
+                        rate(connections, True) / rate(connections, False) for _ in range(repeats)
+                    )
+                )
+                print(f"With {connections} connections, PutItem keeps {shares[-1]:.0%}.", flush=True)
+    return min(shares)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--puts", action="store_true", help="Measure PutItem instead of the reads.")
     parser.add_argument("--changes", type=int, nargs="+", default=[10_000, 1_000_000])
     parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
+    if options.puts:
+        return int(put_share(options.repeats) < TARGET_SHARE)
     with servers.ringside("--nodes", 3) as cluster:
         os.environ.update(cluster.settings, DJANGO_SETTINGS_MODULE="console.settings")
         django.setup()
