@@ -11,6 +11,8 @@ from storeengine.operations.storage.history_rows import recovery_of
 GRACE_S = 300
 """The period's start moves on while a client sends back the earliest time that it was given."""
 _CLOCK_SKEW_S = 60
+_MILLISECOND_S = 0.0011
+"""With room for a float's error."""
 
 
 def window_of(table: Table, now: float) -> tuple[float, float]:
@@ -31,10 +33,10 @@ def unreadable_through(recovery: Recovery, now: float) -> float:
 
 
 def checked_us(table: Table, at: float) -> int:
-    """A moment in microseconds. Many clients send whole seconds, so all of the first one is allowed."""
+    """A moment in microseconds. Clients cut the earliest to seconds or milliseconds, which is allowed."""
     now = time.time()
     (earliest, latest), oldest = window_of(table, now), _earliest(table, now - GRACE_S)
-    if not int(oldest) <= at <= latest:
+    if not (oldest - _MILLISECOND_S <= at <= latest or at == int(oldest)):
         raise InvalidRestoreTimeError(
             f"The time must be between {_shown(earliest)} and {_shown(latest)}, the history of {table.name}."
         )

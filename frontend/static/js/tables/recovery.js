@@ -3,6 +3,7 @@
 import { tableName } from "../lib/current_table.js";
 import { h, show } from "../lib/dom.js";
 import { onAction } from "../lib/forms.js";
+import { timeZone } from "../lib/moments.js";
 import { poll } from "../lib/polling.js";
 import { rest } from "../lib/rest.js";
 import { counted, moment, size } from "../lib/words.js";
@@ -26,7 +27,7 @@ function on(recovery) {
     header("On", link(`/tables/${tableName}/settings/#recovery`, "Change"), link(`/backups/?restore=${tableName}`, "Restore")),
     h("dl", { class: "facts card-body" },
       fact("Period", counted(recovery.RecoveryPeriodInDays, "day")),
-      fact("Restorable", earliest ? `From ${moment(earliest)} to ${moment(latest)}` : "Once every range keeps the history"),
+      fact("Restorable", earliest ? `From ${moment(earliest)} to ${moment(latest)} (${timeZone()})` : "Once every range keeps the history"),
       fact("History", `${counted(recovery.ChangeCount ?? 0, "change")}, ${size(recovery.HistorySizeBytes ?? 0)}`)),
   ];
 }
