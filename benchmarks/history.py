@@ -168,9 +168,8 @@ def put_share(repeats: int) -> float:
                 before_ms, run = _processor_ms(cluster), wrk.run(RUN_S, connections)
                 used_ms = (_processor_ms(cluster) - before_ms) / run.requests
                 assert not run.refused
-                print(
-                    f"{run.rate:7.0f} a second, processor {used_ms:.2f} ms, recovery {'on' if is_on else 'off'}"
-                )
+                state = "on" if is_on else "off"
+                print(f"{run.rate:7.0f} a second, processor {used_ms:.2f} ms, recovery {state}")
                 return run.rate
 
             for connections in (CONNECTIONS, 1):
