@@ -8,8 +8,9 @@ from console.cluster import runtime
 from console.cluster.client.parts import ClusterClient
 from console.data.bulk import plans
 from console.data.bulk.finding import Finder, Found
-from console.data.bulk.lifecycle import EditWatch, rule_of
+from console.data.bulk.lifecycle import rule_of
 from console.data.bulk.models import BulkEdit, State
+from console.data.transfers.watch import Watch
 from storeengine.errors import ConditionFailedError, LimitExceededError, RequestError
 from storeengine.items.schema import Table
 from storeengine.items.types import Document, Item
@@ -27,7 +28,7 @@ _EXAMPLES = 5
 _EXAMPLES_BYTES = 64 << 10
 
 
-def preview(edit: BulkEdit, watch: EditWatch) -> None:
+def preview(edit: BulkEdit, watch: Watch) -> None:
     """It writes no item, so one whose worker died simply begins again."""
     with plans.held(edit, State.PREVIEWING):
         edit.pieces.all().delete()
@@ -50,6 +51,7 @@ def preview(edit: BulkEdit, watch: EditWatch) -> None:
         "unchanged": counted.unchanged,
         "write_units": units.total(),
         "index_write_units": {name: each for name, each in units.items() if name},
+        "is_replicated": counted.table.definition.membership is not None,
         "read_units": finder.read_units,
     }
     with plans.held(edit, State.PREVIEWING):
@@ -67,7 +69,7 @@ class _Count:
         self.units = Counter[str]()
         self.examples: list[Document] = []
         self._examples_bytes = 0
-        self._table = table
+        self.table = table
         self._outcome = rule_of(edit).fitted(table)
 
     def add(self, page: list[Found]) -> list[tuple[Item, Miss]]:
@@ -75,8 +77,8 @@ class _Count:
         changes: Changes = []
         missed = []
         for target, old, is_overwritten in page:
-            key = exact_key(self._table.definition.keys, target.key)
-            row_key = row_id(self._table, None, key).key
+            key = exact_key(self.table.definition.keys, target.key)
+            row_key = row_id(self.table, None, key).key
             if (digest := blake2b(row_key, digest_size=16).digest()) in self.seen:
                 continue
             self.seen.add(digest)
@@ -98,7 +100,7 @@ class _Count:
                 self.examples.append(
                     {"Key": target.key, "before": old and old.decode(), "after": new and new.decode()}
                 )
-        self.units += write_units(self._table, changes)
+        self.units += write_units(self.table, changes)
         return missed
 
 

@@ -58,7 +58,7 @@ function exampleRows({ Key: key, before, after }) {
   const rows = changed.slice(0, MAX_ATTRIBUTES).map((name) => [showValue({ S: name }), value(before, name), value(after, name)].map((cell) => h("td", {}, cell)));
   const remark = changed.length === 0 ? "It has only its key." : changed.length > MAX_ATTRIBUTES && `And ${exact(changed.length - MAX_ATTRIBUTES)} more.`;
   if (remark) rows.push(h("td", { colspan: 3, class: "muted" }, remark));
-  const head = h("th", { scope: "rowgroup", rowspan: rows.length }, showKey(key), " ", !after && badge("error", "Deleted"), !before && badge("ok", "Put back"));
+  const head = h("th", { scope: "rowgroup", rowspan: rows.length }, showKey(key), " ", !after && badge("error", "Delete"), !before && badge("ok", "Put back"));
   return h("tbody", {}, rows.map((cells, place) => h("tr", {}, place === 0 && head, cells)));
 }
 
@@ -66,13 +66,13 @@ export const examples = ({ preview, total }) => preview?.examples.length > 0 && 
   "Examples", `${preview.examples.length} of ${counted(total, "item")}, as the preview found them`,
   scroller(h("table", { class: "data" }, tableHead(["Item", "Attribute", "Before", "After"]), preview.examples.map(exampleRows)), "Items before and after"));
 
-const OMITTED = [
-  { title: "Item", cell: (one) => showKey(one.Key) },
+const omittedColumns = (urlOf) => [
+  { title: "Item", cell: ({ Key: key }) => (urlOf ? h("a", { href: urlOf(key) }, showKey(key)) : showKey(key)) },
   { title: "Outcome", cell: ({ outcome }) => badge(outcome === "failed" ? "error" : "warning", sentence(outcome)) },
   { title: "Reason", cell: ({ reason }) => reason },
 ];
 
-export const omissions = ({ skipped, failed }, { found, hasMore }) => found.length > 0 && card(
+export const omissions = ({ skipped, failed }, { found, hasMore }, urlOf) => found.length > 0 && card(
   "Left out", hasMore ? `${exact(found.length)} of ${counted(skipped + failed, "item")}` : counted(found.length, "item"),
-  scroller(dataTable(OMITTED, found), "Skipped and failed items"),
+  scroller(dataTable(omittedColumns(urlOf), found), "Skipped and failed items"),
   hasMore && h("footer", { class: "card-footer" }, h("button", { type: "button", id: "more", class: "button" }, "Show more")));
