@@ -9,6 +9,8 @@ class RequestError(Exception):
 
     code: ClassVar[str]
     status: ClassVar[int] = 400
+    message_member: ClassVar[str] = "message"
+    """As the service's model spells it. Some SDKs find the message under no other spelling."""
 
     def __init__(self, message: str, **fields: Any) -> None:
         super().__init__(message)
@@ -21,7 +23,7 @@ class ValidationError(RequestError):
 
 
 class KeyMismatchError(ValidationError):
-    """A key attribute is missing or has the wrong type. A transaction is cancelled for this, not refused."""
+    """A key attribute is missing, too long or of the wrong type. This cancels a transaction."""
 
 
 class SerializationError(RequestError):
@@ -121,6 +123,7 @@ class TransactionCancelledError(RequestError):
     """Nothing was written. `causes` has each item's error, or None for an item that was not at fault."""
 
     code = "TransactionCanceledException"
+    message_member = "Message"
 
     def __init__(
         self, causes: Sequence[RequestError | None], message: str = "Transaction cancelled", **fields: Any
@@ -131,12 +134,14 @@ class TransactionCancelledError(RequestError):
 
 class TransactionInProgressError(RequestError):
     code = "TransactionInProgressException"
+    message_member = "Message"
 
 
 class TokenMismatchError(RequestError):
     """The client token was used for another transaction."""
 
     code = "IdempotentParameterMismatchException"
+    message_member = "Message"
 
 
 class CollectionTooLargeError(RequestError):

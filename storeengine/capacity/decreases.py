@@ -1,8 +1,8 @@
-"""DynamoDB's quota on lowering provisioned capacity: four in hand each UTC day, and one more each hour."""
+"""DynamoDB's quota on lowering provisioned capacity: four each UTC day, then one an hour after the last."""
 
 from collections.abc import Iterable
 
-MAX_DECREASES_IN_HAND = 4
+FREE_DECREASES = 4
 
 _HOUR_S = 3600
 _DAY_S = 24 * _HOUR_S
@@ -14,8 +14,11 @@ def of_the_day(decreases: Iterable[float], now: float) -> tuple[float, ...]:
 
 def may_decrease(earlier: Iterable[float], now: float) -> bool:
     """`earlier` are the times of other decreases, oldest first."""
-    decreases = (*of_the_day(earlier, now), now)
-    in_hand_s: float = MAX_DECREASES_IN_HAND * _HOUR_S
-    for previous, moment in zip((decreases[0], *decreases), decreases, strict=False):
-        in_hand_s = min(MAX_DECREASES_IN_HAND * _HOUR_S, in_hand_s + moment - previous) - _HOUR_S
-    return in_hand_s >= 0
+    return next_decrease_at(earlier, now) <= now
+
+
+def next_decrease_at(earlier: Iterable[float], now: float) -> float:
+    today = of_the_day(earlier, now)
+    if len(today) < FREE_DECREASES:
+        return now
+    return min(today[-1] + _HOUR_S, (now // _DAY_S + 1) * _DAY_S)

@@ -26,9 +26,10 @@ _LONG_TYPE_NAMES = {"S": "STRING", "N": "NUMBER", "B": "BINARY", "BOOL": "BOOLEA
 
 
 class Binder:
-    """Binds nodes that the grammar has passed, with placeholders that are known to be defined."""
+    """Binds nodes that the grammar has passed, from left to right."""
 
     def __init__(self, placeholders: Placeholders) -> None:
+        self._placeholders = placeholders
         self._names = placeholders.names
         self._values = placeholders.values
 
@@ -69,6 +70,8 @@ class Binder:
 
     def _operand(self, node: Node) -> tree.Operand:
         if isinstance(node, str):
+            if node not in self._values:
+                self._placeholders.use([node])
             return tree.Constant(self._values[node])
         if isinstance(node, tree.Path):
             return self.path(node)

@@ -39,7 +39,9 @@ def key_terms(predicate: tree.Predicate) -> tuple[KeyTerm, ...]:
         else:
             terms.append(_term(node))
     if len({term.attribute for term in terms}) < len(terms):
-        raise ValidationError("KeyConditionExpressions must only contain one condition per key")
+        raise ValidationError(
+            "Invalid KeyConditionExpression: KeyConditionExpressions must only contain one condition per key"
+        )
     return tuple(terms)
 
 

@@ -27,7 +27,10 @@ def parse_condition(
 
 
 def parse_key_condition(text: str, placeholders: Placeholders) -> tuple[KeyTerm, ...]:
-    return key_terms(parse_condition(text, placeholders, "KeyConditionExpression").predicate)
+    condition = _parse(
+        "KeyConditionExpression", text, placeholders, read_condition, _condition, in_order=True
+    )
+    return key_terms(condition.predicate)
 
 
 def parse_update(text: str, placeholders: Placeholders) -> Update:
@@ -56,11 +59,18 @@ def _parse(
     placeholders: Placeholders,
     read: Callable[[str], Syntax],
     bind: Callable[[Binder, tuple[Node, ...]], _Result],
+    *,
+    in_order: bool = False,
 ) -> _Result:
+    """An undefined placeholder is reported before any wrong operand, unless faults are met `in_order`."""
     if not isinstance(text, str):
         raise SerializationError(f"{parameter} must be a string")
     try:
         syntax = _syntax(read, text)
+        if in_order:
+            bound = bind(Binder(placeholders), syntax.roots)
+            placeholders.use(syntax.placeholders)
+            return bound
         placeholders.use(syntax.placeholders)
         return bind(Binder(placeholders), syntax.roots)
     except ValidationError as error:
@@ -74,7 +84,6 @@ def _syntax(read: Callable[[str], Syntax], text: str) -> Syntax:
     if not encoded:
         raise ValidationError("The expression can not be empty;")
     if len(encoded) > _MAX_EXPRESSION_BYTES:
-        raise ValidationError(
-            f"Expression size has exceeded the maximum allowed size; expression size: {len(encoded)}"
-        )
+        size = "" if read is read_update else f" expression size: {len(encoded)}"
+        raise ValidationError(f"Expression size has exceeded the maximum allowed size;{size}")
     return read(encoded.decode())

@@ -7,7 +7,7 @@ from typing import TypeVar
 from storeengine.errors import SerializationError, ValidationError
 from storeengine.items.sizes import item_size, text_size
 from storeengine.items.types import Value
-from storeengine.items.values import parse_name, parse_value
+from storeengine.items.values import TOO_DEEP, parse_name, parse_value
 
 _MAX_PLACEHOLDER_BYTES = 255
 _MAX_TOTAL_BYTES = 2 * 1024 * 1024
@@ -81,6 +81,8 @@ def _parse_map(parameter: str, raw: object, parse: Callable[[object], _Meaning])
         try:
             meanings[key] = parse(meaning)
         except ValidationError as error:
+            if error.message == TOO_DEEP:
+                raise
             raise ValidationError(
                 f"{parameter} contains invalid value: {error.message} for key {key}"
             ) from None

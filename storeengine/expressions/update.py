@@ -15,7 +15,7 @@ from storeengine.expressions.projection import project
 from storeengine.items import numbers
 from storeengine.items.sizes import value_size
 from storeengine.items.types import Item, Value
-from storeengine.items.values import SET_TYPES, check_nesting, type_of
+from storeengine.items.values import SET_TYPES, check_nesting, in_set_order, type_of
 
 ADDABLE_TYPES = SET_TYPES | {"N"}
 
@@ -28,8 +28,8 @@ class Update:
 
     @property
     def creates_item(self) -> bool:
-        """Whether it makes an item of a key that has none."""
-        return True
+        """Whether it makes an item of a key that has none. One that only takes away does not."""
+        return not self.actions or any(isinstance(action, tree.Set | tree.Add) for action in self.actions)
 
     @property
     def assigned(self) -> Item:
@@ -85,7 +85,7 @@ def _outcome(action: tree.Action, item: Item) -> Value | None:
     if kind == "N":
         return {"N": numbers.add(held, given)}
     # Only the older AttributeUpdates parameter may add to a list.
-    return {kind: held + given if kind == "L" else list(dict.fromkeys(held + given))}
+    return {kind: held + given if kind == "L" else in_set_order(kind, {*held, *given})}
 
 
 def _rewrite(container: Value | None, branches: Branches, outcomes: list[Value | None]) -> Value:

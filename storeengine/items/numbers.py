@@ -16,8 +16,8 @@ MAX_EXPONENT = 125
 _CANONICAL = re.compile(r"-?[1-9][0-9]*+(?:\.[0-9]*[1-9])?|-?0\.[0-9]*[1-9]|0")
 # Decimal() would also take "NaN", "1_0", spaces and the digits of other scripts.
 _NUMBER = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*+)\.?([0-9]*+)(?:[eE]([+-]?)([0-9]++))?")
-# An exponent this long is out of range whatever its mantissa, so its further digits need no reading.
-_EXPONENT_DIGITS = 12
+# An exponent this long does not fit in 64 bits, so its further digits need no reading.
+_EXPONENT_DIGITS = 20
 _QUOTED_CHARACTERS = 256
 # Wide enough for the largest number plus the last digit of the smallest, and a carry.
 _EXACT = Context(prec=MAX_EXPONENT - MIN_EXPONENT + MAX_DIGITS + 1, traps=[Inexact])
@@ -29,29 +29,37 @@ def parse_number(text: str) -> str:
         return text
     match = _NUMBER.fullmatch(text)
     if match is None:
-        quoted = f": {text[:_QUOTED_CHARACTERS]}" if text else ""
-        raise ValidationError(f"The parameter cannot be converted to a numeric value{quoted}")
+        raise _not_a_number(text)
     sign, whole, fraction, exponent_sign, exponent_digits = match.groups("")
+    written = int(exponent_sign + (exponent_digits.lstrip("0")[:_EXPONENT_DIGITS] or "0"))
+    if written.bit_length() > 63:
+        raise _not_a_number(text)
     digits, exponent = _significant(whole, fraction)
     if not digits:
+        _check_range(digits, written)
         return "0"
-    exponent += int(exponent_sign + (exponent_digits.lstrip("0")[:_EXPONENT_DIGITS] or "0"))
+    exponent += written
     _check_range(digits, exponent)
     return ("-" if sign == "-" else "") + _without_exponent(digits, exponent)
 
 
 def add(left: str, right: str) -> str:
-    return parse_number(str(_EXACT.add(Decimal(left), Decimal(right))))
+    return parse_number(str(_EXACT.add(Decimal(left), Decimal(right)) or 0))
 
 
 def subtract(left: str, right: str) -> str:
-    return parse_number(str(_EXACT.subtract(Decimal(left), Decimal(right))))
+    return parse_number(str(_EXACT.subtract(Decimal(left), Decimal(right)) or 0))
 
 
 def scientific(number: str) -> tuple[str, int]:
     """A canonical number's significant digits (none for zero) and the power of ten of the first."""
     whole, _, fraction = number.removeprefix("-").partition(".")
     return _significant(whole, fraction)
+
+
+def _not_a_number(text: str) -> ValidationError:
+    quoted = f": {text[:_QUOTED_CHARACTERS]}" if text else ""
+    return ValidationError(f"The parameter cannot be converted to a numeric value{quoted}")
 
 
 def _significant(whole: str, fraction: str) -> tuple[str, int]:

@@ -1,7 +1,8 @@
 """Attribute values: from untrusted JSON to canonical form, and equality between canonical ones."""
 
 import binascii
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from decimal import Decimal
 from typing import Any, TypeVar
 
 from storeengine.errors import SerializationError, ValidationError
@@ -82,6 +83,11 @@ def equal(left: Value, right: Value) -> bool:
     return False
 
 
+def in_set_order(kind: str, members: Iterable[str]) -> list[str]:
+    """As DynamoDB returns a set: numbers by value, strings and binaries by their bytes."""
+    return sorted(members, key=_SET_ORDERS.get(kind))
+
+
 def check_nesting(value: Value, level: int) -> None:
     """Refuse a canonical value that would nest too deeply if it were placed at `level`."""
     if level > MAX_LEVELS:
@@ -151,7 +157,7 @@ def _parse_set(kind: str, raw: list[object]) -> list[str]:
     members = list(map(_SCALAR_PARSERS[kind[0]], raw))
     if len(set(members)) < len(members):
         raise ValidationError(_DUPLICATES[kind].format(", ".join(members)[:_QUOTED_CHARACTERS]))
-    return members
+    return in_set_order(kind, members)
 
 
 def _parse_string(raw: object) -> str:
@@ -198,6 +204,7 @@ _SCALAR_PARSERS: dict[str, Callable[[object], str]] = {
     "N": _parse_number,
     "B": _parse_binary,
 }
+_SET_ORDERS: dict[str, Callable[[str], Any]] = {"NS": Decimal, "BS": binascii.a2b_base64}
 # The odd grammar and spacing are DynamoDB's, and clients match on them.
 _EMPTY_SET = {
     "SS": "An string set  may not be empty",

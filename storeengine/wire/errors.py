@@ -56,4 +56,4 @@ def error_body(error: RequestError) -> Document:
         namespace = "com.amazon.coral.service"
     else:
         namespace = "com.amazonaws.dynamodb.v20120810"
-    return {"__type": f"{namespace}#{error.code}", "message": error.message, **error.fields}
+    return {"__type": f"{namespace}#{error.code}", error.message_member: error.message, **error.fields}

@@ -42,6 +42,10 @@ READS = [
     {"Statement": f'SELECT n, m.l[0] FROM "sorted" {WHERE} AND size(s) > ?', "Parameters": [ONE]},
     {"Statement": "SELECT * FROM simple WHERE pk = ? AND x IS NOT MISSING", "Parameters": [{"S": "a"}]},
 ]
+GETS = [
+    {"Statement": f'SELECT n, m.l[0] FROM "sorted" {WHERE}'},
+    {"Statement": "SELECT * FROM simple WHERE pk = ?", "Parameters": [{"S": "a"}]},
+]
 WRITES = [
     {"Statement": "INSERT INTO simple VALUE {'pk': 'n', 'l': [?, {'s': <<1.5e3>>}]}", "Parameters": [ONE]},
     {"Statement": f"UPDATE sorted SET n = n + 1, s = set_add(s, <<'z'>>) REMOVE m.l[0] {WHERE}"},
@@ -102,8 +106,8 @@ FIXED = [
     *(("ExecuteStatement", statement) for statement in READS + WRITES),
     *(("ExecuteStatement", {"Statement": select, "Limit": 2}) for select in SELECTS),
     ("ExecuteStatement", {"Statement": f"{WRITES[1]['Statement']} RETURNING MODIFIED NEW *"}),
-    *(("BatchExecuteStatement", {"Statements": group}) for group in (READS, WRITES)),
-    *(("ExecuteTransaction", {"TransactStatements": group}) for group in (READS, [*WRITES, CHECK])),
+    *(("BatchExecuteStatement", {"Statements": group}) for group in (GETS, WRITES)),
+    *(("ExecuteTransaction", {"TransactStatements": group}) for group in (GETS, [*WRITES, CHECK])),
     ("ListStreams", {"Limit": 1}),
     ("DescribeTimeToLive", SORTED),
     ("DescribeContinuousBackups", SORTED),

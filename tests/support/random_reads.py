@@ -56,6 +56,8 @@ class RandomTable:
             parameters = [{self.types[partition]: one} for one in self.values[partition]]
             if clauses:
                 request["Parameters"] = parameters[: clauses[0].count("?")]
+            # A statement that queries the local index cannot filter on what it lacks.
+            is_filtered = is_filtered and not (clauses and source == "local")
             where = " AND ".join(clauses + ["n > 0"] * is_filtered)
             place = f'"{self.name}"."{source}"' if source else f'"{self.name}"'
             text = f"SELECT {choose(['*', 'n'])} FROM {place}" + (where and f" WHERE {where}")

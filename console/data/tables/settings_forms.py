@@ -261,7 +261,8 @@ class StorageForm(SettingsForm):
 
     def save(self) -> None:
         members = {"table_class": "TableClass", "is_protected": "DeletionProtectionEnabled"}
-        self.call("UpdateTable", **{members[field]: value for field, value in self.changes.items()})
+        request = {members[field]: value for field, value in self.changes.items()}
+        self.serve(switches.switch_settings, self.table.name, request)
 
 
 class _TagsForm(SettingsForm):

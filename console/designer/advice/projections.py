@@ -28,7 +28,7 @@ def smallest_projection(
 def missing_attributes(subject: Subject) -> Iterator[Finding]:
     for index in subject.definition.indexes:
         for use in subject.readers_of(index):
-            if not (lacking := use.plan.source.lacks(use.plan.needed)):
+            if not (lacking := use.plan.source.lacks(sorted(use.plan.needed))):
                 continue
             projection = smallest_projection(subject, _key_names(index), [use], beside=index.included)
             label = "Project ALL" if projection[0] == "ALL" else f"Project {listed(lacking)}"

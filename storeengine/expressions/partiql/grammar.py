@@ -3,7 +3,8 @@
     statement = (select | insert | update | delete | EXISTS "(" select ")") [";"]
     select    = SELECT ("*" | paths) FROM name ["." name] [where] [ORDER BY ordering {"," ordering}]
     insert    = INSERT INTO name VALUE literal
-    update    = UPDATE name (SET assignments | REMOVE paths)+ [where] [returning]
+    update    = (UPDATE name changes [where] | FROM name [where] changes) [returning]
+    changes   = (SET assignments | REMOVE paths)+
     delete    = DELETE FROM name [where] [returning]
     ordering  = name [ASC | DESC]
     where     = WHERE condition
@@ -28,13 +29,14 @@ from storeengine.expressions.partiql.statements import (
     Statement,
 )
 from storeengine.expressions.partiql.terms import Terms
-from storeengine.expressions.partiql.tokens import END, Tokens, malformed
+from storeengine.expressions.partiql.tokens import END, NAME, QUOTED_NAME, Tokens, malformed
 from storeengine.expressions.update import Update
 from storeengine.items.types import Value
 
 MAX_STATEMENT_CHARACTERS = 8192
 
 _UNSUPPORTED_CLAUSES = frozenset({"DISTINCT", "GROUP", "HAVING", "JOIN", "LIMIT", "UNION"})
+_LEFT_OVER = "Unexpected token after expression"
 
 _Part = TypeVar("_Part")
 
@@ -57,6 +59,7 @@ class _Reader:
             "SELECT": self._select,
             "INSERT": self._insert,
             "UPDATE": self._update,
+            "FROM": self._update_from,
             "DELETE": self._delete,
             "EXISTS": self._check,
         }
@@ -65,7 +68,8 @@ class _Reader:
         statement = readers[self._tokens.take(*readers).kind]()
         self._refuse_unsupported()
         self._tokens.skip(";")
-        self._tokens.take(END, expected="the end of the statement")
+        if self._tokens.kind != END:
+            raise malformed(_LEFT_OVER)
         return statement
 
     def _select(self) -> Select:
@@ -73,6 +77,8 @@ class _Reader:
         columns = None if self._tokens.skip("*") else _columns(self._several(self._terms.path))
         self._refuse_unsupported()
         self._tokens.take("FROM")
+        if self._tokens.is_at_end:
+            raise malformed("Unexpected term")
         table, index = self._source()
         where = self._where()
         if not self._tokens.skip("ORDER"):
@@ -82,7 +88,11 @@ class _Reader:
 
     def _insert(self) -> Insert:
         self._tokens.take("INTO")
-        table = self._table()
+        table = self._terms.name()
+        if self._tokens.kind == ".":
+            raise ValidationError("FROM clause may only contain a single table name")
+        if self._tokens.kind in (NAME, QUOTED_NAME):
+            raise malformed(_LEFT_OVER)
         if self._tokens.kind in ("VALUES", "(", "<<"):
             raise ValidationError(
                 "Unsupported operation: Inserting multiple items in a single statement is not supported, "
@@ -92,16 +102,25 @@ class _Reader:
         return Insert(table, self._literals.item())
 
     def _update(self) -> Modify:
-        table = self._table()
+        table, changes, where = self._table(), self._changes(), self._where()
+        return Modify(table, changes, where, self._returned_values())
+
+    def _update_from(self) -> Modify:
+        table, where, changes = self._table(), self._where(), self._changes()
+        return Modify(table, changes, where, self._returned_values())
+
+    def _changes(self) -> Update:
         actions: list[tree.Action] = []
         while not actions or self._tokens.kind in ("SET", "REMOVE"):
             if self._tokens.take("SET", "REMOVE").kind == "SET":
                 actions += self._several(self._terms.assignment)
             else:
                 actions += map(tree.Remove, self._several(self._terms.path))
-        where, returning = self._where(), self._returning()
-        values = returning and returning.replace("MODIFIED", "UPDATED").replace(" ", "_")
-        return Modify(table, Update(actions), where, values)
+        return Update(actions)
+
+    def _returned_values(self) -> str | None:
+        returning = self._returning()
+        return returning and returning.replace("MODIFIED", "UPDATED").replace(" ", "_")
 
     def _delete(self) -> Delete:
         self._tokens.take("FROM")
@@ -123,12 +142,16 @@ class _Reader:
         return Check(select.table, select.where)
 
     def _source(self) -> tuple[str, str | None]:
+        if self._tokens.kind not in (NAME, QUOTED_NAME):
+            raise malformed("Expected identifier for simple path")
         table = self._terms.name()
         index = self._terms.name() if self._tokens.skip(".") else None
         if self._tokens.kind == ".":
             raise ValidationError("A path may contain at most 2 components in the FROM clause")
         if self._tokens.kind == ",":
             raise ValidationError("Only select from a single table or index is supported.")
+        if self._tokens.kind in ("AS", NAME, QUOTED_NAME):
+            raise ValidationError("Aliasing is not supported")
         return table, index
 
     def _table(self) -> str:

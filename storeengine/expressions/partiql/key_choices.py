@@ -40,6 +40,14 @@ def key_choices(
     return _choices(where, partition, sort)
 
 
+def negates(node: tree.Predicate, names: Collection[str]) -> bool:
+    """Whether the clause has a NOT or a `<>` on one of these attributes."""
+    if isinstance(node, tree.And | tree.Or):
+        return any(negates(part, names) for part in node.predicates)
+    is_negative = isinstance(node, tree.Not) or (isinstance(node, tree.Comparison) and node.operator == "<>")
+    return is_negative and any(path.attribute in names for path in tree.paths_in(node))
+
+
 def _conjuncts(node: tree.Predicate) -> list[tree.Predicate]:
     if isinstance(node, tree.And):
         return [conjunct for part in node.predicates for conjunct in _conjuncts(part)]

@@ -1,7 +1,7 @@
 """Reads paths, conditions and assignments, and has `expressions.binding` check and build them.
 
     condition = test {(AND | OR) test}
-    test      = {NOT} sum [comparator sum | IS [NOT] (MISSING | NULL) | [NOT] range]
+    test      = {NOT} sum [comparator sum | IS [NOT] (MISSING | type) | [NOT] range]
     range     = BETWEEN sum AND sum | IN ("[" sums "]" | "(" sums ")")
     sum       = primary {("+" | "-") primary}
     primary   = literal | path | name "(" sums ")" | "(" condition ")"
@@ -39,8 +39,17 @@ _CONNECTIVES = frozenset({"AND", "OR", "NOT"})
 _CONDITION_OPERANDS = frozenset({"size"})
 _UPDATE_OPERANDS = frozenset({"+", "-", "list_append", "if_not_exists"})
 _SET_ACTIONS = {"set_add": "ADD", "set_delete": "DELETE"}
-_FUNCTIONS = ARITIES.keys() | _SET_ACTIONS.keys()
 _TESTS = COMPARATORS | {"BETWEEN", "IN"} | (ARITIES.keys() - _CONDITION_OPERANDS - _UPDATE_OPERANDS)
+_INFIXES = COMPARATORS | {"AND", "OR", "BETWEEN", "IN", "IS", "LIKE"}
+_TYPES = {
+    "NULL": "NULL",
+    "STRING": "S",
+    "BLOB": "B",
+    "LIST": "L",
+    **dict.fromkeys(("BOOL", "BOOLEAN"), "BOOL"),
+    **dict.fromkeys(("DECIMAL", "NUMERIC"), "N"),
+    **dict.fromkeys(("STRUCT", "TUPLE"), "M"),
+}
 
 
 class Terms:
@@ -59,15 +68,17 @@ class Terms:
     def assignment(self) -> tree.Action:
         path = self.path()
         self._tokens.take("=")
-        node = self._sum()
-        if isinstance(node, Call) and node.name in _SET_ACTIONS:
-            action = self._set_action(path, node)
+        if self._tokens.is_at_call and self._tokens.next.text.lower() in _SET_ACTIONS:
+            action = self._set_action(path)
         else:
+            node = self._sum()
             _check_operand(node, _UPDATE_OPERANDS, "a SET clause")
             action = Call("SET", (path, node))
         return Binder(self._placeholders).action(action)
 
     def path(self) -> tree.Path:
+        if self._tokens.is_at_call:
+            raise self._tokens.error_at(self._tokens.next, "Unexpected path component")
         return self._path_from(self.name())
 
     def name(self, *other_kinds: str) -> str:
@@ -79,12 +90,17 @@ class Terms:
     def _path_from(self, attribute: str) -> tree.Path:
         steps: list[str | int] = []
         while self._tokens.kind in (".", "["):
-            steps.append(self.name(*KEYWORDS) if self._tokens.skip(".") else self._subscript())
+            steps.append(self._member() if self._tokens.skip(".") else self._subscript())
         if len(steps) >= MAX_LEVELS:
             raise ValidationError(
                 f"The document path has too many nesting levels; nesting levels: {len(steps) + 1}"
             )
         return tree.Path(attribute, tuple(steps))
+
+    def _member(self) -> str:
+        if self._tokens.kind not in (NAME, QUOTED_NAME):
+            raise malformed("Invalid path dot component")
+        return self.name()
 
     def _subscript(self) -> str | int:
         self._tokens.take("[")
@@ -103,6 +119,8 @@ class Terms:
         while self._tokens.kind in ("AND", "OR"):
             if self._tokens.take("AND", "OR").kind == "OR":
                 alternatives.append([])
+            if self._tokens.is_at_end:
+                raise malformed("Missing right-hand side expression of infix operator")
             alternatives[-1].append(self._test())
         return self._joined("OR", [self._joined("AND", tests) for tests in alternatives])
 
@@ -112,19 +130,33 @@ class Terms:
             negations += 1
         node = self._sum()
         if self._tokens.kind in COMPARATORS:
-            node = self._call(self._tokens.take(*COMPARATORS).kind, node, self._sum())
+            node = self._comparison(self._tokens.take(*COMPARATORS).kind, node, self._sum())
         elif self._tokens.skip("IS"):
             negations += self._tokens.skip("NOT")
-            if self._tokens.take("MISSING", "NULL").kind == "MISSING":
-                node = self._call("attribute_not_exists", node)
-            else:
-                node = self._call("attribute_type", node, self._constant({"S": "NULL"}))
+            node = self._type_test(node)
         elif self._tokens.kind in ("NOT", "BETWEEN", "IN", "LIKE"):
             negations += self._tokens.skip("NOT")
             node = self._range(node)
         for _ in range(negations):
             node = self._call("NOT", node)
         return node
+
+    def _comparison(self, comparator: str, left: Node, right: Node) -> Node:
+        """A condition that is compared with TRUE or FALSE is itself, or its negation."""
+        for condition, other in ((left, right), (right, left)):
+            if comparator in ("=", "<>") and _is_condition(condition) and isinstance(other, str):
+                truth = self._placeholders.values[other].get("BOOL")
+                if truth is not None:
+                    return condition if truth == (comparator == "=") else self._call("NOT", condition)
+        return self._call(comparator, left, right)
+
+    def _type_test(self, operand: Node) -> Node:
+        if self._tokens.skip("MISSING"):
+            return self._call("attribute_not_exists", operand)
+        if self._tokens.kind not in (NAME, "NULL") or self._tokens.next.text.upper() not in _TYPES:
+            raise malformed("Expected type name")
+        kind = _TYPES[self._tokens.take(NAME, "NULL").text.upper()]
+        return self._call("attribute_type", operand, self._constant({"S": kind}))
 
     def _range(self, operand: Node) -> Node:
         if self._tokens.kind == "LIKE":
@@ -161,14 +193,23 @@ class Terms:
             node = self._condition()
             self._tokens.take(")")
             return node
-        if kind == "EXISTS":
-            raise ValidationError("EXISTS can only be used as a whole statement of a transaction")
-        name = self.name()
-        if kind != NAME or not self._tokens.skip("("):
-            return self._path_from(name)
-        if name.lower() not in _FUNCTIONS:
-            raise ValidationError(f"Unrecognized function: {name}")
-        return self._call(name.lower(), *self._sums(")"))
+        if self._tokens.is_at_call:
+            return self._function()
+        if kind in (NAME, QUOTED_NAME):
+            return self.path()
+        fault = "operator" if kind in _INFIXES else "keyword" if kind in KEYWORDS else "term"
+        raise malformed(f"Unexpected {fault}")
+
+    def _function(self) -> Node:
+        token = self._tokens.take(NAME, "EXISTS")
+        name = token.text.lower()
+        if name not in ARITIES:
+            raise self._tokens.error_at(token, f"Unrecognized function: {name}")
+        self._tokens.take("(")
+        return self._call(name, *self._arguments())
+
+    def _arguments(self) -> list[Node]:
+        return [] if self._tokens.skip(")") else self._sums(")")
 
     def _constant(self, value: Value) -> Node:
         placeholder = f":{len(self._placeholders.values)}"
@@ -186,20 +227,28 @@ class Terms:
             )
         return Call(name, arguments)
 
-    def _set_action(self, path: tree.Path, call: Call) -> Call:
-        function = call.name.upper()
-        if len(call.arguments) != 2:
-            raise ValidationError(f"{function} must have exactly two arguments")
-        target, members = call.arguments
+    def _set_action(self, path: tree.Path) -> Call:
+        tokens = self._tokens
+        call = tokens.take(NAME)
+        tokens.take("(")
+        function, first, arguments = call.text.upper(), tokens.next, self._arguments()
+        if len(arguments) != 2:
+            raise tokens.error_at(call, f"{function} must have exactly two arguments")
+        target, members = arguments
         if target != path:
-            raise ValidationError(f"The first argument to {function} must equal the assignment value")
+            raise tokens.error_at(call, f"The first argument to {function} must equal the assignment value")
         if not isinstance(members, str) or type_of(self._placeholders.values[members]) not in SET_TYPES:
-            raise ValidationError(f"The second argument to {function} must be a value with type SET")
-        return Call(_SET_ACTIONS[call.name], (path, members))
+            # DynamoDB points at the first argument, though it means the second.
+            raise tokens.error_at(first, f"The second argument to {function} must be a value with type SET")
+        return Call(_SET_ACTIONS[function.lower()], (path, members))
+
+
+def _is_condition(node: Node) -> bool:
+    return isinstance(node, Call) and (node.name in _CONNECTIVES or node.name in _TESTS)
 
 
 def _check_condition(node: Node) -> None:
-    if not isinstance(node, Call) or node.name not in _CONNECTIVES | _TESTS:
+    if not isinstance(node, Call) or not _is_condition(node):
         raise malformed("Expected a condition, found a value")
     for argument in node.arguments:
         if node.name in _CONNECTIVES:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import NoReturn
 
 from storeengine.errors import ValidationError
@@ -15,8 +16,8 @@ MAX_DEPTH = 100
 # fmt: off
 KEYWORDS = frozenset({
     "AND", "AS", "ASC", "BETWEEN", "BY", "DELETE", "DESC", "DISTINCT", "EXISTS", "FALSE", "FROM", "GROUP",
-    "HAVING", "IN", "INSERT", "INTO", "IS", "JOIN", "LIKE", "LIMIT", "MISSING", "NOT", "NULL", "OR", "ORDER",
-    "REMOVE", "RETURNING", "SELECT", "SET", "TRUE", "UNION", "UPDATE", "VALUE", "VALUES", "WHERE",
+    "HAVING", "IN", "INNER", "INSERT", "INTO", "IS", "JOIN", "LIKE", "LIMIT", "MISSING", "NOT", "NULL", "OR",
+    "ORDER", "REMOVE", "RETURNING", "SELECT", "SET", "TRUE", "UNION", "UPDATE", "VALUE", "VALUES", "WHERE",
 })
 # fmt: on
 
@@ -47,6 +48,22 @@ def is_select(text: str) -> bool:
 class Tokens(Cursor):
     def count(self, kind: str) -> int:
         return sum(token.kind == kind for token in self._tokens)
+
+    @property
+    def next(self) -> Token:
+        return self._tokens[self._position]
+
+    @property
+    def is_at_end(self) -> bool:
+        return self.kind in (END, ";")
+
+    @property
+    def is_at_call(self) -> bool:
+        return self.kind in (NAME, "EXISTS") and self._tokens[self._position + 1].kind == "("
+
+    def error_at(self, token: Token, fault: str) -> ValidationError:
+        """DynamoDB points at a token by its line, column and length."""
+        return ValidationError(f"{fault} at {self._place(token.start)}:{len(token.text)}")
 
     def take(self, *kinds: str, expected: str | None = None) -> Token:
         if self.kind not in kinds:
@@ -81,6 +98,8 @@ class Tokens(Cursor):
 
     def _token(self, match: re.Match[str]) -> Token:
         text, kind = match[0], match.lastgroup or match[0]
+        if text in ("#", "/*") or (kind == NUMBER and _is_unreadable(text)):
+            raise malformed("")
         if kind == "unclosed":
             raise malformed(f"The {text} at {self._place(match.start())} is never closed")
         if kind in (STRING, QUOTED_NAME):
@@ -92,3 +111,10 @@ class Tokens(Cursor):
     def _place(self, offset: int) -> str:
         lines = self._text[:offset].split("\n")
         return f"{len(lines)}:{len(lines[-1]) + 1}"
+
+
+def _is_unreadable(number: str) -> bool:
+    """DynamoDB holds a literal's exponent, and its count of decimal places, in 32 bits each."""
+    mantissa, _, exponent = number.lower().partition("e")
+    power = Decimal(exponent or 0)
+    return max(power.copy_abs(), len(mantissa.partition(".")[2]) - power) >= 2**31

@@ -19,7 +19,7 @@ from storeengine.operations.catalogs.backups import Selection
 from storeengine.operations.context import Context
 from storeengine.operations.operation import Operation, PlainOperation, TableOperation
 from storeengine.operations.requests.backup_names import parse_arn
-from storeengine.operations.requests.parameters import NAME, table_name
+from storeengine.operations.requests.parameters import NAME, invalid, table_name
 from storeengine.operations.requests.shapes import Choice, Integer, Structure, Text, Timestamp
 from storeengine.operations.tables.replication import check_fits
 
@@ -93,7 +93,7 @@ async def _restore_table(context: Context, request: Document) -> Document:
 def _selection(request: Document) -> Selection:
     since, before = request.get("TimeRangeLowerBound"), request.get("TimeRangeUpperBound")
     if since is not None and before is not None and since > before:
-        raise ValidationError("TimeRangeLowerBound must not be later than TimeRangeUpperBound")
+        raise invalid("Time range lower bound must be less than or equal to upper bound")
     reference, start = request.get("TableName"), request.get("ExclusiveStartBackupArn")
     names = None if reference is None else frozenset([table_name(reference)])
     is_system = {"SYSTEM": True, "ALL": None}.get(request.get("BackupType") or "USER", False)

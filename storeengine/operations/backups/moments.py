@@ -52,13 +52,11 @@ async def restore_to_moment(
 async def _source(context: Context, request: Document) -> Table:
     arn, name = request.get("SourceTableArn"), request.get("SourceTableName")
     if (arn is None) == (name is None):
-        raise ValidationError(
-            "Invalid Request: Exactly one of SourceTableArn and SourceTableName must be set"
-        )
+        raise ValidationError("Invalid Request: Must provide exactly one of: sourceTableArn, sourceTableName")
     region, name = table_in_any_region(str(arn or name))
     if region != regions.current() and request.get("SSESpecificationOverride") is None:
         raise ValidationError(
-            "Invalid Request: SSESpecificationOverride must be set to restore across Regions"
+            "Invalid Request: sseSpecificationOverride must be provided for cross-region restores"
         )
     with regions.entered(region):
         table = await context.catalog.table(name, fresh=True)
@@ -77,7 +75,8 @@ async def _restore_table(context: Context, request: Document) -> Document:
     at = request.get("RestoreDateTime")
     if (at is not None) == bool(request.get("UseLatestRestorableTime")):
         raise ValidationError(
-            "Invalid Request: Exactly one of RestoreDateTime and UseLatestRestorableTime must be set"
+            "Invalid Request: Either one of RestoreDateTime or UseLatestRestorableTime must be specified, "
+            "but not both"
         )
     (description,) = await restore_to_moment(context, [request], at)
     return {"TableDescription": description}

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from storeengine.errors import ValidationError
 from storeengine.items.schema import Index, MaxThroughput, Origin, TableDefinition
 from storeengine.items.types import Document
-from storeengine.operations.requests.parameters import invalid
 from storeengine.operations.requests.shapes import ListOf, Shape
 from storeengine.operations.tables import indexes
 from storeengine.operations.tables.key_schemas import describe_keys
@@ -13,7 +13,6 @@ from storeengine.operations.tables.throughput import (
     BILLING_MODE,
     CAPACITY,
     parse_throughput,
-    units_on_demand_error,
     with_limits,
 )
 
@@ -26,24 +25,30 @@ OVERRIDES: dict[str, Shape] = {
     "SSESpecificationOverride": SETTINGS["SSESpecification"],
 }
 
+_UNITS_ON_DEMAND = (
+    "Invalid Request: Cannot override ProvisionedThroughput if BillingMode is overridden to PAY_PER_REQUEST"
+)
+_REFUSALS = indexes.BillingRefusals(
+    _UNITS_ON_DEMAND + " for index {}", "Invalid Request: Must specify provisioned throughput for index {}"
+)
+
 
 def restored_definition(
     source: TableDefinition, origin: Origin, request: Document, now: float
 ) -> TableDefinition:
-    """As on DynamoDB, the stream, time to live, recovery, deletion protection and tags stay behind."""
+    """As on DynamoDB, the stream, time to live, recovery, class, deletion protection and tags stay behind."""
     wanted = {name.removesuffix("Override"): request.get(name) for name in OVERRIDES}
     table = TableDefinition(
         request["TargetTableName"],
         source.keys,
         tags={key: value for key, value in source.tags.items() if key.startswith("ringside:")},
-        table_class=source.table_class if origin.label else None,
         kms_key=source.kms_key,
         replication=source.replication,
         origin=origin,
     )
     table = with_settings(_with_billing(table, source, wanted, now), wanted, now, is_new=True)
     for kind, kept in (("Local", source.local_indexes), ("Global", source.global_indexes)):
-        for index, changes in _chosen(kind, kept, wanted[f"{kind}SecondaryIndex"]):
+        for index, changes in _chosen(kept, wanted[f"{kind}SecondaryIndex"]):
             table = indexes.with_index(table, _restored_index(table, index, changes))
     return table
 
@@ -54,31 +59,44 @@ def _with_billing(
     units = parse_throughput(wanted)
     if (wanted["BillingMode"] or source.billing_mode) == "PAY_PER_REQUEST":
         if units is not None:
-            raise units_on_demand_error()
+            raise ValidationError(
+                _UNITS_ON_DEMAND
+                if wanted["BillingMode"]
+                else "Invalid Request: Cannot override ProvisionedThroughput unless BillingMode is "
+                "PROVISIONED"
+            )
         table = replace(table, max_throughput=source.max_throughput, on_demand_switches=(now,))
     elif units or source.throughput:
         table = replace(table, throughput=units or source.throughput)
     else:
-        raise invalid(
-            "ProvisionedThroughputOverride must be specified when BillingModeOverride is PROVISIONED"
+        raise ValidationError(
+            "Invalid Request: Must override ProvisionedThroughput if BillingMode is overridden to PROVISIONED"
+        )
+    caps = [member for member, cap in (wanted["OnDemandThroughput"] or {}).items() if cap is not None]
+    if caps and table.throughput is not None:
+        raise ValidationError(
+            f"Invalid Request: Cannot override {min(caps)[:255]} for OnDemandThroughput unless "
+            "BillingModeOverride is PAY_PER_REQUEST"
         )
     return with_limits(table, wanted, is_new=True)
 
 
-def _chosen(
-    kind: str, kept: tuple[Index, ...], requests: list[Document] | None
-) -> list[tuple[Index, Document]]:
-    """An override may leave indexes out. It cannot add one, or change what one holds."""
+def _chosen(kept: tuple[Index, ...], requests: list[Document] | None) -> list[tuple[Index, Document]]:
+    """An override may leave indexes out, and rename them. It cannot change what one holds."""
     if requests is None:
         return [(index, {}) for index in kept]
-    by_name = {index.name: index for index in kept}
+    chosen = []
     for request in requests:
         name = request["IndexName"]
-        if name not in by_name:
-            raise invalid(f"{kind}SecondaryIndexOverride names an index that the source lacks: {name}")
-        if not _matches(by_name[name], request):
-            raise invalid(f"The KeySchema and Projection of index {name} must match those in the source")
-    return [(by_name[request["IndexName"]], request) for request in requests]
+        alike = [index for index in kept if _matches(index, request)]
+        if not alike:
+            raise ValidationError(
+                f"Invalid Request: Index {name} does not match a secondary index that existed in the source "
+                "table and cannot be created during the restore operation"
+            )
+        source = next((index for index in alike if index.name == name), alike[0])
+        chosen.append((replace(source, name=name), request))
+    return chosen
 
 
 def _matches(index: Index, request: Document) -> bool:
@@ -103,5 +121,5 @@ def _restored_index(table: TableDefinition, source: Index, changes: Document) ->
         throughput=parse_throughput(changes, "index") or (None if is_on_demand else source.throughput),
         max_throughput=source.max_throughput if is_on_demand else MaxThroughput(),
     )
-    indexes.check_billing(table, index)
+    indexes.check_billing(table, index, _REFUSALS)
     return with_limits(index, changes, is_new=True)

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import TypeVar
 
+import orjson
+
 from storeengine import traces
 from storeengine.errors import OutcomeUnknownError, RequestError, ValidationError
 from storeengine.items.keys import ItemKey
@@ -19,15 +21,18 @@ from storeengine.items.types import Document
 from storeengine.items.values import parse_item
 from storeengine.nodes.weight_calls import Weight
 from storeengine.operations.context import Context, Plan, Spec
+from storeengine.operations.legacy.parameters import check_unmixed
 from storeengine.operations.metering.meter import Meter
 from storeengine.operations.operation import Operation, PlainOperation
 from storeengine.operations.plans.collection_metrics import collection_metrics
 from storeengine.operations.plans.reads import ANY_PROJECTION, ANY_VIEW_MEMBERS, GetPlan, GetSpec, View
 from storeengine.operations.plans.writes import DeleteSpec, PutSpec, WritePlan
+from storeengine.operations.requests.keys import check_key_shape
 from storeengine.operations.requests.pacing import paced
 from storeengine.operations.requests.parameters import (
     RETURN_CONSUMED_CAPACITY,
     RETURN_ITEM_COLLECTION_METRICS,
+    names_table,
     table_name,
 )
 from storeengine.operations.requests.shapes import (
@@ -46,8 +51,32 @@ MAX_WRITES = 25
 MAX_REPLY_BYTES = 16_000_000
 """Decimal, as DynamoDB's own example has 52 items of 300 KB fill a reply."""
 
-_GET = Structure({"ReturnConsumedCapacity": RETURN_CONSUMED_CAPACITY, "RequestItems": Attributes()})
-_WRITE = Structure({**_GET.members, "ReturnItemCollectionMetrics": RETURN_ITEM_COLLECTION_METRICS})
+
+class _ByTable(Attributes):
+    """An object whose members are named after tables."""
+
+    def _violations(self, name: str, value: Document) -> Sequence[Violation]:
+        if len(value) > MAX_GET_KEYS or all(map(names_table, value)):
+            return ()
+        constraint = (
+            "Map keys must satisfy constraint: [Member must have length less than or equal to 255, "
+            "Member must have length greater than or equal to 3, "
+            "Member must satisfy regular expression pattern: [a-zA-Z0-9_.-]+]"
+        )
+        try:
+            return [Violation(quote(orjson.dumps(value).decode()), constraint)]
+        except orjson.JSONEncodeError:
+            return [Violation("", constraint)]
+
+
+_GET = Structure({"RequestItems": _ByTable(), "ReturnConsumedCapacity": RETURN_CONSUMED_CAPACITY})
+_WRITE = Structure(
+    {
+        "RequestItems": Attributes(),
+        "ReturnConsumedCapacity": RETURN_CONSUMED_CAPACITY,
+        "ReturnItemCollectionMetrics": RETURN_ITEM_COLLECTION_METRICS,
+    }
+)
 _GETS_OF_TABLE = Structure(
     {"Keys": ListOf(Attributes(), 1, MAX_GET_KEYS, required=True, terse=True), **ANY_VIEW_MEMBERS}
 )
@@ -106,10 +135,22 @@ class _BatchedGet(GetSpec, frozen=True):
         return _BatchedGetPlan(table, GetSpec.plan(self, table).key, self.view.consistent, self.room)
 
 
+class _BatchedPut(PutSpec, frozen=True):
+    def plan(self, table: Table) -> WritePlan:
+        """Unlike PutItem, a batch does not say which key attribute is at fault."""
+        attributes = table.definition.keys.attributes
+        check_key_shape(attributes, {each.name: self.item.get(each.name, {}) for each in attributes})
+        return PutSpec.plan(self, table)
+
+
 async def _batch_get_item(context: Context, request: Document) -> Document:
     tables = _request_items("BatchGetItem", request, MAX_GET_KEYS)
     _validate_tables(tables, _GETS_OF_TABLE, "RequestItems")
     _check_count("BatchGetItem", sum(len(gets["Keys"]) for gets in tables.values()), MAX_GET_KEYS)
+    given = {
+        member for gets in tables.values() for member in ANY_VIEW_MEMBERS if gets.get(member) is not None
+    }
+    check_unmixed([*given & {"AttributesToGet"}], [*given & {"ProjectionExpression"}])
     parts: list[tuple[str, _BatchedGet]] = []
     room = _Room()
     async for reference, gets in paced(tables.items()):
@@ -192,7 +233,7 @@ def _check_count(operation: str, count: int, limit: int) -> None:
 def _parse_write(name: str, write: Document) -> PutSpec | DeleteSpec:
     put, delete = write.get("PutRequest"), write.get("DeleteRequest")
     if put is not None and delete is None:
-        return PutSpec.of(name, parse_item(put["Item"]))
+        return _BatchedPut.of(name, parse_item(put["Item"]))
     if delete is not None and put is None:
         return DeleteSpec(name, parse_item(delete["Key"]))
     raise ValidationError("A WriteRequest must contain exactly one of PutRequest and DeleteRequest")

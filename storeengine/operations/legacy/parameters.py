@@ -34,7 +34,7 @@ class EitherParameters(ExpressionParameters):
         if request.keys().isdisjoint(self._legacy):
             return super().parse(request)
         given = {name: request[name] for name in self._legacy if request.get(name) is not None}
-        _check_unmixed(list(given), [name for name in self._parameters if request.get(name) is not None])
+        check_unmixed(list(given), [name for name in self._parameters if request.get(name) is not None])
         expressions = super().parse(request)
         if "AttributesToGet" in given:
             expressions = replace(expressions, projection=_projection(given["AttributesToGet"]))
@@ -47,7 +47,7 @@ class EitherParameters(ExpressionParameters):
         return expressions
 
 
-def _check_unmixed(legacy: Sequence[str], expressions: Sequence[str]) -> None:
+def check_unmixed(legacy: Sequence[str], expressions: Sequence[str]) -> None:
     if "KeyConditionExpression" not in expressions:
         # For a time there were filter and projection expressions, but none for the key.
         legacy = [name for name in legacy if name != "KeyConditions"]
@@ -72,6 +72,10 @@ def _condition(given: Document) -> Condition | None:
     else:
         predicates = parse_filter(given.get("QueryFilter") or given.get("ScanFilter") or {})
     operator = given.get("ConditionalOperator")
+    if operator is not None and len(predicates) == 1:
+        raise ValidationError(
+            "ConditionalOperator can only be used when Filter or Expected has two or more elements"
+        )
     if predicates:
         return Condition(tree.Or(tuple(predicates)) if operator == "OR" else tree.And(tuple(predicates)))
     if operator is not None:

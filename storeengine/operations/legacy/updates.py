@@ -11,10 +11,6 @@ class AttributeUpdates(Update):
     def __init__(self, updates: Document) -> None:
         super().__init__(_action(name, update) for name, update in updates.items() if update is not None)
 
-    @property
-    def creates_item(self) -> bool:
-        return not self.actions or any(isinstance(action, tree.Set | tree.Add) for action in self.actions)
-
     def apply(self, item: Item) -> Item:
         for action in self.actions:
             held = item.get(action.path.attribute)

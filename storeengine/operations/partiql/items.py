@@ -7,7 +7,7 @@ from storeengine.errors import DuplicateItemError, KeyMismatchError, ValidationE
 from storeengine.expressions import Condition, tree
 from storeengine.expressions.partiql import Check, Delete, Insert, Modify, Select
 from storeengine.expressions.partiql.key_choices import split_key
-from storeengine.items.schema import KeyAttribute, Table
+from storeengine.items.schema import Index, KeyAttribute, Table
 from storeengine.items.stored import StoredItem
 from storeengine.items.types import Document, Item, Value
 from storeengine.operations.items.single_items import returned
@@ -23,31 +23,36 @@ _NO_CHECK = "EXISTS() must contain a single item read with additional condition"
 
 @dataclass(frozen=True, slots=True)
 class ItemRead:
-    """A SELECT in a batch or a transaction, which `operation` names."""
+    """A SELECT in a batch or a transaction, which `operation` names. `prefix` starts its refusals."""
 
     table_name: str
     statement: Select
     consistent: bool
     operation: str
+    prefix: str = ""
 
     @classmethod
-    def of(cls, statement: Select, request: Document, operation: str) -> Self:
-        return cls(table_name(statement.table), statement, bool(request.get("ConsistentRead")), operation)
+    def of(cls, statement: Select, request: Document, operation: str, prefix: str = "") -> Self:
+        consistent = bool(request.get("ConsistentRead"))
+        return cls(table_name(statement.table), statement, consistent, operation, prefix)
 
     def plan(self, table: Table) -> GetPlan:
         refusal = (
-            f"Select statements within {self.operation} must specify the primary key in the where clause."
+            f"{self.prefix}Select statements within {self.operation} must specify the primary key in the "
+            "where clause."
         )
+        for index in table.definition.live_indexes:
+            if index.name == self.statement.index:
+                check_index_kind(index)
         if self.statement.index is not None:
             raise ValidationError(refusal)
-        key, _ = _key_and_others(table, self.statement.where, refusal)
+        key, others = _key_and_others(table, self.statement.where, refusal)
+        if others:
+            raise ValidationError(refusal)
         return GetSpec(self.table_name, key, View(self.consistent, None)).plan(table)
 
     def result(self, stored: StoredItem | None) -> Item | None:
-        if stored is None:
-            return None
-        item, where = stored.decode(), self.statement.where
-        return self.statement.show(item) if where is None or Condition(where).matches(item) else None
+        return None if stored is None else self.statement.show(stored.decode())
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,11 +62,12 @@ class ItemWrite:
     table_name: str
     statement: Insert | Modify | Delete | Check
     shows_item: bool
+    prefix: str = ""
 
     @classmethod
-    def of(cls, statement: Insert | Modify | Delete | Check, request: Document) -> Self:
+    def of(cls, statement: Insert | Modify | Delete | Check, request: Document, prefix: str = "") -> Self:
         shows_item = request.get("ReturnValuesOnConditionCheckFailure") == "ALL_OLD"
-        return cls(table_name(statement.table), statement, shows_item)
+        return cls(table_name(statement.table), statement, shows_item, prefix)
 
     @property
     def returning(self) -> str | None:
@@ -71,7 +77,7 @@ class ItemWrite:
         name, statement = self.table_name, self.statement
         if isinstance(statement, Insert):
             return PutSpec.of(name, statement.item, Guard(_Vacancy(), is_implied=True)).plan(table)
-        refusal = _NO_CHECK if isinstance(statement, Check) else _NO_KEY
+        refusal = self.prefix + (_NO_CHECK if isinstance(statement, Check) else _NO_KEY)
         key, others = _key_and_others(table, statement.where, refusal)
         partition = tree.Path(table.definition.keys.partition.name)
         matches = tree.And((tree.Exists(partition), *others))
@@ -83,7 +89,7 @@ class ItemWrite:
             guard = self._guard(tree.Or((tree.NotExists(partition), matches))) if others else None
             return DeleteSpec(name, key, guard).plan(table)
         if not others:
-            raise ValidationError(_NO_CHECK)
+            raise ValidationError(refusal)
         return CheckSpec(name, key, self._guard(matches)).plan(table)
 
     def result(self, written: Written) -> Item | None:
@@ -101,6 +107,15 @@ class _Vacancy:
         if item:
             raise DuplicateItemError("Duplicate primary key exists in table")
         return True
+
+
+def check_index_kind(index: Index) -> None:
+    """DynamoDB's message speaks of the table, but only such an index is closed to statements."""
+    if len(index.keys.partition) > 1 or len(index.keys.sort) > 1:
+        raise ValidationError(
+            "PartiQL statements cannot be executed on tables with multi-attribute HASH keys or "
+            "multi-attribute RANGE keys."
+        )
 
 
 def check_key_type(attribute: KeyAttribute, value: Value) -> None:

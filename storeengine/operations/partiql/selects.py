@@ -9,11 +9,12 @@ from typing import TypeAlias
 from storeengine.errors import RequestError, ValidationError
 from storeengine.expressions import Condition, Projection, tree
 from storeengine.expressions.partiql import Select
-from storeengine.expressions.partiql.key_choices import key_choices
+from storeengine.expressions.partiql.key_choices import key_choices, negates
 from storeengine.items.schema import Table
 from storeengine.items.types import Item
 from storeengine.operations.metering.meter import Meter
 from storeengine.operations.partiql.cursors import INVALID_TOKEN, Cursor
+from storeengine.operations.partiql.items import check_index_kind
 from storeengine.operations.partiql.spans import Span, arrange, spans_of
 from storeengine.operations.plans.reads import GetPlan, GetSpec, View
 from storeengine.operations.queries.key_conditions import resume
@@ -59,7 +60,7 @@ class SelectPlan:
                 # Were this an error, a statement that throttles itself would start over for ever.
                 return self._selection(pages, Cursor(number))
             pages.append(page)
-            if page.last_key is not None:
+            if page.last_key is not None and not _is_finished(read, page.last_key):
                 return self._selection(pages, Cursor(number, page.last_key))
             limit = limit and limit - len(page.items)
             room_bytes -= sum(item.size for item in page.items)
@@ -101,27 +102,33 @@ class SelectSpec:
         index = {each.name: each for each in table.definition.live_indexes}.get(self.statement.index)
         if index is None:
             raise ValidationError("The table does not have the specified index")
+        check_index_kind(index)
         if index.is_global and self.consistent:
             raise ValidationError("Strongly consistent read is not supported on Global Secondary Indexes")
 
     def _paging(self) -> Paging:
         columns, where = self.statement.columns, self.statement.where
         # Whole attributes, as columns may overlap and must keep their lists' indexes.
-        attributes = {tree.Path(path.attribute) for path in (columns or {}).values()}
+        attributes = dict.fromkeys(tree.Path(path.attribute) for path in (columns or {}).values())
         return Paging(
             View(self.consistent, Projection(attributes) if attributes else None),
             limit=self.limit,
             filter=None if where is None else Condition(where),
             index_name=self.statement.index,
+            filters_entries=True,
         )
 
     def _reads(self, reader: PageReader, paging: Paging) -> list[_Read]:
         source, where, order = reader.source, self.statement.where, self.statement.order
         keys = source.keys
-        choices = key_choices(where, [key.name for key in keys.partition], [key.name for key in keys.sort])
-        if choices is not None:
-            _check_filter(source, paging.filter)
-            spans, forward = arrange(keys, spans_of(source, choices), order)
+        sort = [key.name for key in keys.sort]
+        choices = key_choices(where, [key.name for key in keys.partition], sort)
+        if where is not None and choices is not None:
+            # DynamoDB lets a filter pass if it is inside the branches of an OR that holds the keys too.
+            if not isinstance(where, tree.Or):
+                _check_filter(source, Condition(where))
+            spans = spans_of(source, choices, may_overlap=negates(where, sort))
+            spans, forward = arrange(keys, spans, order)
             return [self._span_read(reader, span, forward=forward) for span in spans]
         if not order:
             return [ScanSpec(self.table_name, paging).plan(source.table)]
@@ -139,14 +146,20 @@ class SelectSpec:
         return QueryPlan(source.table, reader, span.partition, span.interval, forward)
 
 
-def _check_filter(source: Source, condition: Condition | None) -> None:
-    index, held = source.index, source.held_names
-    if index is None or not index.is_global or held is None or condition is None:
-        return
-    if missing := ", ".join(sorted(condition.attributes - held)):
+def _check_filter(source: Source, condition: Condition) -> None:
+    if source.index is not None and (missing := source.lacks(sorted(condition.attributes))):
         raise invalid(
-            f"Secondary index {index.name} does not project one or more filter attributes: [{missing}]"
+            f"Secondary index {source.index.name} does not project one or more filter attributes: "
+            f"[{', '.join(missing)}]"
         )
+
+
+def _is_finished(read: _Read, last_key: Item) -> bool:
+    """Whether a full page ends on the very bound of its query. Unlike a Query, it then has no token."""
+    if not isinstance(read, QueryPlan) or read.reader.source.index is not None:
+        return False
+    left = resume(read.partition, read.interval, read.reader.source.position(last_key), forward=read.forward)
+    return left.high is not None and left.high <= left.low
 
 
 def _resumed(read: _Read, after: Item | None) -> _Read:

@@ -5,7 +5,6 @@ Nothing is ever sorted. ORDER BY only arranges the stretches and picks the direc
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from storeengine.errors import ValidationError
 from storeengine.expressions import KeyTerm
@@ -35,7 +34,7 @@ class Span:
         return self.interval.high is not None and self.interval.high <= self.interval.low
 
 
-def spans_of(source: Source, choices: Sequence[Choice]) -> list[Span]:
+def spans_of(source: Source, choices: Sequence[Choice], *, may_overlap: bool = False) -> list[Span]:
     """Distinct spans, by partition as first written and then in sort order. There is at least one."""
     spans = [_span(source, choice) for choice in choices]
     partitions: dict[bytes, dict[SortInterval, Span]] = {}
@@ -43,12 +42,20 @@ def spans_of(source: Source, choices: Sequence[Choice]) -> list[Span]:
         partitions.setdefault(span.partition, {})[span.interval] = span
     if len(partitions) > MAX_PARTITIONS:
         raise ValidationError(TOO_MANY_READS)
-    ordered = []
+    ordered: list[Span] = []
     for by_interval in partitions.values():
-        intervals = sorted(by_interval, key=lambda interval: interval.low)
-        if any(one.high is None or one.high > two.low for one, two in pairwise(intervals)):
-            raise ValidationError("Overlapping conditions with range keys are not supported in where clause")
-        ordered += [by_interval[interval] for interval in intervals]
+        first, *others = sorted(by_interval.values(), key=lambda span: span.interval.low)
+        ordered.append(first)
+        for span in others:
+            high = ordered[-1].interval.high
+            if high is not None and high <= span.interval.low:
+                ordered.append(span)
+            elif may_overlap:
+                ordered[-1] = _joined(ordered[-1], span)
+            else:
+                raise ValidationError(
+                    "Overlapping conditions with range keys are not supported in where clause"
+                )
     return ordered
 
 
@@ -76,6 +83,13 @@ def arrange(keys: IndexKeys, spans: list[Span], order: Sequence[Ordering]) -> tu
     for ordering in reversed(across):
         arranged = _sorted(arranged, ordering)
     return arranged, forward
+
+
+def _joined(lower: Span, upper: Span) -> Span:
+    one, two = lower.interval.high, upper.interval.high
+    interval = SortInterval(lower.interval.low, None if one is None or two is None else max(one, two))
+    fixed = {name: value for name, value in lower.fixed.items() if upper.fixed.get(name) == value}
+    return Span(lower.partition, interval, fixed)
 
 
 def _sorted(spans: list[Span], ordering: Ordering) -> list[Span]:

@@ -1,6 +1,7 @@
 """ExecuteStatement, BatchExecuteStatement and ExecuteTransaction."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from storeengine.errors import ValidationError
 from storeengine.expressions.partiql import Check, Insert, Select, Statement, parse_statement
@@ -25,6 +26,7 @@ from storeengine.operations.requests.shapes import (
     Shape,
     Structure,
     Text,
+    Violation,
 )
 from storeengine.operations.transactions.parts import (
     CLIENT_TOKEN,
@@ -36,6 +38,16 @@ from storeengine.operations.transactions.parts import (
 
 MAX_BATCH_STATEMENTS = 25
 MAX_TOKEN_CHARACTERS = 32768
+
+_MAX_LIMIT = 2**31 - 1
+
+
+class _Limit(Integer):
+    """Any number will do. A fraction is dropped, and one that is too large means the largest."""
+
+    def check(self, name: str, value: Any) -> Sequence[Violation]:
+        return super().check(name, _whole(value) if type(value) in (int, float) else value)
+
 
 _STATEMENT_MEMBERS: dict[str, Shape] = {
     "Statement": Text(1, MAX_STATEMENT_CHARACTERS, required=True),
@@ -49,7 +61,7 @@ _SINGLE = Structure(
         "ConsistentRead": Boolean(),
         "NextToken": Text(1, MAX_TOKEN_CHARACTERS),
         "ReturnConsumedCapacity": RETURN_CONSUMED_CAPACITY,
-        "Limit": Integer(minimum=1),
+        "Limit": _Limit(minimum=1),
     }
 )
 _BATCH = Structure(
@@ -89,7 +101,7 @@ async def _execute_statement(context: Context, request: Document) -> Document:
 async def _select(context: Context, select: Select, parameters: list[Value], request: Document) -> Document:
     text, token = request["Statement"], request.get("NextToken")
     cursor = Cursor() if token is None else Cursor.from_token(token, text, parameters)
-    consistent, limit = bool(request.get("ConsistentRead")), request.get("Limit")
+    consistent, limit = bool(request.get("ConsistentRead")), _whole(request.get("Limit"))
     selection = await context.perform(SelectSpec(table_name(select.table), select, consistent, limit, cursor))
     reply: Document = {"Items": selection.items}
     if selection.cursor is not None:
@@ -120,13 +132,11 @@ async def _execute_transaction(context: Context, request: Document) -> Document:
     writes: list[ItemWrite] = []
     values_bytes = items_bytes = 0
     async for number, member in paced(enumerate(request["TransactStatements"])):
+        parameters, prefix = _parameters(member), f"Validation failed in TransactStatements[{number}]: "
         try:
-            parameters = _parameters(member)
-            part = _transaction_part(parse_statement(member["Statement"], parameters), member)
+            part = _transaction_part(parse_statement(member["Statement"], parameters), member, prefix)
         except ValidationError as error:
-            raise ValidationError(
-                f"Validation failed in TransactStatements[{number}]: {error.message}"
-            ) from error
+            raise ValidationError(prefix + error.message) from error
         if isinstance(part, ItemRead):
             reads.append(part)
         else:
@@ -146,12 +156,12 @@ async def _execute_transaction(context: Context, request: Document) -> Document:
     return context.meter.report(request, {"Responses": responses}, as_list=True)
 
 
-def _transaction_part(statement: Statement, member: Document) -> ItemRead | ItemWrite:
+def _transaction_part(statement: Statement, member: Document, prefix: str) -> ItemRead | ItemWrite:
     if isinstance(statement, Select):
         if statement.index is not None:
             raise ValidationError("Reads on indices are not supported within transactions.")
-        return ItemRead.of(statement, member, "ExecuteTransaction")
-    write = ItemWrite.of(statement, member)
+        return ItemRead.of(statement, member, "ExecuteTransaction", prefix)
+    write = ItemWrite.of(statement, member, prefix)
     if write.returning is not None:
         raise ValidationError("RETURNING clause is not supported in ExecuteTransaction.")
     return write
@@ -164,6 +174,10 @@ async def _read_together(context: Context, reads: Sequence[ItemRead]) -> list[Do
     found = zip(reads, await read_together(context, reads), strict=True)
     items = (read.result(stored) for read, stored in found)
     return [{} if item is None else {"Item": context.packed(item)} async for item in paced(items)]
+
+
+def _whole(limit: float | None) -> int | None:
+    return None if limit is None else int(max(-_MAX_LIMIT, min(limit, _MAX_LIMIT)))
 
 
 def _parameters(member: Document) -> list[Value]:

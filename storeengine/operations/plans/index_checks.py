@@ -10,7 +10,7 @@ from storeengine.items.sizes import item_size
 from storeengine.items.types import Item, Value
 from storeengine.items.values import type_of
 from storeengine.operations.requests.keys import empty_key_fault
-from storeengine.operations.requests.parameters import INVALID, NOT_VALID, invalid
+from storeengine.operations.requests.parameters import INVALID, NOT_VALID
 
 
 def check_index_keys(definition: TableDefinition, item: Item, updated: Collection[str] | None = None) -> None:
@@ -32,9 +32,9 @@ def check_index_keys(definition: TableDefinition, item: Item, updated: Collectio
                 _check_value(index, attribute, item[attribute.name], by_update=updated is not None)
             size = sum(len(key_bytes(item[each.name])) for each in present if each.type in item[each.name])
             if size > max_bytes:
-                raise invalid(
-                    f"Size limit exceeded for Index Key {written[-1].name} Actual Size: {size} bytes "
-                    f"Max Size: {max_bytes} bytes IndexName: {index.name}"
+                raise KeyMismatchError(
+                    f"{INVALID}Size limit exceeded for Index Key {written[-1].name} "
+                    f"Actual Size: {size} bytes Max Size: {max_bytes} bytes IndexName: {index.name}"
                 )
 
 

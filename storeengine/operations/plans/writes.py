@@ -64,9 +64,9 @@ class Revision(Struct, frozen=True):
     def apply(self, definition: TableDefinition, current: Item) -> StoredItem | None:
         item = current or self.key
         if self.update is not None:
+            item = self.update.apply(item)
             if not (current or self.update.creates_item):
                 return None
-            item = self.update.apply(item)
         stored = _stored(item, UPDATE_TOO_LARGE)
         if definition.indexes:
             check_index_keys(definition, item, self.update.attributes if self.update else ())
@@ -163,7 +163,8 @@ class DeleteSpec(Struct, frozen=True):
 
     @classmethod
     def parse(cls, table_name: str, request: Document, parameters: ExpressionParameters = _CONDITION) -> Self:
-        return cls(table_name, parse_item(request["Key"]), _guard(request, parameters.parse(request)))
+        guard = _guard(request, parameters.parse(request))
+        return cls(table_name, parse_item(request["Key"]), guard)
 
     def plan(self, table: Table) -> WritePlan:
         return WritePlan(table, exact_key(table.definition.keys, self.key), self.guard, None, self.key)

@@ -20,7 +20,10 @@ def select_keys(source: Source, terms: Sequence[KeyTerm]) -> tuple[bytes, SortIn
     keys = source.keys
     by_attribute = {term.attribute: term for term in terms}
     if len(terms) > 2 >= len(keys.attributes):
-        raise ValidationError("Conditions can be of length 1 or 2 only")
+        raise ValidationError(
+            f"The number of query conditions ({len(terms)}) exceeds the number of key attributes defined in "
+            f"the schema ({len(keys.attributes)})"
+        )
     parts = [partition_bytes(each, _equality(each, by_attribute).values[0]) for each in keys.partition]
     partition = parts[0] if source.index is None else index_partition(source.index, parts)
     sort_terms = len(terms) - len(parts)
@@ -28,6 +31,8 @@ def select_keys(source: Source, terms: Sequence[KeyTerm]) -> tuple[bytes, SortIn
         return partition, SortInterval()
     if sort_terms > len(keys.sort):
         raise ValidationError(_NOT_SUPPORTED)
+    if len(keys.sort) > 1:
+        _check_no_gap(keys.sort, by_attribute)
     *fixed, last = keys.sort[:sort_terms]
     term = _term_for(last, by_attribute)
     if source.index is None:
@@ -47,6 +52,19 @@ def resume(partition: bytes, interval: SortInterval, start: ItemKey, *, forward:
     if forward:
         return SortInterval(start.sort + b"\0", interval.high)
     return SortInterval(interval.low, start.sort)
+
+
+def _check_no_gap(sort: Sequence[KeyAttribute], by_attribute: dict[str, KeyTerm]) -> None:
+    loose: list[str] = []
+    for attribute in sort:
+        term = by_attribute.get(attribute.name)
+        if term is not None and loose:
+            raise ValidationError(
+                f"RANGE key attributes {', '.join(loose)} must have equality conditions specified in the "
+                f"query because a condition is present on key attribute {attribute.name}"
+            )
+        if term is None or term.operator != "=":
+            loose.append(attribute.name)
 
 
 def _term_for(attribute: KeyAttribute, by_attribute: dict[str, KeyTerm]) -> KeyTerm:

@@ -69,6 +69,8 @@ class Paging:
     count_only: bool = False
     index_name: str | None = None
     whole_items: bool = False
+    filters_entries: bool = False
+    """Whether the filter must make do with what a local index holds, as PartiQL's must."""
 
     @classmethod
     def parse(cls, request: Document, expressions: Expressions) -> Self:
@@ -97,8 +99,8 @@ class Paging:
         projection = self.view.projection
         fetches = source.must_fetch(
             whole=self.whole_items,
-            shown=projection.attributes if projection else (),
-            filtered=self.filter.attributes if self.filter else (),
+            shown=[path.attribute for path in projection.paths] if projection else (),
+            filtered=self.filter.attributes if self.filter and not self.filters_entries else (),
         )
         hides = fetches and projection is None and not self.whole_items
         return PageReader(
@@ -187,7 +189,7 @@ class QuerySpec:
                     f"{self.filter_name} can only contain non-primary key attributes: "
                     f"Primary key attribute: {attribute.name}"
                 )
-        if source.index is not None and source.index.is_global and (lacking := source.lacks(names)):
+        if source.index is not None and source.index.is_global and (lacking := source.lacks(sorted(names))):
             raise invalid(
                 f"Secondary index {source.index.name} does not project one or more filter attributes: "
                 f"[{', '.join(lacking)}]"

@@ -78,7 +78,7 @@ class Source:
 
     def lacks(self, names: Collection[str]) -> list[str]:
         held = self.held_names
-        return [] if held is None else sorted(set(names) - held)
+        return [] if held is None else [name for name in dict.fromkeys(names) if name not in held]
 
     def must_fetch(self, *, whole: bool, shown: Collection[str], filtered: Collection[str]) -> bool:
         """Whether a read that wants these attributes, or `whole` items, has to get them from the table.

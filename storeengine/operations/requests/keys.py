@@ -7,7 +7,7 @@ from storeengine.items.keys import MAX_PARTITION_KEY_BYTES, MAX_SORT_KEY_BYTES, 
 from storeengine.items.schema import KeyAttribute, KeySchema
 from storeengine.items.types import Item, Value
 from storeengine.items.values import type_of
-from storeengine.operations.requests.parameters import INVALID, NOT_VALID, invalid
+from storeengine.operations.requests.parameters import INVALID, NOT_VALID
 
 
 def exact_key(schema: KeySchema, key: Item) -> ItemKey:
@@ -42,8 +42,8 @@ def partition_bytes(attribute: KeyAttribute, value: Value) -> bytes:
     encoded = _not_empty(attribute, value)
     if len(encoded) > MAX_PARTITION_KEY_BYTES:
         # The missing space is DynamoDB's.
-        raise invalid(
-            f"Size of hashkey has exceeded the maximum size limit of{MAX_PARTITION_KEY_BYTES} bytes"
+        raise KeyMismatchError(
+            f"{INVALID}Size of hashkey has exceeded the maximum size limit of{MAX_PARTITION_KEY_BYTES} bytes"
         )
     return encoded
 
@@ -51,8 +51,9 @@ def partition_bytes(attribute: KeyAttribute, value: Value) -> bytes:
 def sort_bytes(attribute: KeyAttribute, value: Value) -> bytes:
     encoded = _not_empty(attribute, value)
     if len(encoded) > MAX_SORT_KEY_BYTES:
-        raise invalid(
-            f"Aggregated size of all range keys has exceeded the size limit of {MAX_SORT_KEY_BYTES} bytes"
+        raise KeyMismatchError(
+            f"{INVALID}Aggregated size of all range keys has exceeded the size limit of "
+            f"{MAX_SORT_KEY_BYTES} bytes"
         )
     return encoded
 

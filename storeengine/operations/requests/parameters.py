@@ -39,6 +39,10 @@ def table_arn(region: str, name: str) -> str:
     return f"arn:aws:dynamodb:{region}:{sandboxes.account()}:table/{name}"
 
 
+def names_table(reference: str) -> bool:
+    return not NAME.check("TableName", reference) or _TABLE_ARN.fullmatch(reference) is not None
+
+
 def table_name(reference: str, path: str = "tableName") -> str:
     """The name in a table's name or ARN. DynamoDB checks it first, and reports its faults alone."""
     violations = NAME.check("TableName", reference)

@@ -11,7 +11,6 @@ from storeengine.operations.tables.key_schemas import (
     ATTRIBUTE_DEFINITIONS,
     KEY_SCHEMA,
     KeyAttributes,
-    attributes_in_use,
     parse_attributes,
     parse_table_keys,
 )
@@ -32,8 +31,8 @@ CREATE_TABLE = Structure(
     {
         "AttributeDefinitions": replace(ATTRIBUTE_DEFINITIONS, required=True),
         "KeySchema": KEY_SCHEMA,
-        "LocalSecondaryIndexes": ListOf(indexes.LOCAL_INDEX, max_length=indexes.MAX_LISTED_INDEXES),
         "GlobalSecondaryIndexes": ListOf(indexes.GLOBAL_INDEX, max_length=indexes.MAX_LISTED_INDEXES),
+        "LocalSecondaryIndexes": ListOf(indexes.LOCAL_INDEX, max_length=indexes.MAX_LISTED_INDEXES),
         "BillingMode": BILLING_MODE,
         **CAPACITY,
         **SETTINGS,
@@ -49,11 +48,11 @@ def parse_definition(name: str, request: Document, now: float) -> TableDefinitio
     throughput = _throughput(request)
     attributes = parse_attributes(request["AttributeDefinitions"])
     table = TableDefinition(name, parse_table_keys(request["KeySchema"], attributes), throughput)
+    _check_all_used(request, attributes)
     if (local_indexes := request.get("LocalSecondaryIndexes")) is not None:
         table = _with_local_indexes(table, local_indexes, attributes)
     if (global_indexes := request.get("GlobalSecondaryIndexes")) is not None:
         table = _with_global_indexes(table, global_indexes, attributes)
-    _check_all_used(table, attributes)
     if throughput is None:
         table = replace(table, on_demand_switches=(now,))
     table = with_settings(with_limits(table, request, is_new=True), request, now, is_new=True)
@@ -107,11 +106,14 @@ def _with_global_indexes(
     return table
 
 
-def _check_all_used(table: TableDefinition, attributes: KeyAttributes) -> None:
-    used = attributes_in_use(table.keys, table.indexes)
-    if len(used) == len(attributes):
+def _check_all_used(request: Document, attributes: KeyAttributes) -> None:
+    """This comes before every rule of an index but that its keys are defined, and that it is there."""
+    lists = [request.get("LocalSecondaryIndexes"), request.get("GlobalSecondaryIndexes")]
+    owners = [request, *(index for listed in lists for index in listed or ())]
+    used = dict.fromkeys(element["AttributeName"] for owner in owners for element in owner["KeySchema"])
+    if [] in lists or not used.keys() < attributes.keys():
         return
-    if not table.indexes:
+    if len(owners) == 1:
         raise invalid(
             "Number of attributes in KeySchema does not exactly match number of attributes defined in "
             "AttributeDefinitions"

@@ -59,11 +59,11 @@ def describe(table: Table, region: str, totals: Totals, now: float) -> Document:
     }
     if definition.replication is not None:
         description["Replication"] = describe_replication(definition.replication)
-    if (origin := definition.origin) is not None and (origin.label or table.status == "CREATING"):
+    if (origin := definition.origin) is not None and table.status == "CREATING":
         summary = description["RestoreSummary"] = {
             "SourceTableArn": table_arn(origin.region or region, origin.table_name),
             "RestoreDateTime": _moment(origin.taken_at),
-            "RestoreInProgress": table.status == "CREATING",
+            "RestoreInProgress": True,
         }
         if origin.label:
             summary["SourceBackupArn"] = backup_arn(region, origin.table_name, origin.label)
@@ -83,7 +83,7 @@ def _index(table: Table, index: Index, region: str, totals: Totals, now: float) 
         "Projection": {"ProjectionType": index.projection},
     }
     if index.included:
-        description["Projection"]["NonKeyAttributes"] = list(index.included)
+        description["Projection"]["NonKeyAttributes"] = sorted(index.included)
     if (counted := totals.get(table.storage_id(index))) is not None:
         description["ItemCount"], description["IndexSizeBytes"] = counted
     if index.is_global:

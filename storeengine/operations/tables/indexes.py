@@ -1,10 +1,12 @@
 """Secondary indexes as CreateTable and UpdateTable ask for them."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
+from storeengine.errors import ValidationError
 from storeengine.items.schema import Index, IndexKeys, TableDefinition
 from storeengine.items.types import Document
-from storeengine.operations.requests.parameters import NAME, invalid
+from storeengine.operations.requests.parameters import INVALID, NAME, invalid
 from storeengine.operations.requests.shapes import Choice, ListOf, Structure, Text
 from storeengine.operations.tables.key_schemas import (
     GLOBAL_KEY_SCHEMA,
@@ -35,6 +37,20 @@ LOCAL_INDEX = Structure({"IndexName": INDEX_NAME, "KeySchema": KEY_SCHEMA, "Proj
 GLOBAL_INDEX = Structure(LOCAL_INDEX.members | {"KeySchema": GLOBAL_KEY_SCHEMA} | CAPACITY)
 
 
+class BillingRefusals(NamedTuple):
+    """Each operation has its own words for an index that is billed otherwise. `{}` is the index's name."""
+
+    has_units: str
+    lacks_units: str
+
+
+_IN_NEW_TABLE = BillingRefusals(
+    INVALID
+    + "ProvisionedThroughput should not be specified for index: {} when BillingMode is PAY_PER_REQUEST",
+    INVALID + "ProvisionedThroughput is not specified for index: {}",
+)
+
+
 def parse_local_index(table: TableDefinition, request: Document, attributes: KeyAttributes) -> Index:
     name, keys = request["IndexName"], parse_keys(request["KeySchema"], attributes)
     if not keys.sort:
@@ -47,24 +63,25 @@ def parse_local_index(table: TableDefinition, request: Document, attributes: Key
     return _index(table, request, keys, is_global=False)
 
 
-def parse_global_index(table: TableDefinition, request: Document, attributes: KeyAttributes) -> Index:
+def parse_global_index(
+    table: TableDefinition,
+    request: Document,
+    attributes: KeyAttributes,
+    refusals: BillingRefusals = _IN_NEW_TABLE,
+) -> Index:
     keys = parse_keys(request["KeySchema"], attributes, is_global=True)
     index = replace(
         _index(table, request, keys, is_global=True), throughput=parse_throughput(request, "index")
     )
-    check_billing(table, index)
+    check_billing(table, index, refusals)
     return with_limits(index, request, is_new=True)
 
 
-def check_billing(table: TableDefinition, index: Index) -> None:
+def check_billing(table: TableDefinition, index: Index, refusals: BillingRefusals) -> None:
     """A global index is billed in the same mode as its table."""
-    if table.throughput is None and index.throughput is not None:
-        raise invalid(
-            f"ProvisionedThroughput should not be specified for index: {index.name} when BillingMode is "
-            "PAY_PER_REQUEST"
-        )
-    if table.throughput is not None and index.throughput is None:
-        raise invalid(f"ProvisionedThroughput must be specified for index: {index.name}")
+    if (table.throughput is None) != (index.throughput is None):
+        refusal = refusals.has_units if table.throughput is None else refusals.lacks_units
+        raise ValidationError(refusal.format(index.name))
 
 
 def with_index(table: TableDefinition, index: Index) -> TableDefinition:

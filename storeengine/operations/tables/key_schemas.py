@@ -35,7 +35,7 @@ def parse_attributes(definitions: list[Document]) -> KeyAttributes:
     for definition in definitions:
         name = definition["AttributeName"]
         if name in attributes:
-            raise ValidationError("Cannot have two attributes with the same name")
+            raise ValidationError(f"Attribute Name is duplicated: {name}")
         if len(name.encode()) > MAX_KEY_NAME_BYTES:
             raise invalid(f"The name of a key attribute is longer than {MAX_KEY_NAME_BYTES} bytes: {name}")
         attributes[name] = KeyAttribute(name, definition["AttributeType"])
@@ -62,6 +62,8 @@ def parse_keys(elements: list[Document], attributes: KeyAttributes, *, is_global
             f"Keys: [{', '.join(names)}], AttributeDefinitions: [{', '.join(attributes)}]"
         )
     if len(set(names)) != len(names):
+        if len(names) > 2:
+            raise ValidationError("The KeySchema contains multiple key attributes with the same name")
         raise ValidationError(
             "Both the Hash Key and the Range Key element in the KeySchema have the same name"
         )
@@ -78,12 +80,10 @@ def _check_key_types(key_types: list[str], is_global: bool) -> None:
     if not is_global and "HASH" in key_types[1:]:
         raise ValidationError("Invalid KeySchema: The second KeySchemaElement is not a RANGE key type")
     if "HASH" in key_types[key_types.count("HASH") :]:
-        raise ValidationError("Invalid KeySchema: All HASH key attributes must precede RANGE key attributes")
+        raise invalid("All HASH key attributes must precede RANGE key attributes in the KeySchema")
     for key_type in ("HASH", "RANGE"):
         if key_types.count(key_type) > MAX_ATTRIBUTES_PER_KEY:
-            raise invalid(
-                f"The KeySchema exceeds the maximum of {MAX_ATTRIBUTES_PER_KEY} {key_type} key attributes"
-            )
+            raise invalid(f"The KeySchema exceeds the maximum allowed number of {key_type} key attributes")
 
 
 def describe_keys(keys: KeySchema | IndexKeys) -> list[Document]:

@@ -21,6 +21,7 @@ from storeengine.operations.tables.replication import check_fits
 from storeengine.operations.tables.throughput import removed_caps
 from storeengine.operations.tables.updates import (
     UPDATE_TABLE,
+    check_combination,
     check_replica_update,
     check_update,
     updated_definition,
@@ -29,6 +30,14 @@ from storeengine.operations.tables.updates import (
 MAX_LISTED_NAMES = 100
 
 _LIST = Structure({"Limit": Integer(1, MAX_LISTED_NAMES), "ExclusiveStartTableName": NAME})
+# What DeleteTable leaves out of its reply.
+_SCHEMA = (
+    "AttributeDefinitions",
+    "CreationDateTime",
+    "GlobalSecondaryIndexes",
+    "KeySchema",
+    "LocalSecondaryIndexes",
+)
 
 
 async def _create_table(context: Context, name: str, request: Document) -> Document:
@@ -39,7 +48,13 @@ async def _create_table(context: Context, name: str, request: Document) -> Docum
     table = await context.catalog.create(definition)
     # DynamoDB's reply always shows the table as it began, though here it is usually active by now.
     begun = replace(table, committed_version=0)
-    return {"TableDescription": describe(begun, context.region, empty_totals(table), now)}
+    description = describe(begun, context.region, empty_totals(table), now)
+    description.get("BillingModeSummary", {}).pop("LastUpdateToPayPerRequestDateTime", None)
+    for index in description.get("GlobalSecondaryIndexes", ()):
+        del index["WarmThroughput"]
+    if definition.warm_throughput is None:
+        del description["WarmThroughput"]
+    return {"TableDescription": description}
 
 
 async def _describe_table(context: Context, name: str, request: Document) -> Document:
@@ -50,6 +65,7 @@ async def _update_table(context: Context, name: str, request: Document) -> Docum
     if any(request.get(member) for member in replicas.MEMBERS):
         return await _update_replicas(context, name, request)
     check_update(request)
+    check_combination(request)
     table = await change_table(context, name, lambda table: updated_definition(table, request, time.time()))
     description = await _described(context, table)
     # This reply, unlike later descriptions, shows a cap that was removed.
@@ -80,7 +96,8 @@ async def _has_items(context: Context, name: str) -> bool:
 
 async def _delete_table(context: Context, name: str, request: Document) -> Document:
     table = found(name, await context.catalog.delete(name, _check_deletable))
-    return {"TableDescription": await _described(context, table)}
+    description = await _described(context, table)
+    return {"TableDescription": {name: part for name, part in description.items() if name not in _SCHEMA}}
 
 
 async def _list_tables(context: Context, request: Document) -> Document:

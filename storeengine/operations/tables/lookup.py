@@ -3,11 +3,12 @@
 from collections.abc import Callable
 
 from storeengine import regions
-from storeengine.errors import ResourceInUseError, ResourceNotFoundError, ValidationError
+from storeengine.errors import ResourceInUseError, ResourceNotFoundError
 from storeengine.items.schema import Table, TableDefinition
 from storeengine.operations.context import Context
 from storeengine.operations.plans.leader_only import check_definition
 from storeengine.operations.plans.strong_refusals import check_strong
+from storeengine.operations.requests.parameters import invalid
 from storeengine.operations.tables.replication import check_fits
 
 _BUSY = {
@@ -41,9 +42,7 @@ def check_change(old: TableDefinition, new: TableDefinition, node_count: int) ->
     if new.is_strong:
         check_strong(new)
     elif new.membership and new.stream != old.stream:
-        raise ValidationError(
-            f"The stream of a global table cannot be disabled or changed while it has replicas: {new.name}"
-        )
+        raise invalid("Disabling Stream is not allowed for a Global Table replica.")
 
 
 async def current_table(context: Context, name: str) -> Table:

@@ -1,6 +1,8 @@
 """DynamoDB's default quotas on how often capacity may change."""
 
-from storeengine.capacity.decreases import MAX_DECREASES_IN_HAND, may_decrease, of_the_day
+from datetime import UTC, datetime
+
+from storeengine.capacity.decreases import FREE_DECREASES, next_decrease_at, of_the_day
 from storeengine.errors import LimitExceededError
 from storeengine.items.schema import TableDefinition, ThroughputHistory
 
@@ -37,10 +39,17 @@ def _check_switches(switches: tuple[float, ...]) -> None:
 
 
 def _check_decreases(decreases: tuple[float, ...]) -> None:
-    if not may_decrease(decreases[:-1], decreases[-1]):
+    *earlier, now = decreases
+    if (allowed_at := next_decrease_at(earlier, now)) > now:
         raise LimitExceededError(
             "Subscriber limit exceeded: Provisioned throughput decreases are limited within a given UTC "
-            f"day. After the first {MAX_DECREASES_IN_HAND} decreases, each subsequent decrease in the "
+            f"day. After the first {FREE_DECREASES} decreases, each subsequent decrease in the "
             f"same UTC day can be performed at most once every {_HOUR_S} seconds. "
-            f"Number of decreases today: {len(decreases) - 1}."
+            f"Number of decreases today: {len(earlier)}. Last decrease at {_in_words(earlier[-1])}. "
+            f"Next decrease can be made at {_in_words(allowed_at)}."
         )
+
+
+def _in_words(unix_s: float) -> str:
+    moment = datetime.fromtimestamp(unix_s, UTC)
+    return f"{moment:%A, %B %-d, %Y at %-I:%M:%S %p} Coordinated Universal Time"

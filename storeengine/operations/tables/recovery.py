@@ -83,7 +83,9 @@ async def _update_continuous_backups(context: Context, name: str, request: Docum
     if wanted["PointInTimeRecoveryEnabled"]:
         days = days or MAX_RECOVERY_DAYS
     elif days is not None:
-        raise ValidationError("Cannot specify RecoveryPeriodInDays when disabling point-in-time recovery.")
+        raise ValidationError(
+            "Invalid Request: Cannot specify RecoveryPeriodInDays when disabling point-in-time recovery."
+        )
     if (await _table(context, name)).status == "CREATING":
         raise ContinuousBackupsUnavailableError(
             f"Backups are being enabled for the table: {name}. Please retry later"

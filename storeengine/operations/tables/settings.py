@@ -43,7 +43,11 @@ def with_settings(table: TableDefinition, request: Document, now: float, *, is_n
 def _check_view(stream: Document, is_new: bool) -> None:
     has_view = stream.get("StreamViewType") is not None
     if stream["StreamEnabled"] and not has_view:
-        raise invalid("If stream is being enabled, then UpdateViewType is required")
+        raise invalid(
+            "Table is being created with a stream enabled, UpdateViewType is required"
+            if is_new
+            else "If stream is being enabled then UpdateViewType is required"
+        )
     if not stream["StreamEnabled"] and has_view:
         raise invalid(
             "Table is being created with a stream disabled, UpdateViewType should not be specified"

@@ -1,10 +1,11 @@
-"""Changes that DynamoDB takes in two requests, off and then on. In one step, nothing falls between them."""
+"""Changes that DynamoDB takes in two requests. In one step, nothing falls between them."""
 
 import time
 from dataclasses import replace
 from functools import partial
 
 from storeengine.items.schema import Table, TableDefinition
+from storeengine.items.types import Document
 from storeengine.operations.context import Context
 from storeengine.operations.tables.lookup import change_table
 from storeengine.operations.tables.updates import updated_definition
@@ -25,6 +26,11 @@ async def switch_stream(context: Context, name: str, view: str | None) -> None:
 
 async def switch_expiry(context: Context, name: str, attribute: str | None) -> None:
     await change_table(context, name, lambda table: replace(table.definition, ttl_attribute=attribute))
+
+
+async def switch_settings(context: Context, name: str, members: Document) -> None:
+    """The members are UpdateTable's, in any combination, and must be valid."""
+    await change_table(context, name, lambda table: updated_definition(table, members, time.time()))
 
 
 def _with_stream(table: Table, **specification: object) -> Table:

@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import replace
 
 from storeengine import regions
-from storeengine.errors import AccessDeniedError, ValidationError
-from storeengine.items.schema import THROTTLING_MODES, THROTTLING_TAG, TableDefinition
+from storeengine.errors import AccessDeniedError, ResourceNotFoundError, ValidationError
+from storeengine.items.schema import THROTTLING_MODES, THROTTLING_TAG, Table, TableDefinition
 from storeengine.items.types import Document
 from storeengine.operations.context import Context
 from storeengine.operations.operation import Operation, PlainOperation
@@ -25,16 +26,18 @@ MAX_TAGS_BYTES = 10 * 1024
 
 # Far past MAX_TAGS, which has a message of its own. It only bounds the work of refusing.
 _MAX_LISTED_TAGS = 1000
+_QUOTED_CHARACTERS = 1024
 _PUNCTUATION = "+-=._:/@"
-_TABLE_ARN = re.compile(r"arn:aws[a-z-]*:dynamodb:[a-z0-9-]+:[0-9]{12}:table/([^/]+)")
+_TABLE_ARN = re.compile(r"arn:aws[a-z-]*:dynamodb:[a-z0-9-]+:[0-9]{12}:table/([^/]+)(/.+)?")
+_LENGTHS = {"Key": range(1, 129), "Value": range(257)}
+_TOO_MANY = "Number of Tags exceed the current limit for the provided ResourceArn"
 
-_KEY = Text(1, 128, required=True)
 _RESOURCE = {"ResourceArn": Text(1, 1283, required=True)}
 
-TAGS = ListOf(Structure({"Key": _KEY, "Value": Text(0, 256, required=True)}), max_length=_MAX_LISTED_TAGS)
+TAGS = ListOf(Structure({"Key": Text(), "Value": Text()}), max_length=_MAX_LISTED_TAGS)
 
 _TAG = Structure({**_RESOURCE, "Tags": replace(TAGS, required=True)})
-_UNTAG = Structure({**_RESOURCE, "TagKeys": ListOf(_KEY, max_length=_MAX_LISTED_TAGS, required=True)})
+_UNTAG = Structure({**_RESOURCE, "TagKeys": ListOf(Text(), max_length=_MAX_LISTED_TAGS, required=True)})
 _LIST = Structure({**_RESOURCE, "NextToken": Text()})
 
 
@@ -42,25 +45,40 @@ def with_tags(
     table: TableDefinition, requested: list[Document], member: Document | None = None, *, is_new: bool = False
 ) -> TableDefinition:
     """`member` is the same request's `Replication`."""
-    added = {tag["Key"]: tag["Value"] for tag in requested}
-    if len(added) != len(requested):
-        raise invalid("Duplicate Tag Keys provided as input")
+    added: dict[str, str] = {}
+    for tag in requested:
+        key, value = _checked_key(tag.get("Key")), _checked("Value", tag.get("Value"))
+        if key in added:
+            raise ValidationError(f"Duplicate Tag Keys provided as input: Duplicate Tag Key found {key}")
+        _check_setting(key, value)
+        added[key] = value
     tags = table.tags | added
     if len(tags) > MAX_TAGS:
-        raise invalid(f"Number of Tags exceed the current limit of {MAX_TAGS} for the provided ResourceArn")
-    if sum(len(f"{key}{value}".encode()) for key, value in tags.items()) > MAX_TAGS_BYTES:
-        raise invalid(f"Tag set size is above max size limit of {MAX_TAGS_BYTES} bytes")
-    for key, value in added.items():
-        _check_tag(key, value)
+        raise ValidationError(_TOO_MANY)
+    if (size := sum(len(f"{key}{value}".encode()) for key, value in tags.items())) > MAX_TAGS_BYTES:
+        raise ValidationError(f"Tag set size {size} bytes is above max size limit of {MAX_TAGS_BYTES} bytes")
     return with_replication(replace(table, tags=tags), requested_settings(member, added), is_new=is_new)
 
 
-def _check_tag(key: str, value: str) -> None:
-    for part, text in (("Key", key), ("Value", value)):
-        if not all(each in _PUNCTUATION or unicodedata.category(each)[0] in "LNZ" for each in text):
-            raise ValidationError(f"The Tag {part} provided is invalid, {part}: {text}")
+def _checked(part: str, text: str | None) -> str:
+    if (
+        text is None
+        or len(text) not in _LENGTHS[part]
+        or not all(each in _PUNCTUATION or unicodedata.category(each)[0] in "LNZ" for each in text)
+    ):
+        shown = "null" if text is None else text[:_QUOTED_CHARACTERS]
+        raise ValidationError(f"The Tag {part} provided is invalid, {part}: {shown}")
+    return text
+
+
+def _checked_key(text: str | None) -> str:
+    key = _checked("Key", text)
     if key.lower().startswith("aws:"):
         raise ValidationError(f"Tag Key cannot be prefixed with aws:, Key: {key}")
+    return key
+
+
+def _check_setting(key: str, value: str) -> None:
     if key == THROTTLING_TAG:
         if value not in THROTTLING_MODES:
             raise invalid(f"The tag {key} must be one of [{', '.join(THROTTLING_MODES)}], not {quote(value)}")
@@ -70,28 +88,54 @@ def _check_tag(key: str, value: str) -> None:
 
 
 def _table_name(request: Document) -> str:
-    arn = _TABLE_ARN.fullmatch(request["ResourceArn"])
+    reference = request["ResourceArn"]
+    if not reference.startswith("arn:"):
+        raise invalid(f"ARNs must start with 'arn:': {reference}")
+    arn = _TABLE_ARN.fullmatch(reference)
     if arn is None or NAME.check("ResourceArn", arn[1]):
-        raise ValidationError(
-            f"Invalid TableArn: Invalid ResourceArn provided as input {request['ResourceArn']}"
+        raise ValidationError(f"Invalid TableArn: Invalid ResourceArn provided as input {reference}")
+    regions.check_arn(reference)
+    if arn[2] is None:
+        return arn[1]
+    if arn[2].startswith("/stream/"):
+        raise _not_found(request)
+    if arn[2].startswith("/index/"):
+        raise invalid(
+            "Invalid resource arn provided, only table or stream is accepted. "
+            f"Provided resource arn: {reference}"
         )
-    regions.check_arn(arn[0])
-    return arn[1]
+    raise invalid(f"Provided Arn is not a DynamoDB resource arn: {reference}")
+
+
+def _not_found(request: Document) -> ResourceNotFoundError:
+    return ResourceNotFoundError(
+        f"Requested resource not found: ResourceArn: {request['ResourceArn']} not found"
+    )
+
+
+async def _change_tags(
+    context: Context, request: Document, change: Callable[[Table], TableDefinition]
+) -> None:
+    try:
+        await change_table(context, _table_name(request), change)
+    except ResourceNotFoundError:
+        raise _not_found(request) from None
 
 
 async def _tag_resource(context: Context, request: Document) -> Document:
-    name = _table_name(request)
     if not request["Tags"]:
         raise ValidationError("Atleast one Tag needs to be provided as Input.")
-    await change_table(context, name, lambda table: with_tags(table.definition, request["Tags"]))
+    await _change_tags(context, request, lambda table: with_tags(table.definition, request["Tags"]))
     return {}
 
 
 async def _untag_resource(context: Context, request: Document) -> Document:
-    name = _table_name(request)
     if not request["TagKeys"]:
         raise ValidationError("Atleast one Tag Key needs to be provided as Input.")
-    await change_table(context, name, lambda table: _without_tags(table.definition, request["TagKeys"]))
+    if len(request["TagKeys"]) > MAX_TAGS:
+        raise ValidationError(_TOO_MANY)
+    keys = [_checked_key(key) for key in request["TagKeys"]]
+    await _change_tags(context, request, lambda table: _without_tags(table.definition, keys))
     return {}
 
 
@@ -101,11 +145,8 @@ def _without_tags(table: TableDefinition, keys: list[str]) -> TableDefinition:
 
 
 async def _list_tags(context: Context, request: Document) -> Document:
-    name = _table_name(request)
-    if request.get("NextToken") is not None:
-        # Every tag fits on the first page, so no token is ever given out.
-        raise ValidationError("Invalid NextToken")
-    table = await context.catalog.table(name, fresh=True)
+    """Every tag fits on the first page, and DynamoDB ignores a token that it did not give out."""
+    table = await context.catalog.table(_table_name(request), fresh=True)
     if table is None:
         raise AccessDeniedError(
             f"Not authorized to perform: dynamodb:ListTagsOfResource on resource: {request['ResourceArn']} "

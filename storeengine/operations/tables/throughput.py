@@ -38,6 +38,13 @@ def parse_throughput(request: Document, subject: str = "table") -> Throughput | 
     return Throughput(units["ReadCapacityUnits"], units["WriteCapacityUnits"])
 
 
+def is_given(member: object) -> bool:
+    """A structure with nothing in it counts as absent."""
+    if isinstance(member, dict):
+        return any(value is not None for value in member.values())
+    return member not in (None, [])
+
+
 def units_on_demand_error() -> ValidationError:
     return invalid(
         "Neither ReadCapacityUnits nor WriteCapacityUnits can be specified when BillingMode is "
@@ -46,11 +53,12 @@ def units_on_demand_error() -> ValidationError:
 
 
 def unchanged_error(subject: str, units: Throughput) -> ValidationError:
+    again = "the table" if subject == "table" else subject
     return ValidationError(
         f"The provisioned throughput for the {subject} will not change. The requested value equals the "
-        f"current value. Current ReadCapacityUnits provisioned for the {subject}: {units.read_units}. "
-        f"Requested ReadCapacityUnits: {units.read_units}. Current WriteCapacityUnits provisioned for the "
-        f"{subject}: {units.write_units}. Requested WriteCapacityUnits: {units.write_units}. Refer to the "
+        f"current value. Current ReadCapacityUnits provisioned for {again}: {units.read_units}. "
+        f"Requested ReadCapacityUnits: {units.read_units}. Current WriteCapacityUnits provisioned for "
+        f"{again}: {units.write_units}. Requested WriteCapacityUnits: {units.write_units}. Refer to the "
         "Amazon DynamoDB Developer Guide for current limits and how to request higher limits."
     )
 
@@ -74,8 +82,8 @@ def with_limits(owner: _Owner, request: Document, *, is_new: bool) -> _Owner:
     """The table or index with the request's OnDemandThroughput and WarmThroughput, if it has them."""
     if (caps := request.get("OnDemandThroughput")) is not None:
         owner = replace(owner, max_throughput=_max_throughput(owner, caps, is_new))
-    if (warm := request.get("WarmThroughput")) is not None:
-        owner = replace(owner, warm_throughput=_warmed(owner, warm))
+    if is_given(request.get("WarmThroughput")):
+        owner = replace(owner, warm_throughput=_warmed(owner, request["WarmThroughput"], is_new))
     return owner
 
 
@@ -98,7 +106,8 @@ def _max_throughput(owner: TableDefinition | Index, caps: Document, is_new: bool
             return current
         if owner.throughput is not None:
             mode = "table BillingMode is PROVISIONED." if is_new else "the table BillingMode is PROVISIONED"
-            raise invalid(f"{member} for OnDemandThroughput cannot be specified when {mode}")
+            index = f" for index{':' if is_new else ' :'} {owner.name}" if isinstance(owner, Index) else ""
+            raise invalid(f"{member} for OnDemandThroughput{index} cannot be specified when {mode}")
         if units == _NO_MAXIMUM and not is_new:
             return None
         if units < 1:
@@ -114,21 +123,23 @@ def _max_throughput(owner: TableDefinition | Index, caps: Document, is_new: bool
     )
 
 
-def _warmed(owner: TableDefinition | Index, warm: Document) -> Throughput:
+def _warmed(owner: TableDefinition | Index, warm: Document, is_new: bool) -> Throughput:
     def raised(member: str, current: int) -> int:
         units: int | None = warm.get(member)
         if units is None:
             return current
         if units < current:
-            raise invalid(
-                f"Requested {member} for WarmThroughput for {_subject(owner)} is lower than current "
-                "WarmThroughput, decreasing WarmThroughput is not supported"
-            )
+            if not is_new:
+                least = "current WarmThroughput, decreasing WarmThroughput is not supported"
+            elif owner.throughput is None:
+                least = "initial throughput for OnDemand."
+            else:
+                least = f"{member.removesuffix('UnitsPerSecond')}CapacityUnits of ProvisionedThroughput"
+            subject = f"index {owner.name}" if isinstance(owner, Index) else "table"
+            raise invalid(f"Requested {member} for WarmThroughput for {subject} is lower than {least}")
         _check_quota(member, units, "index" if isinstance(owner, Index) else "table")
         return units
 
-    if warm.get("ReadUnitsPerSecond") is None and warm.get("WriteUnitsPerSecond") is None:
-        raise invalid("WarmThroughput must specify ReadUnitsPerSecond, WriteUnitsPerSecond or both")
     old = warm_throughput(owner)
     return Throughput(
         raised("ReadUnitsPerSecond", old.read_units), raised("WriteUnitsPerSecond", old.write_units)

@@ -15,6 +15,7 @@ from storeengine.operations.tables.settings import SETTINGS, with_settings
 from storeengine.operations.tables.throughput import (
     BILLING_MODE,
     CAPACITY,
+    is_given,
     parse_throughput,
     unchanged_error,
     units_on_demand_error,
@@ -29,6 +30,12 @@ _CHANGES = {
     **SETTINGS,
     "Replication": REPLICATION,
 }
+_ONLY_ALONE = {
+    "SSESpecification": "Server-Side Encryption modification",
+    "TableClass": "TableClass modification",
+    "DeletionProtectionEnabled": "DeletionProtection modification",
+    "WarmThroughput": "WarmThroughput",
+}
 
 UPDATE_TABLE = Structure({"AttributeDefinitions": ATTRIBUTE_DEFINITIONS, **_CHANGES, **replicas.MEMBERS})
 
@@ -38,7 +45,9 @@ def check_update(request: Document) -> None:
     if all(request.get(member) in (None, [], {}) for member in _CHANGES):
         raise ValidationError(
             "At least one of ProvisionedThroughput, BillingMode, UpdateStreamEnabled, "
-            "GlobalSecondaryIndexUpdates or SSESpecification or ReplicaUpdates is required"
+            "GlobalSecondaryIndexUpdates, SSESpecification, ReplicaUpdates, MultiAccountReplicaReady, "
+            "ReplicaTransitRoleArn, MultiRegionConsistency, DeletionProtectionEnabled, OnDemandThroughput, "
+            "WarmThroughput or TableClass is required"
         )
     if request.get("BillingMode") == "PAY_PER_REQUEST" and request.get("ProvisionedThroughput") is not None:
         raise units_on_demand_error()
@@ -46,10 +55,30 @@ def check_update(request: Document) -> None:
     index_updates.check_index_updates(request)
 
 
+def check_combination(request: Document) -> None:
+    """DynamoDB takes about one kind of change in a request."""
+    given = {member for member in _CHANGES if is_given(request.get(member))}
+    has_stream, has_units = "StreamSpecification" in given, "ProvisionedThroughput" in given
+    if "WarmThroughput" in given and index_updates.actions_of(request, "Create"):
+        raise invalid("Create global secondary index cannot be specified when updating WarmThroughput")
+    for member, name in _ONLY_ALONE.items():
+        if member in given and len(given) > 1:
+            raise invalid(f"{name} must be the only operation in the request")
+    if has_stream and "OnDemandThroughput" in given:
+        raise invalid("OnDemandThroughput can only be combined with BillingMode in an UpdateTable request")
+    if has_stream and has_units:
+        raise invalid("You cannot modify stream status while updating table IOPS")
+    if index_updates.actions_of(request, "Create", "Delete"):
+        if has_stream:
+            raise invalid("You cannot create or delete index while changing stream status")
+        if has_units and "BillingMode" not in given:
+            raise invalid("You cannot create or delete index while updating table IOPS")
+
+
 def check_replica_update(request: Document, region: str) -> None:
     """As `check_update`, for a request with one of `replicas.MEMBERS`."""
-    if others := [member for member in _CHANGES if request.get(member) not in (None, [], {})]:
-        raise invalid(f"Replica modification must be the only operation, but the request has {others[0]}")
+    if any(is_given(request.get(member)) for member in _CHANGES):
+        raise invalid("Replica modification must be the only operation in the request")
     replicas.check_request(request, region)
 
 

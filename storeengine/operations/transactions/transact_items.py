@@ -53,17 +53,16 @@ _WRITE_PARSERS: dict[str, Callable[[str, Document], Spec[writes.WritePlan]]] = {
 def _request(java_name: str, *kinds: str, **members: Shape) -> Structure:
     entry = Structure({kind: _SHAPES[kind] for kind in kinds}, java_name)
     entries = ListOf(entry, 1, MAX_ITEMS, required=True)
-    return Structure(
-        {"TransactItems": entries, "ReturnConsumedCapacity": RETURN_CONSUMED_CAPACITY, **members}
-    )
+    return Structure({"TransactItems": entries, **members})
 
 
-_GET = _request("TransactGetItem", "Get")
+_GET = _request("TransactGetItem", "Get", ReturnConsumedCapacity=RETURN_CONSUMED_CAPACITY)
 _WRITE = _request(
     "TransactWriteItem",
     *_WRITE_PARSERS,
-    ReturnItemCollectionMetrics=RETURN_ITEM_COLLECTION_METRICS,
     ClientRequestToken=CLIENT_TOKEN,
+    ReturnConsumedCapacity=RETURN_CONSUMED_CAPACITY,
+    ReturnItemCollectionMetrics=RETURN_ITEM_COLLECTION_METRICS,
 )
 
 
@@ -98,7 +97,11 @@ async def _transact_get_items(context: Context, request: Document) -> Document:
 
 def _write_kind(entry: Document) -> str:
     kinds = [kind for kind in _WRITE_PARSERS if entry.get(kind) is not None]
-    if len(kinds) != 1:
+    if not kinds:
+        raise ValidationError(
+            "Invalid Request: TransactWriteRequest should contain Delete or Put or Update request"
+        )
+    if len(kinds) > 1:
         raise ValidationError("TransactItems can only contain one of Check, Put, Update or Delete")
     return kinds[0]
 

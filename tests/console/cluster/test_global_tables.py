@@ -70,7 +70,7 @@ def test_settings_are_shared_overridden_or_a_regions_own(inside):
     assert europe.describe_time_to_live(TableName="settings")["TimeToLiveDescription"]["AttributeName"]
     assert not described(home, "settings")["DeletionProtectionEnabled"]
     refused("protected against deletion", act, home, "settings", "Delete", EUROPE)
-    refused("cannot be disabled", update, StreamSpecification={"StreamEnabled": False})
+    refused("Disabling Stream is not allowed", update, StreamSpecification={"StreamEnabled": False})
     with fault(inside, kind="isolate", region=EUROPE):
         refused("is cut off", update, ProvisionedThroughput=throughput(5, 10))
         refused("is cut off", act, home, "settings", "Create", ASIA)

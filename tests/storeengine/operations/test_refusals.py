@@ -58,7 +58,7 @@ VALIDATION = [
     ("Query", query("pk = :p AND v = :n"), "Query condition missed key schema element: sk"),
     ("Query", query("pk > :p"), "Query key condition not supported"),
     ("Query", query("pk = :p AND v = :n", TableName="simple"), "Query key condition not supported"),
-    ("Query", query("pk = :p AND sk = :n AND v = :n"), "Conditions can be of length 1 or 2 only"),
+    ("Query", query("pk = :p AND sk = :n AND v = :n"), "number of query conditions (3) exceeds"),
     ("Query", query("pk = :p AND sk > :p"), "Condition parameter type does not match schema type"),
     ("Query", query("pk = :p", FilterExpression="sk <> :p"), "Primary key attribute: sk"),
     ("Query", query("pk = :p", Limit=0), "Value at 'Limit' failed to satisfy constraint"),
@@ -82,7 +82,7 @@ VALIDATION = [
     ("BatchWriteItem", {"RequestItems": {"simple": puts(*many(26))}}, "]}' at 'requestItems' failed"),
     ("BatchWriteItem", {"RequestItems": {"simple": []}}, "Map value must satisfy constraint"),
     ("BatchWriteItem", {"RequestItems": {"simple": [{}]}}, "exactly one of PutRequest and DeleteRequest"),
-    ("BatchWriteItem", {"RequestItems": {"simple": puts(key("a"), {})}}, "Missing the key pk"),
+    ("BatchWriteItem", {"RequestItems": {"simple": puts(key("a"), {})}}, "does not match the schema"),
     ("BatchWriteItem", {"RequestItems": {"sorted": puts(key("a", 1), key("a", "1.0"))}}, "duplicates"),
     (
         "BatchWriteItem",

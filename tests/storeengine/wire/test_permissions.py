@@ -119,7 +119,7 @@ async def test_lists_hold_only_the_keys_tables(store):
 
 
 async def test_a_batch_still_reports_a_garbled_statement_in_its_place(store):
-    statements = [corpus.READS[1], {"Statement": "DELETE FORM simple"}]
+    statements = [corpus.GETS[1], {"Statement": "DELETE FORM simple"}]
     reply = await call(store, Limits(Access.READ), "BatchExecuteStatement", {"Statements": statements})
     assert ["Error" in response for response in reply.json["Responses"]] == [False, True]
 

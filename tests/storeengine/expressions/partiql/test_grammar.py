@@ -55,7 +55,7 @@ def test_a_select_has_its_source_and_order():
 
 
 def test_columns_are_called_by_their_last_name():
-    select = parse_statement('SELECT m, m.order, m.l[1], "a.b", absent FROM t')
+    select = parse_statement('SELECT m, m."order", m.l[1], "a.b", absent FROM t')
     inner = {"order": 1, "l": [2, 3]}
     assert select.show(item_of(m=inner, other=1, **{"a.b": 4})) == item_of(
         m=inner, order=1, **{"l[1]": 3, "a.b": 4}
@@ -76,11 +76,11 @@ def test_exists_is_a_check():
     ("text", "words"),
     [
         ("SELECTT * FROM t", "Statement wasn't well formed, can't be processed: Expected data manipulation"),
-        ("SELECT *\nFROM my-table", "Expected the end of the statement, found '-' at 2:8"),
-        ("SELECT * FROM t; DELETE FROM t", "found the keyword 'DELETE'"),
+        ("SELECT *\nFROM my-table", "Unexpected token after expression"),
+        ("SELECT * FROM t; DELETE FROM t", "Unexpected token after expression"),
         ("SELECT order FROM t", "Expected identifier for simple path, found the keyword 'order'"),
         ("SELECT * FROM t WHERE a = 'it''s", "The ' at 1:27 is never closed"),
-        ("SELECT * FROM t /* ", "never closed"),
+        ("SELECT * FROM t /* ", "can't be processed: "),
         ("SELECT * FROM t WHERE a = ?", "Number of parameters in request and statement don't match."),
         ("SELECT * FROM t LIMIT 1", "Unsupported clause: LIMIT"),
         ("SELECT a AS b FROM t", "Aliasing is not supported"),
@@ -95,7 +95,7 @@ def test_exists_is_a_check():
         ("SELECT * FROM t WHERE upper(a) = 'A'", "Unrecognized function: upper"),
         ("SELECT * FROM t WHERE begins_with(a)", "Incorrect number of operands"),
         ("SELECT * FROM t WHERE a < true", "operator or function: <, operand type: BOOL"),
-        ("SELECT * FROM t WHERE a IN []", "found ']'"),
+        ("SELECT * FROM t WHERE a IN []", "Unexpected term"),
         (f"SELECT * FROM t WHERE a IN [{'1,' * 100}1]", "number of operands: 101"),
         (f"SELECT * FROM t WHERE {'NOT ' * 300}a = 1", "too many operators"),
         (f"SELECT * FROM t WHERE {'(' * 8000}", "Nesting Levels"),

@@ -10,6 +10,7 @@ from storeengine.errors import ValidationError
 from storeengine.expressions import Condition
 from storeengine.expressions.partiql import parse_statement
 from storeengine.expressions.tree import Path
+from storeengine.items.values import parse_item
 from tests.support.values import item_of, numbers, seeded, typed
 
 texts = st.text(st.sampled_from("'\"?\\-/*\n\0 aé😀") | st.characters(codec="utf-8"), max_size=8)
@@ -63,10 +64,11 @@ def printed(value):
 @seeded
 @given(names, values)
 def test_printed_names_and_values_are_read_back(name, value):
-    assert parse_statement(f"INSERT INTO t VALUE {printed({'M': {name: value}})}").item == {name: value}
+    item = parse_item({name: value})
+    assert parse_statement(f"INSERT INTO t VALUE {printed({'M': {name: value}})}").item == item
     quoted_name = quoted(name, '"')
     comparison = parse_statement(f"DELETE FROM t WHERE {quoted_name}={printed(value)}").where
-    assert (comparison.left, comparison.right.value) == (Path(name), value)
+    assert (comparison.left, comparison.right.value) == (Path(name), item[name])
 
 
 @pytest.mark.parametrize("rounds", [5_000, pytest.param(1_000_000, marks=pytest.mark.exhaustive)])

@@ -48,14 +48,14 @@ def test_protection_and_the_owners_tags_stay_behind():
 @pytest.mark.parametrize(
     ("overrides", "words"),
     [
-        ({"BillingModeOverride": "PROVISIONED"}, "ProvisionedThroughputOverride must be specified"),
-        ({"ProvisionedThroughputOverride": throughput(1, 1)}, "PAY_PER_REQUEST"),
+        ({"BillingModeOverride": "PROVISIONED"}, "Must override ProvisionedThroughput"),
+        ({"ProvisionedThroughputOverride": throughput(1, 1)}, "unless BillingMode is PROVISIONED"),
         (TO_PROVISIONED, "by-g"),
-        ({"GlobalSecondaryIndexOverride": [index("other", g="S")[0]]}, "the source lacks: other"),
-        ({"GlobalSecondaryIndexOverride": [index("by-g", g="S")[0]]}, "must match"),
-        ({"GlobalSecondaryIndexOverride": [index("by-g", ["x"], h="S")[0]]}, "must match"),
+        ({"GlobalSecondaryIndexOverride": [index("other", g="S")[0]]}, "Index other does not match"),
+        ({"GlobalSecondaryIndexOverride": [index("by-g", g="S")[0]]}, "Index by-g does not match"),
+        ({"GlobalSecondaryIndexOverride": [index("by-g", ["x"], h="S")[0]]}, "Index by-g does not match"),
         ({"GlobalSecondaryIndexOverride": [GLOBAL[0], GLOBAL[0]]}, "by-g"),
-        ({"LocalSecondaryIndexOverride": [GLOBAL[0]]}, "the source lacks: by-g"),
+        ({"LocalSecondaryIndexOverride": [GLOBAL[0]]}, "Index by-g does not match"),
     ],
 )
 def test_an_override_that_does_not_fit_is_refused(overrides, words):

@@ -39,8 +39,6 @@ SEEDS = {
             {"Create": index("by-c", units=(1, 1), c="N")[0]},
             {"Update": {"IndexName": "by-b", **UNITS}},
         ],
-        "StreamSpecification": {"StreamEnabled": False},
-        "DeletionProtectionEnabled": True,
     },
     "TagResource": RESOURCE | {"Tags": TAGS},
     "UntagResource": RESOURCE | {"TagKeys": ["env"]},

@@ -95,12 +95,12 @@ REFUSED = [
     (PROVISIONED, changing("by-a", units(1, 40_001)), LimitExceededError, "per index maximum"),
     (PROVISIONED, adding("by-b", b="S"), ValidationError, "must be specified for index: by-b"),
     (INDEXED, provisioned() | changing("by-a", units(1, 1)), ValidationError, "specified for index: by-b"),
-    (INDEXED, changing("by-a", units(1, 1)), ValidationError, "should not be specified for index: by-a"),
+    (INDEXED, changing("by-a", units(1, 1)), ValidationError, "The only Updates for index: by-a"),
     (INDEXED, adding("by-a", a="S"), ValidationError, "already exists"),
     (INDEXED, deleting("by-a", "by-a"), ValidationError, "Only one global secondary index update per index"),
     (INDEXED, deleting("by-a", "by-b"), LimitExceededError, "Only 1 online index"),
     (INDEXED, deleting("absent"), ResourceNotFoundError, "Index absent"),
-    (LOCAL, deleting("by-a"), ResourceNotFoundError, "Index by-a"),
+    (LOCAL, deleting("by-a"), ValidationError, "not a GlobalSecondaryIndex: by-a"),
     (LOCAL, adding("by-a", a="S"), ValidationError, "already exists"),
     (FULL, adding("more", a="S"), LimitExceededError, "per-table limit of 20"),
     (BUILDING, adding("by-d", d="S"), LimitExceededError, "Only 1 online index"),
@@ -133,8 +133,8 @@ def test_index_can_be_deleted_while_it_is_built():
 
 
 def test_attribute_definitions_are_those_of_the_keys():
-    extra = {"AttributeDefinitions": attribute_definitions({"a": "N", "c": "B", "unused": "S"})}
-    table = updated(INDEXED, adding("by-c", c="B", a="N") | extra)
+    extra = {"AttributeDefinitions": attribute_definitions({"a": "S", "c": "B", "unused": "S"})}
+    table = updated(INDEXED, adding("by-c", c="B", a="S") | extra)
     assert attributes(table) == {"a": "S", "b": "N", "c": "B", "pk": "S"}
     assert [key.type for key in table.definition.indexes[-1].keys.attributes] == ["B", "S"]
     assert attributes(DROPPING) == {"a": "S", "pk": "S"}
@@ -157,7 +157,7 @@ def test_a_day_allows_four_decreases_and_one_more_each_hour(request_for):
         with suppress(LimitExceededError):
             table = updated(table, request_for(99 - len(allowed_at), 100), MIDNIGHT + 60 * minute)
             allowed_at.append(minute)
-    assert allowed_at == [0, 1, 2, 3, *range(60, 24 * 60, 60)]
+    assert allowed_at == [0, 1, 2, 3, *range(63, 24 * 60, 60)]
     updated(table, request_for(200, 200), MIDNIGHT + DAY_S - 1)
     updated(table, request_for(1, 1), MIDNIGHT + DAY_S)
 
