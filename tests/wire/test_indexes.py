@@ -108,7 +108,7 @@ def test_keys_of_several_attributes(client, make_table):
     for condition, words in (
         ("a = :a", "missed key schema element: b"),
         ("a = :a AND b > :b", "not supported"),
-        ("a = :a AND b = :b AND y = :y", "missed key schema element: x"),
+        ("a = :a AND b = :b AND y = :y", "RANGE key attributes x must have equality conditions"),
         ("a = :a AND b = :b AND x > :x AND y = :y", "not supported"),
     ):
         with refused("ValidationException", words):

@@ -161,7 +161,7 @@ def test_refusals_come_in_the_order_of_dynamodb(client):
 def test_another_region_restores_from_the_arn(inside, client):
     arn, europe = client.describe_table(TableName="orders")["Table"]["TableArn"], client_in(inside, EUROPE)
     request = {"SourceTableArn": arn, "TargetTableName": "orders", **LATEST}
-    with refused("ValidationException", "SSESpecificationOverride"):
+    with refused("ValidationException", "sseSpecificationOverride"):
         europe.restore_table_to_point_in_time(**request)
     begun = europe.restore_table_to_point_in_time(**request, SSESpecificationOverride={"Enabled": False})
     assert begun["TableDescription"]["RestoreSummary"]["SourceTableArn"] == arn

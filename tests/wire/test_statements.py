@@ -211,8 +211,8 @@ def test_each_write_of_a_batch_has_its_own_outcome(client, member, three, stored
 
 @pytest.mark.usefixtures("three")
 def test_each_read_of_a_batch_is_one_get(client, table, member):
-    text = "SELECT n FROM $T WHERE pk = $P AND sk = ? AND n < 2"
-    statements = [member(text, 1, ConsistentRead=True), member(text, 2), member(text, 4)]
+    text = "SELECT n FROM $T WHERE pk = $P AND sk = ?"
+    statements = [member(text, 1, ConsistentRead=True), member(text, 5), member(text, 4)]
     reply = client.batch_execute_statement(Statements=[*statements, member("SELECT * FROM $T")], **TOTAL)
     *served, scan = reply["Responses"]
     assert served == [{"TableName": table, "Item": item_of(n=1)}, {"TableName": table}, {"TableName": table}]

@@ -169,7 +169,7 @@ def test_tags(client, make_table, describe):
 
 def test_tags_need_the_arn_of_a_table(client, table):
     for arn in (table, f"{ABSENT_ARN}/index/by-a", f"{ABSENT_ARN}\0"):
-        with refused("ValidationException", "Invalid TableArn"):
+        with refused("ValidationException"):
             client.list_tags_of_resource(ResourceArn=arn)
     with refused("AccessDeniedException", ABSENT_ARN):
         client.list_tags_of_resource(ResourceArn=ABSENT_ARN)

@@ -119,7 +119,7 @@ def test_malformed_transactions_are_refused(cluster, table, partition):
     large = [put(table, key(partition, number) | {"v": {"S": "x" * 400_000}}) for number in range(10)]
     value = {"UpdateExpression": "SET v = :v", "ExpressionAttributeValues": {":v": {"S": "x" * 400_000}}}
     for actions, words in (
-        ([{}], "can only contain one of"),
+        ([{}], "should contain Delete or Put or Update"),
         ([put(table, one) | on("Delete", table, one)], "can only contain one of"),
         ([put(table, one), on("Delete", table, key(partition, "1.0"))], "multiple operations on one item"),
         ([on("Update", table, one)], "'transactItems.1.member.update.updateExpression' failed"),
