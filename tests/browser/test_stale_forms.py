@@ -65,7 +65,8 @@ def change(table, **request):
 def test_table_settings_keep_deletion_protection_and_a_billing_change(cluster, sign_in):
     with rest_table(cluster, id="S") as table:
         first, second = (settings_page(sign_in, cluster, table) for _ in range(2))
-        change(table, DeletionProtectionEnabled=True, **PROVISIONED)
+        change(table, DeletionProtectionEnabled=True)
+        change(table, **PROVISIONED)
         first.get_by_label("Table class").select_option("STANDARD_INFREQUENT_ACCESS")
         post(first, "Class and protection")
         found = table.describe()

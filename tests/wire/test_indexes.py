@@ -109,7 +109,7 @@ def test_keys_of_several_attributes(client, make_table):
         ("a = :a", "missed key schema element: b"),
         ("a = :a AND b > :b", "not supported"),
         ("a = :a AND b = :b AND y = :y", "RANGE key attributes x must have equality conditions"),
-        ("a = :a AND b = :b AND x > :x AND y = :y", "not supported"),
+        ("a = :a AND b = :b AND x > :x AND y = :y", "RANGE key attributes x must have equality"),
     ):
         with refused("ValidationException", words):
             found(condition)
