@@ -91,6 +91,8 @@ class FifoDeliveries(WithQueues):
         problems = [problem for queue in self.records.queues.values() for problem in self.torn(queue)]
         while messages := await self.receive(queues, 10, visibility_s=60, wait_s=1):
             await self.delete(queues, messages)
+        # A redrive that a fault cut short has left its originals behind. Taking it up again must drop them.
+        await queues.redrive(DEAD)
         left = Counter()
         for name in (WORK, DEAD):
             while messages := await queues.receive(name, 10, visibility_s=60, wait_s=1):
