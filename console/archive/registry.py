@@ -130,6 +130,7 @@ LEFT_OUT = {
         "transfers.transfer",
         "triggers.invocation",
         "triggers.place",
+        "triggers.repeat",
     },
     "Ringside does not use it.": {"auth.group", "auth.permission", "contenttypes.contenttype"},
 }

@@ -161,6 +161,7 @@ _ALL = (
         "Keep a write to a global table from the other Regions.",
         _DELAY,
     ),
+    _on_requests("redeliver", "Redeliver", "Have triggers deliver the batch of a write twice.", _QUEUE),
     _on_sends("duplicate", "Duplicate messages", "Deliver twice each message that is sent to a queue."),
     _on_sends(
         "reorder",

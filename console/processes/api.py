@@ -23,6 +23,7 @@ from console.cluster.control.release import UnfitControlError
 from console.cluster.metrics.recorder import Recorder
 from console.common.loops import running
 from console.common.notifications import Topic
+from console.data.triggers import repeats
 from console.processes.wiring import cluster_client
 from console.traffic.log.recorder import TrafficRecorder
 from console.traffic.model.aims import aims_of_request
@@ -56,6 +57,7 @@ class _Api:
         self._cluster.loaders[Topic.KEYS] = self._keyring.reload
         injector = ApiFaults(self._cluster.faults).injector
         injector.patterns_of = aims_of_request
+        injector.redeliver = repeats.ask_for
         injector.see_across = Escort(self._cluster.coordinator, self._cluster.globe).see_across
         self._cluster.queues.keeps_order = lambda: sandboxes.current() in injector.orderly
         self._trails = TrailTaker(injector, self._cluster.faults.process_id)

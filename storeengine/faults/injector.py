@@ -42,6 +42,8 @@ class Injector:
         """Those of them whose queues keep their order and whose writes replicate at once, but for faults."""
         self.see_across: Callable[[traces.Trace], Awaitable[None]] | None = None
         """Waits until a request's writes have reached the other Regions."""
+        self.redeliver: Callable[[list[str]], Awaitable[None]] | None = None
+        """Has triggers deliver twice what bears these marks."""
         self._memories: dict[int, dict[object, Any]] = {}
         self._rules: dict[int, tuple[Rule, ...]] = {}
         self._source = source

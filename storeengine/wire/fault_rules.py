@@ -39,6 +39,7 @@ _OPERATIONS_BY_KIND = {
     "empty-page": _PAGED,
     "stale-read": (*_PAGED, "GetItem", "BatchGetItem", "BatchExecuteStatement"),
     "late-replication": (WRITES, *_WRITES),
+    "redeliver": (WRITES, *_WRITES, *sqs_faults.SENDS),
     "duplicate": sqs_faults.SENDS,
     "reorder": sqs_faults.SENDS,
 }

@@ -20,6 +20,7 @@ from storeengine.errors import (
     UnavailableError,
 )
 from storeengine.faults.injector import Injector
+from storeengine.faults.marks import mark_of
 from storeengine.faults.rules import Part, Rule
 from storeengine.items.types import Document
 from storeengine.operations.context import Plan
@@ -121,6 +122,7 @@ class _Gate:
             await self._hide_last_write()
             await self._cut_page()
             await self._hold_replication()
+            await self._mark_for_triggers()
         return self._refusals
 
     async def run(self, plan: object, work: Callable[[], Awaitable[T]]) -> T:
@@ -193,6 +195,17 @@ class _Gate:
             is_sent_on = any(member and not member.is_strong for member in members)
             if is_sent_on and (trace := traces.current()) and await self._injector.hits(rule):
                 trace.held_s = rule.delay_s
+                return
+
+    async def _mark_for_triggers(self) -> None:
+        for rule, places in self._injector.matching("redeliver", self._open):
+            marks = [
+                mark_of(access.table.name, access.key.partition, access.key.sort)
+                for _, access in (self._accesses[place] for place in places)
+                if isinstance(access, WritePlan) and access.table.definition.stream
+            ]
+            if marks and self._injector.redeliver and await self._injector.hits(rule):
+                await self._injector.redeliver(marks)
                 return
 
     def _still_open(self, places: list[int]) -> list[int]:

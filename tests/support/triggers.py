@@ -86,3 +86,44 @@ def trigger_when(cluster, name, timeout_s=60, **wanted):
 
 def bodies_in(cluster, queue):
     return [one["body"] for one in cluster.rest("GET", f"queues/{queue}/messages/")[1]["messages"]]
+
+
+TEMPLATE = """
+Transform: AWS::Serverless-2016-10-31
+Globals: {Function: {Timeout: 12}}
+Resources:
+  OrdersTable:
+    Type: AWS::DynamoDB::Table
+    Properties:
+      TableName: Orders
+      BillingMode: PAY_PER_REQUEST
+      KeySchema: [{AttributeName: pk, KeyType: HASH}]
+      AttributeDefinitions: [{AttributeName: pk, AttributeType: S}]
+      StreamSpecification: {StreamViewType: NEW_IMAGE}
+  Failed: {Type: AWS::SQS::Queue, Properties: {QueueName: failed}}
+  Bill:
+    Type: AWS::Serverless::Function
+    Properties:
+      Events:
+        Web: {Type: Api, Properties: {Path: /}}
+        Changes:
+          Type: DynamoDB
+          Properties:
+            Stream: !GetAtt OrdersTable.StreamArn
+            StartingPosition: TRIM_HORIZON
+            BatchSize: "25"
+            MaximumRetryAttempts: 2
+            MaximumRecordAgeInSeconds: -1
+            BisectBatchOnFunctionError: true
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            DestinationConfig: {OnFailure: {Destination: !GetAtt Failed.Arn}}
+            FilterCriteria: {Filters: [{Pattern: '{"eventName": ["INSERT"]}'}]}
+  Jobs:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref Bill
+      EventSourceArn: !Sub arn:aws:sqs:${AWS::Region}:${AWS::AccountId}:jobs
+  Clicks:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties: {EventSourceArn: "arn:aws:kinesis:us-east-1:123456789012:stream/clicks"}
+"""

@@ -20,7 +20,7 @@ from console.cluster.models import Rebuild
 from console.common.notifications import Topic, notify
 from console.common.sandboxed import subject
 from console.data.sandboxes import annexes, copying, keeping, saving
-from console.data.triggers.models import Trigger
+from console.data.triggers.models import Repeat, Trigger
 from storeengine import sandboxes
 from storeengine.errors import ResourceInUseError, UnavailableError
 from storeengine.items.backups import Backup
@@ -123,6 +123,7 @@ def _vacate(sandbox: Sandbox, save: Annex | None, kept_ids: list[int]) -> tuple[
     Trigger.everywhere.filter(
         sandbox=sandbox.pk, **({"created_at__gt": save.created_at} if save else {})
     ).delete()
+    Repeat.everywhere.filter(sandbox=sandbox.pk).delete()
     return resets, retired
 
 

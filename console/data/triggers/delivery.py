@@ -7,11 +7,12 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from console.cluster.client.parts import ClusterClient
 from console.common.database import in_control_database
-from console.data.triggers import filters, handlers
+from console.data.triggers import filters, handlers, repeats
 from console.data.triggers.models import Place, Trigger
 from console.data.triggers.records import Progress, to_text
 from console.data.triggers.results import Result
@@ -88,11 +89,18 @@ class Delivery(ABC):
     async def call(self, records: Sequence[Document], ids: Sequence[str]) -> tuple[set[str], Result]:
         """Returns the ids that failed."""
         async with self._slots:
-            if self.stopping.is_set():
-                raise StoppedError
-            result = await self.patiently(
-                lambda: handlers.invoke(self.trigger, {"Records": records}, self.stopping)
-            )
+            failed, result = await self._call_once(records, ids)
+            take_repeat = partial(repeats.take, self.trigger, records, self.progress.repeats)
+            if not (failed or self.stopping.is_set()) and await self.patiently(take_repeat):
+                return await self._call_once(records, ids)
+            return failed, result
+
+    async def _call_once(self, records: Sequence[Document], ids: Sequence[str]) -> tuple[set[str], Result]:
+        if self.stopping.is_set():
+            raise StoppedError
+        result = await self.patiently(
+            partial(handlers.invoke, self.trigger, {"Records": records}, self.stopping)
+        )
         if self.stopping.is_set() and not result.has_run:
             raise StoppedError
         failed, error = result.failures(ids, is_partial=self.settings.partial_failures)

@@ -79,7 +79,10 @@ def attend(trigger: Trigger, for_s: float = WAIT_S) -> bool:
     """Show that a handler is there. Returns whether none was before."""
     now, place = timezone.now(), Place.objects.filter(pk=trigger.pk)
     until = now + timedelta(seconds=for_s + _GRACE_S)
-    if place.filter(attended_until__gt=now).update(attended_until=Greatest("attended_until", Value(until))):
+    # Another process may be in the middle of a long call.
+    is_busy = trigger.invocations.filter(is_taken=True, result="").exists()
+    moved = Greatest("attended_until", Value(until)) if is_busy else until
+    if place.filter(attended_until__gt=now).update(attended_until=moved):
         return False
     with suppress(IntegrityError):
         Place.objects.update_or_create(trigger=trigger, defaults={"attended_until": until})
@@ -111,4 +114,5 @@ def _await_any(trigger: Trigger) -> None:
 def answer(trigger: Trigger, invocation_id: int, result: Result) -> None:
     """One that comes too late, or a second time, is ignored."""
     unanswered = trigger.invocations.filter(pk=invocation_id, is_taken=True, result="")
-    unanswered.update(result=json.dumps(asdict(result)))
+    if unanswered.update(result=json.dumps(asdict(result))):
+        attend(trigger)

@@ -1,8 +1,10 @@
 from django.db import models
 from django.utils import timezone
 
+from console.cluster.models import Region
 from console.common.sandboxed import Disposable, Regional
 from console.data.triggers.records import Progress, Settings, from_text
+from storeengine import regions
 
 NAME_PATTERN = "[A-Za-z0-9_-]{1,80}"
 URL_LENGTH = 2000
@@ -37,7 +39,8 @@ class Trigger(Regional, Disposable):
     def due(cls) -> models.QuerySet["Trigger"]:
         """Those of every sandbox and Region that are on, and have a handler."""
         has_handler = ~models.Q(url="") | models.Q(place__attended_until__gt=timezone.now())
-        return Trigger.everywhere.filter(has_handler, enabled=True)
+        has_region = models.Q(region=regions.HOME) | models.Q(region__in=Region.objects.values("name"))
+        return Trigger.everywhere.filter(has_handler, has_region, enabled=True)
 
 
 class Place(models.Model):
@@ -68,3 +71,10 @@ class Invocation(models.Model):
 
     class Meta:
         ordering = ["id"]
+
+
+class Repeat(Regional, Disposable):
+    """An item or a message that the fault `redeliver` has hit."""
+
+    mark = models.CharField(max_length=32)
+    made_at = models.DateTimeField(default=timezone.now)

@@ -46,6 +46,8 @@ class Progress(Struct):
     """By shard, where the records that are yet to be delivered begin. One that is missing is at its start."""
     blocks: dict[str, Block] = {}
     """By shard, or by the first message."""
+    repeats: list[int] = []
+    """The ids of those that it has carried out."""
     delivered: int = 0
     filtered: int = 0
     discarded: int = 0

@@ -8,6 +8,9 @@ class SavedDesign(Disposable):
     name = models.CharField(max_length=255)
     # JSON as text, because `jsonb` rejects U+0000 and reorders members, and samples are users' own.
     document = models.TextField()
+    triggers = models.TextField(
+        blank=True, db_default="", default="", help_text="Those of its file, as JSON."
+    )
     revision = models.PositiveIntegerField(default=1)
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)

@@ -1,5 +1,7 @@
 """Saved designs. A change names the revision that it was made from, so none overwrites another unseen."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -10,6 +12,7 @@ from console.designer.designs.models import SavedDesign
 from console.designer.model.design import Design
 from console.designer.model.documents import from_document, from_json, to_document, to_json
 from storeengine.errors import ResourceNotFoundError
+from storeengine.items.types import Document
 
 ID_PATTERN = r"[0-9]{1,18}"
 UNTITLED = "Untitled design"
@@ -30,9 +33,9 @@ class StaleRevisionError(Exception):
         self.current = current
 
 
-def save(design: Design) -> Saved:
+def save(design: Design, triggers: Sequence[Document] = ()) -> Saved:
     """As a new design. Raises ValidationError if it is past a limit."""
-    return _write(SavedDesign(), design)
+    return _write(SavedDesign(triggers=json.dumps(triggers) if triggers else ""), design)
 
 
 def load(design_id: int | str) -> Saved:

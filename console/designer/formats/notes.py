@@ -3,6 +3,7 @@
 from typing import Any
 
 from console.designer.formats.stand_ins import StandIn
+from storeengine.items.types import Document
 
 MAX_WARNINGS = 200
 _DEPLOYED = ("MultiRegionConsistency", "GlobalTableWitnesses", "PointInTimeRecoverySpecification")
@@ -16,11 +17,15 @@ class Notes:
         self.subject = subject
         self.lacking: list[str] = []
         """What was left out of this subject."""
+        self.triggers: list[Document] = []
+        """Those that the whole file offers, as bodies for the REST API."""
         self._found = {} if found is None else found
         """Each warning, and whether it is about a guess at capacity."""
 
     def about(self, subject: str) -> "Notes":
-        return Notes(subject[:255], self._found)
+        notes = Notes(subject[:255], self._found)
+        notes.triggers = self.triggers
+        return notes
 
     def add(self, text: str, *, guesses_capacity: bool = False) -> None:
         self._found[(f"{self.subject}: {text}" if self.subject else text)[:_MAX_CHARACTERS]] = (

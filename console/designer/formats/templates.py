@@ -13,6 +13,7 @@ from console.designer.formats.members import as_list, as_map, member, present
 from console.designer.formats.notes import Notes
 from console.designer.formats.resources import Resource, resources_in
 from console.designer.formats.stand_ins import Effort, StandIn, text_of
+from console.designer.formats.triggers import offer_those_of_template
 from console.designer.formats.variables import Variables
 from console.designer.model.design import MAX_TABLES, TableDesign
 from storeengine.items.types import Document
@@ -51,6 +52,8 @@ def read_template(document: Document, notes: Notes) -> list[TableDesign]:
     designs = [_table(each, sections, companions, notes.about(each.name)) for each in tables]
     companions.warn_of_the_rest(notes)
     _warn_of_plugins(document, notes)
+    names = {each.name: design.name for each, design in zip(tables, designs, strict=True)}
+    offer_those_of_template(resources, names, sections, notes)
     return designs
 
 

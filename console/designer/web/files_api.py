@@ -16,6 +16,7 @@ from console.common.rest.serializers import Encoding, texts
 from console.common.roles import Role, audited, requires
 from console.designer.designs import storage
 from console.designer.designs.models import SavedDesign
+from console.designer.formats.notes import Notes
 from console.designer.formats.reading import MAX_FILE_BYTES, read_files
 from console.designer.formats.writing import FORMATS, offers, write_design
 
@@ -61,8 +62,11 @@ class DesignImportEndpoint(Endpoint):
         """Makes a design of a file. Warnings name what got a stand-in or is kept only for export."""
         given = self.validated(DesignFileSerializer, request.data)
         files = [(str(each.name), each.read(MAX_FILE_BYTES + 1)) for each in request.FILES.getlist("file")]
-        design, warnings = read_files(files, given.get("encoding"))
-        saved = storage.save(design)
+        notes = Notes()
+        design, warnings = read_files(files, given.get("encoding"), notes)
+        saved = storage.save(design, notes.triggers)
+        if names := ", ".join(trigger["name"] for trigger in notes.triggers):
+            warnings.append(f"A deploy makes no trigger. The Triggers page offers these: {names}.")
         return Response({"id": saved.id, "name": saved.name, "warnings": warnings}, status=201)
 
 

@@ -18,6 +18,7 @@ from console.cluster.faults import ending, starting
 from console.data.regions import settling
 from console.data.sandboxes import lifecycle as sandbox_life
 from console.data.sandboxes import saves
+from console.data.triggers.models import Trigger
 from console.lab.shakes.model.happenings import HAPPENINGS, Shot
 from console.lab.shakes.model.reporting import report_of
 from console.lab.shakes.model.state import Ending, Run, Shake
@@ -94,6 +95,9 @@ def finish_run(saved: SavedShake, number: int, how: Ending, callers: Mapping[str
         return
     with sandboxes.entered(row.sandbox_id or 0):
         trail = trails.whole(row.trail_id or 0)
+        triggers = list(Trigger.in_sandbox.filter(enabled=True))
+    trail.followed_tables = [one.table for one in triggers if one.table]
+    trail.followed_queues = [one.queue for one in triggers if one.queue]
     with conducting(saved) as (conductor, now_s):
         run: Run = conductor.shake.runs[number]
         if run.ending is None:

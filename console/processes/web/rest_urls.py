@@ -42,6 +42,7 @@ _MODULES = (
     "console.designer.costs.api",
     "console.designer.web.api",
     "console.designer.web.files_api",
+    "console.designer.web.triggers_api",
     "console.lab.demo.api",
     "console.lab.drills.api",
     "console.lab.drills.reports.api",

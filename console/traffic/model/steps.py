@@ -90,6 +90,9 @@ class Stretch(Struct):
     patterns: dict[str, Pattern] = {}
     steps: list[Step] = []
     is_complete: bool = True
+    followed_tables: list[str] = []
+    followed_queues: list[str] = []
+    """Those that had a trigger at the end of a shake's run."""
 
 
 def step_of(trace: Trace, at: float, pattern: str, *, keeps_values: bool) -> Step:

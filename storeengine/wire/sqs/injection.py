@@ -6,6 +6,7 @@ from dataclasses import replace
 from storeengine import sandboxes
 from storeengine.errors import ThrottledError
 from storeengine.faults.injector import Injector
+from storeengine.faults.marks import mark_of
 from storeengine.faults.rules import Part
 from storeengine.items.types import Document
 from storeengine.queues.definitions import is_fifo
@@ -13,6 +14,7 @@ from storeengine.queues.messages import Mishap
 from storeengine.wire.errors import InternalError
 from storeengine.wire.sqs.attributes import queue_in
 from storeengine.wire.sqs.calls import Call
+from storeengine.wire.sqs.messages import MAX_ENTRIES
 
 RECEIVES = ("ReceiveMessage",)
 SENDS = ("SendMessage", "SendMessageBatch")
@@ -53,11 +55,21 @@ async def serve_with_faults(
         call = replace(call, failing_entries=await _failing_entries(injector, parts, call.request))
     if operation in SENDS and not is_fifo(str(name)):
         call = replace(call, mishap=await _mishap(injector, parts))
+    if operation in SENDS and injector.redeliver and await injector.strikes("redeliver", parts):
+        await injector.redeliver(_marks(call))
     reply = await serve(call)
     has_written = operation in WRITES and reply.get("Successful") != []
     if has_written and await injector.strikes("error-after-write", parts):
         raise InternalError("Internal server error")
     return reply
+
+
+def _marks(call: Call) -> list[str]:
+    """The request has not been validated."""
+    entries = call.request.get("Entries")
+    given = entries[:MAX_ENTRIES] if isinstance(entries, list) else [call.request]
+    bodies = (str(one.get("MessageBody")) for one in given if isinstance(one, dict))
+    return [mark_of(call.queue_name, body.encode(errors="replace")) for body in bodies]
 
 
 async def _failing_entries(injector: Injector, parts: dict[int, Part], request: Document) -> int:

@@ -170,7 +170,7 @@ class Conductor:
     def _compare(self, run: Run, evidence: Evidence) -> bool:
         family = HAPPENINGS[self.shake.trials[run.trial or 0].shots[0].happening].family
         run.differences = self._baseline.differences(
-            evidence.leavings, counts_additions=family in ("resent", "error")
+            evidence.leavings, counts_additions=family in ("resent", "redelivered", "error")
         )
         return bool(run.differences)
 

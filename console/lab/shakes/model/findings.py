@@ -17,6 +17,7 @@ RUN = "{run}"
 
 _SHOWN_DIFFERENCES = 12
 _MISTAKES: dict[str, Mistake] = {
+    "redelivered": "redelivered",
     "order": "order",
     "unprocessed": "unprocessed",
     "page": "page",
@@ -108,9 +109,12 @@ def _summary(shake: Shake, judged: Judged, mistake: Mistake) -> str:
     if mistake == "own-write":
         second = f"gets {observed.error} from its own write" if observed.error else "gets another answer"
         return f"{subject} lands but its reply is lost, so the retry {second}, and {result}."
+    if mistake in ("duplicate", "redelivered") and extra and judged.symptom == "data":
+        result = f"{extra[0]} is applied twice"
     if mistake == "duplicate":
-        result = f"{extra[0]} is applied twice" if extra and judged.symptom == "data" else result
         return f"A message from {subject} comes twice, and {result}."
+    if mistake == "redelivered":
+        return f"The trigger's batch with {subject} is delivered again, and {result}."
     if mistake == "dropped" and judged.symptom == "data":
         result = f"without {missing[0]}" if missing else _other_data(judged)
         return f"{subject} fails with {observed.error or 'an error'}, but the command succeeds, {result}."

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from storeengine.items.types import Document
 
-Family: TypeAlias = Literal["resent", "order", "unprocessed", "page", "stale", "late", "error"]
+Family: TypeAlias = Literal["resent", "redelivered", "order", "unprocessed", "page", "stale", "late", "error"]
 """A program that fails under two happenings of one family, on one pattern, has one mistake."""
 
 
@@ -43,6 +43,7 @@ _ALL = (
         "lost-reply", "it lands and its reply is lost", "resent", ({"kind": "error-after-write", **_ONCE},)
     ),
     Happening("duplicate", "its message comes twice", "resent", ({"kind": "duplicate", **_ONCE},)),
+    Happening("redeliver", "the batch is delivered again", "redelivered", ({"kind": "redeliver", **_ONCE},)),
     Happening("unprocessed", "some entries are not processed", "unprocessed", (_ALL_BUT_ONE | _ONCE,)),
     Happening("short-page", "the page ends early", "page", (_ONE_ITEM,)),
     Happening("empty-page", "the page is empty", "page", ({"kind": "empty-page", **_ONCE},)),

@@ -21,6 +21,7 @@ _FAULTS = {
     "stale-read": "answered as before the last write",
     "late-replication": "reached the other Regions late",
     "duplicate": "delivered twice",
+    "redeliver": "its trigger's batch was delivered again",
     "reorder": "delivered out of order",
 }
 

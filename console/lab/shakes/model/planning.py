@@ -26,7 +26,7 @@ _STALE_S = 10
 """DynamoDB's copies mostly agree within a second, so a program may count on a write that is far older."""
 _TRANSACTIONS = ("TransactWriteItems", "TransactGetItems", "ExecuteTransaction")
 _FIRST_CALL_FIRST = ("duplicate", "reorder", "late-message")
-_ONE_CALL = ("error", "reorder", "late-message", "unprocessed-again", *ONCE)
+_ONE_CALL = ("error", "redeliver", "reorder", "late-message", "unprocessed-again", *ONCE)
 
 
 class Target(Struct):
@@ -51,6 +51,8 @@ class _Call:
     """Calls that take different paths through a program mostly differ in this."""
     follows_write: bool
     is_consumed: bool
+    is_followed: bool
+    """Whether a trigger reads what it wrote."""
     is_met_abroad: bool
     """Whether a later call in another Region may find, or write over, what it wrote to a global table."""
 
@@ -112,7 +114,10 @@ def _calls_by_aim(trail: Stretch) -> dict[str, list[_Call]]:
         follows_write = any(
             step.began_at - written_at[name] < _STALE_S for name in read if name in written_at
         )
-        call = _Call(pattern, step, setting, follows_write, is_consumed, place in met_abroad)
+        is_followed = any(change.table in trail.followed_tables for change in step.changes) or (
+            bool(step.sent) and pattern.parts[0].queue in trail.followed_queues
+        )
+        call = _Call(pattern, step, setting, follows_write, is_consumed, is_followed, place in met_abroad)
         # A request that was refused before it met its table meets no fault either.
         is_reached = pattern.operation not in ITEM_OPERATIONS or pattern.parts[0].action != "call"
         if is_reached and pattern.operation in operations_for("error"):
@@ -185,6 +190,8 @@ def _can_befall(happening: str, call: _Call) -> bool:
             return bool(step.changes or step.sent)
         case "duplicate" | "reorder" | "late-message":
             return bool(step.sent) and call.is_consumed and not is_fifo(first.queue)
+        case "redeliver":
+            return call.is_followed
         case "unprocessed":
             return operation in {*BATCHES, *sqs.BATCHES} and step.entries > 1
         case "unprocessed-again":

@@ -25,7 +25,17 @@ Cell: TypeAlias = Literal[
 """Of several trials in one cell, the one that comes first here is shown."""
 
 Mistake: TypeAlias = Literal[
-    "twice", "own-write", "duplicate", "order", "unprocessed", "page", "stale", "late", "dropped", "half-done"
+    "twice",
+    "own-write",
+    "duplicate",
+    "redelivered",
+    "order",
+    "unprocessed",
+    "page",
+    "stale",
+    "late",
+    "dropped",
+    "half-done",
 ]
 
 

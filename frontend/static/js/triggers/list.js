@@ -1,12 +1,12 @@
-// The triggers, and the batches that block them.
+// The triggers, the batches that block them, and the triggers that imported files offer.
 
 import { confirmDialog } from "../lib/dialogs.js";
-import { h, show } from "../lib/dom.js";
+import { byId, h, show } from "../lib/dom.js";
 import { onAction } from "../lib/forms.js";
-import { cardHeader, empty, notice, status, toast } from "../lib/parts.js";
+import { card, cardHeader, empty, notice, status, toast } from "../lib/parts.js";
 import { poll } from "../lib/polling.js";
 import { rest, restPages } from "../lib/rest.js";
-import { actionsColumn, dataTable, numberColumn } from "../lib/table.js";
+import { actionsColumn, dataTable, numberColumn, scroller } from "../lib/table.js";
 import { count, duration, moment } from "../lib/words.js";
 import { editTrigger } from "./form.js";
 
@@ -22,6 +22,7 @@ const STATES = {
   paused: ["info", "Paused", "pause"],
 };
 let triggers = [];
+let offers = [];
 
 const hint = (...words) => h("p", { class: "hint" }, words);
 
@@ -56,6 +57,10 @@ const COLUMNS = [
 
 const summary = ({ eventName, dynamodb, body }) => (dynamodb ? `${eventName} ${JSON.stringify(dynamodb.Keys)}` : body);
 
+const recordDetails = (id, record) => h("details", { id, open: byId(id)?.open },
+  h("summary", { class: "truncate mono" }, summary(record)),
+  h("pre", { tabindex: 0 }, JSON.stringify(record, null, 2)));
+
 function blockingCard({ name, table }, { id, size, attempts, error, since, records }) {
   const title = `A batch ${table ? "blocks" : "failed in"} ${name}`;
   const note = `${count(size, "record")}, since ${moment(since)}${attempts ? `, after ${count(attempts, "try", "tries")}` : ""}`;
@@ -63,9 +68,7 @@ function blockingCard({ name, table }, { id, size, attempts, error, since, recor
     cardHeader(title, note, button("retry", "Send again", name, id), button("skip", "Skip", name, id)),
     h("div", { class: "card-body stack tight" },
       notice("error", error),
-      records.map((record) => h("details", {},
-        h("summary", { class: "truncate mono" }, summary(record)),
-        h("pre", { tabindex: 0 }, JSON.stringify(record, null, 2)))),
+      records.map((record, place) => recordDetails(`record-${name}-${id}-${place}`, record)),
       size > records.length && hint(`And ${count(size - records.length, "more record")}.`)));
 }
 
@@ -74,12 +77,25 @@ const blocking = (trigger) => [
   trigger.blocking.length > SHOWN_BATCHES && hint(`${trigger.name} has ${count(trigger.blocking.length - SHOWN_BATCHES, "more such batch", "more such batches")}.`),
 ];
 
-const refresh = poll(() => restPages("triggers/"), ({ found }) => {
+const OFFER_COLUMNS = [
+  { title: "Trigger", cell: ({ trigger }) => trigger.name },
+  { title: "Reads", cell: ({ trigger: { table, queue } }) => (table ? `Stream of ${table}` : `Queue ${queue}`) },
+  { title: "Design", cell: ({ design, design_name: name }) => h("a", { href: `/designs/${design}/` }, name) },
+  actionsColumn(({ trigger }) => button("add", "Add", trigger.name)),
+];
+
+const offered = () => offers.length > 0 && card("From imported files", "Deploy the design, and make its queues, before you add one.",
+  scroller(dataTable(OFFER_COLUMNS, offers, { key: ({ trigger }) => trigger.name }), "Offered triggers"));
+
+const load = () => Promise.all([restPages("triggers/"), restPages("designs/triggers/")]);
+
+const refresh = poll(load, ([{ found }, imported]) => {
   triggers = found;
+  offers = imported.found;
   show("triggers", found.length > 0
     ? dataTable(COLUMNS, found, { key: ({ name }) => name })
     : empty("stream", "No triggers yet", ["Create one here, or with ", h("code", {}, "ringside trigger NAME --table TABLE --handler app.handler"), "."]));
-  show("details", found.map(blocking));
+  show("details", found.map(blocking), offered());
 }, REFRESH_MS);
 
 function afterSkip({ table, failure_queue: failureQueue }) {
@@ -89,6 +105,7 @@ function afterSkip({ table, failure_queue: failureQueue }) {
 
 const ACTIONS = {
   create: () => editTrigger({}),
+  add: editTrigger,
   edit: editTrigger,
   toggle: ({ name, enabled }) => rest("PATCH", `triggers/${name}/`, { enabled: !enabled }),
   async retry({ name, state: now }, batch) {
@@ -111,4 +128,6 @@ const ACTIONS = {
   }),
 };
 
-onAction("[data-action]", ({ dataset }) => ACTIONS[dataset.action](triggers.find(({ name }) => name === dataset.name), dataset.batch).finally(refresh));
+const named = (wanted) => [...triggers, ...offers.map(({ trigger }) => trigger)].find(({ name }) => name === wanted);
+
+onAction("[data-action]", ({ dataset }) => ACTIONS[dataset.action](named(dataset.name), dataset.batch).finally(refresh));

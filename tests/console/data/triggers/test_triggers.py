@@ -8,6 +8,7 @@ from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType, pro
 
 from tests.support.accounts import person_on
 from tests.support.cluster import ringside
+from tests.support.faults import set_fault
 from tests.support.sandboxes import sandbox
 from tests.support.triggers import add_trigger, bodies_in, function, number_in, streamed_table, trigger_when
 from tests.support.waiting import wait_for
@@ -78,7 +79,8 @@ def test_a_batch_blocks_its_shard_until_it_is_skipped_or_too_old(inside):
         assert inside.rest("POST", "triggers/stuck/skip/", {"batch": "another"})[0] == 409
         assert inside.rest("POST", "triggers/stuck/skip/", {"batch": block["id"]})[0] == 202
         trigger_when(inside, "stuck", state="current", delivered=1, discarded=1)
-        pointer = json.loads(wait_for(lambda: bodies_in(inside, "aged"))[0])
+        trigger_when(inside, "aging", state="current")
+    pointer = json.loads(bodies_in(inside, "aged")[0])
     assert (numbers(server)[0], numbers(server)[-1]) == ([1], [2])
     assert pointer["requestContext"]["condition"] == "RecordAgeExceeded"
 
@@ -131,6 +133,46 @@ def test_a_trigger_follows_its_table_through_a_reset(cluster):
         assert [one["name"] for one in own.rest("GET", "triggers/")[1]["results"]] == ["kept"]
 
 
+def test_the_fault_has_only_the_batch_of_what_it_hit_delivered_again(inside):
+    write, sqs = streamed_table(inside, "Twice"), inside.client(service="sqs")
+    url = sqs.create_queue(QueueName="twice")["QueueUrl"]
+    with function() as server, function() as consumer:
+        set_fault(inside, kind="redeliver", table="Twice", count=1)
+        set_fault(inside, kind="redeliver", queue="twice", count=1)
+        write("a", 1, 2)
+        for body in "xy":
+            sqs.send_message(QueueUrl=url, MessageBody=body)
+        add_trigger(inside, "changes", table="Twice", start="oldest", url=server.url, batch_size=1)
+        add_trigger(inside, "messages", queue="twice", url=consumer.url, batch_size=1)
+        for name in ("changes", "messages"):
+            trigger_when(inside, name, delivered=2)
+    assert numbers(server) == [[1], [1], [2]]
+    assert sorted(record["body"] for (record,) in consumer.batches) == ["x", "x", "y"]
+
+
+def test_a_fifo_group_waits_for_its_failed_message(inside):
+    sqs = inside.client(service="sqs")
+    attributes = {"FifoQueue": "true", "ContentBasedDeduplication": "true", "VisibilityTimeout": "600"}
+    url = sqs.create_queue(QueueName="steps.fifo", Attributes=attributes)["QueueUrl"]
+    for body in "123":
+        sqs.send_message(QueueUrl=url, MessageBody=body, MessageGroupId="g")
+
+    def handler(event, _):
+        first_tries = (one for one in event["Records"] if one["attributes"]["ApproximateReceiveCount"] == "1")
+        return {
+            "batchItemFailures": [
+                {"itemIdentifier": one["messageId"]} for one in first_tries if one["body"] == "2"
+            ]
+        }
+
+    with function(handler) as server:
+        add_trigger(inside, "steps", queue="steps.fifo", url=server.url, partial_failures=True, concurrency=2)
+        (block,) = trigger_when(inside, "steps", state="blocked")["blocking"]
+        assert inside.rest("POST", "triggers/steps/retry/", {"batch": block["id"]})[0] == 202
+        trigger_when(inside, "steps", state="current", delivered=3)
+    assert ["".join(record["body"] for record in batch) for batch in server.batches] == ["123", "23"]
+
+
 HANDLER = """
 import os, pathlib
 
@@ -143,6 +185,7 @@ def handle(event, context):
 """
 
 
+@pytest.mark.long
 def test_the_command_runs_a_function_and_goes_on_from_its_place_with_a_program(inside, tmp_path, monkeypatch):
     write = streamed_table(inside, "Local")
     write("a", 1, 2)

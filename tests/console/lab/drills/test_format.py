@@ -192,6 +192,7 @@ def test_a_random_timeline_is_repeatable_varied_and_spares_the_data(nodes):
         "empty-page",
         "stale-read",
         "duplicate",
+        "redeliver",
         "reorder",
         *("isolate", "outage", "region-lag", "late-replication"),
     }
