@@ -45,16 +45,21 @@ def offer_those_of_template(
 
 def offer(name: str, mapping: Document, sources: Mapping[str, Document], notes: Notes) -> None:
     """`mapping` has CloudFormation's members. `sources` has tables and queues by their stand-in ARNs."""
-    source = _source(mapping.get("EventSourceArn"), sources)
+    arn, notes = mapping.get("EventSourceArn"), notes.about(name)
+    source = _source(arn, sources)
+    if not source and isinstance(arn, StandIn):
+        notes.add(f"Its source depends on {arn.cause}, so it is not offered as a trigger.")
     if not source or len(notes.triggers) == MAX_OFFERS:
         return
-    notes = notes.about(name)
     trigger: Document = {"name": re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-")[:80], **source}
     for theirs, ours in _NUMBERS.items():
         if isinstance(value := mapping.get(theirs), StandIn):
             notes.stood_in(theirs, value, None)
         elif re.fullmatch("[0-9]{1,9}", text_of(value)):
             trigger[ours] = int(text_of(value))
+    if "queue" in source:
+        # Terraform's state has zeros for these.
+        trigger = {key: value for key, value in trigger.items() if key not in ("max_retries", "max_age_s")}
     if text_of(mapping.get("StartingPosition")) == "TRIM_HORIZON":
         trigger["start"] = "oldest"
     if flag(mapping.get("BisectBatchOnFunctionError")):

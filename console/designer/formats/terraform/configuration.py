@@ -141,6 +141,9 @@ class Configuration:
                 values |= table_module.outputs(address + suffix, values)
             elif block.labels[0] == TABLE_TYPE:
                 values |= table_outputs(address + suffix, values.get("name"))
+            elif block.labels[0] == "aws_sqs_queue" and values.get("name"):
+                arn = f"arn:aws:sqs:us-east-1:000000000000:{values['name']}"
+                values["arn"] = after_apply(f"{address}{suffix}.arn", arn)
             return Attributes(address + suffix, values)
 
         how = next((name for name in ("count", "for_each") if name in block.arguments), None)

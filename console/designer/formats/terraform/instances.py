@@ -13,7 +13,8 @@ from console.designer.formats.terraform.values import after_apply, to_text
 from storeengine.items.types import Document
 
 TABLE_TYPE = "aws_dynamodb_table"
-READ_TYPES = ("aws_dynamodb_", "aws_appautoscaling_", "aws_dax_cluster")
+MAPPING_TYPE = "aws_lambda_event_source_mapping"
+READ_TYPES = ("aws_dynamodb_", "aws_appautoscaling_", "aws_dax_cluster", MAPPING_TYPE)
 """How the types of the resources that bear on tables start."""
 
 

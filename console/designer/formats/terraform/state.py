@@ -85,7 +85,7 @@ def _planned(plan: Document) -> Iterator[Instance]:
         expressions = written.get(_INDEX.sub("", each.address))
         values = _marked(each.values, as_map(unknown.get(each.address)), expressions, "")
         module = each.address.rpartition(f"{each.type}.")[0]
-        for name in ("resource_arn", "table_name", "global_table_arn"):
+        for name in ("resource_arn", "table_name", "global_table_arn", "event_source_arn"):
             references = as_list(member(expressions, name, "references"))
             if name not in each.values and references and f"{module}{references[0]}" in tables:
                 values[name] = tables[f"{module}{references[0]}"]

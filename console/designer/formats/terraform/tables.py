@@ -11,7 +11,8 @@ from console.designer.formats.members import as_map, present
 from console.designer.formats.notes import Notes
 from console.designer.formats.stand_ins import StandIn, text_of
 from console.designer.formats.terraform.companions import Companions, region_of, replica_settings
-from console.designer.formats.terraform.instances import TABLE_TYPE, Arguments, Instance
+from console.designer.formats.terraform.instances import MAPPING_TYPE, TABLE_TYPE, Arguments, Instance
+from console.designer.formats.terraform.mappings import offer_mapping
 from console.designer.formats.workbench_items import read_samples
 from console.designer.model.design import MAX_TABLES, TableDesign
 from console.designer.model.inference import with_entities
@@ -32,7 +33,7 @@ def read_tables(instances: list[Instance], notes: Notes) -> list[TableDesign]:
     tables = [each for each in instances if each.type == TABLE_TYPE]
     if len(tables) > MAX_TABLES:
         raise FileError(f"The file has {len(tables)} tables, and a design holds up to {MAX_TABLES}.")
-    companions = Companions([each for each in instances if each.type != TABLE_TYPE])
+    companions = Companions([each for each in instances if each.type not in (TABLE_TYPE, MAPPING_TYPE)])
     designs = []
     for each in tables:
         try:
@@ -40,6 +41,9 @@ def read_tables(instances: list[Instance], notes: Notes) -> list[TableDesign]:
         except _UnknownKeyError as error:
             notes.about(each.address).add(f"The table is left out, as {error.cause}.", guesses_capacity=True)
     companions.warn_of_the_rest(notes)
+    for each in instances:
+        if each.type == MAPPING_TYPE:
+            offer_mapping(each, notes)
     return designs
 
 
