@@ -24,6 +24,7 @@ from console.archive.saving import save
 from console.cluster.catalog.tables.models import CatalogEntry
 from console.common.roles import Role, flags_of
 from console.data.searches.models import SavedSearch
+from console.data.triggers.models import Trigger
 from console.designer.costs.models import ScalingActivity
 from console.designer.designs.models import LoadedSamples, SavedDesign
 from console.lab.drills.models import Run
@@ -75,6 +76,17 @@ def test_a_finished_recording_comes_back_with_its_counts_and_no_values():
 
     restored = Recording.objects.get()
     assert (restored.pk, restored.frozen, restored.keeps_values) == (finished.pk, finished.frozen, False)
+
+
+@pytest.mark.django_db
+def test_the_triggers_of_every_region_come_back_paused():
+    for region in ("", "eu-west-1"):
+        Trigger.objects.create(name="t", region=region, table="Orders", settings_text='{"bisect": true}')
+
+    assert "The triggers are paused" in load(empty_out())[0]
+
+    restored = sorted((one.region, one.enabled, one.settings.bisect) for one in Trigger.everywhere.all())
+    assert restored == [("", False, True), ("eu-west-1", False, True)]
 
 
 def test_ended_shakes_come_back_also_when_their_owner_is_gone(admin_user):

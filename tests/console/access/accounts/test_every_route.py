@@ -158,7 +158,7 @@ def test_the_checks_of_every_route(who):
 OPEN_TO_A_SANDBOX = re.compile(
     "/api/v1/(tables|statements|transactions|backups|queues|sequences|transfers|conflicts|leaderless|costs"
     "|designs(?!/999/verifications)|faults|sandboxes|cluster|metrics|flows|events"
-    "|insights|patterns|recordings|requests|regions|shakes|bulk-edits|restores|what-ifs)/"
+    "|insights|patterns|recordings|requests|regions|shakes|bulk-edits|restores|what-ifs|triggers)/"
 )
 CHANGES_OF_REGIONS = {("POST", "/api/v1/regions/"), ("DELETE", "/api/v1/regions/xx-nowhere-9/")}
 
