@@ -4,6 +4,8 @@ import os
 import shutil
 
 _PROGRAMS = (
+    # It has no windows to draw, and opens a page in a quarter of the processor time.
+    "chromium-headless-shell",
     "chromium",
     "chromium-browser",
     "google-chrome",

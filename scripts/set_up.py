@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import platform
 import shutil
 import sys
 from importlib.util import find_spec
@@ -19,6 +20,7 @@ BIOME_VERSION = "2.6.12"
 BIOME_PREFIX = VENV / "biome"
 
 CHROMIUM_PACKAGES = dict.fromkeys(INSTALL_COMMANDS, "chromium")
+DEBIAN_CHROMIUM_PACKAGES = {"apt-get": "chromium-headless-shell"}
 NPM_PACKAGES = {**dict.fromkeys(INSTALL_COMMANDS, "npm"), "brew": "node"}
 VENV_PACKAGES = {"apt-get": f"python3.{sys.version_info.minor}-venv"}
 
@@ -67,7 +69,8 @@ def ensure_packages(requirements: str) -> None:
 
 def ensure_chromium() -> None:
     if not find_chromium() and not os.environ.get("RINGSIDE_CHROMIUM"):
-        install_system_package("Chromium", CHROMIUM_PACKAGES)
+        is_debian = sys.platform == "linux" and platform.freedesktop_os_release()["ID"] == "debian"
+        install_system_package("Chromium", DEBIAN_CHROMIUM_PACKAGES if is_debian else CHROMIUM_PACKAGES)
     if not find_chromium():
         raise LaunchError("Chromium was not found. Set RINGSIDE_CHROMIUM to its program.")
 
