@@ -44,6 +44,14 @@ class Update:
                 values[action.path.attribute] = action.operand.value
         return values
 
+    def check_given_size(self) -> None:
+        """The names and values that SET is given must fit in an item, even those that it will not use."""
+        size = 0
+        for action in self.actions:
+            if isinstance(action, tree.Set):
+                size += len(action.path.attribute.encode()) + _given_size(action.operand)
+        check_written_size(size)
+
     def apply(self, item: Item) -> Item:
         """A new item, which shares its unchanged parts with `item`. The caller checks its size."""
         if not self.actions:
@@ -65,6 +73,16 @@ class Update:
     def updated(self, item: Item) -> Item:
         """The parts of the old or the new item that the actions name."""
         return project(item, self._branches)
+
+
+def _given_size(operand: tree.Operand) -> int:
+    if isinstance(operand, tree.Constant):
+        return value_size(operand.value)
+    if isinstance(operand, tree.IfNotExists):
+        return _given_size(operand.fallback)
+    if isinstance(operand, tree.ListAppend):
+        return _given_size(operand.left) + _given_size(operand.right)
+    return 0
 
 
 def _outcome(action: tree.Action, item: Item) -> Value | None:

@@ -15,7 +15,8 @@ class Tracking:
     target_percent: float
     created_at: float
     name: str = ""
-    scales_in: bool = True
+    scales_in: bool | None = None
+    """None if the policy does not say, and then it does."""
     in_cooldown_s: int | None = None
     out_cooldown_s: int | None = None
     """The cooldowns are only echoed."""
@@ -50,7 +51,7 @@ class ScalingTarget:
 
     @property
     def scales_in(self) -> bool:
-        is_wanted = self.tracking is not None and self.tracking.scales_in
+        is_wanted = self.tracking is not None and self.tracking.scales_in is not False
         return is_wanted and "DynamicScalingInSuspended" not in self.suspended
 
 

@@ -92,7 +92,7 @@ class Operations:
         serve = OPERATIONS.get(operation)
         if serve is None:
             if operation in unsupported.OPERATIONS:
-                raise unsupported.refusal(operation)
+                raise unsupported.refusal(operation, request if isinstance(request, dict) else {})
             raise UnknownOperationError(f"DynamoDB has no operation {quote(operation)}")
         if not isinstance(request, dict):
             raise SerializationError("The request must be a JSON object")

@@ -96,7 +96,7 @@ def test_clients_and_the_console_share_one_auto_scaling(inside):
     shown[0]["target_percent"] = 40
     assert inside.rest("PUT", path, {"policies": shown})[0] == 200
     (policy,) = client.describe_scaling_policies(ResourceId="table/orders", **ALL)["ScalingPolicies"]
-    wanted = tracking("Write", 40, ScaleInCooldown=9, DisableScaleIn=False)
+    wanted = tracking("Write", 40, ScaleInCooldown=9)
     assert (policy["PolicyName"], policy[CONFIGURATION]) == ("mine", wanted[CONFIGURATION])
     pages = client.get_paginator("describe_scalable_targets").paginate(
         PaginationConfig={"PageSize": 1}, **ALL
@@ -167,7 +167,7 @@ def test_replicas_share_the_scaling_of_writes_only(inside):
         ReplicaUpdates=[off],
     )["TableAutoScalingDescription"]["Replicas"]
     reads = [one["ReplicaProvisionedReadCapacityAutoScalingSettings"] for one in replicas]
-    assert (reads[0]["MaximumUnits"], reads[1]) == (50, {"AutoScalingDisabled": True, "ScalingPolicies": []})
+    assert (reads[1]["MaximumUnits"], reads[0]) == (50, {"AutoScalingDisabled": True, "ScalingPolicies": []})
     indexes = [one["GlobalSecondaryIndexes"][0] for one in replicas]
     assert [one["ProvisionedWriteCapacityAutoScalingSettings"]["MaximumUnits"] for one in indexes] == [7, 7]
     assert policies(there) == [("theirs", 30)]

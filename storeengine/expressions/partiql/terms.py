@@ -43,13 +43,15 @@ _TESTS = COMPARATORS | {"BETWEEN", "IN"} | (ARITIES.keys() - _CONDITION_OPERANDS
 _INFIXES = COMPARATORS | {"AND", "OR", "BETWEEN", "IN", "IS", "LIKE"}
 _TYPES = {
     "NULL": "NULL",
-    "STRING": "S",
     "BLOB": "B",
     "LIST": "L",
     **dict.fromkeys(("BOOL", "BOOLEAN"), "BOOL"),
-    **dict.fromkeys(("DECIMAL", "NUMERIC"), "N"),
+    **dict.fromkeys(("STRING", "VARCHAR", "CHAR", "CHARACTER"), "S"),
+    **dict.fromkeys(("DECIMAL", "NUMERIC", "FLOAT", "REAL", "DOUBLE"), "N"),
+    **dict.fromkeys(("INT", "INTEGER", "SMALLINT", "BIGINT", "INT2", "INT4", "INT8"), "N"),
     **dict.fromkeys(("STRUCT", "TUPLE"), "M"),
 }
+_SECOND_WORDS = {"DOUBLE": "PRECISION", "CHARACTER": "VARYING"}
 
 
 class Terms:
@@ -155,8 +157,10 @@ class Terms:
             return self._call("attribute_not_exists", operand)
         if self._tokens.kind not in (NAME, "NULL") or self._tokens.next.text.upper() not in _TYPES:
             raise malformed("Expected type name")
-        kind = _TYPES[self._tokens.take(NAME, "NULL").text.upper()]
-        return self._call("attribute_type", operand, self._constant({"S": kind}))
+        name = self._tokens.take(NAME, "NULL").text.upper()
+        if self._tokens.next.text.upper() == _SECOND_WORDS.get(name):
+            self._tokens.take(NAME)
+        return self._call("attribute_type", operand, self._constant({"S": _TYPES[name]}))
 
     def _range(self, operand: Node) -> Node:
         if self._tokens.kind == "LIKE":

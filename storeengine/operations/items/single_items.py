@@ -46,6 +46,8 @@ def _delete_item(context: Context, name: str, request: Document) -> Awaitable[Do
 
 def _update_item(context: Context, name: str, request: Document) -> Awaitable[Document]:
     spec = writes.UpdateSpec.parse(name, request, writes.ANY_UPDATE)
+    if spec.update is not None and request.get("UpdateExpression"):
+        spec.update.check_given_size()
     return _write(context, request, spec, spec.update)
 
 

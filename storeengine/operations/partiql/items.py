@@ -47,12 +47,15 @@ class ItemRead:
         if self.statement.index is not None:
             raise ValidationError(refusal)
         key, others = _key_and_others(table, self.statement.where, refusal)
-        if others:
+        if any(isinstance(other, tree.Exists) for other in others):
             raise ValidationError(refusal)
         return GetSpec(self.table_name, key, View(self.consistent, None)).plan(table)
 
     def result(self, stored: StoredItem | None) -> Item | None:
-        return None if stored is None else self.statement.show(stored.decode())
+        if stored is None:
+            return None
+        item, where = stored.decode(), self.statement.where
+        return self.statement.show(item) if where is None or Condition(where).matches(item) else None
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,10 +4,10 @@ import re
 from datetime import UTC, datetime, timedelta
 
 from storeengine import sandboxes
-from storeengine.errors import ValidationError
 from storeengine.items.schema import Stream, Table
-from storeengine.operations.requests.parameters import table_arn, table_name
+from storeengine.operations.requests.parameters import invalid, table_arn, table_name
 
+_MAX_QUOTED_CHARACTERS = 400
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _TABLE_OR_STREAM = re.compile(r"(arn:[^/]+/[^/]+)(?:/stream/([^/]+))?")
 
@@ -29,7 +29,15 @@ def stream_arn(region: str, table: Table, stream: Stream) -> str:
 def table_and_stream(arn: str) -> tuple[str, str | None]:
     """The table's name, and the stream's label if the ARN is a stream's."""
     if (match := _TABLE_OR_STREAM.fullmatch(arn)) is None:
-        raise ValidationError("Invalid ResourceArn: it must be the ARN of a table or of a stream")
+        arn = arn[:_MAX_QUOTED_CHARACTERS]
+        if not arn.startswith("arn:"):
+            raise invalid(f"ARNs must start with 'arn:': {arn}")
+        if "/index/" in arn:
+            raise invalid(
+                "Invalid resource arn provided, only table or stream is accepted. Provided resource arn: "
+                f"{arn}"
+            )
+        raise invalid(f"Provided Arn is not a DynamoDB resource arn: {arn}")
     return table_name(match[1], "resourceArn"), match[2]
 
 

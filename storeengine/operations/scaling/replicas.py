@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from operator import itemgetter
 
 from storeengine.errors import ResourceNotFoundError, ValidationError
 from storeengine.items.scaling import Lane
@@ -17,7 +18,7 @@ from storeengine.operations.requests.shapes import Boolean, Integer, ListOf, Str
 from storeengine.operations.scaling import names
 from storeengine.operations.scaling.tracking import CONFIGURATION, MEMBERS, describe_tracking, with_tracking
 from storeengine.operations.tables.indexes import INDEX_NAME, MAX_LISTED_INDEXES
-from storeengine.operations.tables.lookup import current_table, found, refuse_while
+from storeengine.operations.tables.lookup import refuse_while
 from storeengine.operations.tables.scaling import (
     bounded,
     owners,
@@ -28,7 +29,7 @@ from storeengine.operations.tables.scaling import (
 )
 
 _WRITES, _READS = "ProvisionedWriteCapacityAutoScalingUpdate", "ProvisionedReadCapacityAutoScalingUpdate"
-_RULES = ("MinimumUnits", "MaximumUnits", "ScalingPolicyUpdate")
+_RULES = ("MaximumUnits", "ScalingPolicyUpdate", "MinimumUnits")
 _MAX_LISTED_REPLICAS = 50
 
 _SETTINGS = Structure(
@@ -65,28 +66,47 @@ _UPDATE = Structure(
 
 
 async def _describe(context: Context, name: str, request: Document) -> Document:
-    table = await current_table(context, name)
-    _check_global(table)
+    table = _global(name, await context.catalog.table(name, fresh=True))
     members = (one for one in (table, *await context.catalog.peers(table)) if not one.definition.is_witness)
     replicas = [_replica(one, one.region or context.home_region) for one in members]
+    replicas.sort(key=itemgetter("RegionName"))
     description = {"TableName": name, "TableStatus": table.status, "Replicas": replicas}
     return {"TableAutoScalingDescription": description}
 
 
 async def _update(context: Context, name: str, request: Document) -> Document:
-    if not any(request.get(member) for member in _UPDATE.members):
-        raise ValidationError(f"At least one of {', '.join(_UPDATE.members)} is required")
-    found(name, await context.catalog.change_members(name, partial(_change, request)))
+    _check_update(name, request)
+    _global(name, await context.catalog.change_members(name, partial(_change, request)))
     return await _describe(context, name, request)
 
 
-def _check_global(table: Table) -> None:
-    if table.definition.membership is None:
-        raise ResourceNotFoundError(f"Global table with name: '{table.name}' does not exist.")
+def _failed(name: str) -> str:
+    return f"Failed to update settings for global table with name: '{name}'"
+
+
+def _check_update(name: str, request: Document) -> None:
+    nothing = f"{_failed(name)} because at least one update parameter must be specified"
+    if all(request.get(member) in (None, []) for member in _UPDATE.members):
+        raise ValidationError(f"{nothing}.")
+    updates = request.get("ReplicaUpdates") or ()
+    regions = [update["RegionName"] for update in updates]
+    if repeated := sorted({region for region in regions if regions.count(region) > 1}):
+        raise ValidationError(
+            f"{_failed(name)} because the regions: '[{', '.join(repeated)}]' were specified more than once."
+        )
+    for update in updates:
+        if all(update.get(member) is None for member in _REPLICA.members.keys() - {"RegionName"}):
+            raise ValidationError(f"{nothing} for region: {quote(update['RegionName'])}.")
+
+
+def _global(name: str, table: Table | None) -> Table:
+    if table is None or table.definition.membership is None:
+        raise ResourceNotFoundError(f"Global table with name: '{name}' does not exist.")
+    return table
 
 
 def _change(request: Document, table: Table, members: Mapping[str, Table]) -> MemberChange:
-    _check_global(table)
+    _global(table.name, table)
     refuse_while(table, "CREATING", "DELETING")
     old = table.definition
     new = _with_updates(old, "write", request.get(_WRITES), request.get("GlobalSecondaryIndexUpdates"))
@@ -97,7 +117,9 @@ def _change(request: Document, table: Table, members: Mapping[str, Table]) -> Me
     }
     for update in request.get("ReplicaUpdates") or ():
         if (region := update["RegionName"]) not in updated:
-            raise invalid(f"The global table {table.name} has no replica in {quote(region)}")
+            raise ResourceNotFoundError(
+                f"{_failed(table.name)} because it has no replica in {quote(region)}."
+            )
         own, of_indexes = update.get(f"Replica{_READS}"), update.get("ReplicaGlobalSecondaryIndexUpdates")
         updated[region] = _with_updates(updated[region], "read", own, of_indexes)
     return MemberChange({}, updated=updated)
@@ -109,20 +131,31 @@ def _with_updates(
     member = _READS if direction == "read" else _WRITES
     for index, settings in [("", own), *((one["IndexName"], one.get(member)) for one in of_indexes or ())]:
         if index not in owners(table):
-            raise ResourceNotFoundError(f"Requested resource not found: Index: {index} not found")
+            raise ResourceNotFoundError(
+                f"{_failed(table.name)} because the global secondary indexes with names: '[{index}]' do not "
+                "exist."
+            )
         if settings is not None:
             table = _with_settings(table, (index, direction), settings)
     return table
 
 
 def _with_settings(table: TableDefinition, lane: Lane, settings: Document) -> TableDefinition:
-    given = [settings.get(member) is not None for member in _RULES]
+    missing = [member for member in _RULES if settings.get(member) is None]
     if settings.get("AutoScalingDisabled"):
-        if any(given):
+        if len(missing) < len(_RULES):
             raise invalid(f"None of {', '.join(_RULES)} can be specified when auto scaling is disabled")
         return without_target(table, lane)
-    if not all(given):
-        raise invalid(f"All of {', '.join(_RULES)} are required unless auto scaling is being disabled")
+    if missing:
+        raise ValidationError(
+            f"{_failed(table.name)}: Parameters {', '.join(map(quote, missing))} are required unless auto "
+            "scaling is being disabled."
+        )
+    if table.throughput is None:
+        raise ValidationError(
+            f"Failed to update global table with name '{table.name}'. Its BillingMode is PayPerRequest. You "
+            "must convert table's BillingMode to PROVISIONED to set auto scaling."
+        )
     now, policy = time.time(), settings["ScalingPolicyUpdate"]
     target = bounded(table, lane, settings["MinimumUnits"], settings["MaximumUnits"], now)
     target = with_tracking(target, policy.get("PolicyName") or "", policy[CONFIGURATION], now)

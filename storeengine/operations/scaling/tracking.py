@@ -12,8 +12,8 @@ CONFIGURATION = "TargetTrackingScalingPolicyConfiguration"
 MEMBERS: dict[str, Shape] = {
     "TargetValue": Number(required=True),
     "DisableScaleIn": Boolean(),
-    "ScaleInCooldown": Integer(0),
-    "ScaleOutCooldown": Integer(0),
+    "ScaleInCooldown": Integer(),
+    "ScaleOutCooldown": Integer(),
 }
 
 
@@ -29,7 +29,7 @@ def with_tracking(target: ScalingTarget, name: str, wanted: Document, now: float
         float(wanted["TargetValue"]),
         old.created_at if old and old.name == name else round(now, 3),
         name,
-        not wanted.get("DisableScaleIn"),
+        _opposite(wanted.get("DisableScaleIn")),
         wanted.get("ScaleInCooldown"),
         wanted.get("ScaleOutCooldown"),
     )
@@ -39,8 +39,12 @@ def with_tracking(target: ScalingTarget, name: str, wanted: Document, now: float
 def describe_tracking(tracking: Tracking) -> Document:
     members = {
         "TargetValue": tracking.target_percent,
-        "DisableScaleIn": not tracking.scales_in,
+        "DisableScaleIn": _opposite(tracking.scales_in),
         "ScaleInCooldown": tracking.in_cooldown_s,
         "ScaleOutCooldown": tracking.out_cooldown_s,
     }
     return {name: value for name, value in members.items() if value is not None}
+
+
+def _opposite(flag: bool | None) -> bool | None:
+    return None if flag is None else not flag

@@ -61,18 +61,23 @@ async def _describe(context: Context, name: str, request: Document) -> Document:
 
 
 async def _update(context: Context, name: str, request: Document) -> Document:
+    is_on = request["ContributorInsightsAction"] == "ENABLE"
+    mode = (request.get("ContributorInsightsMode") or _MODES[0]) if is_on else None
+    reply: Document = {}
+
     def change(table: Table) -> TableDefinition:
         index, enabled = _index(table.definition, request), enabled_insights(table.definition)
-        enabled.pop(index, None)
-        if request["ContributorInsightsAction"] == "ENABLE":
-            mode = request.get("ContributorInsightsMode") or _MODES[0]
+        old = enabled.pop(index, None)
+        if mode == (old and old.mode):
+            reply.update(_summary(name, index, "ENABLED" if is_on else "DISABLED", old))
+            return table.definition
+        if mode is not None:
             enabled[index] = Insights(_serials(table.definition)[index], mode, round(time.time(), 3))
+        reply.update(_summary(name, index, "ENABLING" if is_on else "DISABLING", enabled.get(index, old)))
         return replace(table.definition, insights=tuple(enabled.values()))
 
-    table = (await change_table(context, name, change)).definition
-    index = _index(table, request)
-    insights = enabled_insights(table).get(index)
-    return _summary(name, index, "ENABLING" if insights else "DISABLING", insights)
+    await change_table(context, name, change)
+    return reply
 
 
 async def _list(context: Context, request: Document) -> Document:

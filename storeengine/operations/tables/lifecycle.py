@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from storeengine.errors import ValidationError
-from storeengine.items.schema import Table
+from storeengine.items.schema import Table, TableDefinition
 from storeengine.items.types import Document
 from storeengine.operations.context import Context
 from storeengine.operations.operation import Operation, PlainOperation, TableOperation
@@ -18,6 +18,7 @@ from storeengine.operations.tables.definitions import CREATE_TABLE, parse_defini
 from storeengine.operations.tables.descriptions import count_totals, describe, empty_totals
 from storeengine.operations.tables.lookup import change_table, current_table, found, refuse_while
 from storeengine.operations.tables.replication import check_fits
+from storeengine.operations.tables.settings import check_encryption_changes
 from storeengine.operations.tables.throughput import removed_caps
 from storeengine.operations.tables.updates import (
     UPDATE_TABLE,
@@ -66,7 +67,12 @@ async def _update_table(context: Context, name: str, request: Document) -> Docum
         return await _update_replicas(context, name, request)
     check_update(request)
     check_combination(request)
-    table = await change_table(context, name, lambda table: updated_definition(table, request, time.time()))
+
+    def change(table: Table) -> TableDefinition:
+        check_encryption_changes(table.definition, request, context.region)
+        return updated_definition(table, request, time.time())
+
+    table = await change_table(context, name, change)
     description = await _described(context, table)
     # This reply, unlike later descriptions, shows a cap that was removed.
     if removed := removed_caps(request):

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import TypeVar
 
-from storeengine.errors import ValidationError
 from storeengine.items.schema import Index, TableDefinition
 from storeengine.items.types import Document
 from storeengine.operations.requests.arns import kms_key_arn
@@ -11,7 +10,12 @@ from storeengine.operations.requests.parameters import invalid
 from storeengine.operations.requests.shapes import Integer, ListOf, Shape, Structure, Text
 from storeengine.operations.tables.indexes import INDEX_NAME, MAX_LISTED_INDEXES
 from storeengine.operations.tables.settings import SETTINGS
-from storeengine.operations.tables.throughput import parse_throughput, with_limits, with_throughput
+from storeengine.operations.tables.throughput import (
+    parse_throughput,
+    units_on_demand_error,
+    with_limits,
+    with_throughput,
+)
 
 _READS: dict[str, Shape] = {
     "ProvisionedThroughputOverride": Structure({"ReadCapacityUnits": Integer(minimum=1)}),
@@ -25,6 +29,23 @@ OVERRIDES: dict[str, Shape] = {
 }
 
 _Owner = TypeVar("_Owner", TableDefinition, Index)
+
+
+def has_overrides(action: Document) -> bool:
+    """To name an index is not yet to override anything."""
+    owners = (action, *(action.get("GlobalSecondaryIndexes") or ()))
+    members = OVERRIDES.keys() - {"GlobalSecondaryIndexes"}
+    return any(owner.get(member) is not None for owner in owners for member in members)
+
+
+def applicable(action: Document, base: TableDefinition) -> Document:
+    """A new replica ignores overrides for indexes that it lacks, and units if it is billed on demand."""
+    names = {index.name for index in base.global_indexes}
+    ignored = {"ProvisionedThroughputOverride": None} if base.throughput is None else {}
+    indexes = [
+        one | ignored for one in action.get("GlobalSecondaryIndexes") or () if one["IndexName"] in names
+    ]
+    return action | ignored | {"GlobalSecondaryIndexes": indexes}
 
 
 def with_overrides(
@@ -45,8 +66,9 @@ def with_overrides(
         replica = replace(replica, table_class=table_class, table_class_changed_at=now)
     if key := action.get("KMSMasterKeyId"):
         if base.kms_key is None:
-            raise ValidationError(
-                "KMSMasterKeyId can be given for a replica only if the table is encrypted with a KMS key"
+            raise invalid(
+                "KMSMasterKeyId must be specified for each replica. This table is not encrypted with a KMS "
+                "key, so no replica can have one."
             )
         replica = replace(replica, kms_key=key)
     return replica
@@ -69,9 +91,7 @@ def describe_overrides(replica: TableDefinition, base: TableDefinition, region: 
 def _with_reads(owner: _Owner, base: _Owner, action: Document, now: float) -> _Owner:
     if (override := action.get("ProvisionedThroughputOverride")) is not None:
         if owner.throughput is None or base.throughput is None:
-            raise invalid(
-                "ProvisionedThroughputOverride cannot be specified when BillingMode is PAY_PER_REQUEST"
-            )
+            raise units_on_demand_error()
         units = {
             "ReadCapacityUnits": override.get("ReadCapacityUnits") or base.throughput.read_units,
             "WriteCapacityUnits": owner.throughput.write_units,

@@ -41,7 +41,9 @@ def _serial(table: Table, label: str | None) -> int:
     for stream in table.definition.streams:
         if stream_label(stream) == label and not stream.deleting:
             return stream.serial
-    raise ResourceNotFoundError(f"Requested resource not found: Stream not found for Table: {table.name}")
+    raise ResourceNotFoundError(
+        f"Requested resource not found: Stream: {label} not found for Table: {table.name}"
+    )
 
 
 async def _get(context: Context, request: Document) -> Document:
@@ -61,10 +63,15 @@ async def _change(context: Context, request: Document, document: str | None) -> 
     def change(table: Table) -> TableDefinition:
         serial = _serial(table, label)
         old = _policy_of(table.definition, serial)
-        if request.get("ExpectedRevisionId") not in (None, old and str(old.revision)):
+        if (expected := request.get("ExpectedRevisionId")) not in (None, old and str(old.revision)):
+            reason = (
+                f"the policy associated to target table {name} has revision id {old.revision}"
+                if old
+                else f"table {name} has no associated policy"
+            )
             raise PolicyNotFoundError(
-                "Resource-based policy not found for the provided ResourceArn: Requested update did not "
-                f"match the policy's revision: {request['ResourceArn']}"
+                "Resource-based policy not found for the provided ResourceArn: Requested update for policy "
+                f"with revision id {expected}, but {reason}"
             )
         definition = with_policy(table.definition, serial, document, time.time())
         if policy := _policy_of(definition, serial) or old:

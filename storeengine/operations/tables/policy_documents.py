@@ -28,7 +28,9 @@ def normalized(text: str) -> str:
         raise _malformed("This policy contains invalid Json") from None
     if policy.get("Version", _VERSIONS[0]) not in _VERSIONS:
         raise _malformed(f"The Version must be one of {', '.join(_VERSIONS)}")
-    if not (given := policy.get("Statement")):
+    if (given := policy.get("Statement")) == []:
+        raise _malformed("Could not parse the policy: Statement is empty!")
+    if not given:
         raise _malformed("Missing required field Statement")
     statements = [_statement(one) for one in (given if isinstance(given, list) else [given])]
     ids = [str(one["Sid"]) for one in statements if one.get("Sid")]
@@ -47,10 +49,18 @@ def _statement(given: Any) -> Document:
         raise _malformed("The Effect of a statement must be Allow or Deny")
     for subject in _SUBJECTS:
         names = [name for name in (subject, f"Not{subject}") if name in statement]
-        if len(names) != 1:
+        if not names:
+            raise _malformed(f"Missing required field {subject}")
+        if len(names) > 1:
             raise _malformed(f"A statement must have either {subject} or Not{subject}")
         value = statement[names[0]]
         statement[names[0]] = _principal(value) if subject == "Principal" else _texts(value, subject)
+    is_for_anyone = statement.get("Principal") in ("*", {"AWS": "*"}) and not statement.get("Condition")
+    if is_for_anyone and statement["Effect"] == "Allow":
+        raise ValidationError(
+            "Resource-based policy grants unbounded access in one or more elements. Please revise the policy "
+            "to ensure least-privilege form of access"
+        )
     return statement
 
 

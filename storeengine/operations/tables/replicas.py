@@ -12,7 +12,13 @@ from storeengine.operations.requests.parameters import invalid, table_arn
 from storeengine.operations.requests.shapes import Choice, ListOf, Shape, Structure, Text
 from storeengine.operations.tables import quotas
 from storeengine.operations.tables.lookup import refuse_while
-from storeengine.operations.tables.overrides import OVERRIDES, describe_overrides, with_overrides
+from storeengine.operations.tables.overrides import (
+    OVERRIDES,
+    applicable,
+    describe_overrides,
+    has_overrides,
+    with_overrides,
+)
 from storeengine.operations.tables.sharing import replica_of, witness_of
 
 VERSION = "2019.11.21"
@@ -22,6 +28,11 @@ _NAME: dict[str, Shape] = {"RegionName": Text(1, 64, required=True)}
 _REGION, _REPLICA = Structure(_NAME), Structure(_NAME | OVERRIDES)
 _REPLICAS, _WITNESSES = "ReplicaUpdates", "GlobalTableWitnessUpdates"
 _VERBS = {_REPLICAS: ("Create", "Update", "Delete"), _WITNESSES: ("Create", "Delete")}
+_NO_ACTIONS = "There are no actions specified in the Replica Update Action of the request."
+_FIXED = (
+    "Its Regions are fixed. To make it a table of one Region, delete both of the others in one UpdateTable "
+    "request."
+)
 _STATUSES: dict[MemberState, str] = {
     "joining": "CREATING",
     "active": "ACTIVE",
@@ -42,30 +53,49 @@ MEMBERS: dict[str, Shape] = {
 
 def check_request(request: Document, region: str) -> None:
     """Refuse what is wrong whatever the table is. `region` is the name of the one that was asked."""
-    if not request.get(_REPLICAS):
-        given = _WITNESSES if request.get(_WITNESSES) else "MultiRegionConsistency"
-        raise invalid(f"{given} can only be specified together with ReplicaUpdates")
-    names = []
-    for member, verbs in _VERBS.items():
-        for update in request.get(member) or ():
-            if update.get("Disassociate") is not None:
-                raise ValidationError(f"Ringside does not support the Disassociate action of {member}")
-            actions = [update[verb] for verb in verbs if update.get(verb) is not None]
-            if len(actions) != 1:
-                raise invalid(f"Each of {member} must have exactly one of {', '.join(verbs)}")
-            names.append(actions[0]["RegionName"])
-    if len(set(names)) < len(names):
-        raise invalid("Only one action per Region is allowed in one request")
+    _check_actions(request)
+    if region in _named(request, "Create", _WITNESSES):
+        raise ValidationError(
+            "Cannot add a witness in the same region as an existing replica when creating a global table "
+            "with MultiRegionConsistency set to STRONG."
+        )
     if region in (*_named(request, "Create"), *_named(request, "Delete")):
         raise ValidationError(
             "Cannot add or delete the local region through ReplicaUpdates. Use CreateTable, DeleteTable, or "
             "UpdateTable as required."
         )
-    for action in _named(request, "Update").values():
-        if all(action.get(member) is None for member in OVERRIDES):
-            raise ValidationError(
-                "There are no actions specified in the Replica Update Action of the request."
-            )
+    if not all(map(has_overrides, _named(request, "Update").values())):
+        raise ValidationError(_NO_ACTIONS)
+    consistency = request.get("MultiRegionConsistency")
+    if consistency and (_named(request, "Update") or _named(request, "Delete")):
+        raise ValidationError(
+            "Only Replica Create actions are supported when MultiRegionConsistency parameter is provided."
+        )
+    if consistency == "STRONG" and len(_named(request, "Create")) != 2:
+        raise ValidationError(
+            "Unsupported replica count for global tables with MultiRegionConsistency set to STRONG. Create "
+            "two replicas, or one replica and a witness, in one request."
+        )
+
+
+def _check_actions(request: Document) -> None:
+    """A Region has one action, which may be repeated."""
+    asked: dict[str, tuple[str, Document]] = {}
+    for member, verbs in _VERBS.items():
+        for update in request.get(member) or ():
+            if update.get("Disassociate") is not None:
+                raise ValidationError(f"Ringside does not support the Disassociate action of {member}")
+            actions = [update[verb] for verb in verbs if update.get(verb) is not None]
+            if not actions:
+                raise ValidationError(_NO_ACTIONS)
+            if len(actions) > 1:
+                raise ValidationError(
+                    "Update table operation with more than one type of replica actions not allowed."
+                )
+            if asked.setdefault(actions[0]["RegionName"], (member, update)) != (member, update):
+                raise ValidationError(
+                    "Cannot target multiple regions with the same action. Give each Region one action."
+                )
 
 
 def member_change(
@@ -81,7 +111,10 @@ def member_change(
     if is_strong:
         _check_strong_change(own, request, has_items)
     elif request.get(_WITNESSES):
-        raise invalid("A witness can only be added when MultiRegionConsistency is STRONG")
+        raise ValidationError(
+            "MultiRegionConsistency must be set as STRONG when GlobalTableWitnessUpdates parameter is "
+            "present."
+        )
     elif len(joining) + len(leaving) > 1:
         raise ValidationError(
             "Update table operation with more than one create or delete replica actions not allowed"
@@ -101,7 +134,9 @@ def member_change(
     new = replica_of(own, now, is_strong=is_strong)
     return MemberChange(
         {
-            name: witness_of(own) if name == witness else with_overrides(new, own, action, now)
+            name: witness_of(own)
+            if name == witness
+            else with_overrides(new, own, applicable(action, own), now)
             for name, action in joining.items()
         },
         tuple(leaving),
@@ -164,7 +199,7 @@ def _check_regions(table: Table, members: Mapping[str, Table], request: Document
             kind = "witnesses" if member == _WITNESSES else "replicas"
             raise ValidationError(
                 f"Update global table operation failed because one or more {kind} were not part of the "
-                f"global table: [{', '.join(strangers)}]"
+                f"global table. Please retry the request without these {kind}: [{', '.join(strangers)}]."
             )
 
 
@@ -180,21 +215,22 @@ def _is_strong(table: TableDefinition, request: Document) -> bool:
     if table.membership is None:
         return bool(asked == "STRONG")
     if asked not in (None, "STRONG" if table.is_strong else "EVENTUAL"):
-        raise invalid("The MultiRegionConsistency of a global table cannot be changed")
+        raise ValidationError("MultiRegionConsistency parameter is unsupported on existing global table")
     return table.is_strong
 
 
 def _check_strong_change(table: TableDefinition, request: Document, has_items: bool) -> None:
     joining, leaving = _named(request, "Create"), _named(request, "Delete")
     if table.membership is not None:
-        if joining or len(leaving) == 1:
+        if joining:
+            raise ValidationError(
+                f"Cannot add replicas to a global table with strong MultiRegionConsistency. {_FIXED}"
+            )
+        if len(leaving) == 1 and any(peer.is_witness for peer in table.membership.peers):
+            raise ValidationError(f"Update table delete operation does not include all witnesses. {_FIXED}")
+        if len(leaving) == 1:
             raise fixed_members()
         return
-    if len(joining) != 2:
-        raise invalid(
-            "A table with MultiRegionConsistency STRONG has exactly three Regions. Create two replicas, or "
-            "one replica and a witness, in one request"
-        )
     check_strong(table)
     if has_items:
         raise invalid("Only an empty table can be given MultiRegionConsistency STRONG")
@@ -202,8 +238,8 @@ def _check_strong_change(table: TableDefinition, request: Document, has_items: b
 
 def fixed_members() -> ValidationError:
     return ValidationError(
-        "The Regions of a table with MultiRegionConsistency STRONG are fixed. To make it a table of one "
-        "Region, delete both of the others in one UpdateTable request."
+        "Deletion of only one table replica is not supported for global tables with MultiRegionConsistency "
+        f"set to STRONG. {_FIXED}"
     )
 
 

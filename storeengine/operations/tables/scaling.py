@@ -37,7 +37,9 @@ def bounded(table: TableDefinition, lane: Lane, least: int, most: int, now: floa
     if lane[0] not in owners(table):
         raise ValidationError(f"{table.name} has no global index named {lane[0]}.")
     if least > most:
-        raise ValidationError(f"The minimum, {least}, is above the maximum, {most}.")
+        raise ValidationError(
+            f"Maximum capacity cannot be less than minimum capacity: {least} is above the maximum, {most}."
+        )
     if not 1 <= least <= TABLE_QUOTA_UNITS:
         raise ValidationError(f"The minimum, {least}, must be from 1 to {TABLE_QUOTA_UNITS}.")
     if most > MAX_BOUND_UNITS:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from storeengine.errors import ValidationError
 from storeengine.items.schema import Stream, StreamView, TableDefinition
 from storeengine.items.types import Document
+from storeengine.operations.requests.arns import kms_key_arn
 from storeengine.operations.requests.parameters import invalid
 from storeengine.operations.requests.shapes import Boolean, Choice, Shape, Structure, Text
 
@@ -38,6 +39,21 @@ def with_settings(table: TableDefinition, request: Document, now: float, *, is_n
     if (is_protected := request.get("DeletionProtectionEnabled")) is not None:
         table = replace(table, deletion_protection=is_protected)
     return table
+
+
+def check_encryption_changes(table: TableDefinition, request: Document, region: str) -> None:
+    """DynamoDB knows the present key only by its ARN. For its id or an alias, it encrypts the table anew."""
+    if (encryption := request.get("SSESpecification")) is None:
+        return
+    key = _kms_key(encryption)
+    if table.kms_key is None:
+        if encryption.get("Enabled") is False:
+            raise invalid("Table is already encrypted by default")
+    elif key == kms_key_arn(region, table.kms_key) and ":key/" in key:
+        raise invalid(
+            "Table is already encrypted with given KMSMasterKeyId. Use KMSMasterKeyId parameter if you want "
+            "to change Master Key"
+        )
 
 
 def _check_view(stream: Document, is_new: bool) -> None:
@@ -75,7 +91,8 @@ def _without_stream(table: TableDefinition, now: float, is_new: bool) -> TableDe
 def _kms_key(specification: Document) -> str | None:
     kind = specification.get("SSEType")
     key: str | None = specification.get("KMSMasterKeyId")
-    if not specification.get("Enabled"):
+    is_enabled = specification.get("Enabled")
+    if is_enabled is False or (is_enabled is None and kind is None):
         if kind is not None or key:
             member = "KMSMasterKeyId" if kind is None else "SSEType"
             raise invalid(f"{member} can not be specified if Enabled is false")

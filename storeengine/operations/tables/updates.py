@@ -36,6 +36,12 @@ _ONLY_ALONE = {
     "DeletionProtectionEnabled": "DeletionProtection modification",
     "WarmThroughput": "WarmThroughput",
 }
+_NO_CHANGE = (
+    "At least one of ProvisionedThroughput, BillingMode, UpdateStreamEnabled, GlobalSecondaryIndexUpdates, "
+    "SSESpecification, ReplicaUpdates, MultiAccountReplicaReady, ReplicaTransitRoleArn, "
+    "MultiRegionConsistency, DeletionProtectionEnabled, OnDemandThroughput, WarmThroughput or TableClass is "
+    "required"
+)
 
 UPDATE_TABLE = Structure({"AttributeDefinitions": ATTRIBUTE_DEFINITIONS, **_CHANGES, **replicas.MEMBERS})
 
@@ -43,12 +49,7 @@ UPDATE_TABLE = Structure({"AttributeDefinitions": ATTRIBUTE_DEFINITIONS, **_CHAN
 def check_update(request: Document) -> None:
     """Refuse what is wrong whatever the table is. The request must have the shape UPDATE_TABLE."""
     if all(request.get(member) in (None, [], {}) for member in _CHANGES):
-        raise ValidationError(
-            "At least one of ProvisionedThroughput, BillingMode, UpdateStreamEnabled, "
-            "GlobalSecondaryIndexUpdates, SSESpecification, ReplicaUpdates, MultiAccountReplicaReady, "
-            "ReplicaTransitRoleArn, MultiRegionConsistency, DeletionProtectionEnabled, OnDemandThroughput, "
-            "WarmThroughput or TableClass is required"
-        )
+        raise ValidationError(_NO_CHANGE)
     if request.get("BillingMode") == "PAY_PER_REQUEST" and request.get("ProvisionedThroughput") is not None:
         raise units_on_demand_error()
     parse_throughput(request)
@@ -78,7 +79,11 @@ def check_combination(request: Document) -> None:
 def check_replica_update(request: Document, region: str) -> None:
     """As `check_update`, for a request with one of `replicas.MEMBERS`."""
     if any(is_given(request.get(member)) for member in _CHANGES):
+        if request.get("GlobalTableWitnessUpdates"):
+            raise invalid("Requests that modify replicas or witnesses must not also modify other fields")
         raise invalid("Replica modification must be the only operation in the request")
+    if not request.get("ReplicaUpdates"):
+        raise ValidationError(_NO_CHANGE)
     replicas.check_request(request, region)
 
 

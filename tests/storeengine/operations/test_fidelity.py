@@ -148,6 +148,9 @@ async def test_an_oversized_key_cancels_a_transaction(call, long):
     [
         ("song IS STRING", "1"),
         ("song IS NOT STRING", "23"),
+        ("song IS INT8", "23"),
+        ("song IS double precision AND sk > 2", "3"),
+        ("song IS CHARACTER VARYING", "1"),
         ("begins_with(song, 't') = TRUE", "1"),
         ("begins_with(song, 't') = FALSE", "23"),
         ("(NOT sk = 2 OR sk > 2)", "13"),
@@ -156,6 +159,30 @@ async def test_an_oversized_key_cancels_a_transaction(call, long):
 async def test_conditions_of_statements(call, where, found):
     reply = await call("ExecuteStatement", Statement=f"SELECT sk FROM birds WHERE pk = 'wren' AND {where}")
     assert "".join(item["sk"]["N"] for item in reply["Items"]) == found
+
+
+@pytest.mark.parametrize(
+    ("where", "is_found"), [("song = 'trill'", True), ("song = 'hoot'", False), ("song IS NOT MISSING", True)]
+)
+async def test_a_select_of_one_item_can_filter_it(call, where, is_found):
+    statements = [{"Statement": f"SELECT song FROM birds WHERE {THIS} AND {where}"}]
+    found = {"Item": item_of(song="trill")} if is_found else {}
+    assert (await call("BatchExecuteStatement", Statements=statements))["Responses"] == [TABLE | found]
+    assert (await call("ExecuteTransaction", TransactStatements=statements))["Responses"] == [found]
+
+
+@pytest.mark.parametrize("condition", ["attribute_exists(song)", "attribute_not_exists(song)"])
+async def test_what_an_update_would_set_must_fit_in_an_item(call, condition):
+    def update(size, **more):
+        values = values_of(v="v" * (size // 2 - len("song")))
+        text = "SET song = if_not_exists(song, :v), tune = if_not_exists(song, :v)"
+        return call(
+            "UpdateItem", **TABLE, Key=WREN, UpdateExpression=text, ExpressionAttributeValues=values, **more
+        )
+
+    assert await update(409_600) == {}
+    with pytest.raises(RequestError, match="Item size to update has exceeded"):
+        await update(409_602, ConditionExpression=condition)
 
 
 async def test_an_update_can_start_with_from(call):

@@ -1,7 +1,7 @@
 import botocore.session
 import pytest
 
-from storeengine.errors import UnknownOperationError, ValidationError
+from storeengine.errors import GlobalTableNotFoundError, UnknownOperationError, ValidationError
 from storeengine.operations.dispatch import OPERATIONS
 from storeengine.operations.requests import unsupported
 from tests.support.dynamodb import table_request
@@ -29,6 +29,18 @@ def test_no_parameter_is_ignored(models, operation):
 async def test_operation_is_refused_by_name(call):
     with pytest.raises(UnknownOperationError, match="does not support the ImportTable operation"):
         await call("ImportTable")
+
+
+async def test_a_global_table_of_the_old_version_is_neither_found_nor_extended(call):
+    def update(verb):
+        return call(
+            "UpdateGlobalTable", GlobalTableName="simple", ReplicaUpdates=[{verb: {"RegionName": "b"}}]
+        )
+
+    with pytest.raises(GlobalTableNotFoundError, match="name: 'simple' does not exist"):
+        await update("Delete")
+    with pytest.raises(ValidationError, match="is not supported"):
+        await update("Create")
 
 
 async def test_parameter_is_refused_by_name(call):

@@ -15,6 +15,7 @@ ARN = "arn:aws:dynamodb:us-east-1:000000000000:table/orders"
 ORDERS = {"TableName": "orders"}
 OTHER = POLICY.replace("Scan", "Query")
 STATEMENT = json.loads(POLICY)["Statement"][0]
+FOR_ANYONE = STATEMENT | {"Effect": "Allow", "Principal": "*"}
 
 
 @pytest.fixture
@@ -51,12 +52,24 @@ def test_a_policy_reads_back_in_one_form():
         (POLICY.replace("Deny", "Maybe"), "Allow or Deny"),
         (POLICY.replace("Action", "Actions"), "cannot have the field 'Actions'"),
         (POLICY.replace('"*"', "[1]"), "list of strings"),
+        ('{"Statement": []}', "Statement is empty"),
+        (POLICY.replace(',"Resource":"*"', ""), "Missing required field Resource"),
+        (json.dumps({"Statement": FOR_ANYONE}), "unbounded access"),
+        (json.dumps({"Statement": FOR_ANYONE | {"Principal": {"AWS": ["*"]}}}), "unbounded access"),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_a_malformed_policy_is_refused(policy, words):
     with pytest.raises(ValidationError, match=words):
         normalized(policy)
+
+
+@pytest.mark.parametrize(
+    "more", [{"Effect": "Deny"}, {"Condition": {"StringEquals": {"aws:SourceVpc": "v"}}}]
+)
+def test_a_policy_may_name_anyone_to_deny_or_under_a_condition(more):
+    statements = [FOR_ANYONE | more]
+    assert json.loads(normalized(json.dumps({"Statement": statements})))["Statement"] == statements
 
 
 async def test_a_policys_revision_guards_its_changes(call):
@@ -66,7 +79,7 @@ async def test_a_policys_revision_guards_its_changes(call):
     assert same["RevisionId"] == first["RevisionId"]
     stale = {"ResourceArn": ARN, "ExpectedRevisionId": first["RevisionId"]}
     second = await call("PutResourcePolicy", Policy=OTHER, **stale)
-    with pytest.raises(PolicyNotFoundError):
+    with pytest.raises(PolicyNotFoundError, match=f"id {first['RevisionId']}, but the policy associated"):
         await call("DeleteResourcePolicy", **stale)
     assert await call("GetResourcePolicy", ResourceArn=ARN) == second | {"Policy": OTHER}
     assert await call("DeleteResourcePolicy", ResourceArn=ARN) == second
@@ -83,8 +96,12 @@ async def test_a_stream_has_a_policy_of_its_own(call):
     for arn in (f"{ARN}/stream/2020", f"{ARN}-gone"):
         with pytest.raises(ResourceNotFoundError):
             await call("GetResourcePolicy", ResourceArn=arn)
-    for arn in ("orders", f"{ARN}/index/by-n"):
-        with pytest.raises(ValidationError):
+    for arn, words in [
+        ("orders", "must start with"),
+        (f"{ARN}/index/by-n", "only table or stream"),
+        (f"{ARN}/backup/1", "not a DynamoDB resource"),
+    ]:
+        with pytest.raises(ValidationError, match=words):
             await call("GetResourcePolicy", ResourceArn=arn)
 
 
@@ -102,6 +119,27 @@ async def test_contributor_insights_is_recorded_for_each_index(call):
     assert await call("ListContributorInsights", **ORDERS) == rest
     with pytest.raises(ResourceNotFoundError):
         await call("DescribeContributorInsights", IndexName="gone", **ORDERS)
+
+
+async def test_contributor_insights_that_stay_as_they_are_answer_as_settled(call):
+    statuses = []
+    for action in ("DISABLE", "ENABLE", "ENABLE", "DISABLE"):
+        reply = await call("UpdateContributorInsights", ContributorInsightsAction=action, **ORDERS)
+        statuses.append(reply["ContributorInsightsStatus"])
+    assert statuses == ["DISABLED", "ENABLING", "ENABLED", "DISABLING"]
+
+
+async def test_encryption_must_change(call):
+    async def encrypt(**wanted):
+        return (await call("UpdateTable", SSESpecification=wanted, **ORDERS))["TableDescription"]
+
+    with pytest.raises(ValidationError, match="already encrypted by default"):
+        await encrypt(Enabled=False)
+    for _ in range(2):
+        arn = (await encrypt(SSEType="KMS", KMSMasterKeyId="12ab"))["SSEDescription"]["KMSMasterKeyArn"]
+    with pytest.raises(ValidationError, match="already encrypted with given"):
+        await encrypt(Enabled=True, SSEType="KMS", KMSMasterKeyId=arn)
+    assert "SSEDescription" not in await encrypt(Enabled=False)
 
 
 async def test_a_table_has_no_kinesis_destination(call):

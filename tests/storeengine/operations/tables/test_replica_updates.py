@@ -56,23 +56,32 @@ def building():
 
 RESTORING = {"a": replace(alone({"origin": Origin("old", "", 0)})["a"], committed_version=0)}
 READS = {"ProvisionedThroughputOverride": {"ReadCapacityUnits": 20}}
+LOST = {"IndexName": "lost"}
 REFUSALS = [
-    (alone(), STRONG, "together with ReplicaUpdates"),
-    (alone(), witness("Create", "b"), "together with ReplicaUpdates"),
-    (alone(), {"ReplicaUpdates": [{}]}, "exactly one of"),
+    (alone(), STRONG, "At least one of"),
+    (alone(), witness("Create", "b"), "At least one of"),
+    (alone(), {"ReplicaUpdates": [{}]}, "no actions specified"),
+    (
+        alone(),
+        {"ReplicaUpdates": [{"Create": {"RegionName": "b"}, "Delete": {"RegionName": "c"}}]},
+        "one type of",
+    ),
+    (alone(), updates("Create", "b") | witness("Create", "c") | {"TableClass": "STANDARD"}, "or witnesses"),
+    (alone(), updates("Create", "b") | witness("Create", "a") | STRONG, "witness in the same region"),
     (alone(), updates("Create", "b") | {"TableClass": "STANDARD"}, "only operation"),
     (alone(), updates("Create", "a"), "Cannot add or delete the local region"),
-    (alone(), updates("Create", "bb") | STRONG, "one action per Region"),
+    (alone(), updates("Create", "b") | witness("Create", "b") | STRONG, "Cannot target multiple"),
     (alone(), updates("Create", "bc"), "more than one create or delete"),
-    (alone(), updates("Create", "b") | witness("Create", "c"), "witness can only be added"),
-    (alone(), updates("Create", "b") | STRONG, "exactly three Regions"),
-    (alone(), updates("Create", "bc") | witness("Create", "d") | STRONG, "exactly three Regions"),
+    (alone(), updates("Create", "b") | witness("Create", "c"), "must be set as STRONG"),
+    (alone(), updates("Create", "bb") | STRONG, "Unsupported replica count"),
+    (alone(), updates("Create", "bc") | witness("Create", "d") | STRONG, "Unsupported replica count"),
     (alone(), updates("Delete", "b"), "request was not found"),
     (alone(), updates("Update", "a", TableClassOverride="STANDARD"), "request was not found"),
-    (group("ab"), updates("Delete", "c"), "not part of the global table"),
-    (alone(), updates("Create", "b", **READS), "when BillingMode is PAY_PER_REQUEST"),
+    (group("ab"), updates("Delete", "c"), r"without these replicas: \[c\]"),
+    (group("ab"), updates("Update", "b", **READS), "when BillingMode is PAY_PER_REQUEST"),
     (alone(), updates("Create", "b", KMSMasterKeyId="k"), "encrypted with a KMS key"),
-    (alone(), updates("Create", "b", GlobalSecondaryIndexes=[{"IndexName": "nope"}]), "no global secondary"),
+    (group("ab"), updates("Update", "b", GlobalSecondaryIndexes=[LOST | READS]), "no global secondary"),
+    (group("ab"), updates("Update", "b", GlobalSecondaryIndexes=[LOST]), "no actions specified"),
     (alone({"ttl_attribute": "until"}), updates("Create", "bc") | STRONG, "time to live"),
     (alone(LocalSecondaryIndexes=[index("loc", pk="S", x="S")]), updates("Create", "bc") | STRONG, "local"),
     (alone(Replication={"Mode": "leaderless"}), updates("Create", "b"), "leaderless"),
@@ -81,10 +90,11 @@ REFUSALS = [
     (group("ab"), updates("Create", "b"), "already existed as tables"),
     (group("ab"), updates("Update", "b"), "no actions specified"),
     (group("ab"), updates("Disassociate", "b"), "does not support the Disassociate"),
-    (group("ab"), updates("Create", "c") | STRONG, "cannot be changed"),
+    (group("ab"), updates("Create", "cd") | STRONG, "unsupported on existing"),
     (group("abc"), updates("Delete", "bc"), "more than one create or delete"),
-    (group("abc", is_strong=True), updates("Delete", "b"), "are fixed"),
-    (group("abc", is_strong=True), updates("Create", "d"), "are fixed"),
+    (group("abc", is_strong=True), updates("Delete", "b"), "only one table replica"),
+    (group("abc", is_strong=True), updates("Delete", "bc") | STRONG, "Only Replica Create"),
+    (group("abc", is_strong=True), updates("Create", "d"), "Cannot add replicas"),
     (
         group("abc", is_strong=True),
         updates("Delete", "b") | witness("Delete", "c"),
@@ -97,6 +107,29 @@ REFUSALS = [
 def test_refusal(members, asked, words):
     with pytest.raises(RequestError, match=words):
         change(members, asked)
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        updates("Create", "bb"),
+        updates("Create", "b", **READS),
+        updates("Create", "b", GlobalSecondaryIndexes=[LOST | READS]),
+    ],
+)
+def test_a_new_replica_ignores_what_does_not_apply(asked):
+    assert change(alone(), asked) == change(alone(), updates("Create", "b"))
+
+
+def test_a_witness_leaves_with_the_replica():
+    members = group("abc", is_strong=True)
+    definitions = {one.id: one.definition for one in members.values()}
+    definitions[2] = replace(definitions[2], membership=replace(definitions[2].membership, is_witness=True))
+    linked = memberships.linked(definitions)
+    members = {name: replace(one, definition=linked[one.id]) for name, one in members.items()}
+    with pytest.raises(RequestError, match="does not include all witnesses"):
+        change(members, updates("Delete", "b"))
+    assert change(members, updates("Delete", "b") | witness("Delete", "c")).leaving == ("b", "c")
 
 
 async def test_a_key_for_other_tables_adds_no_replica(backend):
