@@ -54,7 +54,7 @@ WRITES = [
 SELECTS = [
     "SELECT * FROM sorted WHERE pk IN ['a', 'b'] AND sk BETWEEN 0 AND 9 ORDER BY pk, sk DESC",
     "SELECT m FROM sorted.\"global\" WHERE n = 1.5 OR (n = 2 AND NOT contains(pk, 'a'))",
-    "SELECT s FROM sorted.\"local\" WHERE pk = 'a' AND n >= -1 AND attribute_type(s, 'SS')",
+    "SELECT s FROM sorted.\"local\" WHERE pk = 'a' AND n >= -1 AND attribute_type(sk, 'N')",
 ]
 CHECK = {"Statement": "EXISTS(SELECT * FROM sorted WHERE pk = 'a' AND sk = 3 AND n <> 0)"}
 ACTIONS = [
