@@ -82,9 +82,16 @@ class RestClient:
         """POST a form with the file, or with only this part of it, as `file`."""
         return self._post_form(path, [(file, _whole(file) if part is None else part)], fields)
 
-    def upload_files(self, path: str, files: Sequence[Path], fields: Mapping[str, str] | None = None) -> Any:
-        """POST a form with each of them as `file`."""
-        return self._post_form(path, [(file, _whole(file)) for file in files], fields)
+    def upload_files(
+        self,
+        path: str,
+        files: Sequence[Path],
+        fields: Mapping[str, str] | None = None,
+        renamed: Mapping[Path, Path] | None = None,
+    ) -> Any:
+        """POST a form with each of them as `file`, under its own name unless it is `renamed`."""
+        named = [((renamed or {}).get(file, file), _whole(file)) for file in files]
+        return self._post_form(path, named, fields)
 
     def _post_form(self, path: str, files: list[tuple[Path, bytes]], fields: Mapping[str, str] | None) -> Any:
         boundary = secrets.token_hex(16)

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from console.commands.client import RestClient, RestError
 from console.commands.parsing import parser_for
 from console.commands.terminal import seekable, tell
-from console.commands.terraform_folders import design_files
+from console.commands.terraform_folders import as_var_file, design_files
 from console.commands.transfers import follow
 
 PART_BYTES = 2 << 20
@@ -102,7 +102,8 @@ def _given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
 def _import_design(client: RestClient, path: Path, options: argparse.Namespace) -> bool:
     try:
         files = [*design_files(path), *options.var_file]
-        design = client.upload_files("designs/import/", files, _given(options, "encoding"))
+        renamed = {each: as_var_file(each) for each in options.var_file}
+        design = client.upload_files("designs/import/", files, _given(options, "encoding"), renamed)
     except RestError as error:
         is_explained = error.status != 400 or any(word in str(error) for word in _EXPLAINED)
         advice = "" if is_explained else " A file of items needs --table."

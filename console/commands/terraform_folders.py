@@ -12,3 +12,10 @@ def design_files(path: Path) -> list[Path]:
         return [path]
     found = (each for pattern in (*_CONFIGURATION, *_VALUES) for each in sorted(path.glob(pattern)))
     return [each for each in found if each.is_file() and not each.name.startswith(".")] or [path]
+
+
+def as_var_file(path: Path) -> Path:
+    """Terraform takes a `-var-file` of any name, but an upload is known for one by its ending."""
+    if path.name.endswith((".tfvars", ".tfvars.json")):
+        return path
+    return Path(f"{path.stem}.tfvars.json" if path.suffix == ".json" else f"{path.name}.tfvars")

@@ -66,6 +66,21 @@ def test_a_terraform_folder_and_a_workbook_load(cluster, rest, name, tmp_path):
     assert items == [{"id": {"S": "007"}, "n": {"N": "1.5"}}]
 
 
+def test_a_var_file_may_have_any_name(cluster, tmp_path):
+    (tmp_path / "main.tf").write_text(
+        'variable "stage" {}\nvariable "key" {}\n'
+        'resource "aws_dynamodb_table" "t" {\nname = var.stage\nhash_key = var.key\n'
+        'billing_mode = "PAY_PER_REQUEST"\nattribute {\nname = var.key\ntype = "S"\n}\n}\n'
+    )
+    (tmp_path / "prod").write_text('stage = "prod"')
+    (tmp_path / "keys.json").write_text('{"key": "id"}')
+    values = [f"--var-file={tmp_path / name}" for name in ("prod", "keys.json")]
+    done = ringside("import", tmp_path, *values, "--json", **cluster.env)
+    assert done.returncode == 0, done.stderr
+    design = json.loads(done.stdout)
+    assert (design["name"], design["warnings"]) == ("prod", [])
+
+
 def test_an_upload_takes_an_encoding(rest, tmp_path):
     file = tmp_path / "design"
     file.write_text(json.dumps(workbench_model() | {"ModelName": "Щи"}, ensure_ascii=False), "cp1251")
