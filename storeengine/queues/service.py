@@ -137,6 +137,11 @@ class Queues(Directory):
             self._rooms.wake(name)
         return outcomes
 
+    async def give_back(self, name: str, receipts: Sequence[str]) -> None:
+        """Undo the receive of messages that no consumer has seen. Their receipts must not be used again."""
+        await self._using(name, None, partial(settling.give_back, handles=receipts))
+        self._rooms.wake(name)
+
     async def peek(self, name: str, limit: int = 20, *, zone: str | None = None) -> list[Message]:
         """The oldest messages in any state, or fewer if they are large. It changes nothing."""
         PEEK_LIMIT.check(limit, InvalidParameterError)

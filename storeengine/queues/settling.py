@@ -70,6 +70,22 @@ async def change_visibility(
     return await _by_bin(storage, queue, [handle for handle, _ in changes], in_bin)
 
 
+async def give_back(storage: Storage, queue: Queue, caller: Caller, handles: Sequence[str]) -> Outcomes:
+    async def in_bin(source: Bin, receipts: Mapping[int, Receipt]) -> _Refusals:
+        now_ms, held = storage.options.now_ms(), {one.key: one.receives for one in receipts.values()}
+
+        def undo(key: bytes, state: State) -> State:
+            if state.receives != held[key]:
+                return state
+            first_at_ms = state.first_received_at_ms if state.receives > 1 else 0
+            return State(now_ms, state.receives - 1, first_at_ms, state.letter_bytes)
+
+        await source.revise(caller, _keys(receipts), undo)
+        return {}
+
+    return await _by_bin(storage, queue, handles, in_bin)
+
+
 def _refusal(receipt: Receipt, state: State, seconds: int, now_ms: int) -> RequestError | None:
     try:
         _VISIBILITY.check(seconds, InvalidParameterError)

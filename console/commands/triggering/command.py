@@ -46,11 +46,17 @@ def main(arguments: list[str]) -> int:
         path = f"triggers/{quote(options.name, safe='')}/"
         trigger = _set_up(client, path, options)
         tell(f"The trigger {options.name} delivers the records of {trigger['table'] or trigger['queue']}.")
+        problem = ""
         while True:
             if invocation := _through_outage(client, "POST", f"{path}next/", {}):
                 _serve(client, path, handler, invocation)
-            elif options.drain and _is_drained(_through_outage(client, "GET", path)):
-                return 0
+            elif options.drain:
+                trigger = _through_outage(client, "GET", path)
+                if _is_drained(trigger):
+                    return 0
+                if trigger["problem"] not in ("", problem):
+                    tell(f"Waiting, as the trigger cannot go on. {trigger['problem']}")
+                problem = trigger["problem"]
 
 
 def _parser() -> Parser:

@@ -17,12 +17,14 @@ from console.data.triggers.records import Block
 from storeengine import sandboxes
 from storeengine.errors import RequestError
 from storeengine.items.types import Document
+from storeengine.queues.errors import InvalidParameterError
 from storeengine.wire.sqs.dispatch import Sqs
 
 _PER_CALL = 10
 _WAIT_S = 1
 _SHOWN_BATCHES = 10
 _SHOWN_BODY = 2000
+_TOO_SLOW = "The batch took longer than the queue's visibility timeout, so its messages come again."
 
 
 class QueueDelivery(Delivery):
@@ -44,11 +46,11 @@ class QueueDelivery(Delivery):
                 await self._gather(held)
                 if batch := _fitting(held):
                     # Sent on their own, these could overtake a message of their group that has failed.
-                    await self.patiently(partial(self._release, held[len(batch) :]))
+                    held, surplus = batch, held[len(batch) :]
+                    await self._give_back(surplus)
                     misses = 0 if await self._send(batch) else misses + 1
             except StoppedError:
-                with suppress(RequestError):
-                    await self._release(held)
+                await self._give_back(held)
                 raise
 
     async def _gather(self, held: list[Document]) -> None:
@@ -91,8 +93,9 @@ class QueueDelivery(Delivery):
         """Returns whether the handler ran."""
         failed, result = await self.call(batch, [record["messageId"] for record in batch])
         done, kept = _settled(batch, failed, is_fifo=self.trigger.queue.endswith(".fifo"))
-        await self._delete(done)
-        self.progress.delivered += len(done)
+        # Not in one statement, as another batch may add to the count meanwhile.
+        deleted = await self._delete(done)
+        self.progress.delivered += deleted
         for record in batch:
             self.progress.blocks.pop(record["messageId"], None)
         if kept and len(self.progress.blocks) < _SHOWN_BATCHES:
@@ -119,11 +122,25 @@ class QueueDelivery(Delivery):
             del self.progress.blocks[key]
         await self.save()
 
-    async def _delete(self, records: list[Document]) -> None:
-        """A message whose receipt has lapsed is refused, and comes again."""
+    async def _delete(self, records: list[Document]) -> int:
+        """Returns how many are gone. The others come again."""
+        refusals: list[RequestError] = []
         for start in range(0, len(records), _PER_CALL):
             receipts = [record["receiptHandle"] for record in records[start : start + _PER_CALL]]
-            await self.patiently(partial(self.cluster.queues.delete, self.trigger.queue, receipts))
+            delete = partial(self.cluster.queues.delete, self.trigger.queue, receipts)
+            refusals += filter(None, await self.patiently(delete))
+        if refusals:
+            self.note_error(
+                _TOO_SLOW if isinstance(refusals[0], InvalidParameterError) else refusals[0].message
+            )
+        return len(records) - len(refusals)
+
+    async def _give_back(self, records: list[Document]) -> None:
+        """The handler has not seen them, so they must be no nearer to the dead letters."""
+        for start in range(0, len(records), _PER_CALL):
+            receipts = [record["receiptHandle"] for record in records[start : start + _PER_CALL]]
+            with suppress(RequestError):
+                await self.cluster.queues.give_back(self.trigger.queue, receipts)
 
     async def _release(self, records: list[Document]) -> None:
         for start in range(0, len(records), _PER_CALL):

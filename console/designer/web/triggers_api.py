@@ -1,6 +1,7 @@
 """The triggers that imported files had, for the Triggers page to offer."""
 
 import json
+from itertools import count
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -29,10 +30,21 @@ class OfferedTriggersEndpoint(Endpoint):
 
     @extend_schema(operation_id="designs_triggers_list")
     def list(self, request: Request) -> Response:
-        """The triggers of imported files, but for those whose names are taken."""
-        taken = set(Trigger.objects.values_list("name", flat=True))
-        offers: dict[str, Document] = {}
-        for pk, name, text in SavedDesign.objects.exclude(triggers="").values_list("pk", "name", "triggers"):
+        """The triggers of imported files, but for those that have been added."""
+        sources = {one.name: (one.table, one.queue) for one in Trigger.objects.all()}
+        offers: list[Document] = []
+        designs = SavedDesign.objects.exclude(triggers="")
+        for pk, design_name, text in designs.values_list("pk", "name", "triggers"):
             for trigger in json.loads(text):
-                offers.setdefault(trigger["name"], {"design": pk, "design_name": name, "trigger": trigger})
-        return self.paged([offer for name, offer in offers.items() if name not in taken])
+                source = trigger.get("table", ""), trigger.get("queue", "")
+                if (name := _name_for(trigger["name"], source, sources)) not in sources:
+                    sources[name] = source
+                    offer = {"design": pk, "design_name": design_name, "trigger": trigger | {"name": name}}
+                    offers.append(offer)
+        return self.paged(offers)
+
+
+def _name_for(wanted: str, source: tuple[str, str], sources: dict[str, tuple[str, str]]) -> str:
+    """It gets a number if a trigger on another source has it, as when a module is imported for two stages."""
+    names = (f"{wanted[:74]}-{number}" if number > 1 else wanted for number in count(1))
+    return next(name for name in names if sources.get(name, source) == source)

@@ -6,11 +6,20 @@ from copy import copy
 import pytest
 from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType, process_partial_response
 
+from console.commands.client import RestClient
 from tests.support.accounts import person_on
 from tests.support.cluster import ringside
 from tests.support.faults import set_fault
 from tests.support.sandboxes import sandbox
-from tests.support.triggers import add_trigger, bodies_in, function, number_in, streamed_table, trigger_when
+from tests.support.triggers import (
+    TEMPLATE,
+    add_trigger,
+    bodies_in,
+    function,
+    number_in,
+    streamed_table,
+    trigger_when,
+)
 from tests.support.waiting import wait_for
 
 
@@ -171,6 +180,54 @@ def test_a_fifo_group_waits_for_its_failed_message(inside):
         assert inside.rest("POST", "triggers/steps/retry/", {"batch": block["id"]})[0] == 202
         trigger_when(inside, "steps", state="current", delivered=3)
     assert ["".join(record["body"] for record in batch) for batch in server.batches] == ["123", "23"]
+
+
+@pytest.mark.parametrize("queue", ["unseen", "unseen.fifo"])
+def test_a_message_that_no_handler_took_is_given_back_as_never_received(inside, queue):
+    name, is_fifo = queue.replace(".", "-"), "." in queue
+    add_queue(inside, queue, visibility_s=600)
+    add_trigger(inside, name, queue=queue, concurrency=2, timeout_s=600)
+
+    def send(body):
+        ids = {"group": body, "deduplication_id": body} if is_fifo else {}
+        assert inside.rest("POST", f"queues/{queue}/messages/", {"body": body, **ids})[0] == 201
+
+    def receives():
+        found = inside.rest("GET", f"queues/{queue}/messages/")[1]["messages"]
+        return {one["body"]: (one["state"] == "waiting", one["receive_count"]) for one in found}
+
+    # While the handler is busy with one event, the trigger makes another, which nobody takes.
+    send("taken")
+    event = wait_for(lambda: inside.rest("POST", f"triggers/{name}/next/", {})[1])
+    send("left")
+    wait_for(lambda: receives()["left"] == (False, 1))
+    assert inside.rest("PATCH", f"triggers/{name}/", {"enabled": False})[0] == 200
+    wait_for(lambda: receives() == {"taken": (False, 1), "left": (True, 0)})
+    assert inside.rest("POST", f"triggers/{name}/result/", {"id": event["id"]})[0] == 204
+
+
+def test_a_fifo_message_that_outlasts_its_timeout_is_not_counted_as_delivered(inside):
+    add_queue(inside, "late.fifo", visibility_s=0, content_deduplication=True)
+    assert inside.rest("POST", "queues/late.fifo/messages/", {"body": "x", "group": "g"})[0] == 201
+    with function() as server:
+        add_trigger(inside, "late", queue="late.fifo", url=server.url)
+        wait_for(lambda: inside.rest("GET", "triggers/late/")[1]["last_error"])
+        shown = inside.rest("PATCH", "triggers/late/", {"enabled": False})[1]
+    assert (shown["delivered"], "visibility timeout" in shown["last_error"]) == (0, True)
+
+
+def test_an_offer_outlasts_a_trigger_of_its_name_on_another_source(inside, tmp_path):
+    def offered():
+        return [one["trigger"]["name"] for one in inside.rest("GET", "designs/triggers/")[1]["results"]]
+
+    (template := tmp_path / "template.yaml").write_text(TEMPLATE.replace(":jobs", ":offered"))
+    RestClient(inside.url, inside.env["RINGSIDE_TOKEN"]).upload("designs/import/", template)
+    for queue in ("offered", "unrelated"):
+        add_queue(inside, queue)
+    add_trigger(inside, "Jobs", queue="unrelated")
+    assert offered() == ["Bill-Changes", "Jobs-2"]
+    add_trigger(inside, "Jobs-2", queue="offered")
+    assert offered() == ["Bill-Changes"]
 
 
 HANDLER = """
