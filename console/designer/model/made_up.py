@@ -5,6 +5,7 @@ from hashlib import shake_128
 
 from storeengine.items.numbers import MAX_DIGITS
 from storeengine.items.types import Value
+from storeengine.items.values import in_set_order
 
 _ALPHABET = "0123456789abcdefghijklmnopqrstuvwxyz"
 _COUNTED_PLACES = 8
@@ -37,7 +38,8 @@ def made_up(kind: str, size_bytes: int, number: int) -> Value:
         case "NS":
             # Members of 10 bytes, and a last one of 2 to 11.
             sizes = [10] * ((size - 2) // 10) + [(size - 2) % 10 + 2]
-            return {"NS": [_number(each, number + place) for place, each in enumerate(sizes)]}
+            members = (_number(each, number + place) for place, each in enumerate(sizes))
+            return {"NS": in_set_order("NS", members)}
         case "L":
             return {"L": [made_up("S", size - _EMPTY_CONTAINER_BYTES - 1, number)]}
         case "M":

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from console.data.transfers.formats.writing import FORMATS
 from storeengine.items.schema import KeyAttribute, KeySchema, TableDefinition
+from storeengine.items.values import parse_value
 from tests.support.item_files import TABLE, read
 from tests.support.tables import EVERY_TYPE
 from tests.support.values import item_of, nested, numbers, seeded
@@ -24,7 +25,7 @@ values = st.recursive(
     st.one_of(
         *(tagged(kind, contents) for kind, contents in SCALARS.items()),
         *(
-            tagged(f"{kind}S", st.lists(each, min_size=1, max_size=3, unique=True))
+            tagged(f"{kind}S", st.lists(each, min_size=1, max_size=3, unique=True)).map(parse_value)
             for kind, each in SCALARS.items()
         ),
         tagged("BOOL", st.booleans()),
