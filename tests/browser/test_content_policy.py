@@ -9,6 +9,8 @@ from tests.support.waiting import wait_for
 @pytest.mark.long
 def test_the_reference_works_under_a_policy_that_blocks_inline_code(cluster, sign_in, console_errors):
     page = sign_in(cluster, "/reference/")
+    # So long a list draws only the routes that are in view.
+    page.get_by_label("Find a route").fill("get v1/cluster/")
     page.locator(".opblock-summary-path[data-path='/api/v1/cluster/']").click()
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()

@@ -14,7 +14,8 @@ def test_make_a_key_revoke_it_and_find_both_in_the_audit(cluster, sign_in):
     page.get_by_role("button", name="Make key").click()
     expect(page.locator("#issued")).to_contain_text("AWS_SECRET_ACCESS_KEY=")
     key_id = re.search(r"AWS_ACCESS_KEY_ID=(\w+)", page.locator("#issued").inner_text())[1]
-    page.get_by_role("button", name="Done").click()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Done").click()
 
     row = page.get_by_role("row").filter(has_text=key_id)
     expect(row.get_by_role("cell")).to_contain_text(["admin", "Read", "Shop, Visits"])

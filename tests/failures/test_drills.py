@@ -58,7 +58,7 @@ def own_items(cluster):
 
 
 # CI has time for one drill of each sort. The faults of the others have tests of their own.
-IN_CI = ("leader-crash", "zone-split", "disk-loss", "random", "unsafe-w1")
+IN_CI = ("leader-crash", "zone-split", "disk-loss", "unsafe-w1")
 
 
 @pytest.mark.parametrize(

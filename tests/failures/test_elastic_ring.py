@@ -191,7 +191,7 @@ def test_a_disk_is_replaced_on_request_or_when_its_folder_is_deleted(cluster):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize("count", [1, pytest.param(2, marks=pytest.mark.exhaustive)])
 def test_a_small_cluster_serves_and_grows(start_cluster, count):
     small = start_cluster("--no-demo", "--nodes", count)
     with Counters(small, "small", clients=2) as counters:

@@ -78,7 +78,7 @@ def assert_finds_only(report, planted):
     assert report["done"] == report["planned"], report_text(report)
 
 
-@pytest.mark.long
+@pytest.mark.exhaustive
 @pytest.mark.timeout(BUDGET_S + 120)
 def test_the_tutorials_shake_finds_each_mistake_in_python(cluster):
     ((command, promised),) = (box for box in boxes() if box[0].startswith("ringside shake"))

@@ -172,7 +172,7 @@ def test_no_verdict_is_no_pass(cluster, tmp_path):
     assert " 1 skipped in " in done.stdout
 
 
-@pytest.mark.long
+@pytest.mark.exhaustive
 def test_workers_shake_side_by_side_and_an_accepted_finding_passes(cluster, tmp_path):
     write(tmp_path, SOUND)
     options = *SHAKE, f"--ringside-data={cluster.data}"

@@ -219,7 +219,10 @@ def walked(start_cluster):
 
 @pytest.mark.long
 @pytest.mark.timeout(1200)
-@pytest.mark.parametrize("who", ["nobody", *ROLES])
+@pytest.mark.parametrize(
+    "who",
+    [pytest.param(who, marks=[pytest.mark.exhaustive] * (who == "operator")) for who in ("nobody", *ROLES)],
+)
 def test_every_route_of_a_real_cluster(walked, who):
     cluster, secrets = walked
     with ExitStack() as stack:
