@@ -172,14 +172,14 @@ def test_many_schedules(nodes):
     assert check_seeds(FifoDeliveries, range(1000, 1010), nodes, 3)["Append", "conflict"] > 10
 
 
-@pytest.mark.exhaustive
+@pytest.mark.long
 def test_without_deduplication_the_checker_objects(nodes, monkeypatch):
     numbers = iter(range(10**6))
     monkeypatch.setattr(sending, "memo_key", lambda kind, *_: kind + next(numbers).to_bytes(8))
     assert some_seed_shows("stored twice", FifoDeliveries, nodes)
 
 
-@pytest.mark.exhaustive
+@pytest.mark.long
 def test_with_receives_that_pass_over_the_head_the_checker_objects(nodes, monkeypatch):
     fronts_from = FifoBin.fronts_from
 

@@ -30,14 +30,14 @@ def test_many_schedules(five_nodes, kind, node_count, cases):
         assert seen[case] >= 2, case
 
 
-@pytest.mark.exhaustive
+@pytest.mark.long
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize(
     ("control", "objection"),
     [
         (skipped(History, "_raise_floor"), "has changed"),
-        (skipped(Intents, "outwait"), "differs from the model"),
-        (skipped(Transaction, "_find_time"), "half a transfer"),
+        pytest.param(skipped(Intents, "outwait"), "differs from the model", marks=pytest.mark.exhaustive),
+        pytest.param(skipped(Transaction, "_find_time"), "half a transfer", marks=pytest.mark.exhaustive),
     ],
 )
 def test_the_checker_objects(nodes, monkeypatch, control, objection):
