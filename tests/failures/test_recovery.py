@@ -12,11 +12,10 @@ from tests.support.dynamodb import key
 from tests.support.faults import busiest_leader, fault
 from tests.support.regions import plain_table
 
-pytestmark = [pytest.mark.exhaustive, pytest.mark.timeout(900)]
+pytestmark = [pytest.mark.long, pytest.mark.timeout(900)]
 
 TABLES = ("checking", "savings")
 ACCOUNTS = [(table, f"a{number}") for table in TABLES for number in range(10)]
-MOMENTS = 50
 
 
 def transfer(client, chance):
@@ -35,7 +34,8 @@ def transfer(client, chance):
     client.transact_write_items(TransactItems=parts)
 
 
-def test_two_tables_have_the_right_total_at_every_moment(cluster):
+@pytest.mark.parametrize("count", [6, pytest.param(50, marks=pytest.mark.exhaustive)])
+def test_two_tables_have_the_right_total_at_every_moment(cluster, count):
     client = cluster.client()
     for table in TABLES:
         plain_table(client, table)
@@ -64,14 +64,14 @@ def test_two_tables_have_the_right_total_at_every_moment(cluster):
                 moments.append(threads.submit(balances_at, len(moments), time.time()))
             people.wait_for_progress(40)
             ended = time.time()
-            moments += [random.uniform(began, ended) for _ in range(MOMENTS // 2 - 1)]
+            moments += [random.uniform(began, ended) for _ in range(count // 2 - 1)]
     with ThreadPoolExecutor(4) as threads:
         found = list(
             threads.map(
                 lambda number, at: balances_at(number, at) if isinstance(at, float) else at.result(),
-                range(MOMENTS),
+                range(count),
                 moments,
             )
         )
     assert {(len(one), sum(one)) for one in found} == {(len(ACCOUNTS), 100 * len(ACCOUNTS))}
-    assert len(set(found)) > 10
+    assert len(set(found)) > count // 5
