@@ -77,6 +77,10 @@ class UnavailableError(RequestError):
     status = 503
 
 
+def replicas_behind(range_id: int) -> UnavailableError:
+    return UnavailableError(f"No replica of range {range_id} that answers is up to date.")
+
+
 class NoSpaceError(UnavailableError):
     """A disk is too full to take more data."""
 

@@ -13,7 +13,7 @@ from typing import Self
 
 import msgspec
 
-from storeengine.errors import RequestError, UnavailableError
+from storeengine.errors import RequestError, replicas_behind
 from storeengine.leader.coordinator import Coordinator, all_of
 from storeengine.leader.cursors import position_in
 from storeengine.leader.cuts import pins
@@ -184,7 +184,7 @@ class Cuts:
             if reply.outcome is Outcome.TRIMMED:
                 raise CutLostError
             if reply.through == after:
-                raise _behind(range_id)
+                raise replicas_behind(range_id)
             yield reply
             after = reply.through
 
@@ -233,8 +233,4 @@ class Cuts:
         )
         if reply.outcome is Outcome.OK:
             return reply.rows
-        raise _behind(range_id) if reply.state.mark < point.position else CutLostError
-
-
-def _behind(range_id: int) -> UnavailableError:
-    return UnavailableError(f"No replica of range {range_id} that answers is up to date.")
+        raise replicas_behind(range_id) if reply.state.mark < point.position else CutLostError

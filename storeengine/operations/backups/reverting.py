@@ -3,7 +3,7 @@
 import asyncio
 from functools import partial
 
-from storeengine.errors import UnavailableError
+from storeengine.errors import replicas_behind
 from storeengine.items.backups import Backup
 from storeengine.items.schema import Table
 from storeengine.leader.coordinator import Coordinator, all_of
@@ -45,7 +45,7 @@ async def _revert_range(coordinator: Coordinator, table: Table, backup: Backup, 
         call_for = partial(Differences, range_id, table_ids=(table.id, backup.id), low=low, max_rows=max_rows)
         reply = await coordinator.ask_any(coordinator.caller(), range_id, call_for)
         if reply.state.mark < last_write:
-            raise UnavailableError(f"No replica of range {range_id} that answers is up to date.")
+            raise replicas_behind(range_id)
         for start in range(0, len(reply.keys), _ROWS_PER_ENTRY):
             await _put_back(coordinator, table, backup, range_id, reply.keys[start : start + _ROWS_PER_ENTRY])
         low = reply.rest

@@ -10,7 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from storeengine.authors import Author
-from storeengine.errors import InvalidRestoreTimeError, UnavailableError
+from storeengine.errors import InvalidRestoreTimeError, replicas_behind
 from storeengine.items.keys import ItemKey
 from storeengine.items.schema import Table
 from storeengine.items.stored import StoredItem
@@ -208,7 +208,7 @@ class History:
         if reply.outcome is Outcome.TRIMMED:
             raise self._trimmed()
         if reply.state.mark < seen.position:
-            raise UnavailableError(f"No replica of range {range_id} that answers is up to date.")
+            raise replicas_behind(range_id)
         return reply
 
 
